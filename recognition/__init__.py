@@ -1,0 +1,1 @@
+"""Find flat parts in photos."""

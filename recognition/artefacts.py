@@ -1,0 +1,71 @@
+"""What training leaves behind: named arrays and JSON in one file, which opens by memory mapping.
+
+The file holds a signature, the length of a JSON header (8 bytes, little-endian), that header, and the raw arrays.
+"""
+
+import json
+import math
+import os
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognition.errors import InputError
+
+SIGNATURE = b"webrec\r\n"
+FORMAT_VERSION = 1
+_ALIGNMENT = 64  # a cache line; kernels also need each array aligned to its item size
+
+
+@dataclass(frozen=True, eq=False)
+class Artefact:
+    """By convention `facts["warnings"]` lists `{"parts": [name, ...], "message": text}` for the user."""
+
+    arrays: dict[str, np.ndarray]
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, path: str | Path) -> None:
+        """Write the whole file or, on failure, leave what was there."""
+        layout, offset = {}, 0
+        for name, array in self.arrays.items():
+            layout[name] = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset}
+            offset = _aligned(offset + array.nbytes)
+        header = json.dumps({"version": FORMAT_VERSION, "facts": self.facts, "arrays": layout}).encode()
+        with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
+            draft = Path(folder) / "artefact"
+            with draft.open("wb") as file:
+                file.write(SIGNATURE + len(header).to_bytes(8, "little") + header)
+                for array in self.arrays.values():
+                    file.write(bytes(_aligned(file.tell()) - file.tell()))
+                    file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Artefact":
+        with Path(path).open("rb") as file:
+            if file.read(len(SIGNATURE)) != SIGNATURE:
+                raise InputError(f"{Path(path).name}: this is not a webrec index")
+        # Copy-on-write pages are shared like read-only ones, and need no second compilation of each kernel.
+        content = np.asarray(np.memmap(path, np.uint8, mode="c"))
+        header_end = 16 + int.from_bytes(content[8:16].tobytes(), "little")
+        try:
+            header = json.loads(content[16:header_end].tobytes())
+            if header["version"] <= FORMAT_VERSION:
+                body = content[_aligned(header_end) :]
+                return cls({name: _array(body, **place) for name, place in header["arrays"].items()}, header["facts"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{Path(path).name}: the index is damaged or cut short; train it again") from error
+        raise InputError(f"{Path(path).name}: a newer webrec wrote this index; upgrade, or train it again")
+
+
+def _aligned(offset: int) -> int:
+    return -(-offset // _ALIGNMENT) * _ALIGNMENT
+
+
+def _array(body: np.ndarray, dtype: str, shape: list[int], offset: int) -> np.ndarray:
+    return body[offset : offset + math.prod(shape) * np.dtype(dtype).itemsize].view(dtype).reshape(shape)

@@ -1,0 +1,56 @@
+"""What the catalogue holds: parts, each with one outline per view."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+
+from recognition.transforms import project
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A flat shape as closed rings of points (n, 2): the outer ring, then the holes. No ring repeats its start."""
+
+    rings: tuple[np.ndarray, ...]
+    # A drawing's y axis points up, so its transform to an image reflects although the part is not turned over.
+    y_up: bool = False
+    mm_per_unit: float | None = None
+
+    @classmethod
+    def from_polygon(cls, polygon: shapely.Polygon, y_up: bool = False, mm_per_unit: float | None = None) -> "Outline":
+        rings = tuple(shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(polygon))
+        return cls(rings, y_up, mm_per_unit)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Outline":
+        rings = tuple(np.array(ring, dtype=float) for ring in data["rings"])
+        return cls(rings, data["y_up"], data["mm_per_unit"])
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rings": [ring.tolist() for ring in self.rings], "y_up": self.y_up, "mm_per_unit": self.mm_per_unit}
+
+    @cached_property
+    def polygon(self) -> shapely.Polygon:
+        return shapely.Polygon(self.rings[0], self.rings[1:])
+
+    def transformed(self, image_from_model: np.ndarray) -> "Outline":
+        """The outline as it lies in an image."""
+        return Outline(tuple(project(image_from_model, ring) for ring in self.rings))
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A catalogue entry. Results refer to it by its name, which is unique in an index."""
+
+    name: str
+    views: tuple[Outline, ...]
+    reversible: bool = True  # whether it may lie turned over
+
+
+def numbered_views(parts: Sequence[Part]) -> list[tuple[Part, Outline]]:
+    """Every view of every part. A view's place in this list is its number in hypotheses and artefacts."""
+    return [(part, view) for part in parts for view in part.views]

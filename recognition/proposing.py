@@ -1,0 +1,63 @@
+"""What a method has to offer: it learns from parts, and proposes (view, pose) pairs to the shared verifier."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from recognition.artefacts import Artefact
+from recognition.outlines import Part
+from recognition.transforms import Freedom
+
+if TYPE_CHECKING:
+    from recognition.tracing.scenes import TracedScene
+
+# Called with the name of a stage and the share of the whole work that is done. It cancels the work by raising.
+Progress = Callable[[str, float], None]
+
+
+def no_progress(stage: str, done: float) -> None:
+    """For callers that show none."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """How to train. With `previous`, a method's artefact for an earlier list of parts, it may reuse that work."""
+
+    progress: Progress = no_progress
+    seed: int = 0
+    previous: Artefact | None = None
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """A batch of guesses, likeliest first."""
+
+    views: np.ndarray  # (n,) numbers, as `numbered_views` gives them
+    scene_from_model: np.ndarray  # (n, 3, 3)
+    anchors: np.ndarray  # (n, 3): x, y and radius of the patch of the scene that each pose was fitted to
+    freedom: Freedom = Freedom.SIMILARITY
+
+
+class Search(Protocol):
+    """The state of one recognition, as a proposer sees it. It changes after each batch that is yielded."""
+
+    # None unless an explanation was asked for. A proposer may then put JSON under its method's name.
+    trace: dict[str, Any] | None
+
+    def explained(self, points: np.ndarray) -> np.ndarray:
+        """Which scene points (n, 2) lie on the outline of a part that has been found for sure."""
+
+    def table_from_scene(self) -> np.ndarray | None:
+        """The homography that undoes the camera's slant, once a sure match has shown that there is one."""
+
+
+class Proposer(Protocol):
+    def __init__(self, artefact: Artefact) -> None: ...
+
+    @staticmethod
+    def train(parts: Sequence[Part], training: Training) -> Artefact: ...
+
+    def propose(self, scene: "TracedScene", search: Search) -> Iterator[Hypotheses]:
+        """Yield batches. Each is verified before the next is asked for, so what it explains can be skipped."""

@@ -1,0 +1,1 @@
+"""Image and drawing files to pixels and outlines."""

@@ -1,0 +1,142 @@
+"""What a recognition returns. Positions and lengths are in the scene's pixels."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from recognition.outlines import Outline
+
+
+def points_json(points: np.ndarray) -> list[list[float]]:
+    """Scene points to a hundredth of a pixel."""
+    return np.round(points.astype(float), 2).tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A part that was weighed for some place in the scene."""
+
+    part: str
+    score: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {"model": self.part, "score": round(self.score, 4)}
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """A run of a detection's outline, and what the scene says about it."""
+
+    kind: Literal["supported", "hidden", "contradicted"]
+    points: np.ndarray
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "points": points_json(self.points)}
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    part: str
+    view: int  # which of the part's views was matched
+    score: float  # the estimated probability that this part lies here
+    transform: np.ndarray  # 3x3, from that view's coordinates to the scene's
+    centre: tuple[float, float]  # of the part's area
+    angle: float  # degrees clockwise on screen, 0 to 360; a mirrored part is first flipped left to right
+    scale: float  # scene pixels per unit of the view
+    mirrored: bool
+    visible: float  # the share of the outline that lies on the scene's edges
+    residual: float  # the root mean square distance from there to those edges
+    outline: Outline
+    pose: Literal["similarity", "affine", "homography"]
+    method: str  # the proposer that led to it
+    symmetry: int  # how many turns map the part onto itself: 1 if only a whole turn does, 0 if every turn does
+    candidates: tuple[Candidate, ...]  # empty, or all the parts (this one first) that the visible outline allows
+    deviating: bool  # it is this part but for a small local difference
+    runner_up: Candidate | None
+    stretches: tuple[Stretch, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "model": self.part,
+            "view": self.view,
+            "score": round(self.score, 4),
+            "transform": self.transform.tolist(),
+            "centre": [round(value, 3) for value in self.centre],
+            "angle": round(self.angle, 3),
+            "scale": self.scale,
+            "mirrored": self.mirrored,
+            "visible": round(self.visible, 3),
+            "residual": round(self.residual, 3),
+            "outline": [points_json(ring) for ring in self.outline.rings],
+            "pose": self.pose,
+            "method": self.method,
+            "symmetry": self.symmetry,
+            "candidates": [candidate.to_json() for candidate in self.candidates],
+            "deviating": self.deviating,
+            "runner_up": self.runner_up and self.runner_up.to_json(),
+            "stretches": [stretch.to_json() for stretch in self.stretches],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    """An object on plain ground that is none of the catalogue's parts."""
+
+    outline: Outline
+    nearest: tuple[Candidate, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "outline": [points_json(ring) for ring in self.outline.rings],
+            "nearest": [candidate.to_json() for candidate in self.nearest],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Rejection:
+    """A hypothesis that was examined closely and lost."""
+
+    part: str
+    score: float
+    outline: Outline
+    reason: str  # a phrase such as "too little of its outline is visible"
+    rival: str | None = None  # the part that won its edges, if one did
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "model": self.part,
+            "score": round(self.score, 4),
+            "outline": [points_json(ring) for ring in self.outline.rings],
+            "reason": self.reason,
+            "rival": self.rival,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """With `explain`, `trace` is JSON that holds:
+
+    - `curves`: the scene's segmentation, as lists of points;
+    - `hypotheses`: those examined closely, in order, each a `Rejection` as JSON (with an empty `reason` where it
+      was accepted) and its `method`;
+    - under a method's name, whatever that method has to show.
+    """
+
+    size: tuple[int, int]  # width, height
+    detections: tuple[Detection, ...]  # best first
+    unknown: tuple[Unknown, ...] = ()
+    rejected: tuple[Rejection, ...] = ()
+    hypotheses_tested: int = 0
+    cut_short: bool = False  # the search stopped at its limit of work, so parts may have been missed
+    trace: dict[str, Any] | None = field(default=None, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "size": list(self.size),
+            "detections": [detection.to_json() for detection in self.detections],
+            "unknown": [unknown.to_json() for unknown in self.unknown],
+            "rejected": [rejection.to_json() for rejection in self.rejected],
+            "hypotheses_tested": self.hypotheses_tested,
+            "cut_short": self.cut_short,
+        }

@@ -1,0 +1,1 @@
+"""Pixels to sub-pixel edges, curves and outlines."""

@@ -1,0 +1,3 @@
+from webrec.cli import main
+
+main(prog_name="webrec")
