@@ -1,0 +1,126 @@
+"""Image files to upright 8-bit pixels: grey (H, W) or RGB (H, W, 3)."""
+
+import io
+import warnings
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from recognition.errors import InputError
+from recognition.reading.files import Source, blaming, name_of, read_bytes
+
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif"}
+    | {".pgm", ".ppm", ".pbm", ".pnm", ".avif", ".heic", ".heif", ".hif"}
+)
+MAX_PIXELS = 210_000_000  # phones take up to 200 megapixels
+
+# Pillow knows more formats, but some of them run outside programs.
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF", "AVIF")
+_HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+# Pillow's own limit is lower than ours, and it warns of faults in metadata that nothing here reads.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+_TOO_LARGE = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: np.ndarray  # transparent areas are filled with black or white, whichever stands out from the rest
+    opacity: np.ndarray | None = None  # (H, W), 0 to 255; None unless some of the image is transparent
+
+
+def read_image(source: Source, name: str | None = None) -> np.ndarray:
+    """The pixels of an image file. Of a file with several pages or frames, the first."""
+    with blaming(name_of(source, name)):
+        return decode_picture(read_bytes(source)).pixels
+
+
+def decode_picture(data: bytes) -> Picture:
+    try:
+        with _open(data) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise InputError(_TOO_LARGE)
+            samples = _decode_with_opencv(image, data)
+            if samples is None:
+                samples = _decode_with_pillow(image)
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError(_TOO_LARGE) from error
+    except UnidentifiedImageError as error:
+        raise InputError("this is not an image; use JPEG, PNG, TIFF, BMP, WebP, PGM, AVIF or HEIC") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InputError(f"the image is damaged or cut short ({error}); save or copy it again") from error
+    if samples.ndim == 3 and samples.shape[2] in (2, 4):
+        return _flatten(samples)
+    return Picture(_to_eight_bits(samples))
+
+
+def _open(data: bytes) -> Image.Image:
+    """Read the header alone."""
+    formats: tuple[str, ...] = _FORMATS
+    if data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS and b"avif" not in data[12:40]:
+        try:
+            import pillow_heif
+        except ImportError as error:
+            raise InputError("HEIC needs an extra; run `pip install pillow-heif`, or save it as JPEG") from error
+        pillow_heif.register_heif_opener()
+        formats = ("HEIF",)
+    return Image.open(io.BytesIO(data), formats=formats)
+
+
+def _decode_with_opencv(image: Image.Image, data: bytes) -> np.ndarray | None:
+    """OpenCV is quicker on the usual files, and keeps 16 bits of colour. None leaves the file to Pillow."""
+    if image.mode not in ("L", "RGB") or "transparency" in image.info:
+        return None
+    if image.format == "TIFF":
+        if np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) != 16:
+            return None
+    elif image.format not in ("JPEG", "MPO", "PNG"):
+        return None
+    colours = cv2.IMREAD_GRAYSCALE if image.mode == "L" else cv2.IMREAD_COLOR_RGB
+    try:
+        return cv2.imdecode(np.frombuffer(data, np.uint8), colours | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        return None
+
+
+def _decode_with_pillow(image: Image.Image) -> np.ndarray:
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):
+        samples = np.array(image)
+        if "transparency" in image.info:
+            return np.dstack([samples, np.where(samples == image.info["transparency"], 0, 65535).astype(np.uint16)])
+        return samples
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if image.has_transparency_data:
+        mode += "A"
+    return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _to_eight_bits(samples: np.ndarray) -> np.ndarray:
+    if samples.dtype == np.uint8:
+        return samples
+    samples = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
+    samples -= min(samples.min(), 0)
+    # Cameras put 10, 12 or 14 bits in 16 without saying so. Floating-point files run from 0 to 1.
+    peak = float(samples.max())
+    white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if peak < 2**bits - 0.5), peak)
+    return cv2.convertScaleAbs(samples, alpha=255 / white)
+
+
+def _flatten(samples: np.ndarray) -> Picture:
+    colours = np.ascontiguousarray(_to_eight_bits(samples[..., :3] if samples.shape[2] == 4 else samples[..., 0]))
+    opacity = np.ascontiguousarray(_to_eight_bits(samples[..., -1]))
+    # Some programs leave the fourth channel at zero.
+    if opacity.min() > 127 or opacity.max() == 0:
+        return Picture(colours)
+    is_light = np.mean(cv2.mean(colours, opacity)[: 3 if colours.ndim == 3 else 1]) > 150
+    weights = cv2.merge([opacity] * 3) if colours.ndim == 3 else opacity
+    shown = cv2.multiply(colours if is_light else ~colours, weights, scale=1 / 255)
+    return Picture(shown if is_light else cv2.bitwise_not(shown), opacity)
