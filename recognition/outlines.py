@@ -37,6 +37,16 @@ class Outline:
     def polygon(self) -> shapely.Polygon:
         return shapely.Polygon(self.rings[0], self.rings[1:])
 
+    @cached_property
+    def packed(self) -> tuple[np.ndarray, np.ndarray]:
+        """For kernels: the points of all rings (n, 2), and the row at which each ring starts, then n."""
+        return np.concatenate(self.rings, dtype=float), np.cumsum([0, *map(len, self.rings)])
+
+    @cached_property
+    def diameter(self) -> float:
+        """Of the smallest circle around the part."""
+        return 2 * float(shapely.minimum_bounding_radius(self.polygon))
+
     def transformed(self, image_from_model: np.ndarray) -> "Outline":
         """The outline as it lies in an image."""
         return Outline(tuple(project(image_from_model, ring) for ring in self.rings))
