@@ -224,7 +224,9 @@ def _measure_curves(planes: np.ndarray, table: np.ndarray, numbers: np.ndarray, 
                 edge, behind = numbers[position], numbers[position - 1]
                 dx, dy = table[edge, X] - table[behind, X], table[edge, Y] - table[behind, Y]
                 side = offset if dx * table[edge, NY] - dy * table[edge, NX] > 0 else -offset
-                now = colour_at(planes, table[edge, X] + side * table[edge, NX], table[edge, Y] + side * table[edge, NY])
+                now = colour_at(
+                    planes, table[edge, X] + side * table[edge, NX], table[edge, Y] + side * table[edge, NY]
+                )
                 if position > steps.start:
                     change += min(abs(now[0] - before[0]) + abs(now[1] - before[1]) + abs(now[2] - before[2]), 30)
                 before = now

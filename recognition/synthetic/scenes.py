@@ -1,0 +1,111 @@
+"""Photos of parts whose poses are known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from recognition.outlines import Outline, Part
+from recognition.synthetic.camera import Camera, expose
+from recognition.synthetic.drafting import Rng, largest, on_circle
+from recognition.synthetic.finishes import FINISHES
+from recognition.synthetic.grounds import GROUNDS, colour
+from recognition.synthetic.layout import Placement, lay_out
+from recognition.synthetic.raster import coverage, model_image
+from recognition.synthetic.settings import Setting
+from recognition.transforms import project, similarity
+
+__all__ = ["Placement", "Scene", "Setting", "compose", "model_image"]
+
+_MAX_GROUND_SIDE = 1280  # a larger scene gets a magnified ground, as a sharper camera would
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    pixels: np.ndarray
+    placements: tuple[Placement, ...]  # the catalogue's parts, lowest first
+    strangers: tuple[Placement, ...]
+
+
+def compose(parts: Sequence[Part], setting: Setting, rng: Rng) -> Scene:
+    camera = Camera.draw(setting, rng)
+    heap = lay_out(parts, setting, camera, rng)
+    radiance = _ground(setting, camera, rng)
+    sun = on_circle(np.array(rng.uniform(0, 7)), rng.uniform(0.005, 0.025))
+    darkness, ink = setting.shadow * rng.uniform(0.4, 1), rng.uniform(8, 50)
+    for placement in heap:
+        top = _as_cut(placement, setting, rng)
+        margin = int(0.08 * placement.diameter) + 4
+        low = np.maximum(top.rings[0].min(0).astype(int) - margin, 0)
+        high = np.minimum(top.rings[0].max(0).astype(int) + margin, setting.size)
+        window = radiance[low[1] : high[1], low[0] : high[0]]
+        depth = setting.thickness * placement.diameter * rng.uniform(0.3, 1)
+        face, body = _face_and_body(top, depth, camera, low, high)
+        if not setting.grounds:
+            window += body * (ink - window)
+            continue
+        tone = _standing_out(window, setting.contrast, rng)
+        if darkness:
+            window *= (1 - darkness * _shadow(body, sun * placement.diameter))[..., None]
+        if depth:
+            window += body[..., None] * (tone * rng.uniform(0.3, 0.8) - window)
+        finish = FINISHES[rng.choice(setting.finishes)]
+        window += face[..., None] * (finish(rng, face.shape[1], face.shape[0], tone) - window)
+    known, strangers = (tuple(each for each in heap if bool(each.part) == named) for named in (True, False))
+    return Scene(expose(radiance, setting, rng), known, strangers)
+
+
+def _ground(setting: Setting, camera: Camera, rng: Rng) -> np.ndarray:
+    width, height = setting.size
+    if not setting.grounds:
+        return np.full((height, width), rng.uniform(190, 240), np.float32)
+    zoom = max(1, max(setting.size) / _MAX_GROUND_SIDE) * rng.uniform(1, 1.6)
+    size = int(width / zoom), int(height / zoom)
+    texture = GROUNDS[rng.choice(setting.grounds)](rng, *size)
+    scene_from_texture = camera.scene_from_table() @ similarity(zoom, 0, tuple(-camera.middle))
+    return cv2.warpPerspective(texture, scene_from_texture, setting.size, borderMode=cv2.BORDER_REFLECT).astype("f4")
+
+
+def _as_cut(placement: Placement, setting: Setting, rng: Rng) -> Outline:
+    """The top face as it was really made: off by the kerf, with rough edges."""
+    shape = placement.outline.polygon
+    if setting.kerf:
+        shape = largest(shape.buffer(rng.uniform(-1, 0.4) * setting.kerf * placement.diameter, quad_segs=3))
+    if setting.roughness or setting.distortion:
+        shape = shape.segmentize(3)
+    rings = Outline.from_polygon(shape).rings
+    if not setting.roughness:
+        return Outline(rings)
+    # Displacement by position, so that crowded points stay in order.
+    ripples, phases = rng.normal(0, 0.35, (8, 2, 2)), rng.uniform(0, 7, (8, 1, 2))
+    return Outline(tuple(ring + setting.roughness / 2 * np.sin(ring @ ripples + phases).sum(0) for ring in rings))
+
+
+def _face_and_body(
+    top: Outline, depth: float, camera: Camera, low: np.ndarray, high: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coverage, in a window, of the top face and of the face with its walls."""
+    table_from_scene = np.linalg.inv(camera.scene_from_table())
+
+    def slice_at(below: float) -> np.ndarray:
+        sinking = camera.scene_from_table(below) @ table_from_scene
+        rings = [camera.through_lens(project(sinking, ring)) for ring in top.rings]
+        return coverage(rings, tuple(high - low), tuple(low))
+
+    face = body = slice_at(0)
+    for below in np.linspace(depth, 0, min(int(np.ceil(depth)), 5), endpoint=False):
+        body = np.maximum(body, slice_at(below))
+    return face, body
+
+
+def _standing_out(window: np.ndarray, contrast: float, rng: Rng) -> np.ndarray:
+    around = np.array(cv2.mean(window)[:3])
+    tones = np.array([colour(rng) for _ in range(12)], np.float32)
+    return tones[np.minimum(np.linalg.norm(tones - around, axis=1), contrast).argmax()]
+
+
+def _shadow(body: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    moved = cv2.warpAffine(body, similarity(shift=tuple(offset))[:2], body.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    softness = 2 * int(np.hypot(*offset) * 0.7) + 3
+    return cv2.blur(cv2.blur(moved, (softness, softness)), (softness, softness))
