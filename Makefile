@@ -1,0 +1,42 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALLED := .venv/installed
+KERNELS := .venv/kernels
+
+.PHONY: run test lint format lock
+
+run: $(KERNELS)
+	$(BIN)/webrec serve --demo --port $(PORT)
+
+test: $(KERNELS)
+	$(BIN)/pytest $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+# Run this after changing the dependencies in pyproject.toml. Versions that still fit are kept.
+lock: $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "webrec needs Python 3.11 or later; name one with PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): requirements.lock pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --requirement requirements.lock --editable .
+	@touch $@
+
+# numba's cache does not notice when a kernel that another one calls has changed.
+$(KERNELS): $(shell find recognition -name '*.py') | $(INSTALLED)
+	@find recognition -name '*.nb[ic]' -delete
+	@touch $@

@@ -1,0 +1,27 @@
+// Behaviour that any page asks for with data attributes.
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-opens]");
+  if (opener) document.getElementById(opener.dataset.opens).showModal();
+  target.closest("[data-closes]")?.closest("dialog").close();
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (opener || !menu.contains(target)) menu.open = false;
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.closest("[data-submits]")) target.form.requestSubmit();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// A live region that was sent to the sign-in page has lost its session.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (new URL(detail.xhr.responseURL).pathname === "/sign-in/") {
+    detail.shouldSwap = false;
+    location.reload();
+  }
+});

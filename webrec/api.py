@@ -1,0 +1,36 @@
+"""What all endpoints share: paging and the error format."""
+
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from rest_framework import exceptions
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.response import Response
+
+from recognition.errors import InputError
+
+
+class Pagination(PageNumberPagination):
+    page_size = 50
+    page_size_query_param = "page_size"
+    max_page_size = 500
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Every error is `{"detail": text}`, with `"fields"` too where particular fields are at fault."""
+    from rest_framework.views import exception_handler  # that module reads the settings that name this one
+
+    if isinstance(error, InputError | SuspiciousOperation):
+        error = exceptions.ParseError(str(error))
+    response = exception_handler(error, context)
+    if response is not None and isinstance(error, exceptions.ValidationError):
+        fields = error.detail if isinstance(error.detail, dict) else {"non_field_errors": error.detail}
+        detail = " ".join(f"{name}: {_first_message(faults)}" for name, faults in fields.items())
+        response.data = {"detail": detail, "fields": fields}
+    return response
+
+
+def _first_message(faults: Any) -> str:
+    if isinstance(faults, dict):
+        return _first_message(list(faults.values()))
+    return _first_message(next(fault for fault in faults if fault)) if isinstance(faults, list) else str(faults)

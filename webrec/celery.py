@@ -1,0 +1,23 @@
+"""The Celery app. Messages carry only a job's id: the job table holds state and results."""
+
+from celery import Celery
+from django.conf import settings
+
+app = Celery("webrec", fixups=[])  # jobs.running looks after database connections, which Celery would close
+app.conf.update(
+    task_ignore_result=True,
+    task_publish_retry=False,  # the sweeper sends again what is lost
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+)
+if settings.REDIS_URL:
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        broker_transport_options={"global_keyprefix": "webrec:", "max_retries": 0, "socket_connect_timeout": 2},
+    )
+else:
+    app.conf.update(broker_url="localhost", broker_transport="webrec.jobs.transport:Transport")

@@ -1,0 +1,93 @@
+"""How jobs enter, leave and re-enter their queues. Each change of state is a conditional UPDATE."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+from kombu.exceptions import OperationalError
+
+from webrec.celery import app
+from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, Job, Queue, State
+
+logger = logging.getLogger(__name__)
+
+MAX_INTERRUPTIONS = 3  # a job that takes its worker down this often is the likely cause
+_FRESH = {"stage": "", "progress": 0, "error": "", "worker": "", "started_at": None, "finished_at": None}
+
+
+def submit(task: str, team_id: int, queue: Queue, title: str, page: str = "", needs: Iterable[Job] = ()) -> Job:
+    """Call this in the transaction that saves the row to work on: workers hear of the job on commit."""
+    awaited = [job for job in needs if not job.done]
+    state = State.HELD if awaited else State.QUEUED
+    job = Job.objects.create(task=task, team_id=team_id, queue=queue, title=title, page=page, state=state)
+    if awaited:
+        job.needs.add(*awaited)
+    else:
+        send([job])
+    return job
+
+
+def send(jobs: Sequence[Job]) -> None:
+    def publish() -> None:
+        try:
+            with app.producer_or_acquire() as producer:
+                for job in jobs:
+                    app.send_task(job.task, [job.pk], queue=str(job.queue), producer=producer, ignore_result=True)
+        except OperationalError as error:
+            logger.warning("The broker is out of reach (%s); queued jobs will be sent when it is back.", error)
+
+    transaction.on_commit(publish, robust=True)
+
+
+def release_held() -> None:
+    """Queue the held jobs whose needs are met, and fail those whose needs never will be."""
+    held = Job.objects.filter(state=State.HELD)
+    for need in Job.objects.filter(state__in=UNSUCCESSFUL, pk__in=held.values("needs")):
+        outcome = f"failed: {need.error}" if need.state == State.FAILED else "was cancelled."
+        fail(held.filter(needs=need), f"It waited for “{need.title}”, which {outcome}")
+    _requeue(held.exclude(needs__state__in=(*UNFINISHED, *UNSUCCESSFUL)))
+
+
+def fail(jobs: QuerySet[Job], cause: str) -> int:
+    return jobs.filter(state__in=UNFINISHED).update(state=State.FAILED, error=cause, finished_at=Now())
+
+
+def cancel(jobs: QuerySet[Job]) -> None:
+    """A running job stops when it next reports progress, and can no longer write its result."""
+    jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, finished_at=Now())
+
+
+@transaction.atomic
+def retry(job: Job) -> None:
+    """Run a failed or cancelled job again, after any such jobs that it needs."""
+    for need in job.needs.filter(state__in=UNSUCCESSFUL):
+        retry(need)
+    Job.objects.filter(pk=job.pk, state__in=UNSUCCESSFUL).update(state=State.HELD, interruptions=0, **_FRESH)
+    release_held()
+
+
+def hand_back(jobs: QuerySet[Job]) -> None:
+    """For the jobs of a worker that was stopped on purpose."""
+    _requeue(jobs.filter(state=State.RUNNING))
+
+
+def recover(jobs: QuerySet[Job], cause: str) -> None:
+    """For the jobs of a worker that died."""
+    running = jobs.filter(state=State.RUNNING)
+    if running.exists():
+        hopeless = running.filter(interruptions__gte=MAX_INTERRUPTIONS - 1)
+        fail(hopeless, f"It was interrupted {MAX_INTERRUPTIONS} times. The last time, {cause}.")
+        _requeue(running, interruptions=F("interruptions") + 1)
+
+
+def _requeue(jobs: QuerySet[Job], **changes: Any) -> None:
+    chosen = list(jobs.order_by("id"))
+    if chosen:
+        with transaction.atomic():
+            for job in chosen:
+                unchanged = Job.objects.filter(pk=job.pk, state=job.state, attempt=job.attempt)
+                unchanged.update(state=State.QUEUED, sent_at=Now(), **_FRESH, **changes)
+            send(chosen)

@@ -1,0 +1,108 @@
+"""Keeps worker processes running, ends jobs that outrun their time limit, and sweeps."""
+
+import logging
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django import db
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from webrec.jobs import lifecycle
+from webrec.jobs.models import Job, Queue, State, Worker
+from webrec.jobs.sweeping import sweep
+
+logger = logging.getLogger(__name__)
+
+ROUND_SECONDS = 1
+RESTART_SECONDS = 5  # between starts, for a worker that cannot start at all
+TIME_LIMITS = {
+    Queue.SINGLE: timedelta(minutes=5),
+    Queue.BATCH: timedelta(minutes=30),
+    Queue.TRAINING: timedelta(hours=1),
+    Queue.SLOW_TRAINING: timedelta(hours=24),
+}
+# Processes share the cores; threads within them would only fight over them.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def worker_plan(batch_workers: int) -> list[list[str]]:
+    """The queues of each process. The one that trains helps with batches while it has nothing else to do."""
+    batches = [[Queue.BATCH.value]] * batch_workers
+    return [[Queue.SINGLE], [Queue.TRAINING, Queue.BATCH], *batches, [Queue.SLOW_TRAINING]]
+
+
+class WorkerProcess:
+    def __init__(self, queues: Sequence[str]) -> None:
+        self.queues = queues
+        self.name = f"{queues[0]}-{secrets.token_hex(3)}@{socket.gethostname()}"[:100]
+        self.started_at = time.monotonic()
+        # A fresh interpreter, since OpenCV and numba do not survive a fork; and a session of its own, so that
+        # Ctrl-C reaches only the supervisor.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "webrec.jobs.worker", self.name, *queues],
+            stdin=subprocess.PIPE,
+            env=ONE_THREAD | os.environ,
+            start_new_session=True,
+        )
+
+    @property
+    def jobs(self) -> QuerySet[Job]:
+        return Job.objects.filter(state=State.RUNNING, worker=self.name)
+
+    def enforce_time_limit(self) -> None:
+        for job in self.jobs:
+            limit = TIME_LIMITS[Queue(job.queue)]
+            overdue = self.jobs.filter(pk=job.pk, started_at__lt=Now() - limit)
+            cause = f"It was stopped at its time limit of {limit.total_seconds() / 60:.0f} minutes."
+            if overdue.exists() and lifecycle.fail(overdue, cause):
+                self.kill()
+
+    def kill(self) -> None:
+        """Jobs write nothing until they finish, so there is nothing to wait for."""
+        self.process.kill()
+        self.process.communicate()
+
+    def successor(self) -> "WorkerProcess":
+        """Itself while it lives. Once it has died, its job goes back to the queue and another takes its place."""
+        code = self.process.poll()
+        if code is None:
+            return self
+        ending = f"was ended ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
+        lifecycle.recover(self.jobs, f"its worker {ending}")
+        Worker.objects.filter(name=self.name).delete()
+        if time.monotonic() - self.started_at < RESTART_SECONDS:
+            return self
+        logger.warning("Worker %s %s; starting another.", self.name, ending)
+        self.kill()
+        return WorkerProcess(self.queues)
+
+
+def supervise(plan: Sequence[Sequence[str]]) -> None:
+    """Runs until the process is interrupted or terminated."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    workers = [WorkerProcess(queues) for queues in plan]
+    while not stopping.wait(ROUND_SECONDS):
+        try:
+            for place, worker in enumerate(workers):
+                worker.enforce_time_limit()
+                workers[place] = worker.successor()
+            sweep()
+        except Exception as error:  # the database or the broker may be restarting
+            logger.warning("The supervisor will try again after this error: %r", error)
+            db.connection.close()
+    for worker in workers:
+        worker.kill()
+    for worker in workers:
+        lifecycle.hand_back(worker.jobs)
+        Worker.objects.filter(name=worker.name).delete()

@@ -1,0 +1,41 @@
+"""A kombu transport over a Django table, so that Celery runs where there is no Redis."""
+
+from queue import Empty
+from typing import Any
+
+from django import db
+from kombu.transport import virtual
+
+from webrec.jobs.models import Message
+
+
+class Channel(virtual.Channel):
+    do_restore = False  # the sweeper sends again what a stopped worker took
+
+    def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
+        Message.objects.create(queue=queue, payload=message)
+
+    def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
+        db.reset_queries()
+        try:
+            while message := Message.objects.filter(queue=queue).order_by("id").first():
+                deleted, _ = message.delete()  # of workers that read the same row, one deletes it
+                if deleted:
+                    return message.payload
+        except Transport.connection_errors:
+            db.connection.close()
+            raise
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        return Message.objects.filter(queue=queue).count()
+
+    def _purge(self, queue: str) -> int:
+        return Message.objects.filter(queue=queue).delete()[0]
+
+
+class Transport(virtual.Transport):
+    Channel = Channel
+    polling_interval = 0.1
+    driver_type = driver_name = "django"
+    connection_errors: Any = (db.OperationalError, db.InterfaceError)

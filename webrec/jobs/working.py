@@ -1,0 +1,76 @@
+"""The life of a worker process: warm up, then take one job at a time while a thread shows that it is alive."""
+
+import fcntl
+import logging
+import os
+import sys
+import threading
+import time
+
+from celery.signals import setup_logging, task_prerun
+from django import db
+from django.conf import settings
+from django.db.models.functions import Now
+from django.utils.module_loading import autodiscover_modules
+
+from webrec.celery import app
+from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
+from webrec.jobs.running import Attempt
+
+logger = logging.getLogger(__name__)
+
+BEATS_TO_STOP = 5  # that a cancelled job gets before its process is ended
+QUICK_POLLING_SECONDS = 0.02  # someone is waiting for each single file
+NICENESS = {Queue.SINGLE: 0, Queue.TRAINING: 2, Queue.BATCH: 5, Queue.SLOW_TRAINING: 15}
+
+
+def work(name: str, queues: list[str]) -> None:
+    threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    ready = threading.Event()
+    threading.Thread(target=_beat, args=(name, queues, ready), daemon=True).start()
+    autodiscover_modules("tasks")
+    _warm_up()
+    os.nice(min(NICENESS[Queue(queue)] for queue in queues))
+    ready.set()
+
+    setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's configuration
+    task_prerun.connect(lambda **_: db.close_old_connections(), weak=False)
+    if Queue.SINGLE in queues and not settings.REDIS_URL:
+        app.conf.broker_transport_options = {"polling_interval": QUICK_POLLING_SECONDS}
+    options = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
+    app.Worker(hostname=name, queues=queues, pool="solo", concurrency=1, quiet=True, **options).start()
+
+
+def _warm_up() -> None:
+    from recognition.warming import warm_up
+
+    # The first worker to start compiles the kernels; the others wait, and load them from the cache.
+    with (settings.DATA_DIR / "compiling.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        warm_up()
+
+
+def _exit_with_supervisor() -> None:
+    sys.stdin.read()  # the pipe closes however the supervisor ends
+    os._exit(0)
+
+
+def _beat(name: str, queues: list[str], ready: threading.Event) -> None:
+    beats_unwanted = 0
+    while True:
+        was_ready, attempt = ready.is_set(), Attempt.current
+        try:
+            Worker.objects.update_or_create(
+                name=name, defaults={"queues": queues, "ready": was_ready, "seen_at": Now()}
+            )
+            unwanted = attempt is not None and not attempt.own_job.update(heartbeat_at=Now())
+            beats_unwanted = beats_unwanted + 1 if unwanted else 0
+        except db.Error as error:
+            logger.warning("%s: the heartbeat failed: %s", name, error)
+            db.connection.close()
+        if beats_unwanted >= BEATS_TO_STOP:
+            os._exit(1)
+        if was_ready:
+            time.sleep(HEARTBEAT_SECONDS)
+        else:
+            ready.wait(HEARTBEAT_SECONDS)

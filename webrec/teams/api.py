@@ -1,0 +1,61 @@
+"""The bases that keep every endpoint within the caller's teams."""
+
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from rest_framework import serializers, viewsets
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+
+from webrec.teams.access import require_role, user_of, visible_to
+from webrec.teams.models import Role, Team
+
+
+class TeamRowsViewSet(viewsets.ReadOnlyModelViewSet[Any]):
+    """Members may read, and those with `writing_role` may change."""
+
+    writing_role = Role.EDITOR
+
+    def get_queryset(self) -> QuerySet[Any]:
+        rows = super().get_queryset()
+        return rows.none() if getattr(self, "swagger_fake_view", False) else visible_to(user_of(self.request), rows)
+
+    def check_object_permissions(self, request: Request, obj: Any) -> None:
+        if request.method not in SAFE_METHODS:
+            require_role(user_of(request), obj, self.writing_role)
+
+    def validated(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        given = serializer(data=self.request.data, context=self.get_serializer_context())
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data)
+
+
+class TeamRowField(serializers.PrimaryKeyRelatedField[Any]):
+    """The id of a row in a team where the caller has the view's `writing_role`."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(pk_field=serializers.IntegerField(), **kwargs)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return visible_to(self.context["request"].user, cast(QuerySet[Any], super().get_queryset()))
+
+    def to_internal_value(self, data: Any) -> Any:
+        row = super().to_internal_value(data)
+        require_role(self.context["request"].user, row, self.context["view"].writing_role)
+        return row
+
+
+class TeamSerializer(serializers.ModelSerializer[Team]):
+    role = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Team
+        fields = ("id", "name", "role")
+
+    def get_role(self, team: Team) -> str:
+        return Role(self.context["request"].user.roles[team.pk]).name.lower()
+
+
+class TeamViewSet(TeamRowsViewSet):
+    queryset = Team.objects.order_by("id")
+    serializer_class = TeamSerializer
