@@ -1,59 +1,123 @@
-"""Model files, and folders of them, to outlines and parts."""
+"""Model files, and folders or ZIPs of them, to outlines and parts."""
 
-import os
-from collections.abc import Callable, Iterator
-from pathlib import Path
+import io
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from recognition.errors import InputError
 from recognition.outlines import Outline, Part
 from recognition.proposing import Progress, no_progress
+from recognition.reading.bundles import Member, open_bundle
+from recognition.reading.contents import Contents
+from recognition.reading.drawings.parts import find_parts
+from recognition.reading.drawings.strokes import MAX_DRAWING_BYTES
 from recognition.reading.files import Source, blaming, name_of, read_bytes
 from recognition.reading.images import IMAGE_SUFFIXES, decode_picture
-from recognition.tracing.silhouettes import trace_silhouette
+from recognition.reading.options import ImportOptions
+from recognition.reading.pictures import find_objects
 
-MODEL_SUFFIXES = IMAGE_SUFFIXES
+# A DWG cannot be read, but is taken for a model so that the user is told what to do.
+MODEL_SUFFIXES = IMAGE_SUFFIXES | {".dxf", ".svg", ".dwg"}
 VIEWS_SUFFIX = ".views"
+OPTIONS_FILE = "webrec.json"
+
+_DEFAULTS = ImportOptions()
 
 
-def read_outlines(source: Source, name: str | None = None) -> list[Outline]:
-    """The parts in one model file. An image's outline is in the pixels of the upright image."""
-    with blaming(name_of(source, name)):
-        picture = decode_picture(read_bytes(source))
-        return [trace_silhouette(picture.pixels if picture.opacity is None else picture.opacity)]
+def is_model_file(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() in MODEL_SUFFIXES
+
+
+def examine(source: Source, name: str | None = None, options: ImportOptions = _DEFAULTS) -> Contents:
+    """All that a model file holds. Raises InputError only if there is nothing to show; else see its `problem`."""
+    name = name_of(source, name)
+    suffix = PurePosixPath(name).suffix.lower()
+    with blaming(name):
+        if suffix in (".dxf", ".dwg"):
+            from recognition.reading.drawings.dxf import read_dxf  # ezdxf takes a third of a second to import
+
+            return find_parts(read_dxf(read_bytes(source, MAX_DRAWING_BYTES)), "dxf", options)
+        if suffix == ".svg":
+            from recognition.reading.drawings.svg import read_svg
+
+            return find_parts(read_svg(read_bytes(source, MAX_DRAWING_BYTES)), "svg", options)
+        return find_objects(decode_picture(read_bytes(source)), options)
+
+
+def read_outlines(source: Source, name: str | None = None, options: ImportOptions = _DEFAULTS) -> list[Outline]:
+    """The different parts in one model file, largest first, in the file's coordinates or the upright image's."""
+    contents = examine(source, name, options)
+    if contents.problem:
+        raise InputError(f"{name_of(source, name)}: {contents.problem}")
+    return [shape.outline for shape in contents.parts]
+
+
+def is_view(path: str) -> bool:
+    """Whether a file is one of several views of a part, by its path with forward slashes."""
+    return PurePosixPath(path).parent.suffix.lower() == VIEWS_SUFFIX
+
+
+def part_names(path: str, count: int = 1) -> list[str]:
+    """The names of the `count` parts in a file: its stem, numbered on a sheet. Views share their folder's stem."""
+    file = PurePosixPath(path)
+    if is_view(path):
+        return [file.parent.stem] * count
+    return [file.stem] if count == 1 else [f"{file.stem}-{number + 1}" for number in range(count)]
 
 
 def read_parts(
     folder: str | Path, on_error: Callable[[InputError], None] | None = None, progress: Progress = no_progress
 ) -> list[Part]:
-    """A part for each model file under a folder, named by its stem. A folder NAME.views is one part's views.
+    """The parts in a folder or ZIP of model files, named as `part_names` says. `webrec.json` holds import options.
 
     A file that cannot be read raises an InputError, unless `on_error` is there to take it.
     """
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder; give the one that holds the model files")
-    files = list(_model_files(folder))
-    if not files:
-        raise InputError(f"{folder}: the folder holds no model files; add a drawing or an image of each part")
-    views: dict[str, list[Outline]] = {}
-    for done, file in enumerate(files):
-        progress("Reading models", done / len(files))
-        try:
-            outlines = read_outlines(file, str(file.relative_to(folder)))
-        except InputError as error:
-            if on_error is None:
-                raise
-            on_error(error)
-            continue
-        name = file.parent.stem if file.parent.suffix == VIEWS_SUFFIX else file.stem
-        if name in views and file.parent.suffix != VIEWS_SUFFIX:
-            name = file.relative_to(folder).as_posix()
-        views.setdefault(name, []).extend(outlines)
-    return [Part(name, tuple(outlines)) for name, outlines in views.items()]
+    found: dict[tuple[str, str], list[Outline]] = {}  # by name and by the file or folder that gave it
+    with open_bundle(folder) as members:
+        files = [member for member in members if is_model_file(member.path)]
+        if not files:
+            raise InputError(f"{folder}: there are no model files in it; add a drawing or an image of each part")
+        options_for = _stored_options(members)
+        for done, file in enumerate(files):
+            progress("Reading models", done / len(files))
+            try:
+                outlines = read_outlines(io.BytesIO(file.read()), file.path, options_for(file.path))
+            except InputError as error:
+                if on_error is None:
+                    raise
+                on_error(error)
+                continue
+            origin = str(PurePosixPath(file.path).parent) if is_view(file.path) else file.path
+            for name, outline in zip(part_names(file.path, len(outlines)), outlines, strict=True):
+                found.setdefault((name, origin), []).append(outline)
+    uses = Counter(name for name, _ in found)
+    return [
+        Part(name if uses[name] == 1 else f"{name} ({origin})", tuple(views)) for (name, origin), views in found.items()
+    ]
 
 
-def _model_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from (path for path in paths if path.suffix.lower() in MODEL_SUFFIXES)
+def _stored_options(members: Iterable[Member]) -> Callable[[str], ImportOptions]:
+    """The options in `webrec.json` hold for its folder and all below. Under "files" it has more for single files."""
+    stored: dict[PurePosixPath, dict[str, Any]] = {}
+    for member in members:
+        path = PurePosixPath(member.path)
+        if path.name == OPTIONS_FILE:
+            text = member.read()
+            with blaming(member.path):
+                try:
+                    for_all = dict(json.loads(text))
+                    for_each = {path.parent / name: each for name, each in for_all.pop("files", {}).items()}
+                except (ValueError, TypeError, AttributeError) as error:
+                    raise InputError(f"this is not a JSON object of import options ({error}); correct it") from error
+                for place, options in {path.parent: for_all, **for_each}.items():
+                    ImportOptions.from_json(options)
+                    stored[place] = options
+
+    def options_for(file: str) -> ImportOptions:
+        places = [*reversed(PurePosixPath(file).parents), PurePosixPath(file)]
+        return ImportOptions.from_json({key: value for place in places for key, value in stored.get(place, {}).items()})
+
+    return options_for

@@ -1,0 +1,1 @@
+"""DXF and SVG files to parts: strokes, their roles, closed loops, nesting, strays."""

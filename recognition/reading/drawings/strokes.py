@@ -1,0 +1,67 @@
+"""A drawing as plain polylines, whatever format it came in."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from recognition.errors import InputError
+
+MAX_DRAWING_BYTES = 200_000_000
+MAX_ENTITIES = 250_000  # with every use of a block counted
+MAX_POINTS = 20_000_000
+MAX_NESTING = 64  # of blocks, groups and `use`
+
+# A side of such a polygon strays from its circle by less than a ten-thousandth of the radius.
+_FINEST_STEPS_PER_TURN = 240
+
+
+class Stroke(NamedTuple):
+    points: np.ndarray  # (n, 2); a closed stroke ends on its first point
+    layer: str
+    colour: str  # "#rrggbb"
+    dashed: bool = False
+    filled: bool = False  # it is the edge of a painted area, not a line
+
+
+class Label(NamedTuple):
+    x: float
+    y: float
+    text: str
+
+
+@dataclass
+class Drawing:
+    strokes: list[Stroke] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    y_up: bool = False
+    mm_per_unit: float | None = None
+    hidden_layers: frozenset[str] = frozenset()
+    warnings: list[str] = field(default_factory=list)
+
+
+def check_entity_count(count: int) -> None:
+    if count > MAX_ENTITIES:
+        raise InputError(f"the drawing has over {MAX_ENTITIES:,} entities, counting repeats; split it")
+
+
+def check_point_count(count: int) -> None:
+    if count > MAX_POINTS:
+        raise InputError(f"the drawing's curves come to over {MAX_POINTS:,} points; split it")
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise InputError(f"blocks or groups contain themselves, or nest over {MAX_NESTING} deep; explode them")
+
+
+def steps_per_turn(entities: int) -> int:
+    """How finely to flatten curves. A crowded drawing gets fewer steps, which bounds its memory."""
+    return min(_FINEST_STEPS_PER_TURN, max(24, 8_000_000 // max(entities, 1)))
+
+
+def shares(turn: float, fineness: int) -> np.ndarray:
+    """Even steps from 0 to 1 along a curve that turns by so many radians."""
+    steps = max(2, math.ceil(min(abs(turn) / math.tau, 8) * fineness))
+    return np.arange(steps + 1) / steps

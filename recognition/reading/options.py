@@ -1,0 +1,136 @@
+"""What a user can say about how model files are read. As JSON it is what the pages, the API and `webrec.json` pass."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from recognition.errors import InputError
+
+# Cut lines make the outline. Marks (bends, engraving) are only shown in previews. Ignored lines are not even shown.
+Role = Literal["cut", "mark", "ignore"]
+ROLES: tuple[Role, ...] = ("cut", "mark", "ignore")
+
+MM_PER_UNIT = {
+    "um": 0.001,
+    "mil": 0.0254,
+    "px": 25.4 / 96,
+    "pt": 25.4 / 72,
+    "mm": 1.0,
+    "cm": 10.0,
+    "in": 25.4,
+    "dm": 100.0,
+    "ft": 304.8,
+    "m": 1000.0,
+}
+MAX_BRUSH_POINTS = 50_000
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Brush:
+    """A stroke that the user painted on a photo, in the pixels of the upright image."""
+
+    paints: Literal["part", "ground"]
+    radius: float
+    points: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """Whatever is left out is decided from the file. Options that do not apply to a file are passed over."""
+
+    # For any file
+    holes: bool = True
+    drop: tuple[str, ...] = ()  # keys of shapes; a shape has the same key in every drawing of a batch
+    keep: tuple[str, ...] = ()  # keys of shapes that would be dropped as strays
+    # For drawings
+    layers: Mapping[str, Role] = field(default_factory=dict)
+    colours: Mapping[str, Role] = field(default_factory=dict)  # by "#rrggbb"
+    unit: str | None = None  # a key of MM_PER_UNIT, in place of the file's own
+    frame: bool | None = None  # whether the outermost outline is a drawing frame or the edge of the sheet
+    close_gaps: float = 0.0  # also bridge gaps up to this wide, in the drawing's coordinates
+    # For photos
+    every_object: bool = False  # not just the largest
+    picks: tuple[Point, ...] = ()  # take the objects at these points
+    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom: all outside it is ground
+    brushes: tuple[Brush, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: Any) -> "ImportOptions":
+        if not isinstance(data, Mapping):
+            raise InputError('the import options are not a JSON object; write them like {"unit": "mm"}')
+        values = {}
+        for name, value in data.items():
+            if name not in _PARSERS:
+                raise InputError(f"{name!r} is not an import option; choose from {', '.join(_PARSERS)}")
+            parse, expected = _PARSERS[name]
+            try:
+                if value is not None:
+                    values[name] = parse(value)
+            except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
+                raise InputError(f"the import option {name!r} is not valid; give {expected}") from error
+        return cls(**values)
+
+    def to_json(self) -> dict[str, Any]:
+        """The options that differ from the defaults, so that a file's can be laid over its batch's with `|`."""
+        defaults = asdict(ImportOptions())
+        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
+
+
+def _checked(value: Any, valid: bool) -> Any:
+    if not valid:
+        raise ValueError(value)
+    return value
+
+
+def _flag(value: Any) -> bool:
+    return _checked(value, isinstance(value, bool))
+
+
+def _numbers(values: Any, count: int) -> tuple[float, ...]:
+    return _checked(tuple(map(float, values)), len(values) == count and all(abs(each) < 1e6 for each in values))
+
+
+def _length(value: Any) -> float:
+    return _checked(float(value), 0 <= value < math.inf)
+
+
+def _keys(values: Any) -> tuple[str, ...]:
+    return _checked(tuple(values), not isinstance(values, str) and all(isinstance(each, str) for each in values))
+
+
+def _roles(values: Any) -> dict[str, Role]:
+    return {name: _checked(role, role in ROLES) for name, role in values.items()}
+
+
+def _points(values: Any) -> tuple[Any, ...]:
+    return tuple(_numbers(point, 2) for point in _checked(values, len(values) <= MAX_BRUSH_POINTS))
+
+
+def _box(values: Any) -> tuple[float, ...]:
+    x0, y0, x1, y1 = _numbers(values, 4)
+    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+
+
+def _brushes(values: Any) -> tuple[Brush, ...]:
+    brushes = tuple(Brush(each["paints"], _length(each["radius"]), _points(each["points"])) for each in values)
+    valid = all(brush.paints in ("part", "ground") and brush.points for brush in brushes)
+    return _checked(brushes, valid and sum(len(brush.points) for brush in brushes) <= MAX_BRUSH_POINTS)
+
+
+_PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "holes": (_flag, "true or false"),
+    "drop": (_keys, "a list of shape keys"),
+    "keep": (_keys, "a list of shape keys"),
+    "layers": (_roles, "cut, mark or ignore for each layer name"),
+    "colours": (_roles, "cut, mark or ignore for each #rrggbb"),
+    "unit": (lambda unit: _checked(unit, unit in MM_PER_UNIT), f"one of {', '.join(MM_PER_UNIT)}"),
+    "frame": (_flag, "true or false"),
+    "close_gaps": (_length, "a width of 0 or more"),
+    "every_object": (_flag, "true or false"),
+    "picks": (_points, "a list of [x, y]"),
+    "box": (_box, "[left, top, right, bottom]"),
+    "brushes": (_brushes, f"a list of {{paints, radius, points}} with at most {MAX_BRUSH_POINTS:,} points in all"),
+}

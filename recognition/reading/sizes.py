@@ -1,0 +1,42 @@
+"""A part's real size, and whether to believe it."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from recognition.outlines import Outline
+from recognition.reading.options import MM_PER_UNIT
+
+# Inches read as millimetres give parts under the first; millimetres read as inches, parts over the second.
+PLAUSIBLE_MM = (5.0, 2000.0)
+
+
+def size_of(outline: Outline) -> tuple[float, float]:
+    """Length and width in the outline's coordinates: as drawn, unless the part plainly lies at a slant."""
+    sides = np.ptp(outline.rings[0], axis=0)
+    box = shapely.get_coordinates(shapely.oriented_envelope(outline.polygon))
+    tightest = np.hypot(*np.diff(box[:3], axis=0).T)
+    if tightest.prod() < 0.85 * sides.prod():
+        sides = tightest
+    return float(sides.max()), float(sides.min())
+
+
+def size_warning(outline: Outline) -> str:
+    """Empty, unless the part is too large or small to be true."""
+    if outline.mm_per_unit is None:
+        return ""
+    length, (least, most) = size_of(outline)[0], PLAUSIBLE_MM
+    stated = length * outline.mm_per_unit
+    if least <= stated <= most:
+        return ""
+    claim = f"{stated / 1000:,.1f} m" if stated > most else f"only {stated:.2g} mm"
+    for unit in ("mm", "in", "cm", "m"):
+        if least <= (likelier := length * MM_PER_UNIT[unit]) <= most:
+            return f"it would be {claim} long; check the unit (drawn in {unit}, it is {likelier:,.0f} mm)"
+    return f"it would be {claim} long; check the unit"
+
+
+def in_unit(outline: Outline, unit: str) -> Outline:
+    """The same coordinates, taken to be in another unit."""
+    return replace(outline, mm_per_unit=MM_PER_UNIT[unit])
