@@ -1,1 +1,37 @@
-"""Find flat parts in photos."""
+"""Find flat parts in photos, from one drawing or photo of each.
+
+from recognition import Index, read_image, read_parts, recognize
+
+index = Index.train(read_parts("models"))
+for detection in recognize(index, read_image("scene.jpg")).detections:
+    print(detection.part, detection.score, detection.centre)
+"""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from recognition.errors import InputError
+    from recognition.index import Index
+    from recognition.outlines import Outline, Part
+    from recognition.reading.images import read_image
+    from recognition.reading.models import read_parts
+    from recognition.searching import recognize
+
+__all__ = ["Index", "InputError", "Outline", "Part", "read_image", "read_parts", "recognize"]
+_HOMES = {
+    "Index": "index",
+    "InputError": "errors",
+    "Outline": "outlines",
+    "Part": "outlines",
+    "read_image": "reading.images",
+    "read_parts": "reading.models",
+    "recognize": "searching",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a program that needs only the records or the methods' names starts at once."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'recognition' has no attribute {name!r}")
+    return pkgutil.resolve_name(f"recognition.{_HOMES[name]}:{name}")

@@ -111,7 +111,7 @@ def _sample_gradient_sizes(planes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _mark_crests(above: np.ndarray, here: np.ndarray, below: np.ndarray, least: float, marks: np.ndarray) -> None:
+def _mark_crests(above: np.ndarray, here: np.ndarray, below: np.ndarray, least: np.float32, marks: np.ndarray) -> None:
     """Compare along the nearer axis only, so that an edge has one crest in each row or column that it crosses."""
     size, across, upper, lower = here[_SIZE], here[_ACROSS], above[_SIZE], below[_SIZE]
     for x in range(len(size) - 2):
@@ -122,7 +122,7 @@ def _mark_crests(above: np.ndarray, here: np.ndarray, below: np.ndarray, least: 
 
 
 @kernel
-def _find_crests(planes: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+def _find_crests(planes: np.ndarray, threshold: np.float32) -> tuple[np.ndarray, np.ndarray]:
     channels, height, width = planes.shape
     column_sums, smoothed = np.empty(width + 6, np.uint16), np.empty((channels, 3, width + 2), np.float32)
     ring, marks = np.empty((3, 5, width), np.float32), np.zeros(8 * (width // 8 + 1), np.uint8)

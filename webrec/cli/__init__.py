@@ -2,8 +2,15 @@
 
 import click
 
+from webrec.cli.recognize import recognize
+from webrec.cli.train import train
+
 
 @click.group()
 @click.version_option(package_name="webrec")
 def main() -> None:
     """Find flat parts in photos."""
+
+
+main.add_command(recognize)
+main.add_command(train)

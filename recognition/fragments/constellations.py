@@ -1,0 +1,131 @@
+"""Constellations: pairs of closed curves or circular arcs, for parts whose outlines have no key points.
+
+Two spots fix a pose. Their sizes, their distance and their shapes are the descriptor. A spot is also paired with
+itself, which finds a plain disc.
+"""
+
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.fragments.describing import skew_of, unskew, write_frame
+from recognition.tracing.resampling import resample
+
+SIZE = 4
+_X, _Y, _RADIUS, _SKEW_X, _SKEW_Y, _OBLONG = range(6)
+SMALLEST_RADIUS = 1.5  # steps
+PARTNERS = 8  # each spot is paired with this many of its nearest
+ARC_STEPS, LEAST_ARC = 24, 1.4  # the shortest arc, in steps and in radians, that fixes a circle well enough
+
+
+@kernel
+def find_spots(points: np.ndarray, starts: np.ndarray, closed: np.ndarray, step: float) -> np.ndarray:
+    """A row for each closed curve that is fairly compact: centre, radius, skew, and how far from a circle it is."""
+    spots, count = np.zeros((len(closed), 6)), 0
+    for curve in np.flatnonzero(closed):
+        ring = resample(points[starts[curve] : starts[curve + 1]], True, 96)
+        origin = complex(ring[0, 0], ring[0, 1])
+        area, centre, square, spread = 1e-30, 0j, 0j, 0.0
+        for index in range(len(ring)):
+            a, b = (
+                complex(ring[index - 1, 0], ring[index - 1, 1]) - origin,
+                complex(ring[index, 0], ring[index, 1]) - origin,
+            )
+            part = (a.conjugate() * b).imag / 2
+            area, centre, square = area + part, centre + part * (a + b) / 3, square + part * (a * a + a * b + b * b) / 6
+            spread += part * (a * a.conjugate() + a * b.conjugate() + b * b.conjugate()).real / 6
+        centre, radius = centre * (1 / area), np.sqrt(abs(area) / np.pi)
+        spread = spread / area - centre.real**2 - centre.imag**2
+        skew = skew_of(square * (1 / area) - centre * centre, spread)
+        if radius > SMALLEST_RADIUS * step and 0 < spread < 1.5 * radius**2 and abs(skew) < 0.8:
+            spots[count, _X], spots[count, _Y], spots[count, _RADIUS] = (
+                (origin + centre).real,
+                (origin + centre).imag,
+                radius,
+            )
+            spots[count, _SKEW_X], spots[count, _SKEW_Y], spots[count, _OBLONG] = skew.real, skew.imag, abs(skew)
+            count += 1
+    return spots[:count]
+
+
+@kernel
+def find_arcs(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Spots for the circles that long stretches of the curves follow: what is left of discs in a heap."""
+    spots, count = np.zeros((len(points) // ARC_STEPS + 1, 6)), 0
+    for curve in range(len(starts) - 1):
+        begin, limit = starts[curve], starts[curve + 1]
+        while begin + ARC_STEPS <= limit:
+            length, growth, best = 0, ARC_STEPS, (0j, 0.0)
+            while growth >= 4:
+                centre, radius = _circle_through(points, begin, min(begin + length + growth, limit))
+                if radius > 0 and begin + length + growth <= limit:
+                    length, growth, best = length + growth, growth * 3 // 2, (centre, radius)
+                else:
+                    growth = growth // 3 if length else 0
+            if length > LEAST_ARC * best[1] > 0:
+                spots[count, _X], spots[count, _Y], spots[count, _RADIUS] = best[0].real, best[0].imag, best[1]
+                count += 1
+            begin += max(length, ARC_STEPS // 2)
+    return spots[:count]
+
+
+@kernel
+def _circle_through(points: np.ndarray, begin: int, end: int) -> tuple[complex, float]:
+    """The least-squares circle of a stretch, with radius 0 if the stretch strays from it."""
+    rows, mean = range(begin, end, 1 + (end - begin) // 24), 0j
+    for row in rows:
+        mean += complex(points[row, 0], points[row, 1]) * (1 / len(rows))
+    square, spread, cubic = 0j, 0.0, 0j
+    for row in rows:
+        z = complex(points[row, 0], points[row, 1]) - mean
+        size = z.real**2 + z.imag**2
+        square, spread, cubic = square + z * z, spread + size, cubic + size * z
+    centre = (spread * cubic - square * cubic.conjugate()) * (1 / (spread**2 - square.real**2 - square.imag**2 + 1e-9))
+    radius = np.sqrt(centre.real**2 + centre.imag**2 + spread / len(rows))
+    for row in rows:
+        z = complex(points[row, 0], points[row, 1]) - mean - centre
+        if abs(np.sqrt(z.real**2 + z.imag**2) - radius) > 0.5 + 0.002 * (end - begin):
+            return 0j, 0.0
+    return mean + centre, radius
+
+
+@kernel
+def describe_pairs(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Descriptors (n, 4) and frames (n, 2, 3). With `affine`, in the view that makes the larger spot round."""
+    room = len(spots) * (PARTNERS + 1)
+    descriptors, frames, count = np.zeros((room, SIZE), np.float32), np.zeros((room, 2, 3), np.float32), 0
+    distances = np.empty(len(spots))
+    for large in range(len(spots)):
+        centre, radius = complex(spots[large, _X], spots[large, _Y]), spots[large, _RADIUS]
+        skew = complex(spots[large, _SKEW_X], spots[large, _SKEW_Y]) * affine
+        shrink = np.sqrt(1 - skew.real**2 - skew.imag**2)
+        for other in range(len(spots)):
+            distances[other] = abs(complex(spots[other, _X], spots[other, _Y]) - centre)
+            if spots[other, _RADIUS] > 1.1 * radius or distances[other] > 40 * spots[other, _RADIUS] + radius:
+                distances[other] = np.inf
+        for _ in range(PARTNERS + 1):
+            small = distances.argmin()
+            if distances[small] == np.inf:
+                break
+            distances[small] = np.inf
+            offset = unskew(complex(spots[small, _X], spots[small, _Y]) - centre, skew)
+            size = abs(offset) + shrink * (radius + spots[small, _RADIUS])
+            own = complex(spots[small, _SKEW_X], spots[small, _SKEW_Y])
+            descriptors[count, 0], descriptors[count, 1] = abs(offset) / size, shrink * spots[small, _RADIUS] / size
+            descriptors[count, 2] = 0.5 * spots[large, _OBLONG] * (not affine)
+            descriptors[count, 3] = 0.3 * abs((own - skew) / (1 - own * skew.conjugate()))
+            # Concentric spots leave the turn open, unless the larger has a long axis.
+            heading = (
+                offset
+                if abs(offset) > 0.03 * size
+                else np.sqrt(complex(spots[large, _SKEW_X] + 1e-9, spots[large, _SKEW_Y]))
+            )
+            axis = heading * (size / abs(heading))
+            write_frame(
+                axis,
+                1j * axis,
+                unskew(centre, skew) + 0.5 * offset * (spots[small, _RADIUS] / radius),
+                skew,
+                frames[count],
+            )
+            count += 1
+    return descriptors[:count], frames[:count]

@@ -1,0 +1,123 @@
+"""A fragment's descriptor, and the frame that puts it in standard position.
+
+The fragment is centred, scaled to unit spread and turned so that its first cosine coefficient points along x. The next
+six coefficients are the descriptor, so that distance between descriptors is root mean square distance between
+fragments. Mirroring a fragment or reversing it only changes signs, so one of its four forms is stored.
+"""
+
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.fragments.cutting import BEGIN, END, sum_at
+
+POINTS, SIZE = 16, 12
+_COSINES = np.sqrt(2) / POINTS * np.cos(np.pi * np.outer(np.arange(1, 8), np.arange(POINTS) + 0.5) / POINTS)
+# The four forms, as the signs of the standard position's axes: as it is, mirrored, reversed, and both.
+AXIS_SIGNS = np.array([[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]])
+FORM_SIGNS = np.tile(np.array([[1, 1, 1, 1], [1, -1, 1, -1], [-1, -1, 1, 1], [-1, 1, 1, -1]], np.float32), 3)
+BULGE, SWERVE = 1, 3  # the two largest terms, which are never negative in the stored form
+# Whitening a fragment thinner than this would magnify its noise more than its shape.
+THINNEST = 0.09
+
+
+@kernel
+def describe(sums: np.ndarray, fragments: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Descriptors (n, 12), frames `curve_from_standard` (n, 2, 3), and which fragments have any.
+
+    With `affine`, each fragment is first whitened, which undoes a slanted view.
+    """
+    descriptors, frames = np.zeros((len(fragments), SIZE), np.float32), np.zeros((len(fragments), 2, 3), np.float32)
+    usable = np.zeros(len(fragments), np.bool_)
+    points, dense = np.empty(POINTS, np.complex128), np.empty(3 * POINTS, np.complex128)
+    for row in range(len(fragments)):
+        skew = 0j
+        if affine:
+            _stretch_means(sums, fragments[row, BEGIN], fragments[row, END], dense)
+            skew = _whiten(dense, points)
+            if abs(skew) > (1 - THINNEST) / (1 + THINNEST):
+                continue
+        else:
+            _stretch_means(sums, fragments[row, BEGIN], fragments[row, END], points)
+        usable[row] = _standardise(points, skew, descriptors[row], frames[row])
+    return descriptors, frames, usable
+
+
+@kernel
+def _stretch_means(sums: np.ndarray, begin: float, end: float, means: np.ndarray) -> None:
+    width, before = (end - begin) / len(means), sum_at(sums, begin)
+    for index in range(len(means)):
+        after = sum_at(sums, begin + (index + 1) * width)
+        means[index], before = (after - before) * (1 / width), after
+
+
+@kernel
+def unskew(point: complex, skew: complex) -> complex:
+    """Any affine map is a similarity after z - skew * conj(z), for some |skew| < 1."""
+    return point - skew * point.conjugate()
+
+
+@kernel
+def skew_of(square: complex, spread: float) -> complex:
+    """The skew whose removal makes a cloud round, from the means of z * z and |z|^2 about its centre."""
+    return square * (1 / (spread + np.sqrt(max(spread**2 - square.real**2 - square.imag**2, 0)) + 1e-30))
+
+
+@kernel
+def _whiten(dense: np.ndarray, points: np.ndarray) -> complex:
+    """Find the skew that makes the fragment round, and fill `points` at even steps of the unskewed curve.
+
+    Lengths depend on the skew and the skew on the lengths, but three rounds settle both.
+    """
+    skew, origin, lengths, total = 0j, dense[0], np.empty(len(dense) - 1), 0.0
+    for attempt in range(4):
+        total, centre, square, spread = 1e-30, 0j, 0j, 0.0
+        for index in range(len(lengths)):
+            side = unskew(dense[index + 1] - dense[index], skew)
+            length, middle = np.sqrt(side.real**2 + side.imag**2), 0.5 * (dense[index + 1] + dense[index]) - origin
+            lengths[index], total, centre = length, total + length, centre + length * middle
+            square, spread = square + length * middle * middle, spread + length * (middle.real**2 + middle.imag**2)
+        if attempt < 3:
+            centre *= 1 / total
+            skew = skew_of(square * (1 / total) - centre * centre, spread / total - centre.real**2 - centre.imag**2)
+    index, passed = 0, 0.0
+    for point in range(len(points)):
+        goal = (point + 0.5) * total / len(points)
+        while index < len(lengths) - 1 and passed + lengths[index] < goal:
+            passed, index = passed + lengths[index], index + 1
+        share = (goal - passed) / (lengths[index] + 1e-30)
+        points[point] = unskew(dense[index] + share * (dense[index + 1] - dense[index]), skew)
+    return skew
+
+
+@kernel
+def _standardise(points: np.ndarray, skew: complex, descriptor: np.ndarray, frame: np.ndarray) -> bool:
+    centre, spread, chord = points.sum() * (1 / POINTS), 0.0, 0j
+    for index in range(POINTS):
+        points[index] -= centre
+        spread += (points[index].real ** 2 + points[index].imag ** 2) / POINTS
+        chord += _COSINES[0, index] * points[index]
+    chord_square = chord.real**2 + chord.imag**2
+    if chord_square <= 0.1 * spread:  # a tangle, with no clear direction
+        return False
+    axis = chord * np.sqrt(spread / chord_square)
+    for term in range(SIZE // 2):
+        coefficient = 0j
+        for index in range(POINTS):
+            coefficient += _COSINES[term + 1, index] * points[index]
+        coefficient *= axis.conjugate() * (1 / spread)
+        descriptor[2 * term], descriptor[2 * term + 1] = coefficient.real, coefficient.imag
+    for form in range(4):
+        if descriptor[BULGE] * FORM_SIGNS[form, BULGE] >= 0 and descriptor[SWERVE] * FORM_SIGNS[form, SWERVE] >= 0:
+            for term in range(SIZE):
+                descriptor[term] *= FORM_SIGNS[form, term]
+            write_frame(AXIS_SIGNS[form, 0] * axis, AXIS_SIGNS[form, 1] * 1j * axis, centre, skew, frame)
+            break
+    return True
+
+
+@kernel
+def write_frame(x_axis: complex, y_axis: complex, origin: complex, skew: complex, frame: np.ndarray) -> None:
+    """A 2x3 matrix from its columns as they lie in the unskewed plane."""
+    for column, value in enumerate((x_axis, y_axis, origin)):
+        skewed = unskew(value, -skew) * (1 / (1 - skew.real**2 - skew.imag**2))
+        frame[0, column], frame[1, column] = skewed.real, skewed.imag

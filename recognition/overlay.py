@@ -1,0 +1,57 @@
+"""A result drawn on its scene."""
+
+import colorsys
+import zlib
+
+import cv2
+import numpy as np
+
+from recognition.results import Detection, Result
+
+_SHIFT = 4  # OpenCV draws to a sixteenth of a pixel
+_UNKNOWN_COLOUR, _CONTRADICTED_COLOUR = (170, 170, 170), (255, 40, 40)
+
+
+def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
+    """An RGB copy with each part's outline, name and score. Hidden stretches are thin, contradicted ones red."""
+    picture = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels.copy()
+    unit = max(1, round(max(picture.shape) / 1100))
+    for unknown in result.unknown:
+        for ring in unknown.outline.rings:
+            _line(picture, np.concatenate([ring, ring[:1]]), _UNKNOWN_COLOUR, 2 * unit)
+    for detection in result.detections:
+        for stretch in detection.stretches:
+            colour = _CONTRADICTED_COLOUR if stretch.kind == "contradicted" else _colour_of(detection.part)
+            _line(picture, stretch.points, colour, unit if stretch.kind == "hidden" else 2 * unit)
+    for unknown in result.unknown:
+        _label(picture, "unknown", unknown.outline.rings[0].mean(0), _UNKNOWN_COLOUR, unit)
+    for detection in result.detections:
+        _label(picture, _caption(detection), np.array(detection.centre), _colour_of(detection.part), unit)
+    return picture
+
+
+def _caption(detection: Detection) -> str:
+    names = " or ".join(candidate.part for candidate in detection.candidates) or detection.part
+    return f"{names} {detection.score:.2f}" + (" (deviates)" if detection.deviating else "")
+
+
+def _colour_of(name: str) -> tuple[int, ...]:
+    """The same for a part in every scene, and never near red."""
+    hue = 0.1 + 0.75 * (zlib.crc32(name.encode(errors="replace")) % 97) / 97
+    return tuple(round(255 * channel) for channel in colorsys.hsv_to_rgb(hue, 0.7, 1))
+
+
+def _line(picture: np.ndarray, points: np.ndarray, colour: tuple[int, ...], thickness: int) -> None:
+    cv2.polylines(
+        picture, [np.round(points * 2**_SHIFT).astype(np.int32)], False, colour, thickness, cv2.LINE_AA, _SHIFT
+    )
+
+
+def _label(picture: np.ndarray, text: str, centre: np.ndarray, colour: tuple[int, ...], unit: int) -> None:
+    font, size, margin = cv2.FontFace("uni"), 14 * unit, 3 * unit
+    text = text.encode(errors="replace").decode()
+    left, top, width, height = cv2.getTextSize((0, 0), text, (0, 0), font, size)
+    x = int(max(min(centre[0] - width / 2, picture.shape[1] - width - margin), margin))
+    y = int(max(min(centre[1] - height / 2, picture.shape[0] - height - margin), margin))
+    cv2.rectangle(picture, (x - margin, y - margin), (x + width + margin, y + height + margin), (20, 20, 20), -1)
+    cv2.putText(picture, text, (x - left, y - top), colour, font, size)

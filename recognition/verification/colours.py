@@ -1,0 +1,69 @@
+"""Whether a spot looks like the part or like its ground, judged by the colours on either side of its visible edge.
+
+Neither is taken to have one colour. Where the part is printed and the ground patterned, the answer is just weak.
+"""
+
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.tracing.curves import colour_at
+from recognition.tracing.edges import NX, NY, X, Y
+
+SWATCHES = 32
+PART, GROUND = 0, 1
+# A colour near none of the swatches is something else, such as another part lying on top.
+_OTHER = 0.015 * SWATCHES
+
+
+@kernel
+def side_colour(planes: np.ndarray, pairs: np.ndarray, row: int, offset: float) -> tuple[float, float, float]:
+    """The colour outside (positive offset) or inside a projected point."""
+    return colour_at(planes, pairs[row, X] + offset * pairs[row, NX], pairs[row, Y] + offset * pairs[row, NY])
+
+
+@kernel
+def colour_distance(one: tuple[float, float, float], other: tuple[float, float, float]) -> float:
+    return np.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2)
+
+
+@kernel
+def take_swatches(planes: np.ndarray, pairs: np.ndarray, rows: np.ndarray, offset: float) -> tuple[np.ndarray, float]:
+    """Colours (side, channel, SWATCHES) beside some of the given rows, and the mean contrast between the sides."""
+    swatches, contrast = np.empty((2, 3, SWATCHES), np.float32), 0.0
+    for number in range(SWATCHES):
+        row = rows[(2 * number + 1) * len(rows) // (2 * SWATCHES)]
+        inside, outside = side_colour(planes, pairs, row, -offset), side_colour(planes, pairs, row, offset)
+        contrast += colour_distance(inside, outside) / SWATCHES
+        for channel in range(3):
+            swatches[PART, channel, number], swatches[GROUND, channel, number] = inside[channel], outside[channel]
+    return swatches, contrast
+
+
+@kernel
+def likeness(swatches: np.ndarray, contrast: float, colour: tuple[float, float, float]) -> tuple[float, float]:
+    """The probabilities that a colour is the part's and that it is the ground's."""
+    width = np.float32((3 + 0.2 * contrast) ** 2)
+    a, b, c = np.float32(colour[0]), np.float32(colour[1]), np.float32(colour[2])
+    part = ground = np.float32(0)
+    for number in range(swatches.shape[2]):
+        near = width + (swatches[0, 0, number] - a) ** 2 + (swatches[0, 1, number] - b) ** 2
+        far = width + (swatches[1, 0, number] - a) ** 2 + (swatches[1, 1, number] - b) ** 2
+        near, far = (
+            width / (near + (swatches[0, 2, number] - c) ** 2),
+            width / (far + (swatches[1, 2, number] - c) ** 2),
+        )
+        part, ground = part + near * near * near, ground + far * far * far
+    total = float(part + ground) + _OTHER
+    return float(part) / total, float(ground) / total
+
+
+@kernel
+def scatter(swatches: np.ndarray, side: int) -> float:
+    """The mean change of colour from one swatch to the next."""
+    total = 0.0
+    for number in range(1, SWATCHES):
+        square = 0.0
+        for channel in range(3):
+            square += (swatches[side, channel, number] - swatches[side, channel, number - 1]) ** 2
+        total += np.sqrt(square)
+    return total / (SWATCHES - 1)

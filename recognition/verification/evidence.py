@@ -1,0 +1,217 @@
+"""Sum up a fitted outline as the numbers from which its score is computed."""
+
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.tracing.curves import colour_at
+from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.verification import states as state
+from recognition.verification.colours import (
+    GROUND,
+    PART,
+    colour_distance,
+    likeness,
+    scatter,
+    side_colour,
+    take_swatches,
+)
+from recognition.verification.fitting import measure_pose
+from recognition.verification.pairing import DISTANCE, EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within
+from recognition.verification.refining import LEAST_COSINE, widest_tolerance
+
+FEATURES = (
+    *("supported", "corner", "loose", "outside", "covered", "merged", "hidden", "missing", "excess"),
+    *("length", "turning", "radius", "spread", "relative spread", "swell", "alignment", "strength"),
+    *("gaps", "short gaps", "longest run", "holes", "holes unseen", "near misses", "chance"),
+    *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
+    *("freedom", "squash", "perspective"),
+)
+FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
+
+
+@kernel
+def weigh(
+    samples: np.ndarray,
+    firsts: np.ndarray,
+    pose: np.ndarray,
+    fit: tuple[int, float, float, float],
+    planes: np.ndarray,
+    table: np.ndarray,
+    number_at: np.ndarray,
+    taken: np.ndarray,
+    cover: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs, their states, the FEATURES, and the points of the face where ground shows through.
+
+    `fit` is the pose's freedom, swell and spread, and the samples' spacing in pixels.
+    """
+    freedom, swell, spread, spacing = fit
+    radius, squash, perspective, _ = measure_pose(pose)
+    tolerance = min(max(3.5 * spread, 0.8), widest_tolerance(radius))
+    pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
+    pair_within(samples, pose, table, number_at, tolerance + abs(swell) + 0.5, LEAST_COSINE, pairs)
+    states = state.find_support(pairs, firsts, spacing, swell, tolerance, taken)
+    rows, features = np.flatnonzero(states == state.SUPPORTED), np.zeros(len(FEATURES))
+    if len(rows) < 8:
+        return pairs, states, features, np.empty((0, 2))
+    offset = 2.2 + abs(swell) + min(1.5 * spread, 3.0)
+    swatches, contrast = take_swatches(planes, pairs, rows, offset)
+    state.explain_gaps(states, pairs, firsts, planes, swatches, contrast, cover, (spacing, offset, radius))
+    for value in states:
+        features[value] += 1 / len(states)
+    features[1:9] = np.sqrt(features[1:9])  # the first few per cent matter most
+    turning, alignment, strength = _edge_measures(pairs, states, firsts, table, spacing)
+    face_part, face_ground, openings = _face_measures(
+        pairs, states, firsts, planes, swatches, contrast, cover, offset, radius
+    )
+    distinct, roughness = _colour_measures(pairs, rows, planes, swatches, contrast, offset)
+    values = (
+        *(np.log(len(rows) * spacing), np.log(1 + turning), np.log(radius), np.log(spread + 0.05)),
+        *(np.log(spread / radius + 3e-4), abs(swell) / widest_tolerance(radius), alignment, np.log(strength)),
+        *_run_measures(states, firsts, spacing, radius),
+        *_surroundings(pairs, states, table, number_at, tolerance, strength, radius),
+        *(distinct, _relative(scatter(swatches, PART), contrast), _relative(scatter(swatches, GROUND), contrast)),
+        *(_relative(roughness, contrast), face_part, np.sqrt(face_ground)),
+        *(freedom / 2 - 2, np.sqrt(abs(np.log(squash))), np.sqrt(perspective)),
+    )
+    for number, value in enumerate(values):
+        features[state.STATES + number] = value
+    return pairs, states, features, openings
+
+
+@kernel
+def _relative(change: float, contrast: float) -> float:
+    return np.log(change / (contrast + 1) + 0.03)
+
+
+@kernel
+def _edge_measures(
+    pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, table: np.ndarray, spacing: float
+) -> tuple[float, float, float]:
+    """How much the supported outline turns, and how well aligned and how strong its edges are."""
+    runs, stride = state.runs_of(states <= state.CORNER, firsts), max(round(4 / spacing), 1)
+    turning = misalignment = strength = count = 0.0
+    for run in range(len(runs)):
+        for step in range(stride, runs[run, 3], stride):
+            row, before = state.row_of(runs, run, step), state.row_of(runs, run, step - stride)
+            turning += np.sqrt((pairs[row, NX] - pairs[before, NX]) ** 2 + (pairs[row, NY] - pairs[before, NY]) ** 2)
+    for row in range(len(pairs)):
+        if states[row] == state.SUPPORTED:
+            edge = int(pairs[row, EDGE])
+            misalignment += abs(pairs[row, NX] * table[edge, NY] - pairs[row, NY] * table[edge, NX])
+            strength, count = strength + np.sqrt(pairs[row, STRENGTH]), count + 1
+    return turning, np.log(misalignment / count + 0.01), (strength / count) ** 2
+
+
+@kernel
+def _run_measures(
+    states: np.ndarray, firsts: np.ndarray, spacing: float, radius: float
+) -> tuple[float, float, float, float, float]:
+    """A part lies under a few large things; a wrong part differs in many small places, and lacks its holes."""
+    gaps, runs = state.runs_of(states > state.CORNER, firsts), state.runs_of(states <= state.CORNER, firsts)
+    short = longest = holes_seen = holes_unseen = 0
+    for gap in range(len(gaps)):
+        short += gaps[gap, 3] * spacing < 0.5 * radius
+    for run in range(len(runs)):
+        longest = max(longest, runs[run, 3])
+    for row in range(firsts[1], len(states)):
+        holes_seen += states[row] == state.SUPPORTED
+        holes_unseen += states[row] > state.CORNER and states[row] != state.OUTSIDE and states[row] != state.COVERED
+    count = len(states)
+    return (
+        np.log(1 + len(gaps)),
+        np.log(1 + short),
+        longest / count,
+        np.sqrt(holes_seen / count),
+        np.sqrt(holes_unseen / count),
+    )
+
+
+@kernel
+def _surroundings(
+    pairs: np.ndarray,
+    states: np.ndarray,
+    table: np.ndarray,
+    number_at: np.ndarray,
+    tolerance: float,
+    strength: float,
+    radius: float,
+) -> tuple[float, float]:
+    """The share of the outline that a strong edge runs beside but not on, and the share that chance would support."""
+    gaps = pairs[(states > state.CORNER) & (states != state.OUTSIDE) & (states != state.COVERED)]
+    gaps[:, REACH] = 2 * tolerance + 0.04 * radius
+    pair_up(table, number_at, 0.95, gaps)
+    near_misses = 0
+    for row in range(len(gaps)):
+        near_misses += gaps[row, STRENGTH] > 0.4 * strength and abs(gaps[row, DISTANCE]) > tolerance
+    beside, chance = pairs[::3].copy(), 0
+    for row in range(len(beside)):
+        shift = (tolerance + 5) * (1 if row % 2 else -1)
+        beside[row, X], beside[row, Y] = (
+            beside[row, X] + shift * beside[row, NX],
+            beside[row, Y] + shift * beside[row, NY],
+        )
+        beside[row, REACH] = tolerance
+    pair_up(table, number_at, LEAST_COSINE, beside)
+    for row in range(len(beside)):
+        chance += beside[row, STRENGTH] > 0.3 * strength
+    return np.sqrt(near_misses / len(pairs)), np.sqrt(chance / len(beside))
+
+
+@kernel
+def _colour_measures(
+    pairs: np.ndarray, rows: np.ndarray, planes: np.ndarray, swatches: np.ndarray, contrast: float, offset: float
+) -> tuple[float, float]:
+    """How surely the colours inside the edge are told from those outside, and how fast they change along it."""
+    distinct = roughness = 0.0
+    chosen = range(1, len(rows), 1 + len(rows) // 64)
+    for place in chosen:
+        inside = side_colour(planes, pairs, rows[place], -offset)
+        distinct += likeness(swatches, contrast, inside)[0]
+        roughness += colour_distance(inside, side_colour(planes, pairs, rows[max(place - 3, 0)], -offset))
+    return distinct / len(chosen), roughness / len(chosen)
+
+
+@kernel
+def _face_measures(
+    pairs: np.ndarray,
+    states: np.ndarray,
+    firsts: np.ndarray,
+    planes: np.ndarray,
+    swatches: np.ndarray,
+    contrast: float,
+    cover: np.ndarray,
+    offset: float,
+    radius: float,
+) -> tuple[float, float, np.ndarray]:
+    """The shares of the part's face that look like the part and like the ground, and where ground shows."""
+    cell = max(2 * radius / FACE_CELLS, 1.5)
+    left, top = max(pairs[:, X].min(), 0.0), max(pairs[:, Y].min(), 0.0)
+    columns = int((min(pairs[:, X].max(), planes.shape[2] - 1.0) - left) / cell) + 1
+    lines = int((min(pairs[:, Y].max(), planes.shape[1] - 1.0) - top) / cell) + 1
+    crossings = np.zeros((lines, columns), np.bool_)
+    for ring in range(len(firsts) - 1):
+        for row in range(firsts[ring], firsts[ring + 1]):
+            before = row - 1 if row > firsts[ring] else firsts[ring + 1] - 1
+            one, other = (pairs[before, Y] - top) / cell, (pairs[row, Y] - top) / cell
+            column = max(int(np.ceil((pairs[row, X] - left) / cell)), 0)
+            for line in range(max(int(np.ceil(min(one, other))), 0), min(int(np.ceil(max(one, other))), lines)):
+                if column < columns:
+                    crossings[line, column] ^= True
+    xs, ys, openings = pairs[:, X].copy(), pairs[:, Y].copy(), np.empty((lines * columns, 2))
+    count, like_part, opened = 1e-9, 0.0, 0
+    for line in range(lines):
+        inside = False
+        for column in range(columns):
+            inside ^= crossings[line, column]
+            x, y = left + column * cell, top + line * cell
+            if not inside or state.is_covered(cover, x, y):
+                continue
+            part, ground = likeness(swatches, contrast, colour_at(planes, x, y))
+            if part < 0.5 and state.nearest_square(xs, ys, x, y) < offset**2:
+                continue
+            count, like_part = count + 1, like_part + part
+            if ground > state.SURE_COLOUR:
+                openings[opened, 0], openings[opened, 1] = x, y
+                opened += 1
+    return like_part / count, opened / count, openings[:opened]

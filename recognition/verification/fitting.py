@@ -1,0 +1,139 @@
+"""Poses, `scene_from_unit`: what they do to a part, and the Gauss-Newton step that brings one closer to its edges."""
+
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.verification.pairing import DISTANCE, EDGE, REACH
+
+SMALLEST_RADIUS = 12.0  # pixels
+# A view 55 degrees off the normal shortens by 1.74 in the middle of the picture, and by more towards its far side.
+MOST_SQUASH, MOST_PERSPECTIVE = 3.0, 0.5
+# An edge of this strength is placed half as surely as a strong one.
+HALF_WEIGHT_STRENGTH = 5.0
+# Kerf and exposure move all edges outward alike. This much doubt of it keeps a disc's size from trading against it.
+SWELL_DAMPING = 0.02
+SWELL = 8  # its place among the unknowns, after those of a homography
+
+
+@kernel
+def local_map(pose: np.ndarray) -> tuple[complex, complex]:
+    """Near the part's centre a pose is z -> a * z + b * conj(z). It mirrors where |b| > |a|."""
+    depth = pose[2, 2]
+    centre = complex(pose[0, 2], pose[1, 2]) * (1 / depth)
+    right = (complex(pose[0, 0], pose[1, 0]) - centre * pose[2, 0]) * (0.5 / depth)
+    down = (complex(pose[0, 1], pose[1, 1]) - centre * pose[2, 1]) * (0.5 / depth)
+    return right - 1j * down, right + 1j * down
+
+
+@kernel
+def measure_pose(pose: np.ndarray) -> tuple[float, float, float, int]:
+    """The part's radius in pixels, the ratio of its longest to its shortest scale, its perspective, and its hand."""
+    direct, mirrored = local_map(pose)
+    a, b = np.sqrt(direct.real**2 + direct.imag**2), np.sqrt(mirrored.real**2 + mirrored.imag**2)
+    perspective = np.sqrt(pose[2, 0] ** 2 + pose[2, 1] ** 2) / abs(pose[2, 2])
+    return np.sqrt(abs(a * a - b * b)), (a + b) / (abs(a - b) + 1e-12), perspective, 1 if a > b else -1
+
+
+@kernel
+def is_plausible(pose: np.ndarray, largest_radius: float) -> bool:
+    radius, squash, perspective, _ = measure_pose(pose)
+    return SMALLEST_RADIUS <= radius <= largest_radius and squash <= MOST_SQUASH and perspective <= MOST_PERSPECTIVE
+
+
+@kernel
+def improve(
+    pose: np.ndarray, pairs: np.ndarray, freedom: int, spread: float, swell: float, damping: float, normal: np.ndarray
+) -> float:
+    """Move `pose` one step, in place, and return the new swell. `normal` is room to work in, (9, 10).
+
+    A pair at `spread` from the swollen outline counts half. With `spread` 0, each pair's own reach sets that.
+    `damping` holds back the unknowns beyond a similarity.
+    """
+    radius = measure_pose(pose)[0]
+    cx, cy = pose[0, 2] / pose[2, 2], pose[1, 2] / pose[2, 2]
+    normal[:] = 0
+    total = 1e-12
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] < 0:
+            continue
+        nx, ny, distance, strength = pairs[row, NX], pairs[row, NY], pairs[row, DISTANCE], pairs[row, STRENGTH]
+        u, v = (pairs[row, X] - cx) / radius, (pairs[row, Y] - cy) / radius
+        scale = spread if spread > 0 else 0.5 * pairs[row, REACH]
+        weight = strength**2 / ((strength**2 + HALF_WEIGHT_STRENGTH**2) * (scale**2 + (distance - swell) ** 2))
+        outward = nx * u + ny * v
+        terms = (
+            nx + 0.0, ny + 0.0, outward, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u,
+            -u * outward, -v * outward, 1.0, distance + 0.0,
+        )  # fmt: skip
+        total += weight
+        for i in range(9):
+            for j in range(10):
+                normal[i, j] += weight * terms[i] * terms[j]
+    for i in range(9):
+        held = 1e-5 if i < 4 else damping if i < freedom else SWELL_DAMPING if i == SWELL and spread > 0 else 1e12
+        normal[i, i] += held * total
+    _solve(normal)
+    _move(pose, normal[:, 9], cx, cy, radius)
+    return normal[SWELL, 9]
+
+
+@kernel
+def _solve(system: np.ndarray) -> None:
+    """Gauss-Jordan on a positive definite system whose last column is the right-hand side, and then the answer."""
+    for pivot in range(9):
+        inverse = 1 / system[pivot, pivot]
+        for column in range(10):
+            system[pivot, column] *= inverse
+        for row in range(9):
+            factor = system[row, pivot] if row != pivot else 0.0
+            for column in range(10):
+                system[row, column] -= factor * system[pivot, column]
+
+
+@kernel
+def _move(pose: np.ndarray, step: np.ndarray, cx: float, cy: float, radius: float) -> None:
+    """Follow the pose by a small homography about the part's centre. The step is in pixels at its radius."""
+    for column in range(3):
+        w = pose[2, column]
+        u, v = (pose[0, column] - cx * w) / radius, (pose[1, column] - cy * w) / radius
+        x = radius * u + (step[2] + step[4]) * u + (step[5] - step[3]) * v + step[0] * w
+        y = radius * v + (step[5] + step[3]) * u + (step[2] - step[4]) * v + step[1] * w
+        w += (step[6] * u + step[7] * v) / radius
+        pose[0, column], pose[1, column], pose[2, column] = x + cx * w, y + cy * w, w
+
+
+@kernel
+def simplified(pose: np.ndarray, samples: np.ndarray, pairs: np.ndarray, freedom: int) -> tuple[np.ndarray, float]:
+    """The similarity or affine pose nearest to `pose` where it has edges, and their distance there in pixels."""
+    count, source, target = 1e-9, 0j, 0j
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            count += 1
+            source += complex(samples[row, 0], samples[row, 1])
+            target += complex(pairs[row, X], pairs[row, Y])
+    source, target = source * (1 / count), target * (1 / count)
+    square, spread, direct, mirrored, extent = 0j, 1e-9, 0j, 0j, 0.0
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            z, image = (
+                complex(samples[row, 0], samples[row, 1]) - source,
+                complex(pairs[row, X], pairs[row, Y]) - target,
+            )
+            square, spread = square + z * z, spread + z.real**2 + z.imag**2
+            direct, mirrored = direct + image * z.conjugate(), mirrored + image * z
+            extent += image.real**2 + image.imag**2
+    if freedom == 4:
+        a, b = (direct * (1 / spread), 0j) if measure_pose(pose)[3] > 0 else (0j, mirrored * (1 / spread))
+    else:
+        inverse = 1 / (spread**2 - square.real**2 - square.imag**2 + 1e-18)
+        a, b = (
+            (direct * spread - mirrored * square.conjugate()) * inverse,
+            (mirrored * spread - direct * square) * inverse,
+        )
+    shift, simple = target - a * source - b * source.conjugate(), np.zeros((3, 3))
+    for column, value in enumerate((a + b, 1j * (a - b), shift)):
+        simple[0, column], simple[1, column] = value.real, value.imag
+    simple[2, 2] = 1
+    left = extent - (a * direct.conjugate() + b * mirrored.conjugate()).real
+    return simple, np.sqrt(max(left, 0) / count)

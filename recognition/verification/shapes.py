@@ -1,0 +1,126 @@
+"""The catalogue as the verifier needs it.
+
+Each view is kept in unit coordinates: its outer ring's area is centred on the origin, and its diameter is 2.
+Rings run so that the normal (dy, -dx) points out of the material.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.outlines import Outline, Part, numbered_views
+from recognition.proposing import Progress
+from recognition.tracing.resampling import polyline_length, resample
+
+PROBES = 128
+# In bit-reversed order, the first 32 or 64 probes are spread as evenly as all of them.
+_PROBE_ORDER = np.array([int(f"{number:07b}"[::-1], 2) for number in range(PROBES)])
+POLAR_RINGS, POLAR_SPOKES = 24, 128
+_POLAR_REACH = 1.2  # the area's centre is not that of the smallest circle
+_RASTER = 192
+
+
+class Shapes(NamedTuple):
+    placing: np.ndarray  # (views, 3): the origin and unit length, in the view's own coordinates
+    centres: np.ndarray  # (views, 2): of the material, in unit coordinates
+    perimeters: np.ndarray  # holes included
+    owners: np.ndarray  # the number of each view's part
+    upright: np.ndarray  # the sign of a pose's determinant when the part is not turned over
+    reversible: np.ndarray
+    probes: np.ndarray  # (views, PROBES, 4): points and normals
+    polar: np.ndarray  # (views, POLAR_RINGS, POLAR_SPOKES): how much of each cell is material, 0 to 255
+    first_rings: np.ndarray  # (views + 1,)
+    ring_starts: np.ndarray
+    ring_points: np.ndarray
+
+    def model_from_unit(self, view: int) -> np.ndarray:
+        x, y, length = self.placing[view]
+        return np.array([[length, 0, x], [0, length, y], [0, 0, 1]])
+
+    def outline(self, view: int) -> Outline:
+        rings = range(self.first_rings[view], self.first_rings[view + 1])
+        return Outline(tuple(self.ring_points[self.ring_starts[ring] : self.ring_starts[ring + 1]] for ring in rings))
+
+
+def tabulate(parts: Sequence[Part], progress: Progress) -> Shapes:
+    views = numbered_views(parts)
+    rows = []
+    for number, (_, outline) in enumerate(views):
+        if number % 100 == 0:
+            progress("outlines", 0.8 * number / len(views))
+        rows.append(_unit_view(outline))
+    placing, centres, perimeters, probes, polar, rings = zip(*rows, strict=True)
+    return Shapes(
+        placing=np.array(placing),
+        centres=np.array(centres),
+        perimeters=np.array(perimeters),
+        owners=np.repeat(np.arange(len(parts)), [len(part.views) for part in parts]),
+        upright=np.array([-1 if outline.y_up else 1 for _, outline in views]),
+        reversible=np.array([part.reversible for part, _ in views]),
+        probes=np.array(probes),
+        polar=np.array(polar),
+        first_rings=np.cumsum([0, *map(len, rings)]),
+        ring_starts=np.cumsum([0, *(len(ring) for view in rings for ring in view)]),
+        ring_points=np.concatenate([ring for view in rings for ring in view]),
+    )
+
+
+def _unit_view(outline: Outline) -> tuple:
+    areas, centres = map(
+        np.array, zip(*(_area_and_centre(np.array(ring, float)) for ring in outline.rings), strict=True)
+    )
+    signs = np.where(np.arange(len(areas)) == 0, 1, -1)
+    origin, length = centres[0], outline.diameter / 2
+    rings = [
+        np.ascontiguousarray((ring[:: 1 if area * sign > 0 else -1] - origin) / length)
+        for ring, area, sign in zip(outline.rings, areas, signs, strict=True)
+    ]
+    centre = (np.abs(areas) * signs) @ (centres - origin) / (np.abs(areas) @ signs * length)
+    points, starts = Outline(tuple(rings)).packed
+    perimeter = sum(polyline_length(ring, True) for ring in rings)
+    samples = sample_rings(points, starts, perimeter / (4 * PROBES))[0]
+    probes = samples[_PROBE_ORDER * len(samples) // PROBES]
+    return (*origin, length), centre, perimeter, probes, _polar(rings), rings
+
+
+@kernel
+def _area_and_centre(ring: np.ndarray) -> tuple[float, tuple[float, float]]:
+    area = x = y = 0.0
+    for index in range(2, len(ring)):
+        ax, ay = ring[index - 1, 0] - ring[0, 0], ring[index - 1, 1] - ring[0, 1]
+        bx, by = ring[index, 0] - ring[0, 0], ring[index, 1] - ring[0, 1]
+        part = (ax * by - ay * bx) / 2
+        area, x, y = area + part, x + part * (ax + bx) / 3, y + part * (ay + by) / 3
+    return area, (ring[0, 0] + x / (area + 1e-300), ring[0, 1] + y / (area + 1e-300))
+
+
+def _polar(rings: list[np.ndarray]) -> np.ndarray:
+    half = _RASTER / 2
+    corners = [np.round(16 * half * (1 + ring / _POLAR_REACH)).astype(np.int32) for ring in rings]
+    raster = cv2.fillPoly(np.zeros((_RASTER + 1, _RASTER + 1), np.uint8), corners, 255, shift=4)
+    flags = cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS
+    spokes = cv2.warpPolar(cv2.blur(raster, (3, 3)), (POLAR_RINGS, POLAR_SPOKES), (half, half), half, flags)
+    return spokes.T
+
+
+@kernel
+def sample_rings(points: np.ndarray, starts: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """Evenly spaced points with their outward normals (n, 4), and the row at which each ring starts, then n."""
+    firsts = np.zeros(len(starts), np.int64)
+    for ring in range(len(starts) - 1):
+        count = round(polyline_length(points[starts[ring] : starts[ring + 1]], True) / spacing)
+        firsts[ring + 1] = firsts[ring] + (count if count >= 4 else 0)
+    samples = np.empty((firsts[-1], 4), np.float32)
+    for ring in range(len(starts) - 1):
+        count = firsts[ring + 1] - firsts[ring]
+        even = resample(points[starts[ring] : starts[ring + 1]], True, max(count, 1))
+        for index in range(count):
+            row, after = firsts[ring] + index, (index + 1) % count
+            dx, dy = even[after, 0] - even[index - 1, 0], even[after, 1] - even[index - 1, 1]
+            length = np.sqrt(dx * dx + dy * dy) + 1e-30
+            samples[row, 0], samples[row, 1] = even[index, 0], even[index, 1]
+            samples[row, 2], samples[row, 3] = dy / length, -dx / length
+    return samples, firsts
