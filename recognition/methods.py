@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 PROPOSERS = {
     "fragments": "recognition.fragments.proposer:FragmentProposer",
+    "css": "recognition.css.proposer:CssProposer",
 }
 AUTO = ("fragments",)
 METHODS = ("auto", *PROPOSERS)

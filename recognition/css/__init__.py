@@ -1,0 +1,3 @@
+"""Bebis, Papadourakis and Orphanoudakis, "Curvature scale-space-driven object recognition with an indexing scheme
+based on artificial neural networks", Pattern Recognition 32 (1999). Section numbers in this package are theirs.
+"""
