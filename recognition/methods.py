@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 PROPOSERS = {
     "fragments": "recognition.fragments.proposer:FragmentProposer",
     "css": "recognition.css.proposer:CssProposer",
+    "five-lines": "recognition.five_lines.proposer:FiveLinesProposer",
 }
 AUTO = ("fragments",)
 METHODS = ("auto", *PROPOSERS)

@@ -1,0 +1,63 @@
+"""The trace of a scene, as JSON: segments with their relevance (Figure 3), and the best searches (Figure 4)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from recognition.artefacts import Artefact
+from recognition.five_lines.guided_search import search_one
+from recognition.five_lines.homography import diameter
+from recognition.five_lines.invariants import GROUP, group_invariants
+from recognition.five_lines.seeding import Round, Seeding
+from recognition.results import points_json
+
+_MOST_SEARCHES = 12
+_MOST_SEGMENTS = 6000
+_SAME_PLACE = 0.2  # of a part's diameter, between the centres of two searches that are shown as one
+
+
+def explain(artefact: Artefact, seedings: Sequence[Seeding]) -> dict[str, Any]:
+    """There is one seeding for each grain that was used. The finest one's segments are shown."""
+    segments = seedings[-1].segments
+    shown = np.argsort(-segments.relevance, kind="stable")[:_MOST_SEGMENTS]
+    return {
+        "segment_count": len(segments),
+        "segments": points_json(segments.ends[shown]),
+        "relevance": np.round(segments.relevance[shown], 3).tolist(),
+        "groups_tried": sum(seeding.done[-1].tried for seeding in seedings if seeding.done),
+        "searches": [_search(artefact, *search) for search in _best_searches(seedings)],
+    }
+
+
+def _best_searches(seedings: Sequence[Seeding]) -> list[tuple[Seeding, Round, int]]:
+    """The best search at each place in the scene, best first."""
+    searches = [(each, outcome, n) for each in seedings for outcome in each.done for n in range(len(outcome.known))]
+    kept, centres = [], np.zeros((0, 2))
+    for seeding, outcome, place in sorted(searches, key=lambda search: -search[1].shares[search[2]]):
+        pose = outcome.scene_from_unit[place]
+        if (np.linalg.norm(centres - pose[:2, 2], axis=1) > _SAME_PLACE * diameter(pose)).all():
+            kept.append((seeding, outcome, place))
+            centres = np.vstack([centres, pose[:2, 2]])
+        if len(kept) == _MOST_SEARCHES:
+            break
+    return kept
+
+
+def _search(artefact: Artefact, seeding: Seeding, outcome: Round, place: int) -> dict[str, Any]:
+    classes, group, known = seeding.classes, outcome.groups[place], outcome.known[place]
+    first, second = search_one(classes, seeding.scene, group, known)
+    seed = seeding.scene.ends[group // 2]
+    return {
+        "part": artefact.facts["polygons"][classes.circuits[known] // 2]["part"],
+        "group_number": int(outcome.numbers[place]),
+        "share": round(float(outcome.shares[place]), 3),
+        "invariants": np.round(np.tan(group_invariants(seed, np.arange(GROUP)[None])[0]), 3).tolist(),
+        "class_invariants": np.round(np.tan(classes.means[known]), 3).tolist(),
+        "seed": points_json(seed),
+        "zones": points_json(first.zones[GROUP:]),
+        "pieces": points_json(seeding.scene.ends[first.in_zones]),
+        "first_pass": points_json(first.supports[GROUP:][first.matched[GROUP:]]),
+        "second_pass": points_json(second.recovered[second.matched]),
+        "missing": points_json(second.recovered[~second.matched]),
+    }
