@@ -2,11 +2,10 @@ from collections.abc import Callable
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from recognition.errors import InputError
+from webrec.responses import redirect_back
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -20,12 +19,6 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return add_policy
-
-
-def redirect_back(request: HttpRequest) -> HttpResponse:
-    """Return to the page that a form was sent from."""
-    page = request.headers.get("Referer", "")
-    return redirect(page if url_has_allowed_host_and_scheme(page, {request.get_host()}) else "/")
 
 
 class InputErrorsAsMessages(MiddlewareMixin):

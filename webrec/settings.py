@@ -34,6 +34,9 @@ INSTALLED_APPS = [
     "rest_framework",
     "webrec.teams",
     "webrec.jobs",
+    "webrec.catalogue",
+    "webrec.scenes",
+    "webrec.demo",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -59,6 +62,9 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "webrec.tags",
+                "webrec.catalogue.tags",
+                "webrec.scenes.tags",
+                "webrec.panels.tags",
             ],
             "context_processors": [
                 "django.contrib.auth.context_processors.auth",
@@ -132,11 +138,18 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
+    "filters": {
+        "not health": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: getattr(record, "status_code", None) != 503,
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "webrec": {"level": env.str("WEBREC_LOG_LEVEL", default="WARNING")},
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["not health"]},
         "ezdxf": {"level": "CRITICAL"},  # what matters of a damaged drawing is shown beside the file
         "waitress.queue": {"level": "ERROR"},
     },

@@ -1,9 +1,12 @@
 """Stored files. Their names are random: what users call a file is kept in its row."""
 
+import gzip
+import io
+import json
 import uuid
 from pathlib import PurePosixPath
 from types import TracebackType
-from typing import IO, Any, Self
+from typing import IO, Any, BinaryIO, Self, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -28,6 +31,10 @@ class Drafts:
         self._names.append(name)  # first, so that a half-written file goes too
         return default_storage.save(name, content if isinstance(content, File) else File(content))
 
+    def store_json(self, folder: str, value: Any) -> str:
+        packed = gzip.compress(json.dumps(value, separators=(",", ":")).encode(), compresslevel=1)
+        return self.store(folder, ".json.gz", io.BytesIO(packed))
+
     def keep(self) -> None:
         self._names.clear()
 
@@ -43,20 +50,36 @@ class Drafts:
             self.discard()
 
 
+def opened(file: FieldFile) -> BinaryIO:
+    return cast(BinaryIO, file.open("rb"))
+
+
+def read_json(file: FieldFile) -> Any:
+    """What `store_json` stored, or None where there is no file."""
+    if not file:
+        return None
+    with file.open("rb") as packed:
+        return json.loads(gzip.decompress(packed.read()))
+
+
+def delete_on_commit(*files: FieldFile) -> None:
+    names = [file.name for file in files if file.name]
+
+    def delete() -> None:
+        for name in names:
+            default_storage.delete(name)
+
+    transaction.on_commit(delete, robust=True)
+
+
 def delete_files_with_rows(*row_classes: type[models.Model]) -> None:
     for row_class in row_classes:
         post_delete.connect(_delete_files, row_class)
 
 
 def _delete_files(instance: models.Model, **_: Any) -> None:
-    files = [getattr(instance, field.name) for field in instance._meta.fields if isinstance(field, models.FileField)]
-    names = [file.name for file in files if file]
-
-    def delete() -> None:
-        for name in names:
-            default_storage.delete(name)
-
-    transaction.on_commit(delete)
+    fields = [field for field in instance._meta.fields if isinstance(field, models.FileField)]
+    delete_on_commit(*(getattr(instance, field.name) for field in fields))
 
 
 def file_response(file: FieldFile, content_type: str, download_as: str = "") -> FileResponse:

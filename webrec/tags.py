@@ -1,7 +1,9 @@
 """Tags and filters that every template may use."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from typing import Any
 
 from django import template
 from django.conf import settings
@@ -11,6 +13,8 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 
 from webrec import svg
+
+HUES = 8  # as static/css/stage.css has
 
 register = template.Library()
 register.filter("polyline", svg.polyline)
@@ -50,3 +54,14 @@ def ago(moment: datetime) -> SafeString:
     exact = f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
     text = "just now" if recent else f"{timesince(moment, depth=1)} ago"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+
+
+@register.filter
+def hue(number: int) -> int:
+    return number % HUES
+
+
+@register.filter
+def by_hue(items: Sequence[Any]) -> list[Sequence[Any]]:
+    """Dealt out, so that neighbours differ in colour."""
+    return [items[first::HUES] for first in range(HUES)]

@@ -3,6 +3,7 @@
 import click
 
 from webrec.cli.recognize import recognize
+from webrec.cli.serve import serve
 from webrec.cli.train import train
 
 
@@ -13,4 +14,5 @@ def main() -> None:
 
 
 main.add_command(recognize)
+main.add_command(serve)
 main.add_command(train)

@@ -11,23 +11,52 @@ from kombu.exceptions import OperationalError
 
 from webrec.celery import app
 from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, Job, Queue, State
+from webrec.teams.models import User
 
 logger = logging.getLogger(__name__)
 
 MAX_INTERRUPTIONS = 3  # a job that takes its worker down this often is the likely cause
+MAX_SINGLES_WAITING = 3
 _FRESH = {"stage": "", "progress": 0, "error": "", "worker": "", "started_at": None, "finished_at": None}
 
 
-def submit(task: str, team_id: int, queue: Queue, title: str, page: str = "", needs: Iterable[Job] = ()) -> Job:
+def single_queue_for(user: User | None) -> Queue:
+    """Files that are sent one by one, faster than they are done, are really a batch."""
+    waiting = Job.objects.filter(state__in=(State.HELD, State.QUEUED), queue=Queue.SINGLE, created_by=user)
+    return Queue.SINGLE if waiting.count() < MAX_SINGLES_WAITING else Queue.BATCH
+
+
+def submit(
+    task: str,
+    team_id: int,
+    queue: Queue,
+    title: str,
+    page: str = "",
+    user: User | None = None,
+    needs: Iterable[Job] = (),
+) -> Job:
     """Call this in the transaction that saves the row to work on: workers hear of the job on commit."""
     awaited = [job for job in needs if not job.done]
     state = State.HELD if awaited else State.QUEUED
-    job = Job.objects.create(task=task, team_id=team_id, queue=queue, title=title, page=page, state=state)
+    job = Job.objects.create(
+        task=task, team_id=team_id, queue=queue, title=title, page=page, created_by=user, state=state
+    )
     if awaited:
         job.needs.add(*awaited)
     else:
         send([job])
     return job
+
+
+def submit_all(jobs: Sequence[Job]) -> None:
+    """As `submit`, for many unsaved jobs that need no others."""
+    send(Job.objects.bulk_create(jobs))
+
+
+def restart(jobs: QuerySet[Job], task: str, queue: Queue) -> None:
+    """Run jobs again whatever their state, because what they work on has changed."""
+    jobs.update(task=task, queue=queue, state=State.QUEUED, interruptions=0, sent_at=Now(), **_FRESH)
+    send(list(jobs.order_by("id")))
 
 
 def send(jobs: Sequence[Job]) -> None:

@@ -1,9 +1,10 @@
 from datetime import timedelta
+from typing import Literal
 
 from django.db import models
 from django.db.models.functions import Now
 
-from webrec.teams.models import Team, TeamOwned
+from webrec.teams.models import Team, TeamOwned, User
 
 HEARTBEAT_SECONDS = 4
 SILENCE_LIMIT = timedelta(seconds=30)  # after which a worker counts as dead
@@ -37,6 +38,7 @@ class Job(TeamOwned):
     team_path = "team_id"
 
     team = models.ForeignKey(Team, models.CASCADE)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     task = models.CharField(max_length=50)
     title = models.TextField()
     page = models.CharField(max_length=200, blank=True)  # the path of the page that shows its outcome
@@ -96,3 +98,10 @@ class Worker(models.Model):
     @classmethod
     def alive(cls) -> models.QuerySet["Worker"]:
         return cls.objects.filter(seen_at__gt=Now() - SILENCE_LIMIT)
+
+    @classmethod
+    def readiness(cls) -> Literal["ready", "starting", "no workers"]:
+        workers = list(cls.alive())
+        if {queue for worker in workers if worker.ready for queue in worker.queues} >= set(Queue.values):
+            return "ready"
+        return "starting" if any(not worker.ready for worker in workers) else "no workers"

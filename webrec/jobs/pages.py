@@ -1,4 +1,4 @@
-from typing import Any, Literal
+from typing import Any
 
 from django import db
 from django.contrib.auth.decorators import login_not_required
@@ -10,30 +10,23 @@ from django.views.decorators.http import require_POST
 
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue, State, Worker
-from webrec.middleware import redirect_back
 from webrec.paging import page_of
+from webrec.responses import redirect_back
 from webrec.teams.access import fetch, user_of, visible_to
 from webrec.teams.models import Role
 
 FILTERS = {"unfinished": UNFINISHED, "failed": (State.FAILED,)}
 
 
-def readiness() -> Literal["ready", "starting", "no workers"]:
-    workers = list(Worker.alive())
-    if {queue for worker in workers if worker.ready for queue in worker.queues} >= set(Queue.values):
-        return "ready"
-    return "starting" if any(not worker.ready for worker in workers) else "no workers"
-
-
 def worker_state(request: HttpRequest) -> dict[str, Any]:
-    return {"readiness": readiness}
+    return {"readiness": Worker.readiness}
 
 
 @login_not_required
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
     try:
-        status: str = readiness()
+        status: str = Worker.readiness()
     except db.Error:
         status = "no database"
     return JsonResponse({"status": status}, status=200 if status == "ready" else 503)

@@ -45,6 +45,7 @@ class WorkerProcess:
         self.queues = queues
         self.name = f"{queues[0]}-{secrets.token_hex(3)}@{socket.gethostname()}"[:100]
         self.started_at = time.monotonic()
+        Worker.objects.create(name=self.name, queues=queues, seen_at=Now())
         # A fresh interpreter, since OpenCV and numba do not survive a fork; and a session of its own, so that
         # Ctrl-C reaches only the supervisor.
         self.process = subprocess.Popen(

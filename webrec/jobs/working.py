@@ -6,13 +6,17 @@ import os
 import sys
 import threading
 import time
+import warnings
 
+from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, task_prerun
 from django import db
 from django.conf import settings
 from django.db.models.functions import Now
 from django.utils.module_loading import autodiscover_modules
 
+from recognition.methods import PROPOSERS
+from recognition.warming import warm_up
 from webrec.celery import app
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
 from webrec.jobs.running import Attempt
@@ -32,7 +36,12 @@ def work(name: str, queues: list[str]) -> None:
     _warm_up()
     os.nice(min(NICENESS[Queue(queue)] for queue in queues))
     ready.set()
+    if Queue.SLOW_TRAINING in queues:
+        # No scene can be recognised by these before this worker has trained them.
+        for method in PROPOSERS:
+            warm_up(method)
 
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # about root; messages are JSON, never pickles
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's configuration
     task_prerun.connect(lambda **_: db.close_old_connections(), weak=False)
     if Queue.SINGLE in queues and not settings.REDIS_URL:
@@ -42,11 +51,12 @@ def work(name: str, queues: list[str]) -> None:
 
 
 def _warm_up() -> None:
-    from recognition.warming import warm_up
-
     # The first worker to start compiles the kernels; the others wait, and load them from the cache.
     with (settings.DATA_DIR / "compiling.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            fcntl.flock(lock, fcntl.LOCK_SH)
         warm_up()
 
 

@@ -1,0 +1,23 @@
+// The bar of actions for the parts that are ticked.
+
+const ticks = () => [...document.querySelectorAll(".tick input")];
+
+function update() {
+  const bar = document.querySelector(".selection");
+  if (!bar) return;
+  const chosen = ticks().filter((tick) => tick.checked);
+  const every = bar.querySelector("[name=every]");
+  bar.hidden = !chosen.length;
+  bar.querySelector("output").value = `${every.checked ? every.dataset.count : chosen.length} chosen`;
+  bar.querySelector("[data-opens=merging]").disabled = chosen.length < 2 || every.checked;
+  document.querySelector("[name=kept]").replaceChildren(...chosen.map((tick) => new Option(tick.dataset.name, tick.value)));
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.name === "every") ticks().forEach((tick) => (tick.checked = target.checked));
+  else if (target.closest(".tick")) target.form.elements.every.checked = false;
+  else return;
+  update();
+});
+document.addEventListener("reset", () => setTimeout(update));
+addEventListener("pageshow", update);

@@ -1,0 +1,97 @@
+from typing import Any
+
+import django_filters
+from django.db.models import Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from webrec.catalogue import editing
+from webrec.catalogue.listing import PartFilter
+from webrec.catalogue.models import NAME_LENGTH, Part, View
+from webrec.teams.api import TeamRowField, TeamRowsViewSet
+
+
+class TagsField(serializers.ListField):
+    child = serializers.CharField(max_length=NAME_LENGTH)
+
+    def to_representation(self, data: Any) -> list[str]:
+        return [tag.name for tag in data.all()]
+
+
+def size_field(source: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), source=source, read_only=True, allow_null=True)
+
+
+class PartSerializer(serializers.ModelSerializer[Part]):
+    tags = TagsField(required=False)
+    details = serializers.DictField(child=serializers.CharField(allow_blank=True), required=False)
+    size_mm = size_field("cover.size_mm")
+    holes = serializers.IntegerField(source="cover.holes", read_only=True)
+
+    class Meta:
+        model = Part
+        read_only_fields = ("catalogue", "views", "created_at", "archived_at", "merged_into")
+        fields = ("id", "name", "number", "tags", "details", "reversible", "size_mm", "holes", *read_only_fields)
+
+    def update(self, instance: Part, validated_data: dict[str, Any]) -> Part:
+        editing.describe(instance, **validated_data)
+        return instance
+
+
+class Merging(serializers.Serializer[None]):
+    parts = TeamRowField(queryset=Part.objects.all(), many=True, help_text="Their views join this part.")
+
+
+class PartViewSet(mixins.UpdateModelMixin, TeamRowsViewSet):
+    queryset = Part.objects.with_covers().order_by("id")
+    serializer_class = PartSerializer
+    filterset_class = PartFilter
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        parts = queryset.prefetch_related("tags", Prefetch("views", View.objects.filter(removed=False)))
+        return parts if self.detail else super().filter_queryset(parts)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def archive(self, request: Request, pk: str) -> Response:
+        editing.archive(self.get_object().catalogue, Part.objects.filter(pk=pk))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def restore(self, request: Request, pk: str) -> Response:
+        editing.restore(self.get_object().catalogue, Part.objects.filter(pk=pk))
+        return self.retrieve(request)
+
+    @extend_schema(request=Merging)
+    @action(detail=True, methods=["post"])
+    def merge(self, request: Request, pk: str) -> Response:
+        editing.merge(self.get_object(), self.validated(Merging)["parts"])
+        return self.retrieve(request)
+
+
+class ViewSerializer(serializers.ModelSerializer[View]):
+    file = serializers.IntegerField(source="source_id", allow_null=True)
+    size_mm = size_field("revision.size_mm")
+    outline = serializers.DictField(source="revision.outline.to_json")
+
+    class Meta:
+        model = View
+        fields = ("id", "part", "file", "revision", "count", "size_mm", "outline")
+
+
+class ViewFilter(django_filters.FilterSet):
+    part = django_filters.NumberFilter()
+    file = django_filters.NumberFilter("source")
+
+
+class ViewViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
+    queryset = View.objects.filter(removed=False).select_related("revision")
+    serializer_class = ViewSerializer
+    filterset_class = ViewFilter
+
+    def perform_destroy(self, instance: Any) -> None:
+        editing.remove_view(instance)

@@ -1,0 +1,121 @@
+"""A stored model file becomes views and parts. Read again with other options, it revises them."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from recognition.pairing import pair_by_place
+from recognition.reading import models, sizes
+from recognition.reading.contents import Contents, Shape
+from recognition.reading.images import read_image
+from recognition.reading.options import ImportOptions
+from webrec.catalogue import describing, editing
+from webrec.catalogue.models import Part, Revision, SourceFile, View
+from webrec.catalogue.uploading import options_in
+from webrec.jobs.running import Attempt
+from webrec.previews import as_jpeg
+from webrec.storing import delete_on_commit, opened
+
+PREVIEW_SIDE = 2048
+
+
+def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None:
+    """Without `enrol`, only the file's previews are made."""
+    catalogue, options = source.upload.catalogue, ImportOptions.from_json(options_in(source.upload)(source))
+    with opened(source.file) as file:
+        contents = models.examine(file, source.name, options)
+        if contents.kind == "image" and not source.preview:
+            file.seek(0)
+            picture = as_jpeg(read_image(file, source.name), PREVIEW_SIDE)
+            source.preview = attempt.files.store(catalogue.folder("previews"), ".jpg", picture)
+    former_sketch = source.sketch
+    source.sketch = attempt.files.store_json(catalogue.folder("previews"), contents.preview())
+    source.report, source.warning = _report(contents), "\n".join(contents.warnings)
+    revisions = [Revision.of(shape.outline, catalogue) for shape in contents.parts]
+    with attempt.finishing(error=contents.problem and f"{source.name}: {contents.problem}"):
+        source.save(update_fields=["preview", "sketch", "report", "warning"])
+        delete_on_commit(former_sketch)
+        if enrol:
+            catalogue.begin_change()
+            _enrol(source, contents.parts, revisions)
+
+
+def _report(contents: Contents) -> dict[str, object]:
+    return {
+        "layers": [vars(group) for group in contents.layers],
+        "colours": [vars(group) for group in contents.colours],
+        "dropped": [shape.dropped for shape in contents.shapes if shape.dropped],
+        "gaps": len(contents.gaps),
+    }
+
+
+def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision]) -> None:
+    former = list(source.views.select_related("revision", "part").order_by("removed", "id"))
+    pairs = pair_by_place([view.revision.outline for view in former], [shape.outline for shape in shapes])
+    if not pairs and len(shapes) == 1 and former and sum(not view.removed for view in former) <= 1:
+        pairs = {0: 0}  # a file of one part stays that part, wherever its outline now lies
+    names = models.part_names(source.path, len(shapes))
+    for number, (shape, revision, name) in enumerate(zip(shapes, revisions, names, strict=True)):
+        if number in pairs:
+            _revise(former[pairs[number]], shape, revision)
+        else:
+            _add(source, shape, revision, name)
+    for place in set(range(len(former))) - set(pairs.values()):
+        _withdraw(former[place])
+    if len(shapes) == 1 and pairs:
+        _drop_numbering(former[pairs[0]].part, names[0], source)
+
+
+def _add(source: SourceFile, shape: Shape, revision: Revision, name: str) -> None:
+    catalogue = source.upload.catalogue
+    revision.save()
+    if part := source.upload.part or _part_of_folder(source):
+        editing.add_view(part, revision, source, shape.count)
+        editing.note_changed(catalogue, catalogue.parts.filter(pk=part.pk))
+    else:
+        part = editing.create_part(catalogue, name, revision)
+        editing.add_view(part, revision, source, shape.count)
+        describing.apply_waiting_rows(part, name, source)
+
+
+def _part_of_folder(source: SourceFile) -> Part | None:
+    """For a file in NAME.views, the part that an earlier file there began."""
+    if not models.is_view(source.path):
+        return None
+    folder = PurePosixPath(source.path).parent
+    nearby = View.objects.filter(source__upload=source.upload, source__path__startswith=f"{folder}/")
+    paths = nearby.values_list("part", "source__path")
+    return Part.objects.filter(pk__in=[part for part, path in paths if PurePosixPath(path).parent == folder]).first()
+
+
+def _revise(view: View, shape: Shape, revision: Revision) -> None:
+    catalogue, old = revision.catalogue, view.revision
+    if view.unit:
+        revision = Revision.of(sizes.in_unit(shape.outline, view.unit), catalogue)
+    differs = (bytes(old.points), old.mm_per_unit) != (revision.points, revision.mm_per_unit)
+    if differs:
+        revision.replaces = old
+        revision.save()
+        view.revision = revision
+    returning, view.removed, view.count = view.removed, False, shape.count
+    part = catalogue.parts.filter(pk=view.part_id)
+    if returning and not view.part.views.filter(removed=False).exists():
+        part.update(archived_at=None)
+    view.save()
+    if differs or returning:
+        editing.note_changed(catalogue, part)
+
+
+def _withdraw(view: View) -> None:
+    if not view.removed:
+        catalogue, part = view.part.catalogue, Part.objects.filter(pk=view.part_id)
+        View.objects.filter(pk=view.pk).update(removed=True)
+        editing.note_changed(catalogue, part)
+        editing.archive(catalogue, part.exclude(views__removed=False))
+
+
+def _drop_numbering(part: Part, name: str, source: SourceFile) -> None:
+    """Once the strays are gone, "bracket-1" is just "bracket"."""
+    if re.fullmatch(rf"{re.escape(name)}-\d+", part.name) and not part.catalogue.parts.live().filter(name=name):
+        editing.describe(part, name=name)
+        describing.apply_waiting_rows(part, name, source)

@@ -1,0 +1,78 @@
+"""A catalogue as a ZIP that imports whole elsewhere. docs/catalogue.md describes its layout."""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Prefetch
+from django.http import FileResponse
+from django.urls import reverse
+from django.utils.text import slugify
+
+from webrec.catalogue import uploading
+from webrec.catalogue.models import Catalogue, Export, Part, SourceFile, View
+from webrec.jobs import lifecycle
+from webrec.jobs.models import Queue
+from webrec.jobs.running import Attempt
+from webrec.storing import file_response
+from webrec.teams.models import User
+
+HEAD = "webrec-catalogue.json"
+FORMAT_VERSION = 1
+
+
+@transaction.atomic
+def start_export(catalogue: Catalogue, user: User) -> Export:
+    catalogue.begin_change()
+    Export.objects.filter(catalogue=catalogue).delete()
+    page = reverse("catalogue-settings", args=[catalogue.pk])
+    job = lifecycle.submit("export", catalogue.team_id, Queue.BATCH, f"Export {catalogue}", page, user)
+    return Export.objects.create(catalogue=catalogue, job=job)
+
+
+def download_response(export: Export) -> FileResponse:
+    return file_response(export.file, "application/zip", f"{slugify(export.catalogue.name) or 'catalogue'}.zip")
+
+
+def export_catalogue(export: Export, attempt: Attempt) -> None:
+    catalogue = export.catalogue
+    views = Prefetch("views", View.objects.select_related("revision", "source"))
+    parts = catalogue.parts.prefetch_related("tags", views).order_by("id")
+    sources: dict[int, SourceFile] = {}
+    total = parts.count()
+    with tempfile.TemporaryFile() as draft:
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for done, part in enumerate(parts.iterator(500)):
+                attempt.progress("Packing parts", done / total / 2)
+                archive.writestr(f"parts/{part.pk:09d}.json", json.dumps(_part_json(part)))
+                sources |= {view.source.pk: view.source for view in part.views.all() if view.source}
+            options = {upload.pk: uploading.options_in(upload) for upload in catalogue.uploads.all()}
+            files = {}
+            for done, source in enumerate(sources.values()):
+                attempt.progress("Packing files", 0.5 + done / len(sources) / 2)
+                files[_place(source)] = {"path": source.path, "options": options[source.upload_id](source)}
+                with source.file.open("rb") as content, archive.open(_place(source), "w") as packed:
+                    shutil.copyfileobj(content, packed)
+            head = {"version": FORMAT_VERSION, "name": catalogue.name, "description": catalogue.description}
+            archive.writestr(HEAD, json.dumps(head | {"files": files}))
+        export.file = attempt.files.store(catalogue.folder("exports"), ".zip", draft)
+    with attempt.finishing():
+        export.save(force_update=True)
+
+
+def _place(source: SourceFile) -> str:
+    return f"files/{source.pk}/{source.name}"
+
+
+def _part_json(part: Part) -> dict[str, Any]:
+    views = [
+        {"outline": view.revision.outline.to_json(), "file": view.source and _place(view.source)}
+        | {"count": view.count, "unit": view.unit, "removed": view.removed, "made_for": view.made_for_id}
+        for view in part.views.all()
+    ]
+    facts = {name: getattr(part, name) for name in ("id", "name", "number", "details", "reversible")}
+    facts |= {"tags": [tag.name for tag in part.tags.all()], "archived": bool(part.archived_at)}
+    return facts | {"merged_into": part.merged_into_id, "views": views}

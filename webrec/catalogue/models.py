@@ -1,0 +1,285 @@
+import copy
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Self
+
+import numpy as np
+from django.db import models
+from django.db.models import F
+from django.urls import reverse
+
+from recognition.outlines import Outline
+from recognition.reading import sizes
+from recognition.thumbnails import thumbnail_rings
+from webrec import svg
+from webrec.jobs.models import Job
+from webrec.storing import delete_files_with_rows
+from webrec.teams.models import Team, TeamOwned, User
+
+NAME_LENGTH = 255
+
+
+class Catalogue(TeamOwned):
+    team_path = "team_id"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="catalogues")
+    name = models.CharField(max_length=100)
+    description = models.TextField(blank=True, max_length=2000)
+    version = models.PositiveBigIntegerField(default=0)  # counts the changes to its parts
+    active_index = models.ForeignKey("Index", models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("catalogue", args=[self.pk])
+
+    def begin_change(self) -> int:
+        """Give a change its version. Other changes to this catalogue wait until the transaction ends."""
+        Catalogue.objects.filter(pk=self.pk).update(version=F("version") + 1)
+        self.refresh_from_db(fields=["version", "active_index"])
+        return self.version
+
+    @cached_property
+    def part_names(self) -> dict[int, str]:
+        return dict(self.parts.values_list("pk", "name"))
+
+    def folder(self, kind: str) -> str:
+        return f"{self.pk}/{kind}"
+
+
+class Revision(models.Model):
+    """A view's outline at one time. It never changes, so that indexes and results can rely on it."""
+
+    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="+")
+    replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    points = models.BinaryField()  # x and y of all rings, as little-endian doubles
+    ring_sizes = models.JSONField()
+    y_up = models.BooleanField()
+    mm_per_unit = models.FloatField(null=True)
+    length = models.FloatField()  # in its own units, like the points
+    width = models.FloatField()
+    size_warning = models.TextField(blank=True)
+    thumbnail = models.TextField()  # an SVG path
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @classmethod
+    def of(cls, outline: Outline, catalogue: Catalogue) -> Self:
+        length, width = sizes.size_of(outline)
+        return cls(
+            catalogue=catalogue,
+            points=np.concatenate(outline.rings).astype("<f8").tobytes(),
+            ring_sizes=[len(ring) for ring in outline.rings],
+            y_up=outline.y_up,
+            mm_per_unit=outline.mm_per_unit,
+            length=length,
+            width=width,
+            size_warning=sizes.size_warning(outline),
+            thumbnail=svg.rings(ring.tolist() for ring in thumbnail_rings(outline)),
+        )
+
+    def in_unit(self, unit: str) -> Self:
+        """Its unsaved successor."""
+        outline, successor = sizes.in_unit(self.outline, unit), copy.copy(self)
+        successor.pk, successor.replaces = None, self
+        successor.mm_per_unit, successor.size_warning = outline.mm_per_unit, sizes.size_warning(outline)
+        return successor
+
+    @property
+    def outline(self) -> Outline:
+        points = np.frombuffer(self.points, "<f8").astype(float).reshape(-1, 2)
+        return Outline(tuple(np.split(points, np.cumsum(self.ring_sizes)[:-1])), self.y_up, self.mm_per_unit)
+
+    @property
+    def holes(self) -> int:
+        return len(self.ring_sizes) - 1
+
+    @property
+    def size_mm(self) -> tuple[float, float] | None:
+        return (self.length * self.mm_per_unit, self.width * self.mm_per_unit) if self.mm_per_unit else None
+
+
+class PartQuerySet(models.QuerySet["Part"]):
+    def live(self) -> Self:
+        return self.filter(archived_at=None)
+
+    def with_covers(self) -> Self:
+        return self.select_related("cover").defer("cover__points")
+
+
+class Part(TeamOwned):
+    """Parts are archived and never deleted, so that old results stay readable."""
+
+    team_path = "catalogue__team_id"
+
+    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="parts")
+    name = models.CharField(max_length=NAME_LENGTH)
+    number = models.CharField("part number", max_length=NAME_LENGTH, blank=True)
+    details = models.JSONField(default=dict, blank=True)  # free fields, as text by name
+    reversible = models.BooleanField("may lie turned over", default=True)
+    cover = models.ForeignKey(Revision, models.CASCADE, related_name="+")  # that of its first view
+    search_text = models.TextField(editable=False)  # case-folded here, since SQLite folds only ASCII
+
+    # Versions of the catalogue, which tell what an index has seen.
+    added_in = models.PositiveBigIntegerField()
+    changed_in = models.PositiveBigIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True)
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+
+    objects = PartQuerySet.as_manager()
+
+    class Meta:
+        indexes = (models.Index(fields=["catalogue", "name"]), models.Index(fields=["catalogue", "changed_in"]))
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("part", args=[self.pk])
+
+    @property
+    def key(self) -> str:
+        """Its name for the engine, which renaming leaves alone."""
+        return str(self.pk)
+
+
+class Tag(models.Model):
+    part = models.ForeignKey(Part, models.CASCADE, related_name="tags")
+    name = models.CharField(max_length=NAME_LENGTH, db_index=True)
+
+    class Meta:
+        ordering = ("name",)
+        constraints = (models.UniqueConstraint(fields=["part", "name"], name="a_tag_once_on_a_part"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Upload(TeamOwned):
+    """Files that were added together, and are read with the same options."""
+
+    team_path = "catalogue__team_id"
+
+    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="uploads")
+    part = models.ForeignKey(Part, models.CASCADE, null=True, related_name="+")  # if they are more views of one
+    options = models.JSONField(default=dict)  # the engine's ImportOptions
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("upload", args=[self.pk])
+
+
+class SourceFile(TeamOwned):
+    class Kind(models.TextChoices):
+        DRAWING = "drawing"
+        IMAGE = "image"
+        ARCHIVE = "archive"
+        TABLE = "table"
+        OPTIONS = "options"
+        OTHER = "other"  # listed, but neither stored nor read
+
+    team_path = "upload__catalogue__team_id"
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
+    path = models.TextField()  # as the user knows it
+    kind = models.CharField(max_length=10, choices=Kind)
+    file = models.FileField(blank=True)  # empty for a duplicate
+    digest = models.CharField(max_length=64, db_index=True)  # SHA-256
+    duplicate_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="+")
+    options = models.JSONField(default=dict)  # laid over its upload's
+
+    # What its last reading found.
+    report = models.JSONField(default=dict)  # "summary", and for a drawing its "layers" and "colours"
+    warning = models.TextField(blank=True)
+    sketch = models.FileField(blank=True)  # the engine's preview, as gzipped JSON
+    preview = models.FileField(blank=True)  # of an image
+
+    def get_absolute_url(self) -> str:
+        return reverse("file", args=[self.pk])
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+
+class View(TeamOwned):
+    team_path = "part__catalogue__team_id"
+
+    part = models.ForeignKey(Part, models.CASCADE, related_name="views")
+    made_for = models.ForeignKey(Part, models.CASCADE, related_name="+")  # where it returns if a merge is undone
+    source = models.ForeignKey(SourceFile, models.SET_NULL, null=True, related_name="views")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    count = models.PositiveIntegerField(default=1)  # of identical shapes in the file
+    unit = models.CharField(max_length=10, blank=True)  # set by a user, in place of the file's
+    removed = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ("id",)
+
+
+class TableRow(models.Model):
+    """A row of an uploaded table that has matched no part so far. Its part may be in a file yet to be read."""
+
+    source = models.ForeignKey(SourceFile, models.CASCADE, related_name="unmatched_rows")
+    line = models.PositiveIntegerField()
+    key = models.CharField(max_length=NAME_LENGTH, db_index=True)  # case-folded
+    values = models.JSONField()  # any of name, number, tags and details
+
+
+class Export(TeamOwned):
+    team_path = "catalogue__team_id"
+
+    catalogue = models.OneToOneField(Catalogue, models.CASCADE, related_name="+")  # only the latest is kept
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    file = models.FileField(blank=True)
+
+
+class Index(TeamOwned):
+    """The catalogue's parts as they were at one version, and what each method has learned from them."""
+
+    team_path = "catalogue__team_id"
+
+    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="indexes")
+    number = models.PositiveIntegerField()
+    version = models.PositiveBigIntegerField()
+    part_count = models.PositiveIntegerField()
+    seed = models.PositiveIntegerField(default=0)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    ready_at = models.DateTimeField(null=True)  # when the default method could first use it
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["catalogue", "number"], name="index_numbers_differ"),)
+
+    def __str__(self) -> str:
+        return f"Index {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("index", args=[self.pk])
+
+
+class Manifest(models.Model):
+    """What an index pins. It is large, and so has a table of its own."""
+
+    index = models.OneToOneField(Index, models.CASCADE, primary_key=True, related_name="manifest")
+    parts = models.JSONField()  # {"id": part id, "reversible": bool, "revisions": [id of each view's]}, in order
+
+
+class Artefact(models.Model):
+    index = models.ForeignKey(Index, models.CASCADE, related_name="artefacts")
+    name = models.CharField(max_length=50)  # "shapes" or a method
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    file = models.FileField(blank=True)  # empty until it is trained, and never changed after
+    size = models.PositiveBigIntegerField(null=True)
+    warnings = models.JSONField(default=list)  # {"parts": [key, ...], "message": text}
+
+    class Meta:
+        ordering = ("id",)
+        constraints = (models.UniqueConstraint(fields=["index", "name"], name="one_artefact_a_method"),)
+
+
+delete_files_with_rows(SourceFile, Export, Artefact)

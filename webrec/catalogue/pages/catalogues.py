@@ -1,0 +1,72 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from webrec.catalogue import editing
+from webrec.catalogue.exporting import download_response, start_export
+from webrec.catalogue.forms import CatalogueForm, NewCatalogueForm
+from webrec.catalogue.models import Catalogue, Export
+from webrec.catalogue.status import status_of
+from webrec.jobs.models import UNFINISHED, Job, Queue
+from webrec.paging import page_of
+from webrec.responses import refuse_invalid
+from webrec.teams.access import fetch, user_of, visible_to
+from webrec.teams.models import Role
+
+COVERS = 4
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    form = NewCatalogueForm(user_of(request), request.POST or None)
+    if form.is_valid():
+        return redirect(form.save())
+    refuse_invalid(form)
+    catalogues = visible_to(user_of(request), Catalogue.objects.select_related("team", "active_index"))
+    page = page_of(request, catalogues.order_by("name", "id"), 24)
+    cards = [
+        {"catalogue": each, "covers": each.parts.live().with_covers()[:COVERS], "parts": each.parts.live().count()}
+        for each in page
+    ]
+    jobs = visible_to(user_of(request), Job.objects.filter(state__in=UNFINISHED))
+    context = {"page": page, "cards": cards, "form": form, "busy": jobs.exclude(queue=Queue.SLOW_TRAINING).exists()}
+    return render(request, "catalogue/home.html", context)
+
+
+def status(request: HttpRequest, pk: int) -> HttpResponse:
+    catalogue = fetch(request, Catalogue, pk)
+    return render(request, "catalogue/status.html", {"catalogue": catalogue, "status": status_of(catalogue)})
+
+
+def settings(request: HttpRequest, pk: int) -> HttpResponse:
+    catalogue = fetch(request, Catalogue, pk, Role.EDITOR)
+    form = CatalogueForm(request.POST or None, instance=catalogue)
+    if form.is_valid():
+        catalogue.save(update_fields=form.Meta.fields)
+        messages.success(request, "Saved.")
+        return redirect("catalogue-settings", pk)
+    export = Export.objects.filter(catalogue=catalogue).first()
+    context = {"catalogue": catalogue, "tab": "settings", "form": form, "export": export}
+    return render(request, "catalogue/settings.html", context)
+
+
+@require_POST
+def export(request: HttpRequest, pk: int) -> HttpResponse:
+    start_export(fetch(request, Catalogue, pk, Role.EDITOR), user_of(request))
+    return redirect("catalogue-settings", pk)
+
+
+def download(request: HttpRequest, pk: int) -> HttpResponseBase:
+    return download_response(fetch(request, Export, pk, Role.EDITOR))
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    catalogue = fetch(request, Catalogue, pk, Role.OWNER)
+    if request.POST.get("name", "").strip() != catalogue.name:
+        messages.error(request, "The name that you typed differs, so nothing was deleted.")
+        return redirect("catalogue-settings", pk)
+    editing.delete_catalogue(catalogue)
+    messages.success(request, f"{catalogue} has been deleted.")
+    return redirect("home")

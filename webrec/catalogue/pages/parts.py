@@ -1,0 +1,92 @@
+from django.contrib import messages
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+
+from recognition.errors import InputError
+from recognition.reading.options import MM_PER_UNIT
+from webrec.catalogue import editing
+from webrec.catalogue.forms import PartForm
+from webrec.catalogue.listing import SHOWN, PartFilter
+from webrec.catalogue.models import Catalogue, Part, Tag, View
+from webrec.paging import page_of
+from webrec.responses import redirect_back
+from webrec.teams.access import fetch
+from webrec.teams.models import Role
+
+PAGE_SIZE = 84
+MAX_TAGS_OFFERED = 300
+
+
+def part_list(request: HttpRequest, pk: int) -> HttpResponse:
+    catalogue = fetch(request, Catalogue, pk)
+    parts = PartFilter(request.GET, catalogue.parts.all()).qs.with_covers().order_by("name", "id")
+    tags = Tag.objects.filter(part__catalogue=catalogue).values_list("name", flat=True).distinct()
+    counted = {name: Count("pk", filter=SHOWN[name]) for name in ("live", "archived", "all")}
+    counted["odd_size"] = Count("pk", filter=SHOWN["odd-size"])
+    context = {
+        "catalogue": catalogue,
+        "tab": "parts",
+        "page": page_of(request, parts, PAGE_SIZE),
+        "counts": catalogue.parts.aggregate(**counted),
+        "show": request.GET.get("show") or "live",
+        "units": MM_PER_UNIT,
+        "tags": tags[:MAX_TAGS_OFFERED],
+    }
+    return render(request, "catalogue/parts.html", context)
+
+
+@require_POST
+def act_on_parts(request: HttpRequest, pk: int) -> HttpResponse:
+    """On the parts that were ticked or, with `every`, on all that the query string finds."""
+    catalogue = fetch(request, Catalogue, pk, Role.EDITOR)
+    if request.POST.get("every"):
+        parts = catalogue.parts.filter(pk__in=PartFilter(request.GET, catalogue.parts.all()).qs.values("pk"))
+    else:
+        parts = catalogue.parts.filter(pk__in=[key for key in request.POST.getlist("parts") if key.isdecimal()])
+    messages.success(request, _act(request, catalogue, parts))
+    return redirect_back(request)
+
+
+def _act(request: HttpRequest, catalogue: Catalogue, parts: QuerySet[Part]) -> str:
+    match request.POST.get("action"):
+        case "archive":
+            return f"Archived {_counted(editing.archive(catalogue, parts))}."
+        case "restore":
+            return f"Restored {_counted(editing.restore(catalogue, parts))}."
+        case "one-sided":
+            return f"Marked {_counted(editing.set_reversible(catalogue, parts, False))} as never turned over."
+        case "reversible":
+            return f"Allowed {_counted(editing.set_reversible(catalogue, parts, True))} to lie turned over."
+        case "unit":
+            unit = request.POST.get("unit", "")
+            return f"Set the unit of {_counted(editing.set_unit(catalogue, parts, unit))} to {unit}."
+        case "merge" if kept := next((part for part in parts if part.key == request.POST.get("kept")), None):
+            editing.merge(kept, list(parts))
+            return f"Merged into {kept}. To undo this, restore the others from the archive."
+    raise InputError("Choose the parts, and what to do with them.")
+
+
+def _counted(count: int) -> str:
+    return f"{count:,} part{pluralize(count)}"
+
+
+def part(request: HttpRequest, pk: int) -> HttpResponse:
+    part = fetch(request, Part, pk, Role.EDITOR if request.method == "POST" else Role.VIEWER)
+    form = PartForm(part, request.POST or None)
+    if form.is_valid():
+        editing.describe(part, **{name: form.cleaned_data[name] for name in form.changed_data})
+        messages.success(request, "Saved.")
+        return redirect(part)
+    views = part.views.filter(removed=False).select_related("revision", "source")
+    context = {"catalogue": part.catalogue, "part": part, "views": views, "form": form}
+    return render(request, "catalogue/part.html", context)
+
+
+@require_POST
+def remove_view(request: HttpRequest, pk: int) -> HttpResponse:
+    view = fetch(request, View, pk, Role.EDITOR)
+    editing.remove_view(view)
+    return redirect(view.part)

@@ -1,0 +1,77 @@
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count, Exists, Min, OuterRef, Prefetch, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from webrec.catalogue import uploading
+from webrec.catalogue.models import Catalogue, SourceFile, TableRow, Upload, View
+from webrec.catalogue.pages.options import form_context, options_from_form
+from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, State
+from webrec.paging import page_of
+from webrec.teams.access import fetch
+from webrec.teams.models import Role
+
+PAGE_SIZE = 60
+
+_VIEWS = View.objects.filter(removed=False)
+_ODD_SIZE = Exists(_VIEWS.filter(source=OuterRef("pk")).exclude(revision__size_warning=""))
+_UNMATCHED = Exists(TableRow.objects.filter(source=OuterRef("pk")))
+_SAME_CONTENT = Exists(
+    SourceFile.objects.filter(
+        digest=OuterRef("digest"), upload__catalogue=OuterRef("upload__catalogue"), pk__lt=OuterRef("pk")
+    ).filter(views__removed=False, views__part__archived_at=None)
+)
+OUTCOMES = {
+    "all": Q(pk__isnull=False),
+    "unread": Q(job__state__in=UNFINISHED),
+    "refused": Q(job__state__in=UNSUCCESSFUL),
+    "doubtful": Q(job__state=State.DONE) & (~Q(warning="") | _ODD_SIZE | _UNMATCHED),
+    "duplicate": Q(_SAME_CONTENT),
+    "skipped": Q(kind=SourceFile.Kind.OTHER, job=None),
+}
+
+
+def _counts(*outcomes: str) -> dict[str, Count]:
+    return {name: Count("pk", filter=OUTCOMES[name]) for name in outcomes}
+
+
+def upload_list(request: HttpRequest, pk: int) -> HttpResponse:
+    catalogue = fetch(request, Catalogue, pk)
+    page = page_of(request, catalogue.uploads.select_related("created_by").order_by("-id"), 30)
+    files = SourceFile.objects.filter(upload__in=list(page)).values("upload")
+    counts = {row["upload"]: row for row in files.annotate(first=Min("path"), **_counts("all", "unread", "refused"))}
+    rows = [(upload, counts.get(upload.pk)) for upload in page]
+    context = {"catalogue": catalogue, "tab": "uploads", "page": page, "rows": rows}
+    return render(request, "catalogue/uploads.html", context)
+
+
+def upload(request: HttpRequest, pk: int) -> HttpResponse:
+    if request.method == "POST":
+        upload = fetch(request, Upload, pk, Role.EDITOR)
+        options = {} if "reset" in request.POST else options_from_form(upload.options, request.POST)
+        uploading.set_upload_options(upload, options)
+        return redirect(upload)
+    upload, show = fetch(request, Upload, pk), request.GET.get("show", "all")
+    views = Prefetch("views", _VIEWS.select_related("part", "revision").defer("revision__points"))
+    files = upload.files.filter(OUTCOMES.get(show, Q())).select_related("job").prefetch_related(views)
+    files = files.annotate(same_content=_SAME_CONTENT, has_odd_size=_ODD_SIZE, has_unmatched_rows=_UNMATCHED)
+    counts = upload.files.aggregate(**_counts(*OUTCOMES))
+    context = {
+        "catalogue": upload.catalogue,
+        "tab": "uploads",
+        "upload": upload,
+        "show": show,
+        "counts": counts,
+        "read": counts["all"] - counts["unread"],
+        "page": page_of(request, files.order_by("id"), PAGE_SIZE),
+    }
+    return render(request, "catalogue/upload.html", context | ({} if counts["unread"] else _drawing_options(upload)))
+
+
+def _drawing_options(upload: Upload) -> dict[str, Any]:
+    drawings = upload.files.filter(kind=SourceFile.Kind.DRAWING).exclude(sketch="")
+    reports = list(drawings.values_list("report", flat=True))
+    strays = Counter(reason for report in reports for reason in report["dropped"])
+    return form_context(upload.options, reports) | {"strays": strays.most_common()} if reports else {}

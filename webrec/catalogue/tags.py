@@ -1,0 +1,61 @@
+"""Template tags for parts and catalogues."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.text import capfirst
+
+from recognition.thumbnails import SIDE
+from webrec.catalogue.models import Revision, SourceFile
+from webrec.catalogue.status import status_of
+
+register = template.Library()
+register.simple_tag(status_of, name="status_of")
+
+_MARGIN = SIDE // 9
+
+
+@register.simple_tag
+def shape(revision: Revision, classes: str = "") -> SafeString:
+    box = f"{-_MARGIN} {-_MARGIN} {SIDE + 2 * _MARGIN} {SIDE + 2 * _MARGIN}"
+    drawing = '<svg class="shape {}" viewBox="{}" aria-hidden="true"><path d="{}"/></svg>'
+    return format_html(drawing, classes, box, revision.thumbnail)
+
+
+@register.filter
+def size(revision: Revision) -> str:
+    if revision.size_mm:
+        return _sides(revision.size_mm, "mm")
+    return _sides((revision.length, revision.width), "units" if revision.y_up else "px")
+
+
+@register.filter
+def shape_size(shape: dict[str, Any]) -> str:
+    """For a shape in a file's preview."""
+    return _sides(shape["size_mm"], "mm") if shape["size_mm"] else _sides(shape["size"], "units")
+
+
+def _sides(sides: Sequence[float], unit: str) -> str:
+    length, width = (f"{side:,.0f}" if side >= 100 else f"{side:.3g}" for side in sides)
+    return f"{length} \N{MULTIPLICATION SIGN} {width} {unit}"
+
+
+@register.filter
+def without_name(message: str, source: SourceFile) -> str:
+    """A message about a file, for where its name is shown already."""
+    return capfirst(message.removeprefix(f"{source.path}: ").removeprefix(f"{source.name}: ")) or ""
+
+
+@register.simple_tag(takes_context=True)
+def part_name(context: template.RequestContext, key: str | int) -> str:
+    """The name of the part that the engine knows by this key."""
+    return context["catalogue"].part_names[int(key)]
+
+
+@register.simple_tag(takes_context=True)
+def part_link(context: template.RequestContext, key: str | int) -> SafeString:
+    return format_html('<a href="{}">{}</a>', reverse("part", args=[key]), part_name(context, key))

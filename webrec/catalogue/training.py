@@ -1,0 +1,150 @@
+"""Indexes: pinning the parts, a job for each artefact, and opening what they made."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import Max
+from django.db.models.functions import Now
+
+from recognition import artefacts as engine_artefacts
+from recognition import index as engine
+from recognition import methods, outlines
+from recognition.errors import InputError
+from recognition.proposing import Training
+from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest, Revision, View
+from webrec.jobs import lifecycle
+from webrec.jobs.models import UNFINISHED, Job, Queue
+from webrec.jobs.running import Attempt
+from webrec.teams.models import User
+
+# In a larger catalogue, the methods that `auto` does not run could train for hours, so they wait to be asked for.
+MAX_PARTS_FOR_ALL_METHODS = 200
+
+
+def essential_names() -> tuple[str, ...]:
+    return engine.artefact_names("auto")
+
+
+def all_names() -> list[str]:
+    return list(dict.fromkeys([*essential_names(), *methods.PROPOSERS]))
+
+
+@transaction.atomic
+def start_training(catalogue: Catalogue, user: User | None, seed: int = 0) -> Index:
+    version = catalogue.begin_change()
+    views = View.objects.filter(part__catalogue=catalogue, part__archived_at=None, removed=False).order_by("part", "id")
+    pinned = [
+        {"id": part, "reversible": reversible, "revisions": [row[2] for row in rows]}
+        for (part, reversible), rows in groupby(
+            views.values_list("part", "part__reversible", "revision"), lambda row: row[:2]
+        )
+    ]
+    if not pinned:
+        raise InputError(f"{catalogue} has no parts yet; add a drawing or a photo of each part first.")
+    _stop_outdated_work(catalogue)
+    number = catalogue.indexes.aggregate(last=Max("number", default=0))["last"] + 1
+    index = catalogue.indexes.create(number=number, version=version, part_count=len(pinned), seed=seed, created_by=user)
+    Manifest.objects.create(index=index, parts=pinned)
+    request_artefacts(index, all_names() if len(pinned) <= MAX_PARTS_FOR_ALL_METHODS else essential_names(), user)
+    return index
+
+
+def _stop_outdated_work(catalogue: Catalogue) -> None:
+    slow = Job.objects.filter(pk__in=catalogue.indexes.values("artefacts__job"), queue=Queue.SLOW_TRAINING)
+    lifecycle.cancel(slow.exclude(needed_by__state__in=UNFINISHED))
+
+
+def request_artefacts(index: Index, names: Iterable[str], user: User | None) -> list[Job]:
+    """The jobs that make these artefacts. Any that the index lacks, or that came to nothing, are started."""
+    names = list(names)
+    jobs = {artefact.name: artefact.job for artefact in index.artefacts.select_related("job").defer("warnings")}
+    if all(name in jobs and not jobs[name].unsuccessful for name in names):
+        return [jobs[name] for name in names]
+    with transaction.atomic():
+        index.catalogue.begin_change()
+        return [_start_artefact(index, name, user) for name in names]
+
+
+def _start_artefact(index: Index, name: str, user: User | None) -> Job:
+    if artefact := index.artefacts.filter(name=name).first():
+        lifecycle.retry(artefact.job)
+        return artefact.job
+    queue = Queue.TRAINING if name in essential_names() else Queue.SLOW_TRAINING
+    title = f"Train {name} for {index.catalogue}, index {index.number}"
+    job = lifecycle.submit("train", index.catalogue.team_id, queue, title, index.get_absolute_url(), user)
+    index.artefacts.create(name=name, job=job)
+    return job
+
+
+def index_for_new_scenes(catalogue: Catalogue, user: User | None) -> Index:
+    """The active index, or else the first one, which is started if nobody has pressed Train."""
+    if catalogue.active_index:
+        return catalogue.active_index
+    with transaction.atomic():
+        catalogue.begin_change()
+        return catalogue.indexes.order_by("number").last() or start_training(catalogue, user)
+
+
+def train(artefact: Artefact, attempt: Attempt) -> None:
+    index, catalogue = artefact.index, artefact.index.catalogue
+    earlier = Artefact.objects.filter(index__catalogue=catalogue, index__number__lt=index.number, name=artefact.name)
+    previous = earlier.filter(index__seed=index.seed).exclude(file="").order_by("index__number").last()
+    training = Training(attempt.progress, index.seed, open_artefact(previous) if previous else None)
+    trained = engine.train_artefact(artefact.name, pinned_parts(index), training)
+    with tempfile.TemporaryDirectory() as folder:
+        trained.save(draft := Path(folder, "artefact"))
+        with draft.open("rb") as content:
+            artefact.file = attempt.files.store(catalogue.folder("indexes"), ".webrec", content)
+        artefact.size = draft.stat().st_size
+    artefact.warnings = trained.facts.get("warnings", [])
+    with attempt.finishing():
+        catalogue.begin_change()
+        artefact.save(force_update=True)
+        _activate_if_ready(index)
+
+
+def _activate_if_ready(index: Index) -> None:
+    trained = index.artefacts.exclude(file="").values_list("name", flat=True)
+    if set(trained) >= set(essential_names()) and Index.objects.filter(pk=index.pk, ready_at=None).update(
+        ready_at=Now()
+    ):
+        active = index.catalogue.active_index
+        if active is None or active.number < index.number:
+            Catalogue.objects.filter(pk=index.catalogue_id).update(active_index=index)
+
+
+def pinned_parts(index: Index) -> list[outlines.Part]:
+    pinned = index.manifest.parts
+    revisions = Revision.objects.defer("thumbnail").in_bulk([pk for part in pinned for pk in part["revisions"]])
+    return [
+        outlines.Part(str(part["id"]), tuple(revisions[pk].outline for pk in part["revisions"]), part["reversible"])
+        for part in pinned
+    ]
+
+
+def open_artefact(artefact: Artefact) -> engine_artefacts.Artefact:
+    return engine_artefacts.Artefact.load(artefact.file.path)
+
+
+@dataclass(frozen=True)
+class OpenIndex:
+    engine: engine.Index
+    revisions: dict[str, list[int]]  # by a part's key, the id of each view's revision
+
+
+def open_index(index: Index, method: str) -> OpenIndex:
+    artefacts = index.artefacts.filter(name__in=engine.artefact_names(method)).only("index", "name", "file")
+    return _open(index.pk, tuple((artefact.name, artefact.file.path) for artefact in artefacts))
+
+
+@lru_cache(maxsize=8)  # the files never change, and are mapped rather than read
+def _open(index_id: int, paths: tuple[tuple[str, str], ...]) -> OpenIndex:
+    return OpenIndex(
+        engine.Index({name: engine_artefacts.Artefact.load(path) for name, path in paths}),
+        {str(part["id"]): part["revisions"] for part in Manifest.objects.get(pk=index_id).parts},
+    )

@@ -1,0 +1,1 @@
+"""A generated catalogue and scenes, so that a newcomer sees results at once."""

@@ -1,0 +1,46 @@
+"""The demo goes through the same jobs as a user's files: upload, training and recognition."""
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from webrec.catalogue import training, uploading
+from webrec.catalogue.models import Catalogue
+from webrec.jobs import lifecycle
+from webrec.jobs.models import Job, Queue
+from webrec.jobs.running import Attempt, task
+from webrec.scenes import requesting
+from webrec.teams.models import Team
+
+NAME = "Demo: cut parts"
+DESCRIPTION = "Generated parts and scenes. Open a scene to see what was found, or drop in files of your own."
+
+
+@transaction.atomic
+def add_demo(team: Team) -> None:
+    """Once only, so that a demo that was deleted stays away."""
+    if not Job.objects.filter(team=team, task="demo-parts").exists():
+        lifecycle.submit("demo-parts", team.pk, Queue.BATCH, "Generate the demo's parts", "/")
+
+
+@task("demo-parts")
+def add_parts(attempt: Attempt) -> None:
+    from webrec.demo.material import model_files
+
+    files = [(name, ContentFile(content)) for name, content in model_files().items()]
+    with attempt.finishing():
+        catalogue = Catalogue.objects.create(team_id=attempt.job.team_id, name=NAME, description=DESCRIPTION)
+        reads = [source.job for source in uploading.add_files(catalogue.uploads.create(), files) if source.job]
+        title, page = "Generate the demo's scenes", catalogue.get_absolute_url()
+        lifecycle.submit("demo-scenes", catalogue.team_id, Queue.BATCH, title, page, needs=reads)
+
+
+@task("demo-scenes")
+def add_scenes(attempt: Attempt) -> None:
+    from webrec.demo.material import scene_files
+
+    images = [ContentFile(content, name) for name, content in scene_files().items()]
+    catalogue = Catalogue.objects.distinct().get(uploads__files__job__needed_by=attempt.job)
+    with attempt.finishing():
+        options = requesting.Options(index=training.start_training(catalogue, None))
+        batch = catalogue.batches.create(name="Demo scenes")
+        requesting.add_scenes(batch, images[::-1], requesting.plan(catalogue, options, None), Queue.BATCH)

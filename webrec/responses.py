@@ -1,0 +1,25 @@
+"""Responses that send the browser to a page it has seen."""
+
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from recognition.errors import InputError
+
+
+def redirect_back(request: HttpRequest) -> HttpResponse:
+    """Return to the page that a form was sent from."""
+    page = request.headers.get("Referer", "")
+    return redirect(page if url_has_allowed_host_and_scheme(page, {request.get_host()}) else "/")
+
+
+def reload_page() -> HttpResponse:
+    """For a page that polls with htmx until it has something else to show."""
+    return HttpResponse(headers={"HX-Refresh": "true"})
+
+
+def refuse_invalid(form: BaseForm) -> None:
+    """For a form in a dialog, whose faults are shown as a message on the page behind it."""
+    if form.errors:
+        raise InputError(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))

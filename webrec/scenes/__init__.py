@@ -1,0 +1,1 @@
+"""Photos, and what was recognised in them."""

@@ -1,0 +1,195 @@
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+
+from webrec import svg
+from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part, Revision
+from webrec.jobs.models import Job
+from webrec.storing import delete_files_with_rows, read_json
+from webrec.teams.models import TeamOwned, User
+
+ROUGH_POINTS = 150
+
+
+class Batch(TeamOwned):
+    """A named group of scenes, which can always take more."""
+
+    team_path = "catalogue__team_id"
+
+    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=NAME_LENGTH)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("scenes", args=[self.catalogue_id], query={"batch": self.pk})
+
+
+class Scene(TeamOwned):
+    class Status(models.TextChoices):
+        NEW = "new"
+        IN_REVIEW = "in-review"
+        SIGNED_OFF = "signed-off"
+
+    team_path = "catalogue__team_id"
+
+    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="scenes")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="scenes")
+    name = models.CharField(max_length=NAME_LENGTH)
+    file = models.FileField()  # as it was uploaded; never served, since it may say where it was taken
+    # The rest of the image's facts arrive with its first recognition.
+    preview = models.FileField(blank=True)
+    thumbnail = models.FileField(blank=True)
+    width = models.PositiveIntegerField(null=True)
+    height = models.PositiveIntegerField(null=True)
+
+    recognition = models.ForeignKey("Recognition", models.SET_NULL, null=True, related_name="+")  # the one it shows
+    status = models.CharField(max_length=20, choices=Status, default=Status.NEW)
+    assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("scene", args=[self.pk])
+
+    @property
+    def view_box(self) -> str:
+        """Pixel centres lie on whole numbers."""
+        return f"-0.5 -0.5 {self.width} {self.height}"
+
+
+class Recognition(TeamOwned):
+    """One run on a scene. Its results are written once; running again makes another."""
+
+    team_path = "scene__catalogue__team_id"
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="recognitions")
+    index = models.ForeignKey(Index, models.CASCADE, related_name="+")
+    method = models.CharField(max_length=50)
+    only = models.JSONField(null=True)  # the ids of the parts that the search was narrowed to
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    found = models.PositiveIntegerField(null=True)  # detections, but for unknown objects
+    doubts = models.PositiveIntegerField(null=True)  # detections that are undecided, deviating or unknown
+    hypotheses_tested = models.PositiveIntegerField(null=True)
+    cut_short = models.BooleanField(default=False)
+    seconds = models.FloatField(null=True)  # from opening the file to the result
+
+    def get_absolute_url(self) -> str:
+        return reverse("scene", args=[self.scene_id], query={"recognition": self.pk})
+
+    @property
+    def identified(self) -> list["Detection"]:
+        return [detection for detection in self.detections.all() if detection.part_id]
+
+    @property
+    def unknown(self) -> list["Detection"]:
+        return [detection for detection in self.detections.all() if not detection.part_id]
+
+
+class Detection(TeamOwned):
+    """See recognition.results for what the fields mean. An unknown object has only its outline and candidates."""
+
+    class Kind(models.TextChoices):
+        NAMED = "named"
+        UNDECIDED = "undecided"  # `part` is only the likeliest of its candidates
+        UNKNOWN = "unknown"
+
+    team_path = "recognition__scene__catalogue__team_id"
+
+    recognition = models.ForeignKey(Recognition, models.CASCADE, related_name="detections")
+    kind = models.CharField(max_length=10, choices=Kind)
+    outline = models.JSONField()
+    centre = models.JSONField()
+    part = models.ForeignKey(Part, models.CASCADE, null=True, related_name="detections")
+    revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")  # what `transform` starts from
+    score = models.FloatField(null=True)
+    transform = models.JSONField(null=True)
+    angle = models.FloatField(null=True)
+    scale = models.FloatField(null=True)
+    mirrored = models.BooleanField(null=True)
+    visible = models.FloatField(null=True)
+    residual = models.FloatField(null=True)
+    pose = models.CharField(max_length=20, blank=True)
+    method = models.CharField(max_length=50, blank=True)
+    symmetry = models.PositiveIntegerField(null=True)
+    deviating = models.BooleanField(default=False)
+    stretches = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ("id",)
+
+    @property
+    def rough_path(self) -> str:
+        """The outer ring, with enough points for a thumbnail."""
+        ring = self.outline[0]
+        return svg.rings([ring[:: len(ring) // ROUGH_POINTS + 1]])
+
+    def candidates_as(self, role: str) -> list["Candidate"]:
+        return [candidate for candidate in self.weighed.all() if candidate.role == role]
+
+    @property
+    def candidates(self) -> list["Candidate"]:
+        return self.candidates_as(Candidate.Role.POSSIBLE)
+
+    @property
+    def nearest(self) -> list["Candidate"]:
+        return self.candidates_as(Candidate.Role.NEAREST)
+
+    @property
+    def runner_up(self) -> "Candidate | None":
+        return next(iter(self.candidates_as(Candidate.Role.RUNNER_UP)), None)
+
+
+class Candidate(models.Model):
+    """A part that was weighed for a detection."""
+
+    class Role(models.TextChoices):
+        POSSIBLE = "possible"  # what is visible cannot rule it out
+        RUNNER_UP = "runner-up"
+        NEAREST = "nearest"  # to an unknown object
+
+    detection = models.ForeignKey(Detection, models.CASCADE, related_name="weighed")
+    role = models.CharField(max_length=10, choices=Role)
+    part = models.ForeignKey(Part, models.CASCADE, related_name="+")
+    score = models.FloatField()
+
+    class Meta:
+        ordering = ("id",)
+
+
+class Rejection(models.Model):
+    """One of the best hypotheses that lost."""
+
+    recognition = models.ForeignKey(Recognition, models.CASCADE, related_name="rejected")
+    part = models.ForeignKey(Part, models.CASCADE, related_name="+")
+    rival = models.ForeignKey(Part, models.CASCADE, null=True, related_name="+")
+    score = models.FloatField()
+    reason = models.TextField()
+    outline = models.JSONField()
+
+    class Meta:
+        ordering = ("id",)
+
+
+class Explanation(models.Model):
+    """The trace of a recognition, made by running it again."""
+
+    recognition = models.OneToOneField(Recognition, models.CASCADE, primary_key=True, related_name="explanation")
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    trace = models.FileField(blank=True)  # gzipped JSON
+
+    @cached_property
+    def content(self) -> dict[str, Any] | None:
+        return read_json(self.trace)
+
+
+delete_files_with_rows(Scene, Explanation)

@@ -1,0 +1,94 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from webrec.catalogue.models import Catalogue
+from webrec.jobs import lifecycle
+from webrec.paging import page_of
+from webrec.responses import refuse_invalid
+from webrec.scenes import requesting
+from webrec.scenes.forms import OptionsForm
+from webrec.scenes.models import Explanation, Recognition, Scene
+from webrec.scenes.tags import for_tiles
+from webrec.storing import file_response
+from webrec.teams.access import fetch, require_role, user_of
+from webrec.teams.models import Role
+
+PAGE_SIZE = 20
+BATCHES_OFFERED = 200
+
+
+def scene_list(request: HttpRequest, pk: int) -> HttpResponse:
+    catalogue = fetch(request, Catalogue, pk)
+    chosen = request.GET.get("batch", "")
+    batch = get_object_or_404(catalogue.batches, pk=chosen) if chosen.isdecimal() else None
+    page = page_of(request, for_tiles((batch or catalogue).scenes.all()), PAGE_SIZE)
+    context = {
+        "catalogue": catalogue,
+        "tab": "scenes",
+        "page": page,
+        "batch": batch,
+        "batches": catalogue.batches.order_by("-id")[:BATCHES_OFFERED],
+        "busy": any(scene.recognition.job.unfinished for scene in page),
+        "has_parts": catalogue.parts.exists(),
+    }
+    return render(request, "scenes/list.html", context)
+
+
+def scene(request: HttpRequest, pk: int) -> HttpResponse:
+    scene = fetch(request, Scene, pk)
+    chosen = request.GET.get("recognition", "")
+    history = scene.recognitions.select_related("job", "index").order_by("-id")
+    recognition = get_object_or_404(history, pk=chosen if chosen.isdecimal() else scene.recognition_id)
+    detections = recognition.detections.select_related("part", "revision").defer("revision__points")
+    context = {
+        "catalogue": scene.catalogue,
+        "scene": scene,
+        "recognition": recognition,
+        "history": history,
+        "detections": detections.prefetch_related("weighed__part"),
+        "rejected": recognition.rejected.select_related("part", "rival"),
+        "newer": scene.batch.scenes.filter(pk__gt=pk).order_by("id").first(),
+        "older": scene.batch.scenes.filter(pk__lt=pk).order_by("id").last(),
+        "form": OptionsForm(scene.catalogue),
+    }
+    return render(request, "scenes/scene.html", context)
+
+
+@require_POST
+def recognize_again(request: HttpRequest, pk: int) -> HttpResponse:
+    scene, user = fetch(request, Scene, pk, Role.REVIEWER), user_of(request)
+    form = OptionsForm(scene.catalogue, request.POST)
+    refuse_invalid(form)
+    planned = requesting.plan(scene.catalogue, form.options, user)
+    requesting.recognize_again(scene, planned, lifecycle.single_queue_for(user))
+    return redirect(scene)
+
+
+def trace(request: HttpRequest, pk: int) -> HttpResponse:
+    """The segmentation and hypotheses, as a piece of the scene's page. A POST has them made."""
+    recognition = fetch(request, Recognition, pk)
+    explanation = Explanation.objects.filter(recognition=recognition).first()
+    if request.method == "POST":
+        require_role(user_of(request), recognition, Role.REVIEWER)
+        explanation = requesting.explain(recognition, user_of(request))
+    context = {"catalogue": recognition.scene.catalogue, "recognition": recognition, "explanation": explanation}
+    return render(request, "scenes/trace.html", context)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    scene = fetch(request, Scene, pk, Role.EDITOR)
+    scene.delete()
+    messages.success(request, f"{scene} has been deleted.")
+    return redirect("scenes", scene.catalogue_id)
+
+
+def preview(request: HttpRequest, pk: int) -> HttpResponseBase:
+    return file_response(fetch(request, Scene, pk).preview, "image/jpeg")
+
+
+def thumbnail(request: HttpRequest, pk: int) -> HttpResponseBase:
+    return file_response(fetch(request, Scene, pk).thumbnail, "image/jpeg")

@@ -1,0 +1,124 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from recognition.methods import METHODS
+from webrec.catalogue.models import Catalogue, Index, Part
+from webrec.jobs.api import JobSerializer, Waiting
+from webrec.scenes.models import Batch, Candidate, Detection, Explanation, Recognition, Rejection, Scene
+from webrec.scenes.requesting import Options
+from webrec.teams.api import TeamRowField
+
+
+class BatchSerializer(serializers.ModelSerializer[Batch]):
+    catalogue = TeamRowField(queryset=Catalogue.objects.all())
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+
+    class Meta:
+        model = Batch
+        fields = ("id", "catalogue", "name", "created_at", "page")
+
+
+class CandidateSerializer(serializers.ModelSerializer[Candidate]):
+    name = serializers.CharField(source="part.name")
+
+    class Meta:
+        model = Candidate
+        fields = ("part", "name", "score")
+
+
+class DetectionSerializer(serializers.ModelSerializer[Detection]):
+    name = serializers.CharField(source="part.name", allow_null=True)
+    number = serializers.CharField(source="part.number", allow_null=True)
+    candidates = CandidateSerializer(many=True)
+    nearest = CandidateSerializer(many=True)
+    runner_up = CandidateSerializer(allow_null=True)
+
+    class Meta:
+        model = Detection
+        fields = (
+            *("id", "recognition", "kind", "part", "name", "number", "revision", "score", "deviating"),
+            *("transform", "centre", "angle", "scale", "mirrored", "visible", "residual", "pose", "method", "symmetry"),
+            *("candidates", "nearest", "runner_up", "outline", "stretches"),
+        )
+
+
+class RejectionSerializer(serializers.ModelSerializer[Rejection]):
+    name = serializers.CharField(source="part.name")
+
+    class Meta:
+        model = Rejection
+        fields = ("part", "name", "score", "reason", "rival", "outline")
+
+
+class RecognitionSummarySerializer(serializers.ModelSerializer[Recognition]):
+    job = JobSerializer()
+
+    class Meta:
+        model = Recognition
+        fields: tuple[str, ...] = (
+            *("id", "scene", "index", "method", "only", "job"),
+            *("found", "doubts", "hypotheses_tested", "cut_short", "seconds", "created_at"),
+        )
+
+
+class RecognitionSerializer(RecognitionSummarySerializer):
+    detections = DetectionSerializer(many=True, source="identified")
+    unknown = DetectionSerializer(many=True)
+    rejected = RejectionSerializer(many=True)
+
+    class Meta(RecognitionSummarySerializer.Meta):
+        fields = (*RecognitionSummarySerializer.Meta.fields, "detections", "unknown", "rejected")
+
+
+class SceneSummarySerializer(serializers.ModelSerializer[Scene]):
+    recognition = RecognitionSummarySerializer()
+    page = serializers.CharField(source="get_absolute_url")
+
+    class Meta:
+        model = Scene
+        fields = (
+            *("id", "catalogue", "batch", "name", "width", "height"),
+            *("status", "assignee", "created_at", "page", "recognition"),
+        )
+
+
+class SceneSerializer(SceneSummarySerializer):
+    recognition = RecognitionSerializer()
+
+
+class ExplanationSerializer(serializers.ModelSerializer[Explanation]):
+    job = JobSerializer()
+    trace = serializers.JSONField(source="content", allow_null=True, help_text="It names parts by their ids.")
+
+    class Meta:
+        model = Explanation
+        fields = ("recognition", "job", "trace")
+
+
+class Searching(Waiting):
+    method = serializers.ChoiceField(METHODS, default="auto")
+    only = TeamRowField(queryset=Part.objects.all(), many=True, required=False, help_text="Search for just these.")
+    index = TeamRowField(queryset=Index.objects.all(), default=None, help_text="The active one unless given.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return attrs | {"options": Options(attrs["method"], attrs.get("only", ()), attrs["index"])}
+
+
+class NewScene(Searching):
+    catalogue = TeamRowField(queryset=Catalogue.objects.all())
+    batch = TeamRowField(queryset=Batch.objects.all(), default=None, help_text="That of the day unless given.")
+    image = serializers.FileField()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["batch"] and attrs["batch"].catalogue != attrs["catalogue"]:
+            raise serializers.ValidationError({"batch": ["It is in another catalogue."]})
+        return super().validate(attrs)
+
+
+class MoreScenes(Searching):
+    images = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+
+
+class NewRecognition(Searching):
+    scene = TeamRowField(queryset=Scene.objects.all())

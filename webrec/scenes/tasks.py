@@ -1,0 +1,14 @@
+from webrec.jobs.running import Attempt, task
+from webrec.scenes import recognizing
+from webrec.scenes.models import Explanation, Recognition
+
+
+@task("recognize")
+def recognize(attempt: Attempt) -> None:
+    recognitions = Recognition.objects.select_related("scene__catalogue", "index")
+    recognizing.run_recognition(recognitions.get(job=attempt.job), attempt)
+
+
+@task("explain")
+def explain(attempt: Attempt) -> None:
+    recognizing.run_explanation(Explanation.objects.get(job=attempt.job), attempt)
