@@ -25,9 +25,9 @@ class Settings:
     # Section 4: segments
     model_samples: int = 512  # the first sigma is one of these
     scene_samples: int | None = None  # None: as close as the pixels allow, since a heap's length says nothing of scale
-    flatness: float = 0.02
+    flatness: float = 0.01
     levels: Literal["apexes", "stages"] = "stages"
-    detail: float = 0.4  # see `levels_at_stages`
+    detail: float = 0.25  # see `levels_at_stages`
     model_segments: tuple[int, int] = (2, 48)  # the fewest and most of a level
     scene_segments: tuple[int, int] = (2, 1000)
 
@@ -35,15 +35,15 @@ class Settings:
     copies: int = 12  # perturbed copies of each outline
     examples: int = 800  # of each group size, the most that one part contributes
     scaling: Literal["range", "whitened"] = "whitened"  # of the moments, for clustering
-    threshold: float = 0.5  # T of section 5.2.1
+    threshold: float = 0.3  # T of section 5.2.1
     classifier: Learning = Learning((64, 64), 40)
     graded: bool = True  # recognizers read the classifier's outputs as they are, not rounded to bits
-    purity: float = 0.5  # a group is important to the part that has at least this share of its occurrences
+    purity: float = 0.25  # a group is important to the part that has at least this share of its occurrences
     recognizers: tuple[Learning, ...] = (Learning((64,), 10), *[Learning((192,), 30)] * 3)
     bank: int = 20  # parts per set of recognizers
 
     # Section 6: hypotheses
-    firing: float = 0.3  # the output from which a recognizer names a part
+    firing: float = 0.25  # the output from which a recognizer names a part
     both_ways: bool = True  # read groups backwards too, which finds parts that are turned over
     witnesses: int = 2  # how many recognizers must name a part for groups that start alike
     nearest: int = 4  # table rows to try per answer; 0 for all with the very same classes
