@@ -12,8 +12,9 @@ from recognition.css.table import aligned
 from recognition.outlines import Part, numbered_views
 from recognition.proposing import Hypotheses, Search
 
-# The paper does not give the size of a bin. This one is as wide as a segment class of the preset.
-BIN = 2 * PAPER.threshold
+# The paper does not give the size of a bin. This is its threshold for classes, a share of each moment's range.
+BIN = PAPER.threshold
+BATCH = 16  # scene segments
 
 
 class HashingBaseline:
@@ -33,11 +34,13 @@ class HashingBaseline:
         """For each scene segment in turn, a hypothesis for every model segment in its bin."""
         for contour in contours:
             segments = _segments_at_sigma_one(contour)
-            for key, ends, points in zip(
-                self._keys(segments.moments), segments.landmarks(2), segments.points, strict=True
-            ):
-                if (rows := self.table.get(key)) and search.explained(points).mean() < 0.5:
-                    poses, anchors, _ = aligned(self.ends[rows], np.tile(ends, (len(rows), 1, 1)), self.mirrored[rows])
+            bins = [self.table.get(key, []) for key in self._keys(segments.moments)]
+            for first in range(0, len(bins), BATCH):
+                removed = search.explained(segments.landmarks(3)[first : first + BATCH, 1])
+                pairs = [(number, row) for number in first + np.flatnonzero(~removed) for row in bins[number]]
+                if pairs:
+                    numbers, rows = np.array(pairs).T
+                    poses, anchors, _ = aligned(self.ends[rows], segments.landmarks(2)[numbers], self.mirrored[rows])
                     yield Hypotheses(self.views[rows], poses, anchors)
 
     def _keys(self, moments: np.ndarray) -> list[tuple[int, ...]]:

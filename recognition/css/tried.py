@@ -80,8 +80,10 @@ def _step(database: Database, attempt: Attempt, group: int, hypotheses: list[dic
         np.concatenate([views[:, 0] for views in database.output_views]),
     )
     strongest = [output for output in np.argsort(-outputs) if views[output] >= 0][:OUTPUTS_SHOWN]
-    if (said >= 0).any():
-        answer = "named" if group in attempt.answers.named_groups else "unconfirmed"
+    named = attempt.answers.named_views[attempt.answers.named_groups == group].tolist()
+    named = [hypothesis["view"] for hypothesis in hypotheses] + named
+    if named or (said >= 0).any():
+        answer = "named" if named else "unconfirmed"
     else:
         answer = "ambiguous" if AMBIGUOUS in said else "null"
     return {
@@ -90,6 +92,7 @@ def _step(database: Database, attempt: Attempt, group: int, hypotheses: list[dic
         "segments": segments.points[members, ::2].round(1).tolist(),
         "classes": classes_of(codes).tolist(),
         "answer": answer,
+        "named": database.view_parts[named[0]] if named else None,
         "outputs": [{"part": database.view_parts[views[n]], "output": round(float(outputs[n]), 3)} for n in strongest],
         "hypotheses": hypotheses,
         "deciding": deciding,  # it was in the batch after which the contour was recognised

@@ -159,6 +159,6 @@ def test_the_papers_methods_recognise_two_parts_with_its_own_verification(learn)
 
 @pytest.mark.parametrize(("shown", "least_overlap", "found"), [(0.7, 0.6, 1), (0.5, 0.6, 0), (0.5, 0.4, 1)])
 def test_the_papers_verification_wants_its_share_of_the_outline(artefact, shown, least_overlap, found):
-    piece = Contour(placed(PARTS[1], similarity(3)).points[: int(1500 * shown)], closed=False)
+    piece = Contour(placed(PARTS[1], similarity(3, 0, (200, 200))).points[: int(1500 * shown)], closed=False)
     matches, _ = PublishedSearch(PARTS, least_overlap).recognize(CssProposer(artefact), [piece])
     assert [match.view for match in matches] == [1] * found
