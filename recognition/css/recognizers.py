@@ -11,7 +11,7 @@ from recognition.css.networks import Network, train_network
 from recognition.css.settings import Settings
 
 AMBIGUOUS = -2  # more than one output fired
-STRANGERS = 0.15  # groups of other banks' models that are added as negative examples, per example of the bank's own
+STRANGERS = 0.15  # groups of other banks' models that are added as negative examples, per example of a full bank
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,8 @@ def train_bank(
         codes, labels = training_set(own, size, settings, rng)
         if not len(codes):
             continue
-        foreign = rng.permutation(adjacent_groups(strangers.steps, size))[: round(STRANGERS * len(codes))]
+        wanted = round(STRANGERS * len(codes) * settings.bank / len(models))
+        foreign = rng.permutation(adjacent_groups(strangers.steps, size))[:wanted]
         codes, labels = np.concatenate([codes, strangers.codes[foreign]]), np.append(labels, [NULL] * len(foreign))
 
         def tick_within(done: float, before: int = number) -> None:
