@@ -75,14 +75,17 @@ def _open(data: bytes) -> Image.Image:
 
 def _decode_with_opencv(image: Image.Image, data: bytes) -> np.ndarray | None:
     """OpenCV is quicker on the usual files, and keeps 16 bits of colour. None leaves the file to Pillow."""
-    if image.mode not in ("L", "RGB") or "transparency" in image.info:
+    if image.mode not in ("L", "RGB", "I") or "transparency" in image.info:
         return None
     if image.format == "TIFF":
-        if np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) != 16:
-            return None
-    elif image.format not in ("JPEG", "MPO", "PNG"):
+        suits = image.mode == "RGB" and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
+    elif image.format == "PPM":  # Pillow unpacks deep samples one by one
+        suits = image.mode == "I" or len(data) >= 6 * image.width * image.height
+    else:
+        suits = image.format in ("JPEG", "MPO", "PNG")
+    if not suits:
         return None
-    colours = cv2.IMREAD_GRAYSCALE if image.mode == "L" else cv2.IMREAD_COLOR_RGB
+    colours = cv2.IMREAD_COLOR_RGB if image.mode == "RGB" else cv2.IMREAD_GRAYSCALE
     try:
         return cv2.imdecode(np.frombuffer(data, np.uint8), colours | cv2.IMREAD_ANYDEPTH)
     except cv2.error:

@@ -18,6 +18,7 @@ from recognition.reading.files import Source, blaming, name_of, read_bytes
 from recognition.reading.images import IMAGE_SUFFIXES, decode_picture
 from recognition.reading.options import ImportOptions
 from recognition.reading.pictures import find_objects
+from recognition.reading.sizes import NO_UNIT
 
 # A DWG cannot be read, but is taken for a model so that the user is told what to do.
 MODEL_SUFFIXES = IMAGE_SUFFIXES | {".dxf", ".svg", ".dwg"}
@@ -49,10 +50,14 @@ def examine(source: Source, name: str | None = None, options: ImportOptions = _D
 
 def read_outlines(source: Source, name: str | None = None, options: ImportOptions = _DEFAULTS) -> list[Outline]:
     """The different parts in one model file, largest first, in the file's coordinates or the upright image's."""
+    return [shape.outline for shape in _accepted(source, name, options).parts]
+
+
+def _accepted(source: Source, name: str | None, options: ImportOptions) -> Contents:
     contents = examine(source, name, options)
     if contents.problem:
         raise InputError(f"{name_of(source, name)}: {contents.problem}")
-    return [shape.outline for shape in contents.parts]
+    return contents
 
 
 def is_view(path: str) -> bool:
@@ -69,7 +74,10 @@ def part_names(path: str, count: int = 1) -> list[str]:
 
 
 def read_parts(
-    folder: str | Path, on_error: Callable[[InputError], None] | None = None, progress: Progress = no_progress
+    folder: str | Path,
+    on_error: Callable[[InputError], None] | None = None,
+    progress: Progress = no_progress,
+    on_warning: Callable[[str], None] | None = None,
 ) -> list[Part]:
     """The parts in a folder or ZIP of model files, named as `part_names` says. `webrec.json` holds import options.
 
@@ -80,16 +88,21 @@ def read_parts(
         files = [member for member in members if is_model_file(member.path)]
         if not files:
             raise InputError(f"{folder}: there are no model files in it; add a drawing or an image of each part")
-        options_for = _stored_options(members)
+        options_for = stored_options(members)
         for done, file in enumerate(files):
             progress("Reading models", done / len(files))
             try:
-                outlines = read_outlines(io.BytesIO(file.read()), file.path, options_for(file.path))
+                contents = _accepted(io.BytesIO(file.read()), file.path, options_for(file.path))
             except InputError as error:
                 if on_error is None:
                     raise
                 on_error(error)
                 continue
+            for warning in contents.warnings:
+                # Recognition does not depend on size.
+                if on_warning and warning != NO_UNIT:
+                    on_warning(f"{file.path}: {warning}")
+            outlines = [shape.outline for shape in contents.parts]
             origin = str(PurePosixPath(file.path).parent) if is_view(file.path) else file.path
             for name, outline in zip(part_names(file.path, len(outlines)), outlines, strict=True):
                 found.setdefault((name, origin), []).append(outline)
@@ -99,7 +112,7 @@ def read_parts(
     ]
 
 
-def _stored_options(members: Iterable[Member]) -> Callable[[str], ImportOptions]:
+def stored_options(members: Iterable[Member]) -> Callable[[str], ImportOptions]:
     """The options in `webrec.json` hold for its folder and all below. Under "files" it has more for single files."""
     stored: dict[PurePosixPath, dict[str, Any]] = {}
     for member in members:

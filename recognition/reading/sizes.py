@@ -10,6 +10,7 @@ from recognition.reading.options import MM_PER_UNIT
 
 # Inches read as millimetres give parts under the first; millimetres read as inches, parts over the second.
 PLAUSIBLE_MM = (5.0, 2000.0)
+NO_UNIT = "the file states no unit, so the real size is unknown; choose the unit"
 
 
 def size_of(outline: Outline) -> tuple[float, float]:

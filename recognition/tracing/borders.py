@@ -101,14 +101,15 @@ def simplify_ring(ring: np.ndarray, tolerance: float) -> np.ndarray:
     return shifts
 
 
+def blur_ring(values: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian mean over `sigma` rows of values (n, k) that wrap round."""
+    reach = int(4 * sigma) + 1
+    wrapped = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="wrap")
+    return cv2.GaussianBlur(wrapped, (1, 2 * reach + 1), 0, sigmaY=sigma)[reach:-reach]
+
+
 def smooth_ring(ring: np.ndarray, sigma: float, leash: float) -> np.ndarray:
     """Smooth over `sigma` points without shrinking. No point moves further than `leash`, which saves corners."""
-    reach = int(4 * sigma) + 1
-
-    def blurred(points: np.ndarray) -> np.ndarray:
-        wrapped = points.take(np.arange(-reach, len(points) + reach), axis=0, mode="wrap")
-        return cv2.GaussianBlur(wrapped, (1, 2 * reach + 1), 0, sigmaY=sigma)[reach:-reach]
-
-    once = blurred(ring)
-    move = 2 * once - blurred(once) - ring
+    once = blur_ring(ring, sigma)
+    move = 2 * once - blur_ring(once, sigma) - ring
     return ring + move * (leash / np.maximum(np.hypot(*move.T), leash))[:, None]

@@ -1,4 +1,4 @@
-"""The outline of a part, with its holes, from a silhouette or a photo on a plain ground."""
+"""The outlines, with their holes, of the shapes in a silhouette."""
 
 import cv2
 import numpy as np
@@ -16,24 +16,18 @@ _TOLERANCE = 0.03  # pixels
 
 
 def trace_silhouette(pixels: np.ndarray) -> Outline:
-    """The largest object in a grey or RGB image, lighter or darker than its ground."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
-    coverage = two_tone_coverage(grey)
-    outlines = trace_coverage(_photo_coverage(grey) if coverage is None else coverage)
-    if not outlines:
-        raise InputError("no part stands out from the ground; photograph it on a plain ground of another colour")
+    """The largest shape in an image of two flat tones. Photos are for `reading.pictures`."""
+    coverage = two_tone_coverage(pixels)
+    if coverage is None or not (outlines := trace_coverage(coverage)):
+        raise InputError("the image is not a silhouette; use one flat tone for the part and another for the ground")
     return outlines[0]
 
 
-def frame_of(image: np.ndarray) -> np.ndarray:
-    """The outermost pixels."""
-    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-
-
-def two_tone_coverage(grey: np.ndarray) -> np.ndarray | None:
+def two_tone_coverage(pixels: np.ndarray) -> np.ndarray | None:
     """How much of each pixel is part (0 to 255), if the image has just two flat tones and the edges between them."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
-    ground = int(np.bincount(frame_of(grey)).argmax())
+    ground = int(np.bincount(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])).argmax())
     far = np.abs(np.arange(256) - ground)
     part = int(np.where(far >= _MIN_CONTRAST, counts, 0).argmax())
     if far[part] < _MIN_CONTRAST or not counts[part]:
@@ -46,38 +40,7 @@ def two_tone_coverage(grey: np.ndarray) -> np.ndarray | None:
     return cv2.LUT(grey, np.rint(255 * shares.clip(0, 1)).astype(np.uint8))
 
 
-def _photo_coverage(grey: np.ndarray) -> np.ndarray:
-    """Threshold, then put each edge half-way between the tones on its two sides."""
-    level, _ = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)
-    if np.median(frame_of(grey)) > level:
-        grey, level = ~grey, 254 - level
-    mask = (grey > level).astype(np.uint8)
-    if not mask.any() or mask.all():
-        return np.zeros_like(grey)
-    ground, part = np.median(frame_of(grey)), np.median(grey[mask > 0])
-    if part - ground < _MIN_CONTRAST:
-        return np.zeros_like(grey)
-    contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    gaps = [contour for contour, links in zip(contours, tree[0], strict=True) if links[3] >= 0]
-    depths = []
-    for gap in gaps:
-        x, y, width, height = cv2.boundingRect(gap)
-        inside = np.zeros((height, width), np.uint8)
-        cv2.fillPoly(inside, [gap], 1, offset=(-x, -y))
-        tones = np.quantile(grey[y : y + height, x : x + width][inside > 0], [0.15, 0.7])
-        depths.append(np.abs(tones - ground) / (part - ground))
-    # Through a hole one sees the ground. Where most gaps show something else, the part is printed.
-    printed = bool(depths) and np.median(depths, axis=0)[0] > 0.35
-    for gap, depth in zip(gaps, depths, strict=True):
-        if depth.max() > 0.15 if printed else depth[0] > 0.35:
-            cv2.fillPoly(mask, [gap], 1)
-    window = np.ones((7, 7), np.uint8)
-    low, high = cv2.erode(grey, window), cv2.dilate(grey, window)
-    band = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    return np.where(band, cv2.divide(grey - low, high - low, scale=255), 255 * mask)
-
-
-def trace_coverage(coverage: np.ndarray, least_share: float = 1.0) -> list[Outline]:
+def trace_coverage(coverage: np.ndarray, least_share: float = 1.0, most: int = 1) -> list[Outline]:
     """The regions of a coverage map (0 to 255) with at least this share of the largest one's area, largest first."""
     coverage = cv2.copyMakeBorder(coverage, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT)
     _, mask = cv2.threshold(coverage, 127, 255, cv2.THRESH_BINARY)
@@ -95,9 +58,9 @@ def trace_coverage(coverage: np.ndarray, least_share: float = 1.0) -> list[Outli
             points = smooth_ring(points, min(3.0, len(points) / 16), leash=0.6)
         return simplify_ring(points, 3 * _TOLERANCE if stepped else _TOLERANCE) - MARGIN
 
-    outlines = []
+    outlines: list[Outline] = []
     for number in np.argsort(-areas, kind="stable"):
-        if areas[number] < max(_MIN_PART_AREA, least_share * areas.max()):
+        if areas[number] < max(_MIN_PART_AREA, least_share * areas.max()) or len(outlines) == most:
             break
         if parents[number] < 0:
             is_hole = (parents == number) & (areas > max(_MIN_HOLE_AREA, _MIN_HOLE_SHARE * areas[number]))

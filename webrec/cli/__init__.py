@@ -2,6 +2,7 @@
 
 import click
 
+from webrec.cli.outline import outline
 from webrec.cli.recognize import recognize
 from webrec.cli.serve import serve
 from webrec.cli.train import train
@@ -13,6 +14,7 @@ def main() -> None:
     """Find flat parts in photos."""
 
 
+main.add_command(outline)
 main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)

@@ -73,7 +73,10 @@ def _load(data: bytes) -> tuple[Document, bool]:
         data = data.removeprefix(b"\xef\xbb\xbf")
         encoding = dxf_stream_info(io.TextIOWrapper(io.BytesIO(data), "utf-8", "ignore")).encoding
         return ezdxf.read(io.TextIOWrapper(io.BytesIO(data), encoding, "replace")), False
-    except Exception:
+    except Exception as fault:
+        start = data.rfind(b"ENTITIES")
+        if start >= 0 and data.find(b"ENDSEC", start) < 0:  # recovery would quietly lose the rest of the outline
+            raise InputError("the DXF is cut short; save or copy it again") from fault
         try:
             return recover.read(io.BytesIO(data), errors="ignore")[0], True
         except Exception as error:

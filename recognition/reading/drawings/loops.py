@@ -14,7 +14,7 @@ from recognition.reading.contents import Gap
 _EXACT = 1e-7  # of the drawing's extent: rounding error
 _SLIVER = 0.002  # of a loop's area: a curl where the line crosses itself
 # Open lines are taken for a broken outline if their gaps come to less than this share of their length.
-_WIDEST_GAPS = 0.36
+_WIDEST_GAPS = 0.47
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ def close_loops(
 
     Lines join only at their ends, so a centre line that crosses a hole does not split it.
     """
-    grid = 10 ** np.floor(np.log10(_EXACT * extent))
-    points = np.rint(np.concatenate(runs) / grid) * grid
+    digits = -int(np.floor(np.log10(_EXACT * extent)))
+    points, grid = np.concatenate(runs).round(digits), 10.0**-digits
     lines = shapely.linestrings(points, indices=np.repeat(np.arange(len(runs)), [len(run) for run in runs]))
     lines = _distinct(lines[shapely.length(lines) > 0], 100 * grid)
     closed = shapely.is_closed(lines)
@@ -190,7 +190,7 @@ def open_loops(lines: np.ndarray, tolerance: float) -> list[OpenLoop]:
         (one, other), widths = shapely.STRtree(tips).query_nearest(tips, exclusive=True, return_distance=True)
         same = shapely.STRtree(tips).query(tips, "intersects")
         for a, b in free[np.c_[same, np.array([one, other])[:, np.argsort(widths)]]].T.tolist():
-            is_straight_back = a // 2 == b // 2 and lines[a // 2].length < 1.5 * np.hypot(*(ends[a] - ends[b]))
+            is_straight_back = a // 2 == b // 2 and lines[a // 2].length < 1.1 * np.hypot(*(ends[a] - ends[b]))
             if a != b and partner[a] < 0 and partner[b] < 0 and not is_straight_back:
                 partner[a], partner[b] = b, a
     found, visited = [], set()

@@ -1,5 +1,6 @@
 """Which loop lies in which, and the parts that this makes."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -72,9 +73,9 @@ def through_hole(hole: Loop, part: Loop) -> Loop:
 
 def materials(outermost: Sequence[Loop]) -> Iterator[shapely.Polygon]:
     """Each loop less its holes, and then the parts that were nested in those holes."""
-    waiting = list(outermost)
+    waiting = deque(outermost)
     while waiting:
-        loop = waiting.pop()
+        loop = waiting.popleft()
         holes = [through_hole(child, loop) for child in loop.children]
         waiting += [island for hole in holes for island in hole.children]
         shape = shapely.Polygon(loop.area.exterior, [hole.area.exterior for hole in holes])

@@ -17,11 +17,11 @@ from recognition.reading.drawings.roles import assign_roles
 from recognition.reading.drawings.strays import Surroundings, stray_reasons, take_off_frame
 from recognition.reading.drawings.strokes import Drawing, Stroke
 from recognition.reading.options import MM_PER_UNIT, ImportOptions
+from recognition.reading.sizes import NO_UNIT
 
 _TINY_GAP_MM = 0.2  # about a laser's kerf: the cut would close it
 _TINY_GAP_SHARES = (5e-5, 3e-3)  # its bounds as shares of the drawing's extent, since units are often wrong
 _NEARLY_CLOSED = 0.1  # the share of a loop that may be missing; a letter C lacks more
-_LETTERING = 0.05  # of the largest part's area
 _SIMPLIFICATION = 2e-5  # of a part's size
 
 
@@ -57,6 +57,7 @@ def find_parts(drawing: Drawing, kind: Literal["dxf", "svg"], options: ImportOpt
     broken = [loop for loop in broken if loop.widest.width > options.close_gaps]
 
     around = Surroundings(drawing.labels, loose)
+    areas = [area for area in areas if not around.is_arrowhead(area, extent)]
     outermost, frame = take_off_frame(nest(areas), around, options.frame)
     pieces = sorted(materials(outermost), key=lambda piece: -piece.area)
     open_holes, open_outlines = _sort_out(broken, pieces)
@@ -70,7 +71,7 @@ def find_parts(drawing: Drawing, kind: Literal["dxf", "svg"], options: ImportOpt
 
     warnings = list(drawing.warnings)
     if mm_per_unit is None:
-        warnings.append("the file states no unit, so the real size is unknown; choose the unit")
+        warnings.append(NO_UNIT)
     if any(child.crosses_parent for loop in outermost for child in loop.children):
         warnings.append("outlines that cross a part's edge were cut out of it; if they are marks, set their layer so")
     if not frame and _lie_outside(loose, pieces, 0.1 * extent):
@@ -133,7 +134,7 @@ def _shapes(
     seen: Counter[str] = Counter()
     for group in group_identical(pieces) if len(pieces) > 1 else [[0]] * len(pieces):
         piece = pieces[group[0]]
-        key = f"a{piece.area:.4g}-p{piece.length:.4g}-h{len(piece.interiors)}"
+        key = f"a{piece.area:.4g}-p{piece.length:.4g}-h{len(piece.interiors)}".replace("e+0", "e")
         seen[key] += 1
         key += f"-{seen[key]}" if seen[key] > 1 else ""
         reason = "" if key in options.keep else min(reasons[number] for number in group)
@@ -153,12 +154,12 @@ def _loose_ends(loose: np.ndarray) -> list[Gap]:
 
 
 def _sort_out(broken: list[OpenLoop], pieces: list[shapely.Polygon]) -> tuple[list[OpenLoop], list[OpenLoop]]:
-    """The open loops that are holes, and those that are outlines. Lettering and lanced tabs are open on purpose."""
+    """The open loops that are holes, and those that are outlines. Lettering and dimensions are open on purpose."""
     holes, outlines, tree = [], [], shapely.STRtree(pieces)
     for loop in broken:
         if len(tree.query(loop.area, "within")):
             holes += [loop] if loop.missing < _NEARLY_CLOSED else []
-        elif loop.missing < _NEARLY_CLOSED or not pieces or loop.area.area > _LETTERING * pieces[0].area:
+        elif loop.missing < _NEARLY_CLOSED or not pieces or len(tree.query(loop.area, "contains")):
             outlines.append(loop)
     return holes, outlines
 

@@ -21,7 +21,7 @@ class Surroundings:
     """The text and the open lines of a drawing, which tell furniture from parts."""
 
     def __init__(self, labels: Sequence[Label], loose: np.ndarray) -> None:
-        self.labels, self.loose = labels, loose
+        self.labels, self.loose, self.lines = labels, loose, shapely.STRtree(loose)
         self.places = shapely.STRtree(shapely.points(np.array([label[:2] for label in labels], float).reshape(-1, 2)))
 
     def texts_in(self, area: shapely.Geometry) -> list[str]:
@@ -45,6 +45,12 @@ class Surroundings:
             ruled = self.loose[shapely.dwithin(self.loose, loop.area.exterior, 1e-4 * loop.area.length)]
             boxes += list(shapely.envelope(ruled))
         return any(self.is_title_block(box, loop) for box in boxes)
+
+    def is_arrowhead(self, area: shapely.Polygon, extent: float) -> bool:
+        """A small, slender triangle on an open line, as an exploded dimension leaves."""
+        if shapely.get_num_coordinates(area) != 4 or area.length > 0.15 * extent or area.length**2 < 28 * area.area:
+            return False
+        return len(self.lines.query(area, "dwithin", 0.01 * area.length)) > 0
 
     def is_scale_bar(self, shape: shapely.Polygon) -> bool:
         """A plain strip that is labelled with a length and nothing before it."""

@@ -5,12 +5,14 @@ import pytest
 import shapely
 
 from recognition.outlines import Outline
+from recognition.reading.images import Picture
+from recognition.reading.options import ImportOptions
+from recognition.reading.pictures import find_objects
 from recognition.synthetic import settings, shapes
 from recognition.synthetic.grounds import GROUNDS
 from recognition.synthetic.raster import coverage
 from recognition.synthetic.scenes import Setting, compose
 from recognition.synthetic.scoring import Tally, score
-from recognition.tracing.silhouettes import trace_silhouette
 from recognition.transforms import similarity
 
 PARTS = shapes.catalogue(6, np.random.default_rng(0))
@@ -42,7 +44,8 @@ def test_a_part_is_drawn_where_its_pose_says():
     setting = Setting(size=(500, 500), count=(1, 1), tilt=(40, 40), turned_over=1, blur=(0, 0), noise=(0, 0))
     scene = compose(PARTS[:1], setting, np.random.default_rng(3))
     truth = PARTS[0].views[0].transformed(scene.placements[0].scene_from_model)
-    assert trace_silhouette(scene.pixels).polygon.centroid.distance(truth.polygon.centroid) < 0.03
+    traced = find_objects(Picture(scene.pixels), ImportOptions()).parts[0].outline
+    assert traced.polygon.centroid.distance(truth.polygon.centroid) < 0.03
 
 
 def test_heaps_overlap_but_keep_every_part_visible_enough():

@@ -1,0 +1,105 @@
+"""Telling the holes in an object from print, stains and glare."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from recognition.reading.photos.ground import Likeness
+from recognition.reading.photos.regions import filled, grown, label, opened, reaching, shrunk
+
+_MARGIN = 6  # pixels around a spot that are looked at with it
+_LEAST_HOLE = 1e-4  # of the object's area
+_EVEN = 0.25  # a face is of one colour if it varies by less than this share of its contrast with the ground
+
+Window = tuple[slice, slice]
+
+
+def find_holes(objects: np.ndarray, likeness: Likeness, sharp: np.ndarray, face: np.ndarray) -> np.ndarray:
+    """The middles of the places where the ground shows through the objects in a mask. `face` is known to be part."""
+    holes = np.zeros_like(objects)
+    face = grown(face, 4)
+    likeness = replace(likeness, lit=np.maximum(likeness.lit, 2 * face), shaded=np.maximum(likeness.shaded, 2 * face))
+    for window, body in _regions(objects, 1):
+        holes[window] |= _holes_in(body, likeness[window], sharp[window])
+    return holes
+
+
+def _regions(mask: np.ndarray, least_area: float) -> Iterator[tuple[Window, np.ndarray]]:
+    numbers, facts = label(mask)
+    for number, (x, y, width, height, area) in enumerate(facts[1:], 1):
+        if area >= least_area:
+            window = np.s_[max(y - _MARGIN, 0) : y + height + _MARGIN, max(x - _MARGIN, 0) : x + width + _MARGIN]
+            yield window, numbers[window] == number
+
+
+def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.ndarray:
+    """In a face of one colour, any spot that is nearer to the ground is a hole. Elsewhere it has to look like one."""
+    sure, likely, inner = np.zeros_like(body), np.zeros_like(body), shrunk(body, 2)
+    material = inner & (likeness.lit > 1.5)
+    if not material.any():
+        return sure
+    # Distances in colour, as shares of the distance between the face and the ground.
+    own = np.median(likeness.offsets[material], axis=0)
+    contrast = max(float(np.linalg.norm(own)), 1e-3)
+    from_own, from_ground = np.linalg.norm(likeness.offsets - own, axis=2) / contrast, likeness.contrast / contrast
+    nearer_ground = body & (from_ground < np.minimum(from_own, 0.65))
+    shaded, lit = body & (likeness.shaded < 1.2), body & (likeness.lit < 1)
+    unlike_face = shaded & (from_own > _EVEN)
+    face = inner & ~grown(nearer_ground | unlike_face, 2)
+    is_even = not face.any() or np.quantile(from_own[face], 0.95) < _EVEN
+    ragged, deep = 0, shrunk(body, 4)
+    for candidates in (unlike_face, nearer_ground, shaded & ~sharp, lit & ~sharp):
+        for window, spot in _regions(candidates, max(6, _LEAST_HOLE * body.sum())):
+            if sure[window][spot].any():
+                continue
+            if not inner[window][spot].all():
+                # A joint in the table can close off a bay. Otherwise a spot at the edge is print, unless it is a slot.
+                if shrunk(spot, 14).any() and np.median(likeness.lit[window][spot]) < 0.6:
+                    sure[window] |= spot & lit[window]
+                ragged += candidates is nearer_ground and (spot & deep[window]).any() and not lit[window][spot].any()
+                continue
+            if not (_has_edge(spot, likeness[window], sharp[window]) and _is_hole_shaped(spot)):
+                ragged += candidates is nearer_ground
+                continue
+            middle = shrunk(spot, 1) if shrunk(spot, 1).any() else spot
+            is_ground = np.median(likeness.shaded[window][middle]) < 0.8
+            is_lit = np.quantile(likeness.lit[window][middle], 0.25) < 0.8
+            stands_out = np.median(from_own[window][middle]) > _EVEN
+            # Print has chance patches of the ground's colour, but they are small and seldom round.
+            is_clear = (shrunk(spot, 3).any() and _is_round(spot)) or (shrunk(spot, 5).any() and is_lit)
+            if is_ground and is_clear and (is_lit or stands_out):
+                sure[window] |= middle
+            elif is_even and stands_out and (is_ground or from_ground[window][spot].min() < 0.45):
+                likely[window] |= middle
+    if ragged > len(label(sure | likely)[1]) - 1 or ragged > 4:  # it is printed
+        return sure
+    if is_even and not ragged:
+        likely |= _slots(body, nearer_ground & ((from_ground < 0.35) & (likeness.offsets @ own > 0) | lit))
+    return sure | likely
+
+
+def _slots(body: np.ndarray, ground_coloured: np.ndarray) -> np.ndarray:
+    """Openings that are too narrow, or too crossed by the ground's pattern, for the flood to have entered."""
+    leading_out = ground_coloured & reaching(grown(ground_coloured, 2) | ~body, ~body)
+    return reaching(leading_out, shrunk(body, 4), 4)
+
+
+def _has_edge(spot: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> bool:
+    around = grown(spot, 4) & ~grown(spot, 2)
+    return bool(around.any() and (grown(sharp, 4) | (likeness.shaded > 1.5))[around].mean() > 0.8)
+
+
+def _is_hole_shaped(spot: np.ndarray) -> bool:
+    """Convex, or else broad throughout. Letters and stains are neither."""
+    if filled(np.pad(spot, 1)).sum() > 1.1 * spot.sum():
+        return False
+    hull = np.zeros(spot.shape, np.uint8)
+    cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(spot.view(np.uint8))), 1)
+    return bool(spot.sum() > 0.86 * hull.sum() or opened(spot, 6).sum() > 0.9 * spot.sum())
+
+
+def _is_round(spot: np.ndarray) -> bool:
+    _, radius = cv2.minEnclosingCircle(cv2.findNonZero(spot.view(np.uint8)))
+    return bool(spot.sum() > 0.8 * np.pi * radius**2)

@@ -1,0 +1,44 @@
+"""Small operations on boolean masks."""
+
+import cv2
+import numpy as np
+
+
+def _disc(radius: int) -> np.ndarray:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+
+
+def grown(mask: np.ndarray, radius: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), _disc(radius)) > 0
+
+
+def shrunk(mask: np.ndarray, radius: int) -> np.ndarray:
+    return cv2.erode(mask.view(np.uint8), _disc(radius)) > 0
+
+
+def opened(mask: np.ndarray, radius: int) -> np.ndarray:
+    """Without whatever is too narrow to hold a disc of this radius."""
+    return grown(shrunk(mask, radius), radius)
+
+
+def label(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's region, numbered from 1, and for each number its left, top, width, height and area."""
+    _, numbers, facts, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
+    return numbers, facts
+
+
+def reaching(mask: np.ndarray, seeds: np.ndarray, least: float = 1) -> np.ndarray:
+    """The regions of the mask that hold at least so many seed pixels."""
+    numbers, facts = label(mask)
+    return (np.bincount(numbers[seeds & mask], minlength=len(facts)) >= max(least, 1))[numbers]
+
+
+def frame_band(shape: tuple[int, ...], width: int) -> np.ndarray:
+    band = np.ones(shape[:2], bool)
+    band[width:-width, width:-width] = False
+    return band
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    """With its holes filled."""
+    return ~reaching(~mask, frame_band(mask.shape, 1))

@@ -1,0 +1,100 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from recognition.errors import InputError
+from recognition.reading.images import read_image
+from recognition.reading.models import read_outlines
+
+GREY = cv2.GaussianBlur(
+    cv2.fillPoly(np.full((64, 96), 230, np.uint8), [np.array([[9, 9], [80, 14], [20, 50]])], 25), (3, 3), 0
+)
+COLOUR = np.dstack([GREY, GREY // 2 + 60, np.full_like(GREY, 90)])
+
+
+def saved(image, form, **settings):
+    if form == "HEIF":
+        pytest.importorskip("pillow_heif").register_heif_opener()
+    file = io.BytesIO()
+    (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(file, form, **settings)
+    file.seek(0)
+    return file
+
+
+def difference(file, pixels):
+    found = read_image(file)
+    assert (found.shape, found.dtype) == (pixels.shape, np.uint8)
+    return np.abs(found.astype(int) - pixels).mean()
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM", "GIF", "AVIF", "HEIF"])
+def test_every_format_gives_the_same_pixels(form):
+    assert difference(saved(COLOUR, form), COLOUR) < 4
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "TIFF", "BMP", "PPM"])
+def test_grey_stays_one_channel(form):
+    assert difference(saved(GREY, form), GREY) < 2
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_all_orientations_come_out_upright(form, orientation):
+    turns, flipped = [(0, 0), (0, 1), (2, 0), (2, 1), (1, 1), (1, 0), (3, 1), (3, 0)][orientation - 1]
+    stored = np.rot90(COLOUR[:, ::-1] if flipped else COLOUR, turns)
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    assert difference(saved(stored, form, exif=exif.tobytes()), COLOUR) < 4
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm"])
+@pytest.mark.parametrize("pixels", [GREY, COLOUR], ids=["grey", "colour"])
+def test_deep_samples_are_scaled_to_eight_bits(pixels, suffix, bits):
+    deep = np.rint(pixels / 255 * (2**bits - 1)).astype(np.uint16)
+    _, data = cv2.imencode(suffix, deep if deep.ndim == 2 else deep[..., ::-1])
+    assert difference(io.BytesIO(data), pixels) < 0.1
+
+
+@pytest.mark.parametrize(("mode", "form"), [("CMYK", "JPEG"), ("CMYK", "TIFF"), ("RGBA", "PNG"), ("P", "PNG")])
+def test_other_colour_modes_become_rgb(mode, form):
+    assert difference(saved(Image.fromarray(COLOUR).convert(mode, palette=Image.Palette.ADAPTIVE), form), COLOUR) < 4
+
+
+@pytest.mark.parametrize("tone", [0, 128, 255])
+def test_transparency_is_the_mask_whatever_the_colour(tone):
+    opacity = np.rint((230 - GREY) * (255 / 205)).astype(np.uint8)
+    cut_out = np.dstack([np.full_like(COLOUR, tone), opacity])
+    [plain], [masked] = read_outlines(saved(GREY, "PNG")), read_outlines(saved(cut_out, "PNG"))
+    assert plain.polygon.hausdorff_distance(masked.polygon) < 0.1
+    assert np.ptp(read_image(saved(cut_out, "PNG"))) > 120
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "BMP", "WEBP"])
+def test_a_file_that_is_cut_short_is_refused(form, capfd):
+    data = saved(np.tile(COLOUR, (4, 4, 1)), form).read()
+    with pytest.raises(InputError, match=r"^scene: the image is damaged"):
+        read_image(io.BytesIO(data[: len(data) * 2 // 3]), "scene")
+    assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("side", [15_000, 60_000])
+def test_too_many_pixels_are_refused_from_the_header(side):
+    data = bytearray(saved(GREY, "PNG").read())
+    data[16:24] = struct.pack(">II", side, side)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    with pytest.raises(InputError, match="limit of 210 megapixels"):
+        read_image(io.BytesIO(data))
+
+
+def test_names_in_any_script_and_wrong_extensions_are_read(tmp_path):
+    (path := tmp_path / "Скоба 部品.JPG").write_bytes(saved(GREY, "PNG").read())
+    assert difference(path, GREY) == 0
+    path.write_text("not pixels")
+    with pytest.raises(InputError, match=r"^Скоба 部品.JPG: this is not an image"):
+        read_image(path)
