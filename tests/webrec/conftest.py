@@ -1,12 +1,16 @@
 """The cast of the web app's tests: an owner, a viewer in the same team, and an outsider."""
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils.module_loading import autodiscover_modules
 from rest_framework.test import APIClient
 
+from tests import samples
+from webrec.catalogue.models import Catalogue, Upload
 from webrec.celery import app
-from webrec.jobs.models import Job, State
+from webrec.jobs.models import Job, Queue, State
+from webrec.scenes.models import Scene
 from webrec.teams.models import Membership, Role, Team, User
 
 
@@ -58,11 +62,65 @@ def api(owner):
 
 @pytest.fixture
 def work(db):
-    """Does what the workers would, until no job (of the given queue) is left."""
+    """Does what the workers would, but for the slow trainings unless their queue is named."""
     autodiscover_modules("tasks")
 
-    def run_queued(**conditions):
-        while job := Job.objects.filter(state=State.QUEUED, **conditions).order_by("id").first():
+    def run_queued(queues=(Queue.SINGLE, Queue.BATCH, Queue.TRAINING)):
+        while job := Job.objects.filter(state=State.QUEUED, queue__in=queues).order_by("id").first():
             app.tasks[job.task].run(job.pk)
 
     return run_queued
+
+
+@pytest.fixture
+def catalogue(team):
+    return Catalogue.objects.create(team=team, name="Plates")
+
+
+@pytest.fixture
+def upload(api, catalogue, work):
+    """Uploads files, given as content by path, and has them read."""
+
+    def add(files, into=catalogue, **fields):
+        form = {"catalogue": into.pk, "files": [SimpleUploadedFile("file", each) for each in files.values()]}
+        response = api.post("/api/v1/uploads/", form | {"paths": list(files)} | fields)
+        assert response.status_code == 201, response.text
+        work()
+        return Upload.objects.get(pk=response.json()["id"])
+
+    return add
+
+
+@pytest.fixture
+def train(api, catalogue, work):
+    def start_and_finish():
+        index = api.post("/api/v1/indexes/", {"catalogue": catalogue.pk}).json()["id"]
+        work()
+        catalogue.refresh_from_db()
+        return catalogue.indexes.get(pk=index)
+
+    return start_and_finish
+
+
+@pytest.fixture
+def trained(upload, train):
+    upload(samples.model_files())
+    return train()
+
+
+@pytest.fixture
+def add_scene(api, catalogue):
+    def add(content=None, name="table.png", **fields):
+        image = SimpleUploadedFile(name, content or samples.png(samples.scene().pixels))
+        response = api.post("/api/v1/scenes/", {"catalogue": catalogue.pk, "image": image} | fields)
+        assert response.status_code == 201, response.text
+        return Scene.objects.get(pk=response.json()["id"])
+
+    return add
+
+
+@pytest.fixture
+def scene(trained, add_scene, work):
+    added = add_scene()
+    work()
+    return Scene.objects.get(pk=added.pk)

@@ -78,7 +78,7 @@ def set_unit(catalogue: Catalogue, parts: QuerySet[Part], unit: str) -> int:
     """Say what unit the parts' drawings are really in. Photos have none, and are left alone."""
     ImportOptions.from_json({"unit": unit})
     catalogue.begin_change()
-    drawn = View.objects.filter(part__in=parts, removed=False, source__kind=SourceFile.Kind.DRAWING)
+    drawn = View.objects.filter(part__in=parts, removed=False, revision__drawn=True)
     views = list(drawn.select_related("revision"))
     Revision.objects.bulk_create([view.revision.in_unit(unit) for view in views], batch_size=500)
     latest = Revision.objects.filter(replaces=OuterRef("revision")).order_by("-id").values("pk")[:1]

@@ -30,14 +30,17 @@ def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None
             source.preview = attempt.files.store(catalogue.folder("previews"), ".jpg", picture)
     former_sketch = source.sketch
     source.sketch = attempt.files.store_json(catalogue.folder("previews"), contents.preview())
-    source.report, source.warning = _report(contents), "\n".join(contents.warnings)
-    revisions = [Revision.of(shape.outline, catalogue) for shape in contents.parts]
+    source.report = _report(contents)
+    source.warning = "\n".join(
+        text for text in contents.warnings if text != sizes.NO_UNIT
+    )  # parts show that themselves
+    revisions = [Revision.of(shape.outline, catalogue, source.is_drawing) for shape in contents.parts]
     with attempt.finishing(error=contents.problem and f"{source.name}: {contents.problem}"):
-        source.save(update_fields=["preview", "sketch", "report", "warning"])
-        delete_on_commit(former_sketch)
         if enrol:
             catalogue.begin_change()
             _enrol(source, contents.parts, revisions)
+        source.save(update_fields=["preview", "sketch", "report", "warning"])
+        delete_on_commit(former_sketch)
 
 
 def _report(contents: Contents) -> dict[str, object]:
@@ -75,6 +78,8 @@ def _add(source: SourceFile, shape: Shape, revision: Revision, name: str) -> Non
     else:
         part = editing.create_part(catalogue, name, revision)
         editing.add_view(part, revision, source, shape.count)
+        if part.name != name:
+            source.warning += f"\nthere was a part named {name} already, so this one is {part.name}"
         describing.apply_waiting_rows(part, name, source)
 
 
@@ -91,7 +96,7 @@ def _part_of_folder(source: SourceFile) -> Part | None:
 def _revise(view: View, shape: Shape, revision: Revision) -> None:
     catalogue, old = revision.catalogue, view.revision
     if view.unit:
-        revision = Revision.of(sizes.in_unit(shape.outline, view.unit), catalogue)
+        revision = Revision.of(sizes.in_unit(shape.outline, view.unit), catalogue, old.drawn)
     differs = (bytes(old.points), old.mm_per_unit) != (revision.points, revision.mm_per_unit)
     if differs:
         revision.replaces = old

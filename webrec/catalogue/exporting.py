@@ -69,7 +69,8 @@ def _place(source: SourceFile) -> str:
 
 def _part_json(part: Part) -> dict[str, Any]:
     views = [
-        {"outline": view.revision.outline.to_json(), "file": view.source and _place(view.source)}
+        {"outline": view.revision.outline.to_json(), "drawn": view.revision.drawn}
+        | {"file": view.source and _place(view.source)}
         | {"count": view.count, "unit": view.unit, "removed": view.removed, "made_for": view.made_for_id}
         for view in part.views.all()
     ]

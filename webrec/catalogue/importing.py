@@ -72,7 +72,8 @@ def _read_parts(
         part = checker.run_validation(json.loads(member.read()))
         for view in part["views"]:
             place = view.pop("file")
-            view.update(revision=Revision.of(view.pop("outline"), catalogue), source=place and sources[place])
+            revision = Revision.of(view.pop("outline"), catalogue, view.pop("drawn"))
+            view.update(revision=revision, source=place and sources[place])
         parts[part["id"]] = part
     views = [view for part in parts.values() for view in part["views"]]
     own_views = {view["made_for"]: view for view in reversed(views)}
@@ -124,6 +125,7 @@ class _ExportedView(serializers.Serializer[None]):
     file = serializers.CharField(allow_null=True, trim_whitespace=False)
     count = serializers.IntegerField(min_value=1, max_value=10**9)
     unit = serializers.ChoiceField(list(MM_PER_UNIT), allow_blank=True)
+    drawn = serializers.BooleanField()
     removed = serializers.BooleanField()
     made_for = serializers.IntegerField()
 

@@ -16,7 +16,14 @@ CHANGES = {
     "changed": _LIVE & Q(added_in__lte=_TRAINED, changed_in__gt=_TRAINED),
     "removed": ~_LIVE & Q(added_in__lte=_TRAINED, changed_in__gt=_TRAINED),
 }
-SHOWN = {"live": _LIVE, **CHANGES, "odd-size": _LIVE & ~Q(cover__size_warning=""), "archived": ~_LIVE, "all": Q()}
+SHOWN = {
+    "live": _LIVE,
+    **CHANGES,
+    "odd-size": _LIVE & ~Q(cover__size_warning=""),
+    "no-unit": _LIVE & Q(cover__drawn=True, cover__mm_per_unit=None),
+    "archived": ~_LIVE,
+    "all": Q(),
+}
 
 
 def changes_since_training(catalogue: Catalogue) -> dict[str, int]:

@@ -56,6 +56,7 @@ class Revision(models.Model):
     replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     points = models.BinaryField()  # x and y of all rings, as little-endian doubles
     ring_sizes = models.JSONField()
+    drawn = models.BooleanField()  # and not traced from an image, whose units are pixels
     y_up = models.BooleanField()
     mm_per_unit = models.FloatField(null=True)
     length = models.FloatField()  # in its own units, like the points
@@ -65,12 +66,13 @@ class Revision(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     @classmethod
-    def of(cls, outline: Outline, catalogue: Catalogue) -> Self:
+    def of(cls, outline: Outline, catalogue: Catalogue, drawn: bool) -> Self:
         length, width = sizes.size_of(outline)
         return cls(
             catalogue=catalogue,
             points=np.concatenate(outline.rings).astype("<f8").tobytes(),
             ring_sizes=[len(ring) for ring in outline.rings],
+            drawn=drawn,
             y_up=outline.y_up,
             mm_per_unit=outline.mm_per_unit,
             length=length,
@@ -204,6 +206,10 @@ class SourceFile(TeamOwned):
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name
+
+    @property
+    def is_drawing(self) -> bool:
+        return self.kind == self.Kind.DRAWING
 
 
 class View(TeamOwned):

@@ -41,6 +41,7 @@ class Status:
 def status_of(catalogue: Catalogue) -> Status:
     newest = catalogue.indexes.order_by("number").last()
     pending = newest if newest and not newest.ready_at else None
+    catalogue.refresh_from_db(fields=["active_index"])  # which may have changed since it was read
     artefacts = pending.artefacts.filter(name__in=essential_names()).select_related("job") if pending else []
     reads = Exists(SourceFile.objects.filter(job=OuterRef("pk"), upload__catalogue=catalogue))
     return Status(

@@ -30,7 +30,7 @@ def shape(revision: Revision, classes: str = "") -> SafeString:
 def size(revision: Revision) -> str:
     if revision.size_mm:
         return _sides(revision.size_mm, "mm")
-    return _sides((revision.length, revision.width), "units" if revision.y_up else "px")
+    return _sides((revision.length, revision.width), "units" if revision.drawn else "px")
 
 
 @register.filter

@@ -3,18 +3,19 @@
 import hashlib
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from recognition.reading import bundles, images, models
 from recognition.reading.options import ImportOptions
 from webrec.catalogue.models import SourceFile, Upload, View
 from webrec.jobs import lifecycle
-from webrec.jobs.models import Job, Queue, State
+from webrec.jobs.models import UNFINISHED, Job, Queue
 from webrec.storing import Drafts, delete_on_commit
 
 Kind = SourceFile.Kind
@@ -32,6 +33,8 @@ def kind_of(path: str) -> Kind:
     suffix = PurePosixPath(path).suffix.lower()
     if models.is_model_file(path):
         return Kind.IMAGE if suffix in images.IMAGE_SUFFIXES else Kind.DRAWING
+    if PurePosixPath(path).name == models.OPTIONS_FILE:
+        return Kind.OPTIONS
     return Kind.ARCHIVE if suffix == ".zip" else Kind.TABLE if suffix in TABLE_SUFFIXES else Kind.OTHER
 
 
@@ -60,7 +63,7 @@ def store_file(upload: Upload, path: str, content: File[Any], drafts: Drafts, al
 def _earlier_copy(source: SourceFile) -> SourceFile | None:
     """The same content under another name is another part: the same plate in 2 mm and in 3 mm steel, say."""
     same = SourceFile.objects.filter(digest=source.digest, upload__catalogue=source.upload.catalogue_id)
-    in_use = same.filter(job__state=State.DONE, views__removed=False, views__part__archived_at=None)
+    in_use = same.filter(Q(job__state__in=UNFINISHED) | Q(views__removed=False, views__part__archived_at=None))
     return next((other for other in in_use if _same_file(other.path, source.path)), None)
 
 
@@ -107,10 +110,12 @@ def _queue_for(source: SourceFile) -> Queue:
 
 def options_in(upload: Upload) -> Callable[[SourceFile], dict[str, Any]]:
     """A file's own options lie over its upload's, and those over any that came in a `webrec.json`."""
+    files = upload.files.filter(kind=Kind.OPTIONS)
+    stored = models.stored_options([bundles.Member(each.path, partial(_content, each)) for each in files])
 
     def options_of(source: SourceFile) -> dict[str, Any]:
         merged: dict[str, Any] = {}
-        for layer in (upload.options, source.options):
+        for layer in (stored(source.path).to_json(), upload.options, source.options):
             for name, value in layer.items():
                 if name in merged and name in ("layers", "colours", "drop", "keep"):
                     value = merged[name] | value if isinstance(value, dict) else [*merged[name], *value]

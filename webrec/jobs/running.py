@@ -57,6 +57,7 @@ class Attempt:
             if not self.own_job.update(state=state, error=error, stage="", progress=1, finished_at=Now()):
                 raise Superseded
             yield
+            Attempt.current = None  # what is done on commit needs no heartbeat
         self.files.keep()
 
 

@@ -29,7 +29,7 @@ def part_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:
 
 def training_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:
     panel, index = _panel("training", method), fetch(request, Index, pk)
-    artefact = index.artefacts.filter(name=method).first()
+    artefact = index.artefacts.select_related("job").filter(name=method).first()
     context = {"catalogue": index.catalogue, "tab": "training", "index": index, "job": artefact and artefact.job}
     shown = panel(open_artefact(artefact), request.GET) if artefact and artefact.file else None
     return _render(request, "training", method, context, shown)
@@ -45,13 +45,14 @@ def scene_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:
         with transaction.atomic():
             requesting.explain(runs.last() or planned.submit(scene, lifecycle.single_queue_for(user)), user)
         return redirect(request.path)
-    explanation = Explanation.objects.filter(recognition__scene=scene, recognition__method=method).order_by("pk").last()
+    explanations = Explanation.objects.select_related("job", "recognition__scene").order_by("pk")
+    explanation = explanations.filter(recognition__scene=scene, recognition__method=method).last()
     context = {"catalogue": scene.catalogue, "scene": scene, "job": explanation and explanation.job}
     if not (explanation and explanation.trace):
         return _render(request, "scene", method, context, None)
     recognition = explanation.recognition
     shown = panel(explanation.content, open_artefact(recognition.index.artefacts.get(name=method)), request.GET)
-    return _render(request, "scene", method, context | {"recognition": recognition}, shown)
+    return _render(request, "scene", method, context | {"recognition": recognition, "scene": recognition.scene}, shown)
 
 
 def _panel(subject: str, method: str) -> Panel:

@@ -41,7 +41,12 @@ def scene(request: HttpRequest, pk: int) -> HttpResponse:
     scene = fetch(request, Scene, pk)
     chosen = request.GET.get("recognition", "")
     history = scene.recognitions.select_related("job", "index").order_by("-id")
-    recognition = get_object_or_404(history, pk=chosen if chosen.isdecimal() else scene.recognition_id)
+    recognition = get_object_or_404(
+        Recognition.objects.select_related("job", "index", "scene"),
+        scene=scene,
+        pk=chosen if chosen.isdecimal() else scene.recognition_id,
+    )
+    scene = recognition.scene  # read in one query with the job, which fills in its size
     detections = recognition.detections.select_related("part", "revision").defer("revision__points")
     context = {
         "catalogue": scene.catalogue,
@@ -70,10 +75,10 @@ def recognize_again(request: HttpRequest, pk: int) -> HttpResponse:
 def trace(request: HttpRequest, pk: int) -> HttpResponse:
     """The segmentation and hypotheses, as a piece of the scene's page. A POST has them made."""
     recognition = fetch(request, Recognition, pk)
-    explanation = Explanation.objects.filter(recognition=recognition).first()
     if request.method == "POST":
         require_role(user_of(request), recognition, Role.REVIEWER)
-        explanation = requesting.explain(recognition, user_of(request))
+        requesting.explain(recognition, user_of(request))
+    explanation = Explanation.objects.select_related("job").filter(recognition=recognition).first()
     context = {"catalogue": recognition.scene.catalogue, "recognition": recognition, "explanation": explanation}
     return render(request, "scenes/trace.html", context)
 

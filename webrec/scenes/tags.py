@@ -12,7 +12,7 @@ LATEST = 4
 
 def for_tiles(scenes: QuerySet[Scene]) -> QuerySet[Scene]:
     outlines = Prefetch("recognition__detections", Detection.objects.only("recognition", "kind", "outline"))
-    return scenes.prefetch_related("recognition__job", outlines).order_by("-id")
+    return scenes.select_related("recognition__job").prefetch_related(outlines).order_by("-id")
 
 
 @register.simple_tag

@@ -23,14 +23,15 @@ def home(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         return redirect(form.save())
     refuse_invalid(form)
+    jobs = visible_to(user_of(request), Job.objects.filter(state__in=UNFINISHED))
+    busy = jobs.exclude(queue=Queue.SLOW_TRAINING).exists()
     catalogues = visible_to(user_of(request), Catalogue.objects.select_related("team", "active_index"))
     page = page_of(request, catalogues.order_by("name", "id"), 24)
     cards = [
         {"catalogue": each, "covers": each.parts.live().with_covers()[:COVERS], "parts": each.parts.live().count()}
         for each in page
     ]
-    jobs = visible_to(user_of(request), Job.objects.filter(state__in=UNFINISHED))
-    context = {"page": page, "cards": cards, "form": form, "busy": jobs.exclude(queue=Queue.SLOW_TRAINING).exists()}
+    context = {"page": page, "cards": cards, "form": form, "busy": busy}
     return render(request, "catalogue/home.html", context)
 
 
@@ -46,7 +47,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
         catalogue.save(update_fields=form.Meta.fields)
         messages.success(request, "Saved.")
         return redirect("catalogue-settings", pk)
-    export = Export.objects.filter(catalogue=catalogue).first()
+    export = Export.objects.select_related("job").filter(catalogue=catalogue).first()
     context = {"catalogue": catalogue, "tab": "settings", "form": form, "export": export}
     return render(request, "catalogue/settings.html", context)
 

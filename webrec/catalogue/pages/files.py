@@ -22,7 +22,7 @@ def source_file(request: HttpRequest, pk: int) -> HttpResponse:
         source = fetch(request, SourceFile, pk, Role.EDITOR)
         _change_options(source, request.POST)
         return redirect(source)
-    source = fetch(request, SourceFile, pk)
+    source = fetch(request, SourceFile.objects.select_related("job"), pk)
     if request.headers.get("HX-Request") and source.job and not source.job.unfinished:
         return reload_page()
     sketch = read_json(source.sketch)

@@ -9,7 +9,7 @@ from recognition.errors import InputError
 from recognition.reading.options import MM_PER_UNIT
 from webrec.catalogue import editing
 from webrec.catalogue.forms import PartForm
-from webrec.catalogue.listing import SHOWN, PartFilter
+from webrec.catalogue.listing import CHANGES, SHOWN, PartFilter
 from webrec.catalogue.models import Catalogue, Part, Tag, View
 from webrec.paging import page_of
 from webrec.responses import redirect_back
@@ -24,8 +24,7 @@ def part_list(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk)
     parts = PartFilter(request.GET, catalogue.parts.all()).qs.with_covers().order_by("name", "id")
     tags = Tag.objects.filter(part__catalogue=catalogue).values_list("name", flat=True).distinct()
-    counted = {name: Count("pk", filter=SHOWN[name]) for name in ("live", "archived", "all")}
-    counted["odd_size"] = Count("pk", filter=SHOWN["odd-size"])
+    counted = {name.replace("-", "_"): Count("pk", filter=SHOWN[name]) for name in SHOWN if name not in CHANGES}
     context = {
         "catalogue": catalogue,
         "tab": "parts",

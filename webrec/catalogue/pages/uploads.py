@@ -23,12 +23,12 @@ _SAME_CONTENT = Exists(
         digest=OuterRef("digest"), upload__catalogue=OuterRef("upload__catalogue"), pk__lt=OuterRef("pk")
     ).filter(views__removed=False, views__part__archived_at=None)
 )
-OUTCOMES = {
+OUTCOMES: dict[str, Q] = {
     "all": Q(pk__isnull=False),
     "unread": Q(job__state__in=UNFINISHED),
     "refused": Q(job__state__in=UNSUCCESSFUL),
     "doubtful": Q(job__state=State.DONE) & (~Q(warning="") | _ODD_SIZE | _UNMATCHED),
-    "duplicate": Q(_SAME_CONTENT),
+    "duplicate": Q(duplicate_of__isnull=False) | _SAME_CONTENT,
     "skipped": Q(kind=SourceFile.Kind.OTHER, job=None),
 }
 
@@ -74,4 +74,6 @@ def _drawing_options(upload: Upload) -> dict[str, Any]:
     drawings = upload.files.filter(kind=SourceFile.Kind.DRAWING).exclude(sketch="")
     reports = list(drawings.values_list("report", flat=True))
     strays = Counter(reason for report in reports for reason in report["dropped"])
-    return form_context(upload.options, reports) | {"strays": strays.most_common()} if reports else {}
+    unitless = _VIEWS.filter(source__upload=upload, revision__drawn=True, revision__mm_per_unit=None).count()
+    findings = {"strays": strays.most_common(), "unitless": unitless}
+    return form_context(upload.options, reports) | findings if reports else {}

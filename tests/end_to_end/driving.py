@@ -1,0 +1,73 @@
+"""Starting a real server, and acting on it as a user would."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+
+COMPILING_SECONDS = 420  # a first start on a slow machine
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.1)
+    return outcome
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return state[:1] not in ("", "Z")
+
+
+class Server:
+    """`webrec serve`, run outside the checkout. TEST_WEBREC_COMMAND names another installation's `webrec`."""
+
+    def __init__(self, folder, environment):
+        self.folder, self.log = folder, folder / "serve.log"
+        self.environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | environment
+
+    def start(self):
+        installed = os.environ.get("TEST_WEBREC_COMMAND")
+        command = [installed] if installed else [sys.executable, "-m", "webrec"]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, "serve", "--port", "0", "--data-dir", "data", "--batch-workers", "1"],
+                cwd=self.folder,
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+            )
+        self.address = eventually(lambda: self.printed(r"http://127.0.0.1:\d+"))
+        eventually(self.is_healthy, COMPILING_SECONDS)
+
+    def printed(self, pattern):
+        assert self.process.poll() is None, self.log.read_text()
+        return (match := re.search(pattern, self.log.read_text())) and match[0]
+
+    def is_healthy(self):
+        assert not self.printed("Traceback"), self.log.read_text()
+        try:
+            return urllib.request.urlopen(f"{self.address}/healthz").status == 200
+        except urllib.error.HTTPError:
+            return False
+
+    def workers(self):
+        """The command line of each living worker, by process id."""
+        listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
+        rows = (line.split(None, 2) for line in listing.splitlines())
+        return {int(pid): command for pid, parent, command in rows if int(parent) == self.process.pid}
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        return self.process.wait(30)
+
+
+def choose_files(page, files):
+    payloads = [{"name": name, "mimeType": "", "buffer": content} for name, content in files.items()]
+    page.get_by_label("Choose files").set_input_files(payloads)

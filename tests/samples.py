@@ -1,0 +1,56 @@
+"""Model files and scenes for the web app's tests, as a user would upload them."""
+
+import io
+import zipfile
+from dataclasses import replace
+from functools import cache
+
+import ezdxf
+import numpy as np
+from PIL import Image
+
+from recognition.synthetic import shapes
+from recognition.synthetic.raster import model_image
+from recognition.synthetic.scenes import compose
+from recognition.synthetic.settings import BACKLIT
+
+PARTS = shapes.catalogue(4, np.random.default_rng(1), makers=(shapes.plate,))
+BRACKET = [(0, 0), (80, 0), (80, 20), (25, 20), (25, 60), (0, 60)]
+
+
+def png(pixels):
+    Image.fromarray(pixels).save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
+
+
+@cache
+def model_files():
+    return {f"{part.name}.png": png(model_image(part.views[0])[0]) for part in PARTS}
+
+
+@cache
+def scene():
+    setting = replace(BACKLIT, size=(900, 700), count=(3, 3), diameter=(200, 260), heaped=0, min_visible=1)
+    return compose(PARTS, setting, np.random.default_rng(2))
+
+
+def dxf(*rings, units=ezdxf.units.MM, closed=True, holes=()):
+    """Rings on the layer CUT, and holes (x, y, radius) on the layer DRILL."""
+    drawing = ezdxf.new(units=units)
+    for ring in rings:
+        drawing.modelspace().add_lwpolyline(ring, close=closed, dxfattribs={"layer": "CUT"})
+    for x, y, radius in holes:
+        drawing.modelspace().add_circle((x, y), radius, dxfattribs={"layer": "DRILL"})
+    drawing.write(text := io.StringIO())
+    return text.getvalue().encode()
+
+
+def moved(ring, across):
+    return [(x + across, y) for x, y in ring]
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, data in files.items():
+            archive.writestr(path, data)
+    return content.getvalue()

@@ -1,0 +1,138 @@
+import io
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import Image
+
+from recognition import results
+from recognition.methods import METHODS
+from tests import samples
+from webrec.jobs.models import Job, Queue, State
+from webrec.scenes import recognizing
+
+pytestmark = pytest.mark.django_db
+
+PLACED = sorted(placement.part for placement in samples.scene().placements)
+
+
+def result_of(api, scene):
+    return api.get(f"/api/v1/scenes/{scene.pk}/").json()["recognition"]
+
+
+def names(recognition):
+    return sorted(detection["name"] for detection in recognition["detections"])
+
+
+def test_each_part_is_found_where_it_was_placed(api, scene):
+    detections = result_of(api, scene)["detections"]
+    assert len(detections) == len(PLACED)
+    for placement in samples.scene().placements:
+        centre = placement.outline.polygon.centroid.coords[0]
+        assert [each["name"] for each in detections if np.allclose(each["centre"], centre, atol=1)] == [placement.part]
+
+
+def test_nothing_is_recognised_in_the_request(trained, add_scene):
+    recognition = add_scene().recognition
+    assert (recognition.job.state, recognition.job.queue, recognition.found) == (State.QUEUED, Queue.SINGLE, None)
+
+
+def test_a_scene_in_an_untrained_catalogue_starts_training_and_waits(api, upload, add_scene, work):
+    upload(samples.model_files())
+    scene = add_scene()
+    assert scene.recognition.job.state == State.HELD
+    work()
+    assert names(result_of(api, scene)) == PLACED
+
+
+def test_a_scene_in_an_empty_catalogue_is_refused_with_the_remedy(api, catalogue):
+    response = api.post("/api/v1/scenes/", {"catalogue": catalogue.pk, "image": SimpleUploadedFile("a.png", b"x")})
+    assert (response.status_code, "has no parts yet" in response.json()["detail"]) == (400, True)
+
+
+def test_batches_and_floods_of_single_scenes_keep_out_of_the_single_queue(api, catalogue, trained, add_scene):
+    queues = [add_scene(b"image").recognition.job.queue for _ in range(5)]
+    assert queues == [Queue.SINGLE] * 3 + [Queue.BATCH] * 2
+    batch = api.post("/api/v1/batches/", {"catalogue": catalogue.pk, "name": "Monday"}).json()
+    added = api.post(f"/api/v1/batches/{batch['id']}/scenes/", {"images": [SimpleUploadedFile("a.png", b"")]}).json()
+    assert [scene["recognition"]["job"]["queue"] for scene in added] == [Queue.BATCH]
+
+
+def test_a_file_that_is_no_image_fails_with_its_cause(trained, add_scene, work, browser):
+    scene = add_scene(b"not an image", "notes.jpg")
+    work()
+    assert "notes.jpg: this is not an image" in browser.get(scene.get_absolute_url()).text
+
+
+def test_the_preview_is_upright_and_says_nothing_of_where_it_was_taken(api, browser, trained, add_scene, work):
+    exif = Image.Exif()
+    exif[0x0112], exif.get_ifd(0x8825)[2] = 6, (52.0, 30.0, 0.0)
+    Image.fromarray(np.rot90(samples.scene().pixels)).save(photo := io.BytesIO(), "JPEG", exif=exif, quality=95)
+    scene = add_scene(photo.getvalue(), "IMG_1.JPG")
+    work()
+    preview = Image.open(io.BytesIO(browser.get(f"/scenes/{scene.pk}/preview.jpg").getvalue()))
+    assert np.abs(np.asarray(preview, float) - samples.scene().pixels).mean() < 3
+    assert not preview.getexif()
+    assert names(result_of(api, scene)) == PLACED
+
+
+def test_a_search_can_be_narrowed_and_the_earlier_result_stays(api, browser, scene, work):
+    browser.post(f"/scenes/{scene.pk}/recognize/", {"method": "auto", "only": PLACED[0]})
+    work()
+    assert set(names(result_of(api, scene))) == {PLACED[0]}
+    assert names(api.get(f"/api/v1/recognitions/{scene.recognition_id}/").json()) == PLACED
+
+
+def test_a_renamed_or_archived_part_is_still_named_in_old_results(api, scene):
+    part = scene.catalogue.parts.get(name=PLACED[0])
+    api.patch(f"/api/v1/parts/{part.pk}/", {"name": "Träger"}, format="json")
+    api.post(f"/api/v1/parts/{part.pk}/archive/")
+    assert "Träger" in names(result_of(api, scene))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_any_method_can_be_run_and_explained_with_the_same_answer(api, browser, scene, work, method):
+    recognition = api.post("/api/v1/recognitions/", {"scene": scene.pk, "method": method}).json()["id"]
+    api.post(f"/api/v1/recognitions/{recognition}/explanation/")
+    Job.objects.filter(queue=Queue.SLOW_TRAINING, needed_by=None).update(state=State.CANCELLED)
+    work(Queue.values)
+    trace = api.get(f"/api/v1/recognitions/{recognition}/explanation/").json()["trace"]
+    accepted = sorted(int(each["model"]) for each in trace["hypotheses"] if not each["reason"])
+    assert accepted == sorted(each["part"] for each in result_of(api, scene)["detections"])
+    assert trace["curves"]
+    assert browser.get(f"/recognitions/{recognition}/trace/").text.count('<tr data-choice="h') == len(
+        trace["hypotheses"]
+    )
+
+
+def test_doubts_are_stored_and_shown(api, browser, trained, add_scene, work, monkeypatch):
+    from dataclasses import replace
+
+    first, second, *_ = parts = list(trained.catalogue.parts.all())
+    both = tuple(results.Candidate(part.key, 0.5) for part in parts[:2])
+    real = recognizing.recognize
+
+    def doubtful(*arguments, **options):
+        result = real(*arguments, **options)
+        found = replace(
+            result.detections[0], part=first.key, candidates=both, runner_up=both[1], deviating=True, symmetry=6
+        )
+        lost = results.Rejection(second.key, 0.2, found.outline, "its edges are taken", first.key)
+        unknown = results.Unknown(found.outline, both[1:])
+        return replace(result, detections=(found,), unknown=(unknown,), rejected=(lost,), cut_short=True)
+
+    monkeypatch.setattr(recognizing, "recognize", doubtful)
+    scene = add_scene()
+    work()
+    result = result_of(api, scene)
+    assert [each["name"] for each in result["detections"][0]["candidates"]] == [first.name, second.name]
+    assert (result["unknown"][0]["nearest"][0]["part"], result["rejected"][0]["rival"]) == (second.pk, first.pk)
+    page = browser.get(scene.get_absolute_url()).text
+    for words in ["1 of 2", "Deviates", "6-fold", "Unknown object", "Its edges are taken", "limit of work"]:
+        assert words in page
+
+
+def test_deleting_a_catalogue_frees_its_files(api, scene, media_root, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        assert api.delete(f"/api/v1/catalogues/{scene.catalogue_id}/").status_code == 204
+    assert [path for path in media_root.rglob("*") if path.is_file()] == []
