@@ -23,12 +23,12 @@ _SAME_CONTENT = Exists(
         digest=OuterRef("digest"), upload__catalogue=OuterRef("upload__catalogue"), pk__lt=OuterRef("pk")
     ).filter(views__removed=False, views__part__archived_at=None)
 )
-OUTCOMES: dict[str, Q] = {
+OUTCOMES = {
     "all": Q(pk__isnull=False),
     "unread": Q(job__state__in=UNFINISHED),
     "refused": Q(job__state__in=UNSUCCESSFUL),
     "doubtful": Q(job__state=State.DONE) & (~Q(warning="") | _ODD_SIZE | _UNMATCHED),
-    "duplicate": Q(duplicate_of__isnull=False) | _SAME_CONTENT,
+    "duplicate": Q(duplicate_of__isnull=False) | Q(_SAME_CONTENT),
     "skipped": Q(kind=SourceFile.Kind.OTHER, job=None),
 }
 
