@@ -1,7 +1,8 @@
 """Straight line segments from a grey or colour image.
 
-OpenCV's line segment detector runs on reduced brightness and colour channels. Its pieces are grouped where they
-continue one another, and each segment is then settled on the colour edge of the image at full size.
+OpenCV's line segment detector runs on reduced channels of brightness, colour and roughness. Its pieces are
+grouped where they continue one another and lengthened where the edge goes on. Each
+segment is settled on the colour edge of the image at full size.
 """
 
 import math
@@ -12,18 +13,21 @@ import cv2
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.lines import Line, add_moments, fitted_line, offset_from, place_along, span_along
-from recognition.tracing.relevance import octave_bins, orientation_bins, relevance
+from recognition.tracing.lines import Line, add_moments, fitted_line, line_along, offset_from, place_along, span_along
+from recognition.tracing.relevance import octave_bins, orientation_bins, relevance, significance
 from recognition.tracing.segment_fitting import extend_along_flanks, flank_colours, settle_on_edges
 from recognition.tracing.segment_grid import SegmentGrid, segment_grid, segments_near
 
 # The detector's time follows the area. Images are reduced towards this many pixels, but at most to half their width.
 _WORKING_PIXELS = 640 * 480
 _COLOUR_GAIN = 2.5  # colour differences span less of the range than brightness does
+_COLOUR_BIN = 32  # levels
 _FLAT = 4  # levels; a channel that spans no more is skipped
-# The next three are in pixels of the reduced image.
+_ROUGHNESS = (40 * np.log(np.arange(256) / 6 + 1)).astype(np.uint8)  # by local range; noise spans about 6 levels
+# The next four are in pixels of the reduced image.
 _SHORTEST_PIECE = 3.0
 _OFF_LINE = 0.9  # how far the ends of a piece may lie from the line that it continues
+_ECHO = 2.5  # how far a rough piece may lie from the edge that caused it
 _SMALL_GAP = 3.0  # bridged however short the pieces are
 # Gaps that are bridged besides, as shares of the shorter piece.
 _BREAK = 0.1
@@ -48,10 +52,15 @@ class Segments:
 
     @cached_property
     def relevance(self) -> np.ndarray:
-        """Reliable by length and contrast; significant by a rare pairing of length and orientation."""
+        """Reliable by length and contrast; significant by a rare pairing of length and orientation, and a rare colour.
+
+        Without the colour, the joints of a tiled floor would come before any part on it.
+        """
         across, down = (self.ends[:, 1] - self.ends[:, 0]).T
         traits = [octave_bins(self.lengths, 2), orientation_bins(np.arctan2(down, across))]
-        return relevance([self.lengths, self.contrast], traits)
+        colours = self.flanks.reshape(-1, self.flanks.shape[2]) // _COLOUR_BIN
+        rarer_flank = significance(list(colours.T)).reshape(-1, 2).max(1)
+        return relevance([np.sqrt(self.lengths), np.sqrt(self.contrast)], traits) * rarer_flank
 
 
 def grains(size: tuple[int, int]) -> tuple[float, float]:
@@ -76,13 +85,45 @@ def find_segments(pixels: np.ndarray, grain: float = 1.0) -> Segments:
 
 
 def _detect_pieces(pixels: np.ndarray, grain: float) -> np.ndarray:
-    if pixels.ndim == 2:
-        return _detect_in(pixels, grain)
-    brightness, *colours = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb))
-    # Cameras keep colour at half the resolution of brightness, and a grey image stored as RGB has none.
-    colours = [colour for colour in colours if np.ptp(colour) > _FLAT]
-    stretched = [cv2.addWeighted(colour, _COLOUR_GAIN, colour, 0, 128 * (1 - _COLOUR_GAIN)) for colour in colours]
-    return np.concatenate([_detect_in(brightness, grain), *(_detect_in(c, min(2 * grain, 2)) for c in stretched)])
+    brightness, *colours = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)) if pixels.ndim == 3 else [pixels]
+    # Cameras keep colour at a lower resolution than brightness, and a grey image stored as RGB has none.
+    coarse = [
+        _detect_in(cv2.addWeighted(colour, _COLOUR_GAIN, colour, 0, 128 * (1 - _COLOUR_GAIN)), 1.5 * grain)
+        for colour in colours
+        if np.ptp(colour) > _FLAT
+    ]
+    pieces = _detect_in(brightness, grain)
+    for rougher in [*coarse, _texture_borders(brightness, 2 * grain)]:
+        pieces = np.concatenate([pieces, rougher[~_are_echoes(rougher, pieces, segment_grid(pieces), grain)]])
+    return pieces
+
+
+@kernel
+def _are_echoes(rough: np.ndarray, pieces: np.ndarray, grid: SegmentGrid, grain: float) -> np.ndarray:
+    """Which rough pieces run beside better placed ones for most of their length, and so would only rival them."""
+    echoes, near = np.zeros(len(rough), np.bool_), np.empty(len(pieces), np.int64)
+    for number, piece in enumerate(rough):
+        line, beside = line_along(piece), 0.0
+        _, length = span_along(line, piece)
+        for other in near[
+            : segments_near(grid, piece[0, 0], piece[0, 1], piece[1, 0], piece[1, 1], _ECHO * grain, near)
+        ]:
+            better = line_along(pieces[other])
+            offsets = offset_from(better, piece[0, 0], piece[0, 1]), offset_from(better, piece[1, 0], piece[1, 1])
+            if max(abs(offsets[0]), abs(offsets[1])) < _ECHO * grain:
+                start, stop = span_along(line, pieces[other])
+                beside += max(min(stop, length) - max(start, 0.0), 0.0)
+        echoes[number] = beside > 0.5 * length
+    return echoes
+
+
+def _texture_borders(brightness: np.ndarray, grain: float) -> np.ndarray:
+    """Where fine texture meets an even surface, which may be just as bright on average."""
+    ranges = cv2.morphologyEx(brightness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    pieces = _detect_in(cv2.LUT(ranges, _ROUGHNESS), grain)
+    # A plain edge is a ridge of roughness, and would be found again on either side.
+    _, unevenness = flank_colours(np.ascontiguousarray(brightness[..., None]), pieces)
+    return pieces[unevenness.max(1) > 3 * unevenness.min(1) + _FLAT]
 
 
 def _detect_in(channel: np.ndarray, grain: float) -> np.ndarray:
