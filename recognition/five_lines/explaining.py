@@ -54,6 +54,7 @@ def _search(artefact: Artefact, seeding: Seeding, outcome: Round, place: int) ->
         "share": round(float(outcome.shares[place]), 3),
         "invariants": np.round(np.tan(group_invariants(seed, np.arange(GROUP)[None])[0]), 3).tolist(),
         "class_invariants": np.round(np.tan(classes.means[known]), 3).tolist(),
+        "box": _box(second.recovered),
         "seed": points_json(seed),
         "zones": points_json(first.zones[GROUP:]),
         "pieces": points_json(seeding.scene.ends[first.in_zones]),
@@ -61,3 +62,10 @@ def _search(artefact: Artefact, seeding: Seeding, outcome: Round, place: int) ->
         "second_pass": points_json(second.recovered[second.matched]),
         "missing": points_json(second.recovered[~second.matched]),
     }
+
+
+def _box(sides: np.ndarray) -> list[float]:
+    """The left, top, width and height of a square with room for the sides and their zones."""
+    low, high = sides.min((0, 1)), sides.max((0, 1))
+    size = 1.3 * (high - low).max()
+    return np.round([*(low + high - size) / 2, size, size], 1).tolist()

@@ -19,12 +19,13 @@ _CORNER_SHARE = 0.15  # of a chord at either end, left out of the fit since a ro
 
 
 def unit_from_model(outline: Outline) -> np.ndarray:
-    """The similarity that centres a view and gives it a diameter of 1."""
+    """The similarity that centres a view, gives it a diameter of 1, and turns a drawing's y axis down."""
     ring = outline.rings[0]
     middle = ring.mean(0)  # taken off first, since a drawing may lie too far from its origin for float32
     centre, radius = cv2.minEnclosingCircle((ring - middle).astype(np.float32))
     x, y = middle + centre
-    return np.array([[1, 0, -x], [0, 1, -y], [0, 0, 2 * radius]]) / (2 * radius)
+    down = -1 if outline.y_up else 1
+    return np.array([[1, 0, -x], [0, down, -down * y], [0, 0, 2 * radius]]) / (2 * radius)
 
 
 def straight_sides(ring: np.ndarray) -> np.ndarray:
