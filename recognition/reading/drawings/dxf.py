@@ -21,6 +21,7 @@ from recognition.reading.drawings.strokes import (
     Label,
     Stroke,
     check_entity_count,
+    check_finite,
     check_nesting,
     check_point_count,
     steps_per_turn,
@@ -46,7 +47,8 @@ def read_dxf(data: bytes) -> Drawing:
         check_entity_count(sum(1 for _ in zip(range(MAX_ENTITIES + 1), _ENTITY_START.finditer(data), strict=False)))
     document, repaired = _load(data)
     reader = _Reader(document)
-    strokes, labels = reader.read(document.modelspace(), _MODEL_SPACE)
+    with np.errstate(all="ignore"):  # what is not finite is caught afterwards
+        strokes, labels = reader.read(document.modelspace(), _MODEL_SPACE)
     lines = [stroke for stroke in strokes if not stroke.filled]
     strokes = lines or strokes  # a hatch's edge counts only in a drawing that has nothing else
     axes = _plane(strokes)
@@ -150,6 +152,7 @@ class _Reader:
         for each in entity.multi_insert() if entity.mcount > 1 else [entity]:
             self.spend(sum(len(stroke.points) for stroke in strokes))
             matrix = np.array(list(each.matrix44().rows()))
+            check_finite(matrix)
             linear, shift = matrix[:3, :3], matrix[3, :3]
             into[0].extend(Stroke(stroke.points @ linear + shift, *stroke[1:]) for stroke in strokes)
             into[1].extend((place @ linear + shift, text) for place, text in labels)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from ezdxf import path
 
-from recognition.reading.drawings.strokes import check_point_count, shares
+from recognition.reading.drawings.strokes import check_finite, check_point_count, shares
 
 FILL_TYPES = frozenset({"HATCH", "MPOLYGON"})
 CURVE_TYPES = frozenset({"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}) | FILL_TYPES
@@ -36,8 +36,8 @@ def flatten(entity: Any, fineness: int) -> list[np.ndarray]:
     else:
         edges = [edge for edge in path.from_hatch(entity) if len(edge)]
         runs = [np.array([point.xyz for point in edge.flattening(math.inf, fineness // 8)]) for edge in edges]
-    if not all((np.abs(points) < 1e12).all() for points in runs):
-        raise ValueError("a coordinate is not finite")
+    for points in runs:
+        check_finite(points)
     return [points for points in runs if len(points) > 1]
 
 

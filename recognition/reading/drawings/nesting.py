@@ -8,8 +8,7 @@ import numpy as np
 import shapely
 
 from recognition.errors import InputError
-
-MAX_CROSSINGS = 20_000  # pairs of loops; a drawing with more is artwork or a shaded view
+from recognition.reading.drawings.neighbours import MAX_CROSSINGS, TANGLED
 
 _WITHIN = 0.98  # of a loop's area; a little may stick out where curves were flattened
 # A loop that crosses the edge of one this many times as large is a bite out of it. Larger ones are neighbours.
@@ -29,12 +28,14 @@ def nest(areas: Sequence[shapely.Polygon]) -> list[Loop]:
     sizes, loops = shapely.area(ordered), [Loop(area) for area in ordered]
     tree = shapely.STRtree(ordered)
     parents = np.full(len(loops), -1)
-    crossings = 0
+    crossings, allowance = 0, 200_000 + 6 * len(loops)
     for outer, area in enumerate(ordered):
         near = tree.query(area)
         near = near[near > outer]
         if not len(near):
             continue
+        if (allowance := allowance - len(near)) < 0:
+            raise InputError(TANGLED)
         shapely.prepare(area)
         near = near[shapely.intersects(area, ordered[near])]
         inside = shapely.covers(area, ordered[near])
@@ -42,7 +43,7 @@ def nest(areas: Sequence[shapely.Polygon]) -> list[Loop]:
         for inner in near[inside]:
             loops[inner].crosses_parent = False
         if (crossings := crossings + (~inside).sum()) > MAX_CROSSINGS:
-            raise InputError(f"over {MAX_CROSSINGS:,} outlines cross each other; remove hatching and artwork")
+            raise InputError(TANGLED)
         for inner in near[~inside]:
             share = area.intersection(ordered[inner]).area / sizes[inner]
             is_bite = share > 1 - _WITHIN and sizes[outer] > _BITE_RATIO * sizes[inner] and parents[outer] < 0

@@ -56,6 +56,11 @@ def check_nesting(depth: int) -> None:
         raise InputError(f"blocks or groups contain themselves, or nest over {MAX_NESTING} deep; explode them")
 
 
+def check_finite(values: np.ndarray) -> None:
+    if not (np.abs(values) < 1e12).all():
+        raise ValueError("a coordinate is not finite")
+
+
 def steps_per_turn(entities: int) -> int:
     """How finely to flatten curves. A crowded drawing gets fewer steps, which bounds its memory."""
     return min(_FINEST_STEPS_PER_TURN, max(24, 8_000_000 // max(entities, 1)))

@@ -18,6 +18,7 @@ from recognition.reading.drawings.strokes import (
     Label,
     Stroke,
     check_entity_count,
+    check_finite,
     check_nesting,
     check_point_count,
     shares,
@@ -155,9 +156,9 @@ def _strokes(shape: svg.Shape, fineness: int) -> Iterator[Stroke]:
     matrix = shape.transform
     for run in _subpaths(shape.segments(transformed=False), fineness):
         points = np.vstack([run, run[:1]]) if line is None else run
-        points = points @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + [matrix.e, matrix.f]
-        if not (np.abs(points) < 1e12).all():
-            raise ValueError("a coordinate is not finite")
+        with np.errstate(all="ignore"):
+            points = points @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + [matrix.e, matrix.f]
+        check_finite(points)
         yield Stroke(points, values.get(_LAYER, ""), paint.hexrgb, dashed, filled=line is None)
 
 

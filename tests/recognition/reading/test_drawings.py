@@ -205,6 +205,19 @@ def test_a_nearly_closed_hole_is_bridged_with_a_warning(sheet):
     assert "a hole is open near (25.0, 20.0)" in sheet.read().warnings[0]
 
 
+def test_a_line_forgotten_far_away_does_not_widen_what_counts_as_a_tiny_gap(sheet):
+    sheet.lines((41.6, 0), *CORNERS[1:], (40.8, 0))
+    sheet.lines((1e6, 0), (1e6, 5))
+    assert "0.8 mm gap" in sheet.read().problem
+
+
+def test_a_tangle_is_refused_until_its_layer_is_ignored(sheet):
+    sheet.plate()
+    sheet.add_lwpolyline(np.random.default_rng(0).uniform(0, 50, (700, 2)), close=True, dxfattribs={"layer": "Art"})
+    assert "too many lines cross" in sheet.read().problem
+    assert sheet.part(layers={"Art": "ignore"}).area == PLATE
+
+
 def test_a_preview_is_json_with_y_running_down(sheet):
     sheet.lines((41.6, 60), (0, 60), (0, 0), (100, 0), (100, 60), (42.6, 60))
     preview = json.loads(json.dumps(sheet.read().preview()))

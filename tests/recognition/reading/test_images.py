@@ -83,6 +83,7 @@ def test_a_file_that_is_cut_short_is_refused(form, capfd):
     assert not capfd.readouterr().err
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [15_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(side):
     data = bytearray(saved(GREY, "PNG").read())
