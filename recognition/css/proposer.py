@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 FIRST_BATCH = 2  # answers; each later batch is twice as large
 LARGEST_BATCH = 512
+MOST_ANSWERS = 2000  # per contour and bank; only a regular pattern draws more, all of them alike
 
 
 class CssProposer:
@@ -59,7 +60,7 @@ class CssProposer:
 def _batches(database: Database, answers: Answers) -> Iterator[tuple[Hypotheses, np.ndarray]]:
     """Look the answers up in the table of groups, a few at a time. Yields hypotheses and the group of each."""
     start, count = 0, FIRST_BATCH
-    while start < len(answers.named_groups):
+    while start < min(len(answers.named_groups), MOST_ANSWERS * len(database.banks)):
         batch = slice(start, start + count)
         hypotheses, groups = _looked_up(database, answers, answers.named_groups[batch], answers.named_views[batch])
         if len(groups):

@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 SHORTEST_CONTOUR = 60  # points about a pixel apart: half the outline of a part 40 pixels across
 SHORTEST_REMOVAL = 12  # fewer explained points in a row are another part's outline crossing this one
 MOST_CONTOURS = 150  # on textured ground, those that rank lower are texture
+MOST_POINTS = 100_000  # about the outlines of 60 large parts in 12 megapixels
 
 
 def scene_contours(scene: "TracedScene") -> list[Contour]:
-    curves = scene.curves
+    curves = scene.curves.first(MOST_POINTS)
     numbers = np.flatnonzero(np.diff(curves.starts) >= SHORTEST_CONTOUR)[:MOST_CONTOURS]
     return [clockwise(Contour(curves[number], bool(curves.closed[number]))) for number in numbers]
 

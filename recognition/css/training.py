@@ -24,7 +24,7 @@ CLASSIFIER_EXAMPLES = 16_000  # the classes cover four dimensions, however large
 ENOUGH_MODELS = 20  # a classifier that has seen this many serves any catalogue
 STRANGER_MODELS = 60  # how many of the other banks' models supply negative examples
 
-TOO_FEW_INFLECTIONS = "The outline has too few inflections for the css method, which will not find it; use auto."
+TOO_FEW_INFLECTIONS = "The css method cannot find an outline with too few inflections; use auto."
 NOTHING_IMPORTANT = "No group of segments sets this outline apart from the others, so the css method may miss it."
 
 
