@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from webrec.catalogue import editing, tables
@@ -15,25 +16,30 @@ from webrec.jobs.running import Attempt
 def read_table(source: SourceFile, attempt: Attempt) -> None:
     catalogue = source.upload.catalogue
     with source.file.open("rb") as file:
-        rows = tables.read_rows(file.read(), source.name)
+        table = tables.read_table(file.read(), source.name)
+    rows, source.warning = table.rows, table.warning
     with attempt.finishing():
         catalogue.begin_change()  # no part can be enrolled between the search and the saving of what found none
         known, changes, waiting = _parts_by_key(catalogue), {}, []
         for row in rows:
-            key = folded(row.key.replace("\\", "/"))[:NAME_LENGTH]
-            changes.update(dict.fromkeys(known.get(key, ()), row.values))
-            if key not in known:
-                waiting.append(TableRow(source=source, line=row.line, key=key, values=row.values))
+            key, second_key = (folded(text.replace("\\", "/"))[:NAME_LENGTH] for text in (row.key, row.second_key))
+            if part := known.get(key) or known.get(second_key):
+                changes[part] = row.values
+            else:
+                waiting.append(
+                    TableRow(source=source, line=row.line, key=key, second_key=second_key, values=row.values)
+                )
         _apply(changes)
         TableRow.objects.bulk_create(waiting)
-        source.report = {"summary": f"{len(rows):,} row{pluralize(len(rows))}"}
-        source.save(update_fields=["report"])
+        source.report = {"summary": f"Read {len(rows):,} row{pluralize(len(rows))}"}
+        source.save(update_fields=["report", "warning"])
 
 
 def apply_waiting_rows(part: Part, name: str, source: SourceFile) -> None:
     """For a part that has just been enrolled, perhaps after its table was read."""
     keys = {folded(name), *_file_keys(source.path)} if name == PurePosixPath(source.path).stem else {folded(name)}
-    rows = TableRow.objects.filter(key__in=keys, source__upload__catalogue=part.catalogue_id)
+    named = Q(key__in=keys) | Q(second_key__in=keys)
+    rows = TableRow.objects.filter(named, source__upload__catalogue=part.catalogue_id)
     if row := rows.order_by("id").last():
         _apply({part.pk: row.values})
         rows.delete()
@@ -45,7 +51,7 @@ def _file_keys(path: str) -> set[str]:
     return {"/".join(form.parts[start:]) for form in (whole, whole.with_suffix("")) for start in range(len(form.parts))}
 
 
-def _parts_by_key(catalogue: Catalogue) -> dict[str, list[int]]:
+def _parts_by_key(catalogue: Catalogue) -> dict[str, int]:
     """A key that fits several parts describes none of them, unless it is the very name of one."""
     by_file, by_number, by_name = defaultdict(set), defaultdict(set), defaultdict(set)
     views = View.objects.filter(part__catalogue=catalogue, part__archived_at=None, removed=False).exclude(source=None)
@@ -55,7 +61,7 @@ def _parts_by_key(catalogue: Catalogue) -> dict[str, list[int]]:
     for part, name, number in catalogue.parts.live().values_list("pk", "name", "number"):
         by_name[folded(name)].add(part)
         by_number[folded(number)].add(part)
-    return {key: list(parts) for key, parts in (by_number | by_file | by_name).items() if len(parts) == 1}
+    return {key: min(parts) for key, parts in (by_number | by_file | by_name).items() if key and len(parts) == 1}
 
 
 def _apply(changes: dict[int, dict[str, Any]]) -> None:

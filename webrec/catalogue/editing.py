@@ -103,7 +103,8 @@ def restore(catalogue: Catalogue, parts: QuerySet[Part]) -> int:
     lent.update(part=F("made_for"))
     catalogue.parts.filter(pk__in=ids).update(archived_at=None, merged_into=None)
     changed = catalogue.parts.filter(pk__in=[*ids, *borrowers])
-    View.objects.filter(part__in=changed.exclude(views__removed=False), made_for=F("part")).update(removed=False)
+    bare = changed.exclude(views__removed=False)
+    View.objects.filter(part__in=bare, made_for=F("part")).update(removed=False, dismissed=False)
     note_changed(catalogue, changed)
     return len(ids)
 
@@ -130,7 +131,7 @@ def remove_view(view: View) -> None:
     catalogue.begin_change()
     if not view.part.views.filter(removed=False).exclude(pk=view.pk).exists():
         raise InputError(f"This is the only view of {view.part}; archive the part instead.")
-    View.objects.filter(pk=view.pk).update(removed=True)
+    View.objects.filter(pk=view.pk).update(removed=True, dismissed=True)
     note_changed(catalogue, catalogue.parts.filter(pk=view.part_id))
 
 

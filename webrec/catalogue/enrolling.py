@@ -94,6 +94,8 @@ def _part_of_folder(source: SourceFile) -> Part | None:
 
 
 def _revise(view: View, shape: Shape, revision: Revision) -> None:
+    if view.dismissed:
+        return
     catalogue, old = revision.catalogue, view.revision
     if view.unit:
         revision = Revision.of(sizes.in_unit(shape.outline, view.unit), catalogue, old.drawn)

@@ -68,12 +68,12 @@ def _place(source: SourceFile) -> str:
 
 
 def _part_json(part: Part) -> dict[str, Any]:
-    views = [
-        {"outline": view.revision.outline.to_json(), "drawn": view.revision.drawn}
-        | {"file": view.source and _place(view.source)}
-        | {"count": view.count, "unit": view.unit, "removed": view.removed, "made_for": view.made_for_id}
-        for view in part.views.all()
-    ]
     facts = {name: getattr(part, name) for name in ("id", "name", "number", "details", "reversible")}
     facts |= {"tags": [tag.name for tag in part.tags.all()], "archived": bool(part.archived_at)}
-    return facts | {"merged_into": part.merged_into_id, "views": views}
+    return facts | {"merged_into": part.merged_into_id, "views": [_view_json(view) for view in part.views.all()]}
+
+
+def _view_json(view: View) -> dict[str, Any]:
+    facts = {name: getattr(view, name) for name in ("count", "unit", "removed", "dismissed")}
+    facts |= {"made_for": view.made_for_id, "file": view.source and _place(view.source)}
+    return facts | {"drawn": view.revision.drawn, "outline": view.revision.outline.to_json()}

@@ -127,6 +127,7 @@ class _ExportedView(serializers.Serializer[None]):
     unit = serializers.ChoiceField(list(MM_PER_UNIT), allow_blank=True)
     drawn = serializers.BooleanField()
     removed = serializers.BooleanField()
+    dismissed = serializers.BooleanField()
     made_for = serializers.IntegerField()
 
 

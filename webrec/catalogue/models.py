@@ -222,6 +222,7 @@ class View(TeamOwned):
     count = models.PositiveIntegerField(default=1)  # of identical shapes in the file
     unit = models.CharField(max_length=10, blank=True)  # set by a user, in place of the file's
     removed = models.BooleanField(default=False)
+    dismissed = models.BooleanField(default=False)  # removed by a user, so that no new reading brings it back
 
     class Meta:
         ordering = ("id",)
@@ -233,6 +234,7 @@ class TableRow(models.Model):
     source = models.ForeignKey(SourceFile, models.CASCADE, related_name="unmatched_rows")
     line = models.PositiveIntegerField()
     key = models.CharField(max_length=NAME_LENGTH, db_index=True)  # case-folded
+    second_key = models.CharField(max_length=NAME_LENGTH, db_index=True, blank=True)
     values = models.JSONField()  # any of name, number, tags and details
 
 

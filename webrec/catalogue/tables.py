@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
@@ -26,7 +27,7 @@ HEADINGS = {
     "name": {"name", "partname", "part"},
     "tags": {"tags", "tag"},
 }
-KEYS = ("file", "number", "name")  # the first of these that a table has says which part a row is about
+KEYS = ("file", "number", "name")  # the first of these that a row has says which part it is about
 
 Cells = Sequence[str]
 
@@ -36,15 +37,23 @@ class Row:
     line: int
     key: str
     values: dict[str, Any]  # only what its cells give
+    second_key: str = ""  # its name, in case the number is new to the part
 
 
-def read_rows(content: bytes, name: str) -> list[Row]:
+@dataclass(frozen=True)
+class Table:
+    rows: list[Row]
+    warning: str
+
+
+def read_table(content: bytes, name: str) -> Table:
     with blaming(name):
-        for sheet in _sheets(content):
+        sheets, warning = _sheets(content)
+        for sheet in sheets:
             lines = enumerate(([cell.strip() for cell in cells] for cells in sheet), start=1)
             for _, headings in islice(lines, HEADER_WITHIN):
                 if _is_header(headings):
-                    return _rows(headings, lines)
+                    return Table(_rows(headings, lines), warning)
         raise InputError("no row of headings was found; head one column file, number or name, and add those to import")
 
 
@@ -61,19 +70,20 @@ def _rows(headings: Cells, lines: Iterator[tuple[int, list[str]]]) -> list[Row]:
     columns = [_meaning(heading) or heading for heading in headings]
     if repeated := next((column for column in columns if column and columns.count(column) > 1), None):
         raise InputError(f"two columns are both headed “{repeated}”; rename or remove one")
-    key_column = next(key for key in KEYS if key in columns)
     rows: dict[str, Row] = {}
     for line, cells in lines:
         if line > MAX_ROWS + HEADER_WITHIN:
             raise InputError(f"it has over the limit of {MAX_ROWS:,} rows; split it")
-        given = {column: cell for column, cell in zip(columns, cells, strict=False) if column and cell}
         if any(cells[len(columns) :]):
             raise InputError(f"line {line} has more cells than there are headings; head each column, or quote the text")
-        if key_column in given and cells != headings:
-            row = Row(line, given[key_column], _values(given, line))
+        given = {column: cell for column, cell in zip(columns, cells, strict=False) if column and cell}
+        key = next((column for column in KEYS if column in given), None)
+        if key and cells != headings:
+            row = Row(line, given[key], _values(given, line), given.get("name", "") if key == "number" else "")
             if (earlier := rows.setdefault(folded(row.key), row)).values != row.values:
                 raise InputError(f"lines {earlier.line} and {line} both describe “{row.key}”; remove one")
-    return list(rows.values())
+    uses = Counter(folded(row.second_key) for row in rows.values())
+    return [row if uses[folded(row.second_key)] == 1 else replace(row, second_key="") for row in rows.values()]
 
 
 def _values(given: dict[str, str], line: int) -> dict[str, Any]:
@@ -89,20 +99,26 @@ def _values(given: dict[str, str], line: int) -> dict[str, Any]:
     return values
 
 
-def _sheets(content: bytes) -> Iterator[Iterator[Cells]]:
-    """Each sheet of a workbook, or a text file as each delimiter would split it."""
+def _sheets(content: bytes) -> tuple[Iterator[Iterator[Cells]], str]:
+    """Each sheet of a workbook, or a text file as each delimiter would split it; and a warning."""
     if len(content) > MAX_BYTES:
         raise InputError(f"it is over the limit of {MAX_BYTES // 10**6} MB; split it")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an old or password-protected Excel file; save it as XLSX or CSV")
     if content.startswith(b"PK\x03\x04"):
-        yield from _workbook_sheets(content)
-        return
-    import charset_normalizer
+        return _workbook_sheets(content), ""
+    import chardet
 
-    text = str(charset_normalizer.from_bytes(content).best() or "").replace("\0", "")
-    for delimiter in sorted(DELIMITERS, key=text.count, reverse=True):
-        yield _csv_lines(text, delimiter)
+    found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES)
+    encoding = found["encoding"] or "utf-8"
+    text = content.decode(encoding, "replace").replace("\0", "")
+    sheets = (_csv_lines(text, delimiter) for delimiter in sorted(DELIMITERS, key=text.count, reverse=True))
+    if not encoding.lower().startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
+        return (
+            sheets,
+            f"it was read as {encoding}; if “{word[0]}” looks wrong, save it as CSV UTF-8 and upload it again",
+        )
+    return sheets, ""
 
 
 def _csv_lines(text: str, delimiter: str) -> Iterator[Cells]:

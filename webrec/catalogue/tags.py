@@ -28,19 +28,18 @@ def shape(revision: Revision, classes: str = "") -> SafeString:
 
 @register.filter
 def size(revision: Revision) -> str:
-    if revision.size_mm:
-        return _sides(revision.size_mm, "mm")
-    return _sides((revision.length, revision.width), "units" if revision.drawn else "px")
+    return _size((revision.length, revision.width), revision.size_mm, revision.drawn)
 
 
 @register.filter
-def shape_size(shape: dict[str, Any]) -> str:
+def shape_size(shape: dict[str, Any], source: SourceFile) -> str:
     """For a shape in a file's preview."""
-    return _sides(shape["size_mm"], "mm") if shape["size_mm"] else _sides(shape["size"], "units")
+    return _size(shape["size"], shape["size_mm"], source.is_drawing)
 
 
-def _sides(sides: Sequence[float], unit: str) -> str:
-    length, width = (f"{side:,.0f}" if side >= 100 else f"{side:.3g}" for side in sides)
+def _size(sides: Sequence[float], sides_mm: Sequence[float] | None, drawn: bool) -> str:
+    unit = "mm" if sides_mm else "units" if drawn else "px"
+    length, width = (f"{side:,.0f}" if side >= 100 else f"{side:.3g}" for side in sides_mm or sides)
     return f"{length} \N{MULTIPLICATION SIGN} {width} {unit}"
 
 

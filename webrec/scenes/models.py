@@ -133,6 +133,11 @@ class Detection(TeamOwned):
         ring = self.outline[0]
         return svg.rings([ring[:: len(ring) // ROUGH_POINTS + 1]])
 
+    @property
+    def px_per_mm(self) -> float | None:
+        mm_per_unit = self.revision.mm_per_unit if self.revision else None
+        return self.scale / mm_per_unit if self.scale and mm_per_unit else None
+
     def candidates_as(self, role: str) -> list["Candidate"]:
         return [candidate for candidate in self.weighed.all() if candidate.role == role]
 

@@ -62,6 +62,14 @@ def test_views_come_from_a_views_folder_or_are_added_to_a_part(catalogue, upload
     assert (names(catalogue), catalogue.parts.get().views.count()) == (["clip"], 3)
 
 
+def test_a_view_that_was_removed_stays_away_when_its_file_is_read_again(api, catalogue, upload, work):
+    done = upload({"clip.views/a.dxf": dxf(BRACKET), "clip.views/b.dxf": DRILLED})
+    api.delete(f"/api/v1/views/{catalogue.parts.get().views.last().pk}/")
+    api.patch(f"/api/v1/uploads/{done.pk}/", {"options": {"unit": "cm"}}, format="json")
+    work()
+    assert [view["size_mm"] for view in api.get("/api/v1/views/").json()["results"]] == [[800, 600]]
+
+
 def test_a_layer_is_set_once_for_the_whole_upload_and_the_parts_stay_themselves(catalogue, upload, browser, work):
     done = upload({"a.dxf": DRILLED, "b.dxf": dxf(WEDGE, holes=[(15, 10, 3)])})
     before = {part.pk: part.cover for part in catalogue.parts.all()}

@@ -240,6 +240,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("line", models.PositiveIntegerField()),
                 ("key", models.CharField(db_index=True, max_length=255)),
+                ("second_key", models.CharField(blank=True, db_index=True, max_length=255)),
                 ("values", models.JSONField()),
                 (
                     "source",
@@ -313,6 +314,7 @@ class Migration(migrations.Migration):
                 ("count", models.PositiveIntegerField(default=1)),
                 ("unit", models.CharField(blank=True, max_length=10)),
                 ("removed", models.BooleanField(default=False)),
+                ("dismissed", models.BooleanField(default=False)),
                 (
                     "made_for",
                     models.ForeignKey(
