@@ -15,18 +15,15 @@ from recognition.compiling import kernel
 from recognition.five_lines.homography import diameter, fit_homography, project_side
 from recognition.five_lines.indexing import Classes
 from recognition.five_lines.invariants import GROUP, coefficients, fifth_line
+from recognition.five_lines.supports import ON_LINE, Scene, Zone, best_support, pieces_in_zone, strays
 from recognition.tracing.lines import (
     Line,
-    add_moments,
     crossing_along,
-    fitted_line,
     line_along,
-    offset_from,
     place_along,
     position_along,
     span_along,
 )
-from recognition.tracing.segment_grid import SegmentGrid, segments_near
 from recognition.verification.fitting import measure_pose
 
 _ZONE_DEVIATIONS = 2.0
@@ -34,23 +31,6 @@ _ZONE_DEVIATIONS = 2.0
 _NARROWEST_ZONE = 0.02
 _WIDEST_ZONE = 0.08  # reached where the four known lines are degenerate and so say little about the fifth
 _SEED_SLACK = 0.02  # how far a seed segment may lie from its fitted side
-_ON_LINE = 0.75  # pixels of the detector between pieces of one line
-_SAME_DIRECTION = math.tan(math.radians(14))
-# Of several lines in a zone, one counts half if its inner flank differs by this many levels from the seed group's,
-# or if its two ends together lie this many pixels of the detector from where the pose expects them.
-_OTHER_SURFACE, _ASTRAY = 20.0, 4.0
-_LEAST_SUPPORT = 0.15  # of a side's length
-_SLOTS = 32  # a side's length is counted in this many parts, so that overlapping pieces count once
-
-# The least and the greatest offset from the expected side at its start, then at its end.
-Zone = tuple[float, float, float, float]
-
-
-class Scene(NamedTuple):
-    ends: np.ndarray  # (n, 2, 2) segments
-    grid: SegmentGrid
-    grain: float
-    flanks: np.ndarray  # (n, 2, channels) their colours
 
 
 class Findings(NamedTuple):
@@ -120,7 +100,7 @@ def start_from(classes: Classes, scene: Scene, group: np.ndarray, known: int, fi
         expected, length = _expected(findings, side)
         seen = findings.supports[side]
         start, stop = span_along(expected, seen)
-        if _strays(expected, seen) > slack or min(stop, length) - max(start, 0) < 0.5 * (stop - start):
+        if strays(expected, seen) > slack or min(stop, length) - max(start, 0) < 0.5 * (stop - start):
             return 0
     findings.surface[:] = 0
     inside = _inner_flank(findings, count)
@@ -137,10 +117,10 @@ def first_pass(classes: Classes, scene: Scene, known: int, count: int, findings:
     for side in range(GROUP, count):
         expected, length = _expected(findings, side)
         zone = _search_zone(classes, _side_after(classes, known, side - 4), side, expected, length, findings)
-        pieces = _pieces_in_zone(scene, expected, length, zone, findings.pieces)
+        pieces = pieces_in_zone(scene, expected, length, zone, findings.pieces)
         for piece in pieces:
             findings.in_zones[piece] = True
-        if _best_support(scene, expected, length, pieces, inside, findings.surface, findings.supports[side]) > 0:
+        if best_support(scene, expected, length, pieces, inside, findings.surface, findings.supports[side]) > 0:
             findings.matched[side] = True
             if _refit(findings, count):
                 continue
@@ -152,19 +132,20 @@ def first_pass(classes: Classes, scene: Scene, known: int, count: int, findings:
 @kernel
 def second_pass(scene: Scene, count: int, findings: Findings) -> float:
     """Fix each side between its neighbours and group its pieces. Returns the share of the sides' length they cover."""
-    slack = _ON_LINE * scene.grain + 0.5 * _NARROWEST_ZONE * diameter(findings.scene_from_unit)
+    slack = ON_LINE * scene.grain + 0.5 * _NARROWEST_ZONE * diameter(findings.scene_from_unit)
     inside = _inner_flank(findings, count)
     covered = whole = 0.0
     for side in range(count):
         expected, length = _expected(findings, side)
-        pieces = _pieces_in_zone(scene, expected, length, (-slack, slack, -slack, slack), findings.pieces)
-        support = _best_support(scene, expected, length, pieces, inside, findings.surface, findings.supports[side])
+        pieces = pieces_in_zone(scene, expected, length, (-slack, slack, -slack, slack), findings.pieces)
+        support = best_support(scene, expected, length, pieces, inside, findings.surface, findings.supports[side])
         findings.matched[side] = support > 0
         if not findings.matched[side]:
             place_along(expected, 0.0, length, findings.supports[side])
         covered += support * length
         whole += length
-    if findings.matched[:count].sum() < GROUP or not _refit(findings, count):
+    # The seed group chose the class, so only a further side can confirm it.
+    if findings.matched[:count].sum() < min(count, GROUP + 1) or not _refit(findings, count):
         return 0.0
     for side in range(count):
         _fix_end_points(findings, side, count, slack)
@@ -200,74 +181,6 @@ def _search_zone(classes: Classes, known: int, side: int, expected: Line, length
         findings.zones[side, corner, 0] = x + along * across - offset * down
         findings.zones[side, corner, 1] = y + along * down + offset * across
     return zone
-
-
-@kernel
-def _best_support(
-    scene: Scene,
-    expected: Line,
-    length: float,
-    pieces: np.ndarray,
-    inside: int,
-    surface: np.ndarray,
-    support: np.ndarray,
-) -> float:
-    """Write to `support` the line whose pieces cover most of the side. Returns that share, or 0."""
-    best, best_share, leader = 0.0, 0.0, -1
-    for piece in pieces:
-        line, slots = line_along(scene.ends[piece]), 0
-        for other in pieces:
-            if _strays(line, scene.ends[other]) < _ON_LINE * scene.grain:
-                start, stop = span_along(expected, scene.ends[other])
-                slots |= (1 << _slot(stop / length)) - (1 << _slot(start / length))
-        share = sum([slots >> slot & 1 for slot in range(_SLOTS)]) / _SLOTS
-        flank, squares = inside ^ (line[2] * expected[2] + line[3] * expected[3] < 0), 0.0
-        for channel in range(scene.flanks.shape[2]):
-            squares += (scene.flanks[piece, flank, channel] - surface[channel]) ** 2
-        astray = abs(offset_from(line, expected[0], expected[1]))
-        astray += abs(offset_from(line, expected[0] + length * expected[2], expected[1] + length * expected[3]))
-        merit = share / (_OTHER_SURFACE + math.sqrt(squares)) / (_ASTRAY * scene.grain + astray)
-        if share > _LEAST_SUPPORT and merit > best:
-            best, best_share, leader = merit, share, piece
-    if leader < 0:
-        return 0.0
-    line, moments = line_along(scene.ends[leader]), np.zeros(6)
-    low, high = length, 0.0
-    for other in pieces:
-        if _strays(line, scene.ends[other]) < _ON_LINE * scene.grain:
-            add_moments(moments, scene.ends[other])
-            start, stop = span_along(expected, scene.ends[other])
-            low, high = min(low, start), max(high, stop)
-    line = fitted_line(moments)
-    place_along(expected, max(low, 0.0), min(high, length), support)
-    start = position_along(line, support[0, 0], support[0, 1])
-    place_along(line, start, position_along(line, support[1, 0], support[1, 1]), support)
-    return best_share
-
-
-@kernel
-def _pieces_in_zone(scene: Scene, expected: Line, length: float, zone: Zone, pieces: np.ndarray) -> np.ndarray:
-    x, y, across, down = expected
-    margin, count = max(-zone[0], zone[1], -zone[2], zone[3]), 0
-    for piece in pieces[: segments_near(scene.grid, x, y, x + length * across, y + length * down, margin, pieces)]:
-        x0, y0, x1, y1 = (
-            scene.ends[piece, 0, 0],
-            scene.ends[piece, 0, 1],
-            scene.ends[piece, 1, 0],
-            scene.ends[piece, 1, 1],
-        )
-        start, stop = position_along(expected, x0, y0), position_along(expected, x1, y1)
-        offset = offset_from(expected, x0, y0)
-        slope = (offset_from(expected, x1, y1) - offset) / (stop - start)
-        low, high = max(min(start, stop), 0.0), min(max(start, stop), length)
-        inside = high > low and abs(slope) < _SAME_DIRECTION + scene.grain / abs(stop - start)
-        for along in (low, high):
-            here, share = offset + slope * (along - start), along / length
-            inside &= zone[0] + share * (zone[2] - zone[0]) <= here <= zone[1] + share * (zone[3] - zone[1])
-        if inside:
-            pieces[count] = piece
-            count += 1
-    return pieces[:count]
 
 
 @kernel
@@ -316,13 +229,3 @@ def _refit(findings: Findings, count: int) -> bool:
 def _side_after(classes: Classes, known: int, steps: int) -> int:
     first, beyond = classes.circuit_starts[classes.circuits[known]], classes.circuit_starts[classes.circuits[known] + 1]
     return first + (known - first + steps) % (beyond - first)
-
-
-@kernel
-def _strays(line: Line, piece: np.ndarray) -> float:
-    return max(abs(offset_from(line, piece[0, 0], piece[0, 1])), abs(offset_from(line, piece[1, 0], piece[1, 1])))
-
-
-@kernel
-def _slot(share: float) -> int:
-    return round(min(max(share, 0.0), 1.0) * _SLOTS)

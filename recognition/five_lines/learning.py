@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from recognition.five_lines.groups import corner_cost, turn_patterns
-from recognition.five_lines.guided_search import Scene, blank_findings, search_all, search_one
+from recognition.five_lines.guided_search import blank_findings, search_all, search_one
 from recognition.five_lines.indexing import Classes, hash_table
 from recognition.five_lines.invariants import GROUP, group_invariants, wrapped
 from recognition.five_lines.polygons import straight_sides, unit_from_model
+from recognition.five_lines.supports import Scene
 from recognition.outlines import Part
 from recognition.tracing.segment_grid import segment_grid
 from recognition.transforms import project

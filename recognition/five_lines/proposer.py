@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 NAME = "five-lines"
 _LANDMARKS = np.array([[0, 0, 1], [0.5, 0, 1], [0, 0.5, 1]]).T  # the centre and two points of the rim
-_FEW_LEFT_OVER = (3, 150)  # strong segments; fewer make no part, and more are the ground's texture
+_FEW_LEFT_OVER = (3, 50)  # strong segments; fewer make no part, and more are the ground's texture
 _SAME_PLACE = 4.0  # pixels; the verifier pulls such poses together anyway
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.five_lines.groups import connections, directed, groups_around, turn_patterns
-from recognition.five_lines.guided_search import Scene, blank_findings, search_all
+from recognition.five_lines.guided_search import blank_findings, search_all
 from recognition.five_lines.indexing import Classes, nearest_classes
 from recognition.five_lines.invariants import group_invariants
+from recognition.five_lines.supports import Scene
 from recognition.tracing.segment_grid import segment_grid
 from recognition.tracing.segments import Segments
 

@@ -20,7 +20,7 @@ from recognition.tracing.segment_grid import SegmentGrid, segment_grid, segments
 
 # The detector's time follows the area. Images are reduced towards this many pixels, but at most to half their width.
 _WORKING_PIXELS = 640 * 480
-_COLOUR_GAIN = 2.5  # colour differences span less of the range than brightness does
+_COLOUR_GAIN = 3.0  # colour differences span less of the range than brightness does
 _COLOUR_BIN = 32  # levels
 _FLAT = 4  # levels; a channel that spans no more is skipped
 _ROUGHNESS = (40 * np.log(np.arange(256) / 6 + 1)).astype(np.uint8)  # by local range; noise spans about 6 levels
@@ -130,7 +130,8 @@ def _detect_in(channel: np.ndarray, grain: float) -> np.ndarray:
     size = np.array(channel.shape[::-1])
     working_size = np.maximum(np.round(size / grain).astype(int), 1)
     resized = cv2.resize(channel, working_size.tolist(), interpolation=cv2.INTER_AREA if grain > 1 else cv2.INTER_CUBIC)
-    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=1).detect(resized)[0]
+    # Few bins make its sorting of the pixels quicker, and a higher floor spares it the faintest texture.
+    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=1, quant=2.6, n_bins=32).detect(resized)[0]
     pieces = np.zeros((0, 2, 2)) if found is None else found.reshape(-1, 2, 2).astype(float)
     pieces = pieces[np.linalg.norm(pieces[:, 1] - pieces[:, 0], axis=1) >= _SHORTEST_PIECE]
     return (pieces + 0.5) * (size / working_size) - 0.5
