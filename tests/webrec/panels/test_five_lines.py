@@ -29,7 +29,7 @@ def scene_of(team, owner, browser, work):
         work()
         planned = requesting.plan(catalogue, requesting.Options("five-lines"), owner)
         (scene,) = requesting.add_scenes(catalogue.batches.create(), [png(ARROW, 300)], planned, Queue.BATCH)
-        work()
+        work(list(Queue))
         browser.post(f"/scenes/{scene.pk}/methods/five-lines/")
         work()
         return scene
