@@ -88,5 +88,5 @@ def file_response(file: FieldFile, content_type: str, download_as: str = "") -> 
     response = FileResponse(
         file.open("rb"), content_type=content_type, as_attachment=bool(download_as), filename=download_as
     )
-    response.headers["Cache-Control"] = "private, max-age=3600"
+    response.headers["Cache-Control"] = "no-store" if download_as else "private, max-age=3600"
     return response

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any
 
 from django import template
 from django.conf import settings
+from django.db.models.fields.files import FieldFile
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -65,3 +67,9 @@ def hue(number: int) -> int:
 def by_hue(items: Sequence[Any]) -> list[Sequence[Any]]:
     """Dealt out, so that neighbours differ in colour."""
     return [items[first::HUES] for first in range(HUES)]
+
+
+@register.filter
+def version(file: FieldFile) -> str:
+    """For a URL's query, so that a browser never shows another file that it once cached under the same id."""
+    return PurePosixPath(file.name or "").stem[-8:]

@@ -18,8 +18,14 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-// A live region that was sent to the sign-in page has lost its session.
+let pressed = null;
+document.addEventListener("pointerdown", ({ target }) => (pressed = target));
+for (const ending of ["pointerup", "pointercancel", "contextmenu"]) document.addEventListener(ending, () => (pressed = null));
+
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  // Replacing a live region in the middle of a click would lose the click. It will ask again.
+  if (detail.target.matches("[hx-trigger^=every]") && detail.target.contains(pressed)) detail.shouldSwap = false;
+  // One that was sent to the sign-in page has lost its session.
   if (new URL(detail.xhr.responseURL).pathname === "/sign-in/") {
     detail.shouldSwap = false;
     location.reload();

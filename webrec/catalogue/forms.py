@@ -51,7 +51,7 @@ class PartForm(forms.Form):
     def clean_details(self) -> dict[str, str]:
         details = {}
         for line in filter(str.strip, self.cleaned_data["details"].splitlines()):
-            name, colon, value = line.partition(":")
+            name, colon, value = line.partition(": " if ": " in line else ":")
             if not colon or not name.strip():
                 raise forms.ValidationError(f"“{line}” has no name; write it as name: value.")
             details[name.strip()] = value.strip()

@@ -63,6 +63,7 @@ def store_file(upload: Upload, path: str, content: File[Any], drafts: Drafts, al
 def _earlier_copy(source: SourceFile) -> SourceFile | None:
     """The same content under another name is another part: the same plate in 2 mm and in 3 mm steel, say."""
     same = SourceFile.objects.filter(digest=source.digest, upload__catalogue=source.upload.catalogue_id)
+    same = same.filter(path__endswith=source.name)
     in_use = same.filter(Q(job__state__in=UNFINISHED) | Q(views__removed=False, views__part__archived_at=None))
     return next((other for other in in_use if _same_file(other.path, source.path)), None)
 

@@ -4,13 +4,10 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
-from webrec import svg
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part, Revision
 from webrec.jobs.models import Job
 from webrec.storing import delete_files_with_rows, read_json
 from webrec.teams.models import TeamOwned, User
-
-ROUGH_POINTS = 150
 
 
 class Batch(TeamOwned):
@@ -80,6 +77,7 @@ class Recognition(TeamOwned):
     found = models.PositiveIntegerField(null=True)  # detections, but for unknown objects
     doubts = models.PositiveIntegerField(null=True)  # detections that are undecided, deviating or unknown
     hypotheses_tested = models.PositiveIntegerField(null=True)
+    rough_outlines = models.JSONField(default=list)  # an SVG path for each detection, for the scene's thumbnail
     cut_short = models.BooleanField(default=False)
     seconds = models.FloatField(null=True)  # from opening the file to the result
 
@@ -126,12 +124,6 @@ class Detection(TeamOwned):
 
     class Meta:
         ordering = ("id",)
-
-    @property
-    def rough_path(self) -> str:
-        """The outer ring, with enough points for a thumbnail."""
-        ring = self.outline[0]
-        return svg.rings([ring[:: len(ring) // ROUGH_POINTS + 1]])
 
     @property
     def px_per_mm(self) -> float | None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from recognition import read_image, recognize, results
-from webrec import previews
+from recognition.thumbnails import rough_rings
+from webrec import previews, svg
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
 from webrec.scenes.models import Candidate, Detection, Explanation, Recognition, Rejection, Scene
@@ -64,6 +65,8 @@ def _record(recognition: Recognition, result: results.Result, revisions: dict[st
         bool(each.candidates) or each.deviating for each in result.detections
     )
     recognition.hypotheses_tested, recognition.cut_short = result.hypotheses_tested, result.cut_short
+    rings = [each.outline.rings[0] for each in result.detections] + [each.outline.rings[0] for each in result.unknown]
+    recognition.rough_outlines = [svg.rings([ring.tolist()]) for ring in rough_rings(rings, max(result.size))]
     recognition.save(force_update=True)
 
     rows = [_named(found, revisions) for found in result.detections] + [_unknown(each) for each in result.unknown]

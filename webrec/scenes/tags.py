@@ -1,7 +1,7 @@
 from django import template
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
 
-from webrec.scenes.models import Detection, Scene
+from webrec.scenes.models import Scene
 from webrec.teams.access import visible_to
 from webrec.teams.models import User
 
@@ -11,8 +11,7 @@ LATEST = 4
 
 
 def for_tiles(scenes: QuerySet[Scene]) -> QuerySet[Scene]:
-    outlines = Prefetch("recognition__detections", Detection.objects.only("recognition", "kind", "outline"))
-    return scenes.select_related("recognition__job").prefetch_related(outlines).order_by("-id")
+    return scenes.select_related("recognition__job").order_by("-id")
 
 
 @register.simple_tag

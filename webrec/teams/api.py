@@ -15,6 +15,7 @@ class TeamRowsViewSet(viewsets.ReadOnlyModelViewSet[Any]):
     """Members may read, and those with `writing_role` may change."""
 
     writing_role = Role.EDITOR
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]  # noqa: RUF012
 
     def get_queryset(self) -> QuerySet[Any]:
         rows = super().get_queryset()

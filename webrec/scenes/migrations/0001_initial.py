@@ -23,6 +23,7 @@ class Migration(migrations.Migration):
                 ("found", models.PositiveIntegerField(null=True)),
                 ("doubts", models.PositiveIntegerField(null=True)),
                 ("hypotheses_tested", models.PositiveIntegerField(null=True)),
+                ("rough_outlines", models.JSONField(default=list)),
                 ("cut_short", models.BooleanField(default=False)),
                 ("seconds", models.FloatField(null=True)),
                 (

@@ -1,0 +1,82 @@
+"""What else needs a browser or a real server. One test does it all, since a server takes seconds to start."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests import samples
+
+
+@pytest.mark.parametrize("services", ["embedded"], indirect=True)
+def test_folders_corrections_bulk_actions_and_the_manuals_api_example(page, server, tmp_path):
+    catalogue = page.url
+    upload_a_folder(page, tmp_path / "shop")
+    correct_the_photo(page)
+    page.goto(catalogue)
+    archive_what_a_search_finds(page)
+    follow_the_api_example(page, server, tmp_path)
+
+
+def upload_a_folder(page, folder):
+    (folder / "clip.views").mkdir(parents=True)
+    for name in ["clip.views/a.dxf", "clip.views/b.dxf", "bracket.dxf", ".hidden.dxf"]:
+        (folder / name).write_bytes(samples.dxf(samples.BRACKET))
+    photo = np.full((300, 500), 230, np.uint8)
+    cv2.fillPoly(photo, [np.array(samples.BRACKET) * 3 + 30], 30)
+    (folder / "photo.png").write_bytes(samples.png(cv2.circle(photo, (400, 150), 50, 30, -1)))
+    page.wait_for_load_state()
+    page.get_by_label("Choose a folder").set_input_files(folder)
+    expect(page.get_by_role("heading", name="4 files")).to_be_visible()
+
+
+def correct_the_photo(page):
+    page.get_by_text("photo.png").click()
+    page.wait_for_url("**/files/*/")
+    size = page.locator("#outcome .finding.plain .muted")
+    expect(size).to_contain_text(re.compile(r"24\d . 18\d px"))
+
+    def on_screen(x, y):
+        script = "(svg, point) => new DOMPoint(...point).matrixTransform(svg.getScreenCTM()).toJSON()"
+        point = page.locator(".sketch").evaluate(script, [x, y])
+        return point["x"], point["y"]
+
+    page.get_by_text("Choose", exact=True).click()
+    page.mouse.click(*on_screen(400, 150))
+    expect(size).to_contain_text(re.compile(r"(99|10\d)\S* . (99|10\d)\S* px · no holes"))
+    page.get_by_text("Brush ground").click()
+    page.mouse.move(*on_screen(400, 130))
+    page.mouse.down()
+    page.mouse.move(*on_screen(420, 130), steps=4)
+    page.mouse.up()
+    expect(size).to_contain_text("1 hole")
+    page.get_by_role("button", name="Undo").click()
+    expect(size).to_contain_text("no holes")
+
+
+def archive_what_a_search_finds(page):
+    expect(page.locator(".tile")).to_have_count(3)
+    page.get_by_label("Search").fill("CLI")
+    expect(page.locator(".tile")).to_have_count(1)
+    page.get_by_label("Choose clip").check()
+    page.get_by_role("button", name="Archive").click()
+    expect(page.get_by_text("Archived 1 part.")).to_be_visible()
+
+
+def follow_the_api_example(page, server, folder):
+    page.goto("/account/")
+    page.get_by_label("What the token is for").fill("test")
+    page.get_by_role("button", name="Create token").click()
+    environment = os.environ | {"WEBREC": server.address, "TOKEN": page.locator("#secret").inner_text()}
+    (folder / "models.zip").write_bytes(samples.zipped(samples.model_files()))
+    (folder / "scene.png").write_bytes(samples.png(samples.scene().pixels))
+    [script] = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/api.md").read_text(), re.DOTALL)
+    output = subprocess.check_output(["sh", "-ec", script], cwd=folder, env=environment, text=True)
+    detections = json.loads(output.splitlines()[-1])["recognition"]["detections"]
+    assert sorted(each["name"] for each in detections) == sorted(each.part for each in samples.scene().placements)
