@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import Q
 from django.test import Client
 from django.utils.module_loading import autodiscover_modules
 from rest_framework.test import APIClient
@@ -62,11 +63,12 @@ def api(owner):
 
 @pytest.fixture
 def work(db):
-    """Does what the workers would, but for the slow trainings unless their queue is named."""
+    """Does what the workers would, but skips slow trainings that no job waits for, unless their queue is named."""
     autodiscover_modules("tasks")
 
     def run_queued(queues=(Queue.SINGLE, Queue.BATCH, Queue.TRAINING)):
-        while job := Job.objects.filter(state=State.QUEUED, queue__in=queues).order_by("id").first():
+        wanted = Q(queue__in=queues) | Q(needed_by__state=State.HELD)
+        while job := Job.objects.filter(wanted, state=State.QUEUED).order_by("id").first():
             app.tasks[job.task].run(job.pk)
 
     return run_queued

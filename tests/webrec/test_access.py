@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
@@ -85,13 +86,9 @@ def test_only_members_of_the_right_role_can_add_to_a_catalogue(catalogue, outsid
 
 
 def test_the_schema_is_valid_and_complete(tmp_path):
-    from django.core.management import call_command
-
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     assert "/api/v1/scenes/{id}/" in (tmp_path / "schema.yaml").read_text()
 
 
 def test_the_migrations_match_the_models():
-    from django.core.management import call_command
-
     call_command("makemigrations", "--check", "--dry-run")

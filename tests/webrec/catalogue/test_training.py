@@ -25,7 +25,7 @@ def test_an_index_is_in_use_while_the_slow_methods_still_train(catalogue, traine
 def test_a_new_training_stops_the_slow_ones_that_nobody_waits_for(trained, train, add_scene):
     add_scene(method="five-lines")
     train()
-    assert (states(trained)["css"], states(trained)["five-lines"]) == (State.CANCELLED, State.QUEUED)
+    assert (states(trained)["css"], states(trained)["five-lines"]) == (State.CANCELLED, State.DONE)
 
 
 def test_in_a_large_catalogue_other_methods_wait_to_be_asked_for(api, upload, train, monkeypatch):

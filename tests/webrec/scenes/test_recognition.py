@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from PIL import Image
 from recognition import results
 from recognition.methods import METHODS
 from tests import samples
-from webrec.jobs.models import Job, Queue, State
+from webrec.jobs.models import Queue, State
 from webrec.scenes import recognizing
 
 pytestmark = pytest.mark.django_db
@@ -94,8 +95,7 @@ def test_a_renamed_or_archived_part_is_still_named_in_old_results(api, scene):
 def test_any_method_can_be_run_and_explained_with_the_same_answer(api, browser, scene, work, method):
     recognition = api.post("/api/v1/recognitions/", {"scene": scene.pk, "method": method}).json()["id"]
     api.post(f"/api/v1/recognitions/{recognition}/explanation/")
-    Job.objects.filter(queue=Queue.SLOW_TRAINING, needed_by=None).update(state=State.CANCELLED)
-    work(Queue.values)
+    work()
     trace = api.get(f"/api/v1/recognitions/{recognition}/explanation/").json()["trace"]
     accepted = sorted(int(each["model"]) for each in trace["hypotheses"] if not each["reason"])
     assert accepted == sorted(each["part"] for each in result_of(api, scene)["detections"])
@@ -106,8 +106,6 @@ def test_any_method_can_be_run_and_explained_with_the_same_answer(api, browser, 
 
 
 def test_doubts_are_stored_and_shown(api, browser, trained, add_scene, work, monkeypatch):
-    from dataclasses import replace
-
     first, second, *_ = parts = list(trained.catalogue.parts.all())
     both = tuple(results.Candidate(part.key, 0.5) for part in parts[:2])
     real = recognizing.recognize
