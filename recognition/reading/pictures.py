@@ -54,7 +54,7 @@ def find_objects(picture: Picture, options: ImportOptions) -> Contents:
 
     # What reaches in from the frame is more often a hand or the table's edge than the part.
     outlines.sort(key=lambda outline: -outline.polygon.area * (_CUT_OFF_WEIGHT if is_cut_off(outline) else 1))
-    shapes = _choose(outlines, options)
+    shapes = _choose(outlines, [not is_cut_off(each) and _is_in_box(each, options) for each in outlines], options)
     contents = replace(contents, shapes=tuple(shapes))
     if not contents.parts:
         return replace(contents, problem="every object is dropped; choose one")
@@ -144,15 +144,19 @@ def _from_photo(pixels: np.ndarray, corner: np.ndarray, options: ImportOptions) 
     return outlines
 
 
-def _choose(outlines: list[Outline], options: ImportOptions) -> list[Shape]:
-    wanted = set(range(len(outlines))) if options.every_object else {0}
+def _is_in_box(outline: Outline, options: ImportOptions) -> bool:
+    return options.box is None or shapely.box(*options.box).buffer(-1).contains(outline.polygon)
+
+
+def _choose(outlines: list[Outline], whole: list[bool], options: ImportOptions) -> list[Shape]:
+    wanted = set(np.flatnonzero(whole).tolist()) if options.every_object and any(whole) else {0}
     if options.picks:
         tree = shapely.STRtree([outline.polygon for outline in outlines])
         wanted = set(tree.nearest(shapely.points(options.picks)).tolist())
     shapes = []
     for number, outline in enumerate(outlines):
         key = f"object-{number + 1}"
-        dropped = "" if number in wanted or key in options.keep else "another object"
+        dropped = "" if number in wanted or key in options.keep else "another object" if whole[number] else "cut off"
         outline = outline if options.holes else Outline(outline.rings[:1])
         shapes.append(Shape(key, outline, (), "dropped by choice" if key in options.drop else dropped))
     return shapes

@@ -12,6 +12,7 @@ _MIN_CONTRAST = 12  # grey levels
 _MIN_PART_AREA = 64  # pixels
 _MIN_HOLE_AREA = 4
 _MIN_HOLE_SHARE = 2e-5  # of the part's area: anything smaller is dust
+_MOST_HOLES = 20_000
 _TOLERANCE = 0.03  # pixels
 
 
@@ -27,7 +28,8 @@ def two_tone_coverage(pixels: np.ndarray) -> np.ndarray | None:
     """How much of each pixel is part (0 to 255), if the image has just two flat tones and the edges between them."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
-    ground = int(np.bincount(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])).argmax())
+    frame = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    ground = int(np.sort(frame)[len(frame) // 2])
     far = np.abs(np.arange(256) - ground)
     part = int(np.where(far >= _MIN_CONTRAST, counts, 0).argmax())
     if far[part] < _MIN_CONTRAST or not counts[part]:
@@ -44,6 +46,9 @@ def trace_coverage(coverage: np.ndarray, least_share: float = 1.0, most: int = 1
     """The regions of a coverage map (0 to 255) with at least this share of the largest one's area, largest first."""
     coverage = cv2.copyMakeBorder(coverage, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT)
     _, mask = cv2.threshold(coverage, 127, 255, cv2.THRESH_BINARY)
+    # OpenCV takes time by the square of the number of holes. Only a large image can have enough to matter.
+    if mask.size > 25 * _MOST_HOLES and cv2.connectedComponents(255 - mask, connectivity=4)[0] > _MOST_HOLES:
+        raise InputError(f"the image has over {_MOST_HOLES:,} specks or holes; save it without dithering")
     contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     if not contours:
         return []

@@ -81,7 +81,7 @@ def _assemble(
         warnings.append(NO_UNIT)
     if any(child.crosses_parent for loop in outermost for child in loop.children):
         warnings.append("outlines that cross a part's edge were cut out of it; if they are marks, set their layer so")
-    if not frame and _lie_outside(loose, pieces, 0.1 * extent):
+    if not (frame or open_outlines) and pieces and _lie_outside(loose, pieces, 0.1 * extent):
         warnings.append("open lines that lie outside every part were left out; check that no part is missing")
     if any(shape.dropped.startswith("hole") for shape in shapes):
         warnings.append("shapes that are drawn like holes but lie outside every part were dropped; check them")

@@ -7,6 +7,7 @@ import numpy as np
 
 _BLACK = 16  # grey levels added before the logarithm, so that noise in the dark stays small
 _TONES = 4  # enough for the grain of wood or the joints of tiles
+_SECTORS = 32
 _SAMPLES = 6000
 _LEAST_SPREAD = np.array([0.02, 0.006, 0.006])  # of lightness and the two hues, as JPEG leaves them
 _DEEPEST_SHADOW = 0.8  # in log lightness: 45 % of the light is left
@@ -38,19 +39,19 @@ class Likeness:
 
 
 def compare_with_ground(colours: np.ndarray, is_ground: np.ndarray, trusted: bool) -> Likeness:
-    """Learn from the marked pixels. Unless they are `trusted`, a part may be among them on one side of the image."""
+    """Learn from the marked pixels. Unless they are `trusted`, parts may be among them here and there."""
     rows, columns = np.nonzero(is_ground)
     chosen = np.random.default_rng(0).integers(len(rows), size=_SAMPLES)
     rows, columns = rows[chosen], columns[chosen]
     offsets = colours - _lighting(colours, rows, columns)
+    height, width = is_ground.shape
     samples = offsets[rows, columns]
     tone_of = _cluster(samples)
-    height, width = is_ground.shape
-    side = 2 * (rows / height > columns / width) + (rows / height + columns / width > 1)
     tones = [tone for tone in range(_TONES) if (tone_of == tone).sum() > 20]
-    if not trusted:
-        shares = {tone: np.array([(tone_of[side == each] == tone).sum() for each in range(4)]) for tone in tones}
-        tones = [tone for tone in tones if np.sort(shares[tone])[-2] > 0.01 * _SAMPLES] or tones
+    if not trusted:  # a tone of the ground turns up all round the frame
+        bearings = np.arctan2(rows / height - 0.5, columns / width - 0.5)
+        spread = [np.histogram(bearings[tone_of == tone], _SECTORS, (-np.pi, np.pi))[0] for tone in tones]
+        tones = [tone for tone, counts in zip(tones, spread, strict=True) if (counts > 4).mean() > 0.35] or tones
     lit: np.ndarray = np.full((height, width), np.inf, np.float32)
     shaded = lit
     for tone in tones:

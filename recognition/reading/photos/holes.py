@@ -49,7 +49,7 @@ def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.nda
     unlike_face = shaded & (from_own > _EVEN)
     face = inner & ~grown(nearer_ground | unlike_face, 2)
     is_even = not face.any() or np.quantile(from_own[face], 0.95) < _EVEN
-    ragged, deep = 0, shrunk(body, 4)
+    slots, ragged = _slots(body, nearer_ground)
     for candidates in (unlike_face, nearer_ground, shaded & ~sharp, lit & ~sharp):
         for window, spot in _regions(candidates, max(6, _LEAST_HOLE * body.sum())):
             if sure[window][spot].any():
@@ -58,7 +58,6 @@ def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.nda
                 # A joint in the table can close off a bay. Otherwise a spot at the edge is print, unless it is a slot.
                 if shrunk(spot, 14).any() and np.median(likeness.lit[window][spot]) < 0.6:
                     sure[window] |= spot & lit[window]
-                ragged += candidates is nearer_ground and (spot & deep[window]).any() and not lit[window][spot].any()
                 continue
             if not (_has_edge(spot, likeness[window], sharp[window]) and _is_hole_shaped(spot)):
                 ragged += candidates is nearer_ground
@@ -75,15 +74,27 @@ def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.nda
                 likely[window] |= middle
     if ragged > len(label(sure | likely)[1]) - 1 or ragged > 4:  # it is printed
         return sure
-    if is_even and not ragged:
-        likely |= _slots(body, nearer_ground & ((from_ground < 0.35) & (likeness.offsets @ own > 0) | lit))
+    if is_even:
+        likely |= reaching(slots, from_ground < 0.45)
     return sure | likely
 
 
-def _slots(body: np.ndarray, ground_coloured: np.ndarray) -> np.ndarray:
-    """Openings that are too narrow, or too crossed by the ground's pattern, for the flood to have entered."""
-    leading_out = ground_coloured & reaching(grown(ground_coloured, 2) | ~body, ~body)
-    return reaching(leading_out, shrunk(body, 4), 4)
+def _slots(body: np.ndarray, ground_coloured: np.ndarray) -> tuple[np.ndarray, int]:
+    """Openings whose mouths kept the flood out, and the number of thin crooked ones, which are print."""
+    slots, crooked = np.zeros_like(body), 0
+    inner, deep = shrunk(body, 2), shrunk(body, 5)
+    for window, spot in _regions(reaching(ground_coloured & inner, ~shrunk(body, 3)), 6):
+        if (spot & deep[window]).any():
+            if (_hull(spot) & ~grown(spot, 1)).sum() < 0.05 * spot.sum() or opened(spot, 4).sum() > 0.8 * spot.sum():
+                slots[window] |= grown(spot, 3) & ground_coloured[window]
+            else:
+                crooked += 1
+    return slots, crooked
+
+
+def _hull(spot: np.ndarray) -> np.ndarray:
+    corners = cv2.convexHull(cv2.findNonZero(spot.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(spot.shape, np.uint8), corners, 1) > 0
 
 
 def _has_edge(spot: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> bool:
@@ -95,9 +106,7 @@ def _is_hole_shaped(spot: np.ndarray) -> bool:
     """Convex, or else broad throughout. Letters and stains are neither."""
     if filled(np.pad(spot, 1)).sum() > 1.1 * spot.sum():
         return False
-    hull = np.zeros(spot.shape, np.uint8)
-    cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(spot.view(np.uint8))), 1)
-    return bool(spot.sum() > 0.86 * hull.sum() or opened(spot, 6).sum() > 0.9 * spot.sum())
+    return bool(spot.sum() > 0.86 * _hull(spot).sum() or opened(spot, 6).sum() > 0.9 * spot.sum())
 
 
 def _is_round(spot: np.ndarray) -> bool:

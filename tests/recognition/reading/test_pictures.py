@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import shapely
 
+from recognition.errors import InputError
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
 from recognition.reading.pictures import find_objects
@@ -87,11 +88,31 @@ def test_an_object_is_chosen_by_a_click_or_a_box(several):
     assert len(part(several.pixels, picks=click, holes=False).rings) == 1 < len(smallest.rings)
 
 
+def test_objects_that_the_box_cuts_through_are_neither_ground_nor_parts():
+    pixels = np.random.default_rng(0).normal(60, 3, (300, 400)).astype(np.uint8)
+    for centre in [(60, 150), (200, 40), (340, 170), (160, 160), (240, 180)]:
+        cv2.circle(pixels, centre, 28, 220, -1)
+    found = find(pixels, box=[60, 40, 340, 260], every_object=True).parts
+    assert sorted(round(shape.outline.polygon.centroid.x) for shape in found) == [160, 240]
+
+
+def test_a_dithered_image_is_refused():
+    with pytest.raises(InputError, match="specks"):
+        find(np.pad(np.random.default_rng(0).random((900, 900)) > 0.2, 20).astype(np.uint8) * 255)
+
+
 def table():
     """Paper with a dark blue card, 200 by 120."""
     pixels = np.random.default_rng(0).normal(205, 4, (300, 400, 3)).astype(np.uint8)
     pixels[90:210, 100:300] -= np.array([160, 140, 80], np.uint8)
     return pixels
+
+
+def test_narrow_slots_are_kept():
+    pixels = table()
+    for x in (150, 200, 250):
+        pixels[90:150, x : x + 4] = 205
+    assert not shapely.contains_xy(part(pixels).polygon, [151.5, 201.5, 251.5], 140).any()
 
 
 def test_a_dab_of_ground_removes_what_touches_the_part():
