@@ -32,7 +32,8 @@ from recognition.reading.options import MM_PER_UNIT
 logging.getLogger("ezdxf").setLevel(logging.CRITICAL)
 
 _UNITS = {1: "in", 2: "ft", 4: "mm", 5: "cm", 6: "m", 9: "mil", 13: "um", 14: "dm"}  # by $INSUNITS
-_ENTITY_START = re.compile(rb"[\n\0](?:LINE|ARC|CIRCLE|ELLIPSE|SPLINE|LWPOLYLINE|POLYLINE|INSERT|POINT|M?TEXT)[\r\n\0]")
+# Group code 0 and a type, in text or in binary.
+_ENTITY_START = re.compile(rb"(?:0\r?\n|\0\0)(?:LINE|ARC|CIRCLE|ELLIPSE|SPLINE|LWPOLYLINE|POLYLINE|INSERT)[\r\n\0]")
 _BY_BLOCK, _BY_LAYER = 0, 256
 
 Style = tuple[str, str | None, bool | None]  # layer, colour, dashed; None is "as its layer"
