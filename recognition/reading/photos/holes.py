@@ -1,19 +1,15 @@
 """Telling the holes in an object from print, stains and glare."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from recognition.reading.photos.ground import Likeness
-from recognition.reading.photos.regions import filled, grown, label, opened, reaching, shrunk
+from recognition.reading.photos.regions import filled, grown, label, opened, reaching, regions, shrunk
 
-_MARGIN = 6  # pixels around a spot that are looked at with it
 _LEAST_HOLE = 1e-4  # of the object's area
 _EVEN = 0.25  # a face is of one colour if it varies by less than this share of its contrast with the ground
-
-Window = tuple[slice, slice]
 
 
 def find_holes(objects: np.ndarray, likeness: Likeness, sharp: np.ndarray, face: np.ndarray) -> np.ndarray:
@@ -21,17 +17,9 @@ def find_holes(objects: np.ndarray, likeness: Likeness, sharp: np.ndarray, face:
     holes = np.zeros_like(objects)
     face = grown(face, 4)
     likeness = replace(likeness, lit=np.maximum(likeness.lit, 2 * face), shaded=np.maximum(likeness.shaded, 2 * face))
-    for window, body in _regions(objects, 1):
+    for window, body in regions(objects, 1):
         holes[window] |= _holes_in(body, likeness[window], sharp[window])
     return holes
-
-
-def _regions(mask: np.ndarray, least_area: float) -> Iterator[tuple[Window, np.ndarray]]:
-    numbers, facts = label(mask)
-    for number, (x, y, width, height, area) in enumerate(facts[1:], 1):
-        if area >= least_area:
-            window = np.s_[max(y - _MARGIN, 0) : y + height + _MARGIN, max(x - _MARGIN, 0) : x + width + _MARGIN]
-            yield window, numbers[window] == number
 
 
 def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.ndarray:
@@ -51,7 +39,7 @@ def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.nda
     is_even = not face.any() or np.quantile(from_own[face], 0.95) < _EVEN
     slots, ragged = _slots(body, nearer_ground)
     for candidates in (unlike_face, nearer_ground, shaded & ~sharp, lit & ~sharp):
-        for window, spot in _regions(candidates, max(6, _LEAST_HOLE * body.sum())):
+        for window, spot in regions(candidates, max(6, _LEAST_HOLE * body.sum())):
             if sure[window][spot].any():
                 continue
             if not inner[window][spot].all():
@@ -67,7 +55,7 @@ def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.nda
             is_lit = np.quantile(likeness.lit[window][middle], 0.25) < 0.8
             stands_out = np.median(from_own[window][middle]) > _EVEN
             # Print has chance patches of the ground's colour, but they are small and seldom round.
-            is_clear = (shrunk(spot, 3).any() and _is_round(spot)) or (shrunk(spot, 5).any() and is_lit)
+            is_clear = (shrunk(spot, 3).any() and _is_round(spot)) or (is_lit and _is_large(spot))
             if is_ground and is_clear and (is_lit or stands_out):
                 sure[window] |= middle
             elif is_even and stands_out and (is_ground or from_ground[window][spot].min() < 0.45):
@@ -83,7 +71,7 @@ def _slots(body: np.ndarray, ground_coloured: np.ndarray) -> tuple[np.ndarray, i
     """Openings whose mouths kept the flood out, and the number of thin crooked ones, which are print."""
     slots, crooked = np.zeros_like(body), 0
     inner, deep = shrunk(body, 2), shrunk(body, 5)
-    for window, spot in _regions(reaching(ground_coloured & inner, ~shrunk(body, 3)), 6):
+    for window, spot in regions(reaching(ground_coloured & inner, ~shrunk(body, 3)), 6):
         if (spot & deep[window]).any():
             if (_hull(spot) & ~grown(spot, 1)).sum() < 0.05 * spot.sum() or opened(spot, 4).sum() > 0.8 * spot.sum():
                 slots[window] |= grown(spot, 3) & ground_coloured[window]
@@ -112,3 +100,9 @@ def _is_hole_shaped(spot: np.ndarray) -> bool:
 def _is_round(spot: np.ndarray) -> bool:
     _, radius = cv2.minEnclosingCircle(cv2.findNonZero(spot.view(np.uint8)))
     return bool(spot.sum() > 0.8 * np.pi * radius**2)
+
+
+def _is_large(spot: np.ndarray) -> bool:
+    """Broad, or else a rectangle or slot too plump to be the stroke of a letter."""
+    width, length = sorted(cv2.minAreaRect(cv2.findNonZero(spot.view(np.uint8)))[1])
+    return bool(shrunk(spot, 5).any() or (spot.sum() > 0.9 * width * length and width > max(7, length / 5)))

@@ -1,7 +1,11 @@
 """Small operations on boolean masks."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
+
+_MARGIN = 8  # pixels around a region that are looked at with it
 
 
 def _disc(radius: int) -> np.ndarray:
@@ -25,6 +29,15 @@ def label(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's region, numbered from 1, and for each number its left, top, width, height and area."""
     _, numbers, facts, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
     return numbers, facts
+
+
+def regions(mask: np.ndarray, least_area: float) -> Iterator[tuple[tuple[slice, slice], np.ndarray]]:
+    """A window on each region, and the region's mask within it."""
+    numbers, facts = label(mask)
+    for number, (x, y, width, height, area) in enumerate(facts[1:], 1):
+        if area >= least_area:
+            window = np.s_[max(y - _MARGIN, 0) : y + height + _MARGIN, max(x - _MARGIN, 0) : x + width + _MARGIN]
+            yield window, numbers[window] == number
 
 
 def reaching(mask: np.ndarray, seeds: np.ndarray, least: float = 1) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from recognition.reading.photos.ground import Likeness, compare_with_ground, log_colours
 from recognition.reading.photos.holes import find_holes
-from recognition.reading.photos.regions import filled, frame_band, grown, opened, reaching, shrunk
+from recognition.reading.photos.regions import filled, frame_band, grown, opened, reaching, regions, shrunk
 from recognition.reading.photos.walking import walk_to_part
 
 _HUE_WEIGHT = np.array([1, 2, 2], np.float32)  # hues vary less than lightness, and tell more
@@ -28,6 +28,7 @@ def segment(pixels: np.ndarray, is_part: np.ndarray, is_ground: np.ndarray, beyo
     sharpness = steepness - _steepness(cv2.GaussianBlur(colours, (0, 0), 2.5))
     likeness, sharp, outside = _learn_ground(colours, sharpness, is_part, is_ground)
     cores = _cores(likeness, _flood((likeness.shaded < _FOREIGN) & ~sharp, likeness, is_ground)) & ~outside
+    cores |= _plateaus(likeness, steepness, sharp)
     smooth = _smoother_than_ground(steepness, outside)
     is_part, is_ground = (
         _spread(marks, colours, sharp, others) for marks, others in ((is_part, is_ground), (is_ground, is_part))
@@ -92,6 +93,17 @@ def _cores(likeness: Likeness, shaded: np.ndarray) -> np.ndarray:
     brightest = cv2.dilate(lightness, np.ones((11, 11), np.uint8))
     glow = reaching((lightness > 0) & (lightness < 0.45 * brightest) & (brightest > 0.4) | shaded, shaded) & ~shaded
     return reaching((deep | foreign | thin) & ~contact & ~glow, likeness.lit > 1.5, 12)
+
+
+def _plateaus(likeness: Likeness, steepness: np.ndarray, sharp: np.ndarray) -> np.ndarray:
+    """Grey steel can be just as dark as its shadow, but on the lit side it ends abruptly, as no shadow does."""
+    found, edge = np.zeros_like(sharp), grown(sharp, 3) & (likeness.lit < 1.3)
+    level = (likeness.lit > 1.5) & ~sharp & (cv2.blur(steepness, (3, 3)) < 1.2 * _LEAST_SHARPNESS)
+    for window, plateau in regions(opened(level, 4), 200):
+        around = grown(plateau, 7) & ~grown(plateau, 5)
+        if edge[window][around].sum() > 0.15 * around.sum():
+            found[window] |= shrunk(plateau, 2)
+    return found
 
 
 def _smoother_than_ground(steepness: np.ndarray, outside: np.ndarray) -> np.ndarray:

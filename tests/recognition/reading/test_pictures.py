@@ -108,6 +108,14 @@ def table():
     return pixels
 
 
+def test_a_grey_part_as_dark_as_its_shadow_is_found_and_a_shadow_alone_is_not():
+    card, shadow = np.zeros((2, 300, 400))
+    card[90:210, 100:300] = shadow[96:216, 106:306] = shadow[235:275, 40:360] = 1
+    shade = np.maximum(card, cv2.GaussianBlur(shadow, (0, 0), 4))
+    pixels = (205 - 70 * shade + np.random.default_rng(0).normal(0, 3, card.shape)).astype(np.uint8)
+    assert part(pixels, every_object=True).polygon.bounds == pytest.approx((99.5, 89.5, 303, 213), abs=5)
+
+
 def test_narrow_slots_are_kept():
     pixels = table()
     for x in (150, 200, 250):
