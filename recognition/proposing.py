@@ -46,6 +46,13 @@ class Search(Protocol):
     # None unless an explanation was asked for. A proposer may then put JSON under its method's name.
     trace: dict[str, Any] | None
 
+    # A proposer sets this if it leaves likely parts of the scene unsearched, to keep its time bounded.
+    cut_short: bool
+
+    @property
+    def found(self) -> int:
+        """How many parts have been found for sure."""
+
     def explained(self, points: np.ndarray) -> np.ndarray:
         """Which scene points (n, 2) lie on the outline of a part that has been found for sure."""
 

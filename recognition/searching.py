@@ -1,7 +1,7 @@
 """Recognition from top to bottom: trace, propose, verify, explain."""
 
+import math
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,18 @@ import numpy as np
 from recognition.errors import InputError
 from recognition.index import Index
 from recognition.proposing import Proposer
-from recognition.results import Result, points_json
+from recognition.results import Result, Unknown, points_json
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.explanation import Explanation, explain_scene
-from recognition.verification.matches import Examiner
+from recognition.verification.examining import Examiner
+from recognition.verification.explanation import Fate, explain_scene
+from recognition.verification.matches import SURE, Match
 from recognition.verification.reporting import detection_of, rejection_of
+from recognition.verification.unknowns import find_unknown_outlines
 from recognition.verification.verifier import Verifier
 
-KEPT_REJECTIONS = 8
+LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
+TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
+KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
 TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
 
 
@@ -36,38 +40,69 @@ def search_scene(
     explain: bool = False,
     only: Collection[str] | None = None,
 ) -> Result:
-    verifier = Verifier(Examiner(index.catalogue, scene), only, explain)
+    catalogue = index.catalogue
+    verifier = Verifier(Examiner(catalogue, scene), only, explain)
     run_proposers(verifier, proposers)
-    explanation = explain_scene(verifier)
-    losers = [fate for fate in explanation.fates if fate[0] not in explanation.accepted]
-    losers = [(match, winner) for match, winner in losers if winner is None or winner.view != match.view]
-    losers.sort(key=lambda fate: -fate[0].score)
+    distant = [match for factor in _reductions(scene) for match in _search_reduced(verifier, factor, proposers, only)]
+    fates = explain_scene(verifier)
+    found = [fate.match for fate in fates if fate.accepted]
+    for match in distant:
+        if not any(match.overlaps(other) for other in found):
+            found.append(match)
+            fates.append(Fate(match, accepted=True))
+    losers = [
+        fate for fate in fates if not fate.accepted and (fate.lost_to is None or fate.lost_to.view != fate.match.view)
+    ]
+    losers.sort(key=lambda fate: -fate.match.score)
     return Result(
         size=scene.size,
-        detections=tuple(
-            sorted((detection_of(match, index.catalogue) for match in explanation.accepted), key=lambda d: -d.score)
+        detections=tuple(sorted((detection_of(match, catalogue) for match in found), key=lambda each: -each.score)),
+        unknown=tuple(
+            Unknown(outline, tuple(catalogue.most_alike(outline, NEAREST_PARTS)))
+            for outline in find_unknown_outlines(scene, found)
         ),
-        rejected=tuple(rejection_of(*fate, index.catalogue) for fate in losers[:KEPT_REJECTIONS]),
+        rejected=tuple(rejection_of(fate, catalogue) for fate in losers[:KEPT_REJECTIONS]),
         hypotheses_tested=verifier.tested,
         cut_short=verifier.cut_short,
-        trace=None if verifier.trace is None else verifier.trace | _trace(verifier, explanation),
+        trace=None if verifier.trace is None else verifier.trace | _trace(verifier, fates),
     )
+
+
+def _reductions(scene: TracedScene) -> list[int]:
+    """A part that fills a large photo has soft edges and a busy face, so such a photo is also searched small."""
+    factor = 2 ** math.ceil(math.log2(max(scene.size) / LARGEST_AT_ONE_SCALE))
+    return [each for each in (factor // 4, factor) if each > 1 and min(scene.size) >= 32 * each]
+
+
+def _search_reduced(
+    full: Verifier, factor: int, proposers: Mapping[str, Proposer], only: Collection[str] | None
+) -> list[Match]:
+    """What a reduced copy shows besides the sure matches. Each is also put to the full-size verifier."""
+    verifier = Verifier(Examiner(full.examiner.catalogue, full.examiner.scene.reduced(factor)), only, False)
+    for match in full.sure:
+        verifier.claim(match.enlarged(1 / factor))
+    run_proposers(verifier, proposers)
+    full.tested += verifier.tested
+    found = [fate.match for fate in explain_scene(verifier) if fate.accepted]
+    for match in found:
+        full.consider(match.view, match.enlarged(factor).pose, match.method)
+    return [match.enlarged(factor) for match in found if match.radius >= TRUSTED_RADIUS and match.score >= SURE]
 
 
 def run_proposers(verifier: Verifier, proposers: Mapping[str, Proposer]) -> None:
     for name, proposer in proposers.items():
         for batch in proposer.propose(verifier.examiner.scene, verifier):
             verifier.verify(batch, name)
-            if verifier.cut_short:
+            if verifier.exhausted:
                 return
 
 
-def _trace(verifier: Verifier, explanation: Explanation) -> dict[str, Any]:
-    curves, hypotheses = verifier.examiner.scene.curves.first(TRACED_CURVE_POINTS), []
-    for match, winner in explanation.fates[:TRACED_HYPOTHESES]:
-        entry = rejection_of(match, winner, verifier.examiner.catalogue)
-        entry = replace(entry, reason="") if match in explanation.accepted else entry
-        hypotheses.append(entry.to_json() | {"method": match.method})
+def _trace(verifier: Verifier, fates: list[Fate]) -> dict[str, Any]:
+    curves = verifier.examiner.scene.curves.first(TRACED_CURVE_POINTS)
+    shown = [fate for number, fate in enumerate(fates) if fate.accepted or number < TRACED_HYPOTHESES]
+    hypotheses = [
+        rejection_of(fate, verifier.examiner.catalogue).to_json() | {"method": fate.match.method} for fate in shown
+    ]
     return {
         "curves": [
             points_json(np.concatenate([curves[n][:-1:2], curves[n][[0 if closed else -1]]]))

@@ -39,6 +39,7 @@ class PublishedSearch:
     """Recognises parts on contours as the paper does. Lower `least_overlap` where parts are hidden."""
 
     trace: dict[str, Any] | None = None
+    cut_short, found = False, 0
 
     def __init__(self, parts: Sequence[Part], least_overlap: float = LEAST_OVERLAP) -> None:
         contours = [model_contour(outline) for _, outline in numbered_views(parts)]
@@ -50,6 +51,7 @@ class PublishedSearch:
     def recognize(self, proposer: ContourProposer, contours: list[Contour]) -> tuple[list[Match], int]:
         """The matches, and how many hypotheses were verified. Contours are in an image's pixels."""
         matches: list[Match] = []
+        self.found = 0
         scene = np.concatenate([np.zeros((0, 2)), *(contour.points for contour in contours)])
         width, height = scene.max(0, initial=0).astype(int) + MARGIN
         verified, self._removed = 0, np.zeros((height, width), bool)
@@ -61,6 +63,7 @@ class PublishedSearch:
             verified += min(first + 1, len(poses))
             if first < len(poses):
                 matches.append(Match(int(batch.views[first]), poses[first]))
+                self.found = len(matches)
                 outline = project(poses[first], self.models[batch.views[first]])
                 self._removed |= self._distances_to(outline) <= 2 * TOLERANCE * spacings[first]
                 distances = self._distances_to(scene[~self.explained(scene)])

@@ -8,9 +8,9 @@ import numpy as np
 
 from recognition.compiling import kernel
 from recognition.fragments.describing import skew_of, unskew, write_frame
+from recognition.fragments.tree import BOX_AXES
 from recognition.tracing.resampling import resample
 
-SIZE = 4
 _X, _Y, _RADIUS, _SKEW_X, _SKEW_Y, _OBLONG = range(6)
 SMALLEST_RADIUS = 1.5  # steps
 PARTNERS = 8  # each spot is paired with this many of its nearest
@@ -90,23 +90,16 @@ def _circle_through(points: np.ndarray, begin: int, end: int) -> tuple[complex, 
 
 @kernel
 def describe_pairs(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Descriptors (n, 4) and frames (n, 2, 3). With `affine`, in the view that makes the larger spot round."""
+    """Descriptors (four terms, padded) and frames. With `affine`, in the view that makes the larger spot round."""
     room = len(spots) * (PARTNERS + 1)
-    descriptors, frames, count = np.zeros((room, SIZE), np.float32), np.zeros((room, 2, 3), np.float32), 0
-    distances = np.empty(len(spots))
+    descriptors, frames, count = np.zeros((room, BOX_AXES), np.float32), np.zeros((room, 2, 3), np.float32), 0
+    nearest = np.empty((PARTNERS + 1, 2))
     for large in range(len(spots)):
         centre, radius = complex(spots[large, _X], spots[large, _Y]), spots[large, _RADIUS]
         skew = complex(spots[large, _SKEW_X], spots[large, _SKEW_Y]) * affine
         shrink = np.sqrt(1 - skew.real**2 - skew.imag**2)
-        for other in range(len(spots)):
-            distances[other] = abs(complex(spots[other, _X], spots[other, _Y]) - centre)
-            if spots[other, _RADIUS] > 1.1 * radius or distances[other] > 40 * spots[other, _RADIUS] + radius:
-                distances[other] = np.inf
-        for _ in range(PARTNERS + 1):
-            small = distances.argmin()
-            if distances[small] == np.inf:
-                break
-            distances[small] = np.inf
+        for rank in range(_find_partners(spots, large, nearest)):
+            small = int(nearest[rank, 1])
             offset = unskew(complex(spots[small, _X], spots[small, _Y]) - centre, skew)
             size = abs(offset) + shrink * (radius + spots[small, _RADIUS])
             own = complex(spots[small, _SKEW_X], spots[small, _SKEW_Y])
@@ -114,11 +107,8 @@ def describe_pairs(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndar
             descriptors[count, 2] = 0.5 * spots[large, _OBLONG] * (not affine)
             descriptors[count, 3] = 0.3 * abs((own - skew) / (1 - own * skew.conjugate()))
             # Concentric spots leave the turn open, unless the larger has a long axis.
-            heading = (
-                offset
-                if abs(offset) > 0.03 * size
-                else np.sqrt(complex(spots[large, _SKEW_X] + 1e-9, spots[large, _SKEW_Y]))
-            )
+            long_axis = np.sqrt(complex(spots[large, _SKEW_X] + 1e-9, spots[large, _SKEW_Y]))
+            heading = offset if abs(offset) > 0.03 * size else long_axis
             axis = heading * (size / abs(heading))
             write_frame(
                 axis,
@@ -129,3 +119,19 @@ def describe_pairs(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndar
             )
             count += 1
     return descriptors[:count], frames[:count]
+
+
+@kernel
+def _find_partners(spots: np.ndarray, large: int, nearest: np.ndarray) -> int:
+    """Fill `nearest` with the squared distances and rows of the nearest spots that are no larger, and count them."""
+    count = 0
+    for other in range(len(spots)):
+        square = (spots[other, _X] - spots[large, _X]) ** 2 + (spots[other, _Y] - spots[large, _Y]) ** 2
+        if spots[other, _RADIUS] > 1.1 * spots[large, _RADIUS] or (count == len(nearest) and square >= nearest[-1, 0]):
+            continue
+        rank, count = min(count, len(nearest) - 1), min(count + 1, len(nearest))
+        while rank and nearest[rank - 1, 0] > square:
+            nearest[rank, 0], nearest[rank, 1] = nearest[rank - 1, 0], nearest[rank - 1, 1]
+            rank -= 1
+        nearest[rank, 0], nearest[rank, 1] = square, other
+    return count

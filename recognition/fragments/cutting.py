@@ -1,4 +1,4 @@
-"""Fragments: runs of a curve from one key point to the second to sixth after it, at every scale.
+"""Fragments: runs of a curve from one key point to one of the six after it, at every scale.
 
 Curves are held as running sums of their evenly spaced points, which gives the mean of any stretch in constant time.
 A position on them is a fractional row of those sums.
@@ -9,8 +9,8 @@ import numpy as np
 from recognition.compiling import kernel
 from recognition.tracing.resampling import polyline_length, resample
 
-BEGIN, END, SPAN, BEND, CURVE = range(5)
-FEWEST_SPANS, MOST_SPANS = 2, 6
+BEGIN, END, SPAN = range(3)
+MOST_SPANS = 6
 LEAST_TURN = 0.35  # radians; the noise of a straight edge stays below it
 # The turning must fall to this share on both sides of a key point. On a circular arc it does not.
 PROMINENCE = 0.7
@@ -26,17 +26,18 @@ def sum_at(sums: np.ndarray, position: float) -> complex:
 @kernel
 def cut_fragments(
     points: np.ndarray, starts: np.ndarray, closed: np.ndarray, step: float, windows: np.ndarray, shortest: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The running sums (complex), and a row for each fragment: begin, end, spans, total bend and curve.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The running sums (complex), each curve's first position and size, and each fragment's begin, end and spans.
 
     `windows` (rising) and `shortest` count steps. A closed curve is laid out three times, so that nothing wraps.
     """
-    counts = np.empty(len(closed), np.int64)
+    extents = np.empty((len(closed), 2), np.int64)
+    counts = extents[:, 1]
     for curve in range(len(closed)):
         counts[curve] = max(round(polyline_length(points[starts[curve] : starts[curve + 1]], closed[curve]) / step), 1)
     sums = np.zeros(3 * counts.sum() + 2, np.complex128)
     most_key_points = int((STEPS_PER_WINDOW / 2 / windows).sum() * counts.sum()) + len(closed) * len(windows)
-    fragments = np.empty((most_key_points * MOST_SPANS, 5))
+    fragments = np.empty((most_key_points * MOST_SPANS, 3))
     offset = filled = 0
     for curve in range(len(closed)):
         count, loop = counts[curve], closed[curve]
@@ -46,19 +47,18 @@ def cut_fragments(
                 sums[offset + 1] = sums[offset] + complex(samples[index, 0], samples[index, 1])
                 offset += 1
         origin, finer = offset - (2 * count if loop else count), np.empty((0, 2))
+        extents[curve, 0] = origin
         for window in windows:
             if window * (4.5 if loop else 6) > count:
                 break
-            keys = _key_points(sums, origin, count, loop, window)
-            before = filled
+            keys = key_points(sums, origin, count, loop, window)
             filled = _add_runs(keys, _twins(keys, finer, window), len(finer), count * loop, shortest, fragments, filled)
-            fragments[before:filled, CURVE] = curve
             finer = keys
-    return sums[: offset + 2], fragments[:filled]
+    return sums[: offset + 2], extents, fragments[:filled]
 
 
 @kernel
-def _key_points(sums: np.ndarray, origin: int, count: int, closed: bool, window: float) -> np.ndarray:
+def key_points(sums: np.ndarray, origin: int, count: int, closed: bool, window: float) -> np.ndarray:
     """Position and signed turn of each peak of the angle between the curve a window before and a window after."""
     reach = 4 * window / 3
     first, extent = (float(origin), float(count)) if closed else (origin + reach, count - 2 * reach)
@@ -116,15 +116,13 @@ def _add_runs(
 ) -> int:
     """Append the runs that the finer scale has not given already. `lap` is a closed curve's length, else 0."""
     for first in range(len(keys)):
-        bend = 0.0
         for span in range(1, min(MOST_SPANS, len(keys) if lap else len(keys) - 1 - first) + 1):
             last = (first + span) % len(keys)
             begin, end = keys[first, 0], keys[last, 0] + (lap if first + span >= len(keys) else 0)
             repeated = min(twins[first], twins[last]) >= 0
-            repeated = repeated and FEWEST_SPANS <= (twins[last] - twins[first] - 1) % finer + 1 <= MOST_SPANS
-            if span >= FEWEST_SPANS and not repeated and end - begin >= shortest:
+            repeated = repeated and (twins[last] - twins[first] - 1) % finer + 1 <= MOST_SPANS
+            if not repeated and end - begin >= shortest:
                 fragments[filled, BEGIN], fragments[filled, END] = begin, end
-                fragments[filled, SPAN], fragments[filled, BEND] = span, bend
+                fragments[filled, SPAN] = span
                 filled += 1
-            bend += abs(keys[last, 1])
     return filled

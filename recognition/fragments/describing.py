@@ -18,6 +18,8 @@ FORM_SIGNS = np.tile(np.array([[1, 1, 1, 1], [1, -1, 1, -1], [-1, -1, 1, 1], [-1
 BULGE, SWERVE = 1, 3  # the two largest terms, which are never negative in the stored form
 # Whitening a fragment thinner than this would magnify its noise more than its shape.
 THINNEST = 0.09
+# Shares of the spread in the first coefficient: with less there is no clear direction, and with more no shape.
+TANGLED, STRAIGHT = 0.06, 0.975
 
 
 @kernel
@@ -97,7 +99,7 @@ def _standardise(points: np.ndarray, skew: complex, descriptor: np.ndarray, fram
         spread += (points[index].real ** 2 + points[index].imag ** 2) / POINTS
         chord += _COSINES[0, index] * points[index]
     chord_square = chord.real**2 + chord.imag**2
-    if chord_square <= 0.1 * spread:  # a tangle, with no clear direction
+    if not TANGLED * spread < chord_square < STRAIGHT * spread:
         return False
     axis = chord * np.sqrt(spread / chord_square)
     for term in range(SIZE // 2):

@@ -1,22 +1,20 @@
-"""Propose poses from the scene's curves: the most telling fragments first, and only those not yet explained."""
+"""Propose poses from the scene's curves: the most telling evidence first, and only what is not yet explained.
 
-from collections.abc import Iterator, Sequence
+Each step has an allowance in proportion to the image, and goes past it only while it keeps finding parts.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from recognition.artefacts import Artefact
+from recognition.fragments import enrolling
 from recognition.fragments.constellations import describe_pairs, find_arcs, find_spots
-from recognition.fragments.cutting import BEGIN, BEND, CURVE, END, SPAN, cut_fragments
+from recognition.fragments.cutting import SPAN
 from recognition.fragments.describing import describe
-from recognition.fragments.enrolling import (
-    FEWEST_SLANTED_SPANS,
-    FRAGMENTS,
-    PAIRS,
-    SHELVES,
-    SLANTED_FRAGMENTS,
-    SLANTED_PAIRS,
-    enrol,
-)
+from recognition.fragments.enrolling import FRAGMENTS, LANDMARKS, PAIRS, SLANTED_FRAGMENTS, SLANTED_PAIRS, SWEEPS
+from recognition.fragments.landmarks import describe_landmark_pairs, spots_as_landmarks
+from recognition.fragments.readings import STEP, Reading
 from recognition.fragments.shelves import Shelf, look_up
 from recognition.outlines import Part
 from recognition.proposing import Hypotheses, Search, Training
@@ -24,87 +22,142 @@ from recognition.tracing.curves import Curves
 from recognition.tracing.scenes import TracedScene
 from recognition.transforms import Freedom, project
 
-STEP = 1.5  # pixels
-WINDOWS = 2.0 * 2 ** np.arange(8)
-SHORTEST = 16  # steps
-FIRST_BATCH = 48
-NEIGHBOURS = 6
-RADIUS = {FRAGMENTS: 0.13, SLANTED_FRAGMENTS: 0.13, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
-# Work is bounded in proportion to the image, by taking only the most relevant curves and fragments.
-CURVE_POINTS_PER_PIXEL, FRAGMENTS_PER_PIXEL = 0.025, 0.004
-_PROBES = np.linspace(0.1, 0.9, 5)
+CURVE_POINTS, MOST_FRAGMENTS = 50_000, 4000  # for each megapixel
+FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
+NEIGHBOURS = 5
+RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
+MOST_CORNERS, NEAREST_LANDMARKS = 32, 35.0
+BUSY = 40  # with fewer curves left unexplained, the ground is plain and edges have found all there is
+CROWDED = 8  # so many finds among the most relevant curves suggest more among the next
 
 
 class FragmentProposer:
     def __init__(self, artefact: Artefact) -> None:
-        self._shelves = {name: Shelf.from_arrays(artefact.arrays, name) for name in SHELVES}
+        self._shelves = {name: Shelf.from_arrays(artefact.arrays, name) for name in enrolling.SHELVES}
 
     @staticmethod
     def train(parts: Sequence[Part], training: Training) -> Artefact:
-        return enrol(parts, training)
+        return enrolling.enrol(parts, training)
 
     def propose(self, scene: TracedScene, search: Search) -> Iterator[Hypotheses]:
-        pixels = max(scene.size[0] * scene.size[1], 500_000)
-        curves = scene.curves.first(int(CURVE_POINTS_PER_PIXEL * pixels))
-        most = int(FRAGMENTS_PER_PIXEL * pixels)
-        yield from self._from_fragments(curves, search, (FRAGMENTS, SLANTED_FRAGMENTS), most, np.eye(3))
-        yield from self._from_constellations(curves, search)
-        if (table_from_scene := search.table_from_scene()) is not None:
-            yield from self._from_fragments(curves, search, (FRAGMENTS,), most, table_from_scene)
+        return _Proposals(self._shelves, scene, search).all()
 
-    def _from_fragments(
-        self, curves: Curves, search: Search, shelves: tuple[str, ...], most: int, table_from_scene: np.ndarray
+
+class _Proposals:
+    def __init__(self, shelves: Mapping[str, Shelf], scene: TracedScene, search: Search) -> None:
+        self._shelves, self._scene, self._search = shelves, scene, search
+        self._megapixels = max(scene.size[0] * scene.size[1] / 1e6, 0.5)
+
+    def all(self) -> Iterator[Hypotheses]:
+        scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._megapixels)
+        curves = scene.curves.first(points)
+        while True:
+            found = search.found
+            yield from self._from_fragments(Reading(scene, curves), 1)
+            curves = self._unexplained(curves)
+            yield from self._from_constellations(curves)
+            if search.found < found + CROWDED or len(scene.curves.points) <= points:
+                break
+            curves = self._unexplained(scene.curves).first(points)
+        if len(curves) > BUSY:
+            borders = scene.borders.first(points // 3)
+            yield from self._from_fragments(Reading(scene, borders), 0.5)
+            curves = curves.first(points // 3).joined(borders.first(points // 6))
+        if not len(curves := self._unexplained(curves)):
+            return
+        reading = Reading(scene, curves, search.table_from_scene())
+        if reading.rectified:
+            yield from self._from_fragments(reading, 0.5)
+        yield from self._in_batches(reading, reading.sweeps(), (SWEEPS,), 0.125)
+        yield from self._from_landmarks(reading)
+
+    def _unexplained(self, curves: Curves) -> Curves:
+        return curves.without(self._search.explained(curves.points))
+
+    def _from_fragments(self, reading: Reading, effort: float) -> Iterator[Hypotheses]:
+        shelves = (FRAGMENTS,) if reading.rectified else (FRAGMENTS, SLANTED_FRAGMENTS)
+        return self._in_batches(reading, reading.fragments, shelves, effort)
+
+    def _in_batches(
+        self, reading: Reading, fragments: np.ndarray, shelves: tuple[str, ...], effort: float
     ) -> Iterator[Hypotheses]:
-        scene_from_table = np.linalg.inv(table_from_scene)
-        points = np.clip(project(table_from_scene, curves.points), -1e5, 1e5)
-        sums, fragments = cut_fragments(points, curves.starts, curves.closed, STEP, WINDOWS, SHORTEST)
-        lengths = fragments[:, END] - fragments[:, BEGIN]
-        quality = curves.relevance / np.diff(curves.starts)
-        promise = np.minimum(lengths, 200) * np.sqrt(fragments[:, BEND]) * quality[fragments[:, CURVE].astype(int)]
-        waiting = fragments[np.argsort(-promise, kind="stable")[:most]]
-        rows = (waiting[:, [BEGIN]] + (waiting[:, [END]] - waiting[:, [BEGIN]]) * _PROBES).astype(int)
-        probes = project(scene_from_table, (sums[rows + 1] - sums[rows]).view(float).reshape(-1, len(_PROBES), 2))
-        size = FIRST_BATCH
+        promise = reading.promise(fragments)
+        waiting, size = np.argsort(-promise)[: int(effort * MOST_FRAGMENTS * self._megapixels)], FIRST_BATCH
         while len(waiting):
+            batch, waiting = waiting[:size], waiting[size:]
+            probes = reading.probes(fragments[batch])
             for name in shelves:
-                batch = waiting[:size][_unexplained(search, probes[:size])]
-                slanted = name == SLANTED_FRAGMENTS
-                batch = batch[batch[:, SPAN] >= FEWEST_SLANTED_SPANS] if slanted else batch
-                descriptors, frames, usable = describe(sums, batch, slanted)
-                yield self._hypotheses(name, descriptors[usable], frames[usable], scene_from_table)
-            waiting, probes, size = waiting[size:], probes[size:], 2 * size
+                rows = batch[self._search.explained(probes.reshape(-1, 2)).reshape(probes.shape[:2]).sum(1) < 2]
+                if slanted := name == SLANTED_FRAGMENTS:
+                    rows = rows[fragments[rows, SPAN] >= enrolling.FEWEST_SLANTED_SPANS]
+                if len(rows):
+                    descriptors, frames, usable = describe(reading.sums, fragments[rows], slanted)
+                    # A fragment with fine features seldom finds a neighbour by chance.
+                    odds = promise[rows] + 1.5 * np.log((descriptors[:, 4:] ** 2).sum(1) + 1e-3)
+                    queries = descriptors[usable], frames[usable], odds[usable]
+                    yield from self._hits(name, *queries, FEWEST_HYPOTHESES + size // 16, reading.scene_from_table)
+            size *= 3
 
-    def _from_constellations(self, curves: Curves, search: Search) -> Iterator[Hypotheses]:
-        curves = curves.without(search.explained(curves.points))
+    def _from_constellations(self, curves: Curves) -> Iterator[Hypotheses]:
         spots = find_spots(curves.points, curves.starts, curves.closed, STEP)
-        arcs = find_arcs(curves.points, curves.starts)
-        yield self._hypotheses(PAIRS, *describe_pairs(np.concatenate([spots, arcs]), False), np.eye(3))
-        yield self._hypotheses(SLANTED_PAIRS, *describe_pairs(spots, True), np.eye(3))
+        for name, some in (
+            (PAIRS, np.concatenate([spots, find_arcs(curves.points, curves.starts)])),
+            (SLANTED_PAIRS, spots),
+        ):
+            if len(some):
+                descriptors, frames = describe_pairs(some, name == SLANTED_PAIRS)
+                # A pair looks the same turned over.
+                frames = np.concatenate([frames, frames * np.array([1, -1, 1], np.float32)])
+                queries = np.tile(descriptors, (2, 1)), frames, 2 * np.log(_sizes(frames))
+                yield from self._hits(name, *queries, 2 * FEWEST_HYPOTHESES)
 
-    def _hypotheses(
-        self, name: str, descriptors: np.ndarray, frames: np.ndarray, scene_from_table: np.ndarray
-    ) -> Hypotheses:
-        pairs = name in (PAIRS, SLANTED_PAIRS)
+    def _from_landmarks(self, reading: Reading) -> Iterator[Hypotheses]:
+        (corners, places, odds), most = reading.corners(), int(MOST_CORNERS * self._megapixels**0.5)
+        order = np.argsort(-odds)
+        order = order[~self._search.explained(places[order])][: 8 * most]
+        # The same corner lies on several curves.
+        order = order[np.sort(np.unique((places[order] // 8) @ (1, 1e5), return_index=True)[1])][:most]
+        if len(order):
+            spots = spots_as_landmarks(reading.spots()[: most // 4])
+            landmarks, odds = (
+                np.concatenate([corners[order], spots]),
+                np.append(odds[order], [odds[order[0]]] * len(spots)),
+            )
+            descriptors, frames, rows = describe_landmark_pairs(
+                landmarks, NEAREST_LANDMARKS, max(self._scene.size) / 2, True
+            )
+            queries = descriptors, frames, 0.3 * odds[rows].sum(1)
+            yield from self._hits(LANDMARKS, *queries, 3 * FEWEST_HYPOTHESES, reading.scene_from_table)
+
+    def _hits(
+        self,
+        name: str,
+        descriptors: np.ndarray,
+        frames: np.ndarray,
+        odds: np.ndarray,
+        size: int,
+        scene_from_table: np.ndarray | None = None,
+    ) -> Iterator[Hypotheses]:
+        """The likeliest hits on a shelf, `size` at a time, given each query's log odds of lying on a part."""
+        forms = 1 if name in (PAIRS, SLANTED_PAIRS, LANDMARKS) else 4
         views, poses, queries, distances = look_up(
-            self._shelves[name], descriptors, frames, 1 if pairs else 4, RADIUS[name], NEIGHBOURS * (1 + pairs)
+            self._shelves[name], descriptors, frames, forms, RADIUS[name], NEIGHBOURS
         )
-        if pairs:  # a pair looks the same turned over
-            mirrored = look_up(
-                self._shelves[name],
-                descriptors,
-                frames * np.array([1, -1, 1], np.float32),
-                1,
-                RADIUS[name],
-                2 * NEIGHBOURS,
-            )[1]
-            views, queries, distances = (np.tile(values, 2) for values in (views, queries, distances))
-            poses = np.concatenate([poses, mirrored])
-        order = np.argsort(distances, kind="stable")
-        anchors = np.c_[project(scene_from_table, frames[:, :, 2]), np.sqrt((frames[:, :, :2] ** 2).sum((1, 2)))]
-        slanted = name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) or scene_from_table[0, 0] != 1
-        freedom = Freedom.AFFINE if slanted else Freedom.SIMILARITY
-        return Hypotheses(views[order], scene_from_table @ poses[order], anchors[queries[order]], freedom)
+        ranks = np.arange(len(queries)) - np.searchsorted(queries, queries)
+        waiting = np.argsort(6 * distances / RADIUS[name] + np.log1p(ranks) - odds[queries], kind="stable")
+        slanted = name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) or scene_from_table is not None
+        found = first_found = self._search.found
+        while len(waiting):
+            batch, waiting = waiting[:size], waiting[size:]
+            some, own_frames = poses[batch], frames[queries[batch]]
+            anchors = np.column_stack([own_frames[:, :, 2], _sizes(own_frames)])
+            if scene_from_table is not None:
+                some, anchors[:, :2] = scene_from_table @ some, project(scene_from_table, anchors[:, :2])
+            yield Hypotheses(views[batch], some, anchors, Freedom.AFFINE if slanted else Freedom.SIMILARITY)
+            if self._search.found == found and found < first_found + CROWDED:
+                break
+            found, size = self._search.found, 2 * size
 
 
-def _unexplained(search: Search, probes: np.ndarray) -> np.ndarray:
-    return search.explained(probes.reshape(-1, 2)).reshape(probes.shape[:2]).sum(1) < 2
+def _sizes(frames: np.ndarray) -> np.ndarray:
+    return np.sqrt((frames[:, :, :2] ** 2).sum((1, 2)))

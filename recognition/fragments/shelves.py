@@ -7,22 +7,24 @@ import numpy as np
 
 from recognition.compiling import kernel
 from recognition.fragments.describing import AXIS_SIGNS, FORM_SIGNS
-from recognition.fragments.tree import build_tree, find_nearest
-
-# Once a near neighbour is known, those much further are chance likenesses.
-RIVAL_FACTOR, RIVAL_MARGIN = 2.0, 0.04
+from recognition.fragments.tree import LEAF_SIZE, RIVAL_FACTOR, RIVAL_MARGIN, build_tree, find_nearest, pack_leaves
 
 
 class Shelf(NamedTuple):
-    descriptors: np.ndarray
-    frames: np.ndarray  # (n, 2, 3) model_from_standard
+    blocks: np.ndarray
+    frames: np.ndarray  # (slots, 2, 3) model_from_standard
     views: np.ndarray
     boxes: np.ndarray
 
     @classmethod
     def build(cls, descriptors: np.ndarray, frames: np.ndarray, views: np.ndarray) -> "Shelf":
         order, boxes = build_tree(descriptors)
-        return cls(descriptors[order], frames[order], views[order].astype(np.int32), boxes)
+        blocks, places = pack_leaves(descriptors.take(order, axis=0), len(boxes) // 2)
+        rows = np.zeros(len(blocks) * blocks.shape[2], np.int64)
+        rows[places] = order
+        if not len(order):
+            return cls(blocks, np.zeros((0, 2, 3), np.float32), np.zeros(0, np.int32), boxes)
+        return cls(blocks, frames.take(rows, axis=0), views[rows].astype(np.int32), boxes)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Shelf":
@@ -40,14 +42,14 @@ def look_up(
     room = len(descriptors) * most
     views, poses = np.empty(room, np.int32), np.zeros((room, 3, 3))
     queries, distances = np.empty(room, np.int64), np.empty(room)
-    best, stack, query = np.empty((most, 3)), np.empty((64, 2)), np.empty(descriptors.shape[1], np.float32)
-    count = 0
+    best, stack, query = np.empty((most, 3)), np.empty((256, 2)), np.empty(descriptors.shape[1], np.float32)
+    sums, count = np.empty(LEAF_SIZE, np.float32), 0
     for row in range(len(descriptors)):
         best[:, 0], best[:, 1] = radius**2, -1
         for form in range(forms):
             for term in range(len(query)):
                 query[term] = descriptors[row, term] * FORM_SIGNS[form, term]
-            find_nearest(shelf.descriptors, shelf.boxes, query, form, best, stack)
+            find_nearest(shelf.blocks, shelf.boxes, query, form, best, stack, sums)
         for slot in range(most):
             distance, hit = np.sqrt(best[slot, 0]), int(best[slot, 1])
             if hit < 0 or distance > RIVAL_FACTOR * np.sqrt(best[0, 0]) + RIVAL_MARGIN:

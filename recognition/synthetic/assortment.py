@@ -1,33 +1,60 @@
 """Catalogues and scenes of every kind mixed, for fitting the score and for checking it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from recognition.outlines import Part
-from recognition.synthetic.drafting import Rng
+import numpy as np
+import shapely
+
+from recognition.outlines import Outline, Part
+from recognition.synthetic.drafting import Rng, largest
 from recognition.synthetic.finishes import FINISHES
 from recognition.synthetic.grounds import TEXTURES
 from recognition.synthetic.scenes import Scene, compose
 from recognition.synthetic.settings import Setting
-from recognition.synthetic.shapes import catalogue, figure, plain, plate, polygon
+from recognition.synthetic.shapes import blank, catalogue, figure, plain, plate, polygon, tag
 
-_MIXES = ((plate, figure), (plate,), (plate, plate, figure, polygon, plain), (figure, polygon, plain))
+SCENES = 16
+_MIXES = (
+    (plate, figure, tag),
+    (tag, tag, plate),
+    (plate, tag, figure, polygon, plain, tag, blank),
+    (figure, polygon, tag),
+)
 
 
-def assorted_trials(rng: Rng, catalogues: int, scenes_each: int) -> Iterator[tuple[list[Part], Iterator[Scene]]]:
-    for number in range(catalogues):
-        makers = _MIXES[number % len(_MIXES)]
-        parts = catalogue(int(rng.choice([20, 60, 250] if plain not in makers else [15, 40])), rng, makers)
-        yield parts, (compose(parts, _any_setting(rng), rng) for _ in range(scenes_each))
+def assorted_trial(seed: int, number: int) -> tuple[list[Part], list[Scene]]:
+    """Parts as they are enrolled, and scenes of those parts as they were really made."""
+    rng, makers = np.random.default_rng([seed, number]), _MIXES[number % len(_MIXES)]
+    parts = catalogue(int(rng.choice([8, 20, 40] if plain in makers else [10, 20, 50, 200, 600])), rng, makers)
+    made = [Part(part.name, (_as_made(part.views[0], rng),)) for part in parts[:60]]
+    return parts, [compose(made, _any_setting(rng), rng) for _ in range(SCENES)]
+
+
+def _as_made(outline: Outline, rng: Rng) -> Outline:
+    """Two parts in five are a little out of shape, as moulded parts and traced photos are, and a few are damaged."""
+    shape, size = outline.polygon, outline.diameter
+    if rng.random() < 0.08:
+        x, y = shape.exterior.interpolate(rng.random(), normalized=True).coords[0]
+        spot = shapely.Point((x, y) if rng.random() < 0.5 else (0.6 * x, 0.6 * y))
+        shape = largest(shape - spot.buffer(size * rng.uniform(0.01, 0.03)))
+    if rng.random() < 0.6:
+        return Outline.from_polygon(shape)
+    waves = rng.normal(0, 1, (8, 2, 2)) * np.geomspace(4, 50, 8)[:, None, None] / size
+    heights = size * rng.uniform(0.0004, 0.003) * np.geomspace(1, 0.3, 8)[:, None, None]
+    phases = rng.uniform(0, 7, (8, 1, 2))
+    warped = shapely.transform(
+        shape.segmentize(size / 60), lambda at: at + (heights * np.sin(at @ waves + phases)).sum(0)
+    )
+    return Outline.from_polygon(largest(warped.buffer(0)))
 
 
 def _any_setting(rng: Rng) -> Setting:
-    size = rng.choice([60, 110, 200, 280, 280, 420])
+    size = rng.choice([60, 110, 200, 280, 280, 280, 350, 500])
     setting = Setting(
         size=(640, 480) if size < 150 else (1024, 768),
         count=(1, 2) if size > 400 else (2, 6),
-        strangers=(0, 1) if size > 400 else (1, 4),
-        stranger_makers=(plate, plate, plate, figure, polygon, plain),
+        strangers=(0, 2) if size > 400 else (1, 5),
+        stranger_makers=(tag, tag, tag, tag, blank, blank, plate, figure, plain),
         diameter=(0.7 * size, 1.4 * size),
         min_visible=rng.choice([0.45, 0.45, 0.6, 1]),
         cut_by_frame=rng.random() < 0.6,
@@ -44,7 +71,7 @@ def _any_setting(rng: Rng) -> Setting:
         setting = replace(
             setting,
             thickness=rng.choice([0, 0.01, 0.025]),
-            kerf=rng.choice([0.001, 0.004]),
+            kerf=rng.choice([0.001, 0.004, 0.009]),
             roughness=rng.choice([0, 0.3, 0.6, 1.2]) * min(size / 200, 1),
             distortion=rng.choice([0, 0.02]),
             exposure=(0.25, 1.1),

@@ -147,8 +147,16 @@ def stone(rng: Rng, width: int, height: int) -> np.ndarray:
     return _weather(rng, _tint(rng, np.sin(field) if rng.random() < 0.3 else field, int(rng.integers(2, 5))), 0.08)
 
 
+def linen(rng: Rng, width: int, height: int) -> np.ndarray:
+    """Threads or grit only a few pixels wide, which put an edge of some direction almost everywhere."""
+    grain, stretch = rng.uniform(1.5, 4), rng.choice([1, 4, 20])
+    field = waves(rng, width, height, grain, stretch) + waves(rng, height, width, grain, stretch).T
+    return _weather(rng, _tint(rng, field * rng.uniform(0.2, 0.6)), 0.05)
+
+
 GROUNDS: dict[str, Ground] = {
-    ground.__name__: ground for ground in (paper, leaves, stripes, weave, chequers, cracks, bubbles, wood, tiles, stone)
+    ground.__name__: ground
+    for ground in (paper, leaves, stripes, weave, chequers, cracks, bubbles, wood, tiles, stone, linen)
 }
 # Clutter is the most varied, so it comes up most often.
 TEXTURES = (*(name for name in GROUNDS if name != "paper"), "leaves", "leaves", "stone")

@@ -17,6 +17,30 @@ def draw_plate(rng: Rng) -> shapely.Polygon:
     return shape
 
 
+def draw_blank(rng: Rng) -> shapely.Polygon:
+    """A disc, an egg, a strip or a four-sided offcut."""
+    kind, height = rng.integers(6), rng.uniform(0.3, 0.95)
+    if kind == 0:
+        return disc((0, 0), 1)
+    if kind <= 2:
+        discs = [disc(rng.uniform(-0.6, 0.6, 2), rng.uniform(0.25, 0.7)) for _ in range(rng.integers(2, 4))]
+        return shapely.union_all(discs).convex_hull
+    corners = np.array([(-1, -height), (1, -height), (1, height), (-1, height)])
+    corners[2:] *= rng.uniform(0.3, 1, (2, 2)) if kind == 3 else 1
+    return shapely.MultiPoint(corners).convex_hull
+
+
+def draw_tag(rng: Rng) -> shapely.Polygon:
+    """A blank with a few notches and tabs, and often no hole: so plain that any two are nearly alike."""
+    shape = draw_blank(rng)
+    for _ in range(rng.integers(1, 5)):
+        shape = (notch if rng.random() < 0.55 else _add_tab)(rng, shape, rng.uniform(0.05, 0.16))
+    shape = rounded(shape, rng.choice([0.01, 0.025, 0.05]))
+    for _ in range(rng.choice([0, 0, 0, 1, 2, 3])):
+        shape = drill(rng, shape, rng.uniform(0.06, 0.16))
+    return shape
+
+
 def _bracket(rng: Rng) -> shapely.Polygon:
     """An L, U or Z, not always square."""
     legs = rng.integers(2, 4)

@@ -20,6 +20,16 @@ def plate(rng: Rng) -> Outline:
     return _standard(plates.draw_plate(rng))
 
 
+def tag(rng: Rng) -> Outline:
+    """A plain blank with a few notches, tabs or holes."""
+    return _standard(plates.draw_tag(rng))
+
+
+def blank(rng: Rng) -> Outline:
+    """A convex shape with no features at all."""
+    return _standard(plates.draw_blank(rng))
+
+
 def polygon(rng: Rng) -> Outline:
     """A non-convex polygon of 6 to 12 sides: a triangle whose sides are broken inwards or outwards in turn."""
     sides = rng.integers(6, 13)

@@ -17,25 +17,24 @@ def link_edges(table: np.ndarray, number_at: np.ndarray) -> np.ndarray:
     """Each edge's neighbour on either side, (n, 2), or -1. Neighbours choose each other, whatever their polarity."""
     neighbours = np.full((len(table), 2), -1, np.int32)
     costs = np.full((len(table), 2), np.float32(1e9))
-    height, width = number_at.shape
-    for y in range(1, height - 1):
-        for x in range(1, width - 1):
-            one = number_at[y, x]
-            if one < 0:
+    for one in range(len(table)):
+        x, y = int(table[one, X] + 0.5), int(table[one, Y] + 0.5)
+        for other in (number_at[y, x + 1], number_at[y + 1, x - 1], number_at[y + 1, x], number_at[y + 1, x + 1]):
+            if other < 0:
                 continue
-            for other in (number_at[y, x + 1], number_at[y + 1, x - 1], number_at[y + 1, x], number_at[y + 1, x + 1]):
-                if other < 0:
-                    continue
-                dx, dy = table[other, X] - table[one, X], table[other, Y] - table[one, Y]
-                along_one = dy * table[one, NX] - dx * table[one, NY]
-                along_other = dx * table[other, NY] - dy * table[other, NX]
-                alike = table[one, NX] * table[other, NX] + table[one, NY] * table[other, NY]
-                if along_one * along_other * alike >= 0 or abs(alike) < 0.3:
-                    continue
-                cost = 3 * np.sqrt(dx * dx + dy * dy) - abs(along_one) - abs(along_other) - abs(alike)
-                for edge, partner, side in ((one, other, int(along_one > 0)), (other, one, int(along_other > 0))):
-                    if cost < costs[edge, side]:
-                        costs[edge, side], neighbours[edge, side] = cost, partner
+            dx, dy = table[other, X] - table[one, X], table[other, Y] - table[one, Y]
+            along_one = dy * table[one, NX] - dx * table[one, NY]
+            along_other = dx * table[other, NY] - dy * table[other, NX]
+            alike = table[one, NX] * table[other, NX] + table[one, NY] * table[other, NY]
+            if along_one * along_other * alike >= 0 or abs(alike) < 0.3:
+                continue
+            cost = 3 * np.sqrt(dx * dx + dy * dy) - abs(along_one) - abs(along_other) - abs(alike)
+            for edge, partner, side in (
+                (one, int(other) + 0, int(along_one > 0)),
+                (int(other) + 0, one, int(along_other > 0)),
+            ):
+                if cost < costs[edge, side]:
+                    costs[edge, side], neighbours[edge, side] = cost, partner
     for edge in range(len(table)):
         for side in range(2):
             partner = neighbours[edge, side]
@@ -65,6 +64,17 @@ def walk_chains(neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 starts[chains] = filled
             filled = starts[chains]
     return order[:filled], starts[: chains + 1]
+
+
+def strongest_chains(
+    table: np.ndarray, order: np.ndarray, starts: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """In dense texture, only the `most` chains with the greatest summed strength are worth joining."""
+    if len(starts) <= most + 1:
+        return order, starts
+    lengths, weights = np.diff(starts), np.add.reduceat(np.sqrt(table[:, STRENGTH]).take(order), starts[:-1])
+    kept = weights >= np.partition(weights, -most)[-most]
+    return order[np.repeat(kept, lengths)], np.concatenate([[0], np.cumsum(lengths[kept])]).astype(np.int32)
 
 
 @kernel

@@ -11,26 +11,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.chains import cut_at_junctions, link_edges, walk_chains
-from recognition.tracing.edges import CHROMA_WEIGHT, NX, NY, STRENGTH, Edges, X, Y
+from recognition.tracing.chains import cut_at_junctions, link_edges, strongest_chains, walk_chains
+from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
+from recognition.tracing.regions import reduced_colours, region_borders
+from recognition.tracing.sides import clarity, colour_at, sum_sides
 
 SHORTEST_CURVE = 12  # edges: a hole of four pixels
+CHAINS_PER_MEGAPIXEL = 2000
 WIDEST_GAP = 12  # pixels
 SIDE_OFFSET = 2.5  # pixels from an edge to where its blur has faded
 END_EDGES = 6  # the edges that give a piece's end its direction and colours
 DEAREST_JOIN = 4.5
+BORDER_TOLERANCES = (11.0, 22.0)  # grey levels
 _DX, _DY, _COLOUR, _CONTRAST = 2, 3, 4, 7  # columns of a walk's end, after X and Y
 
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Polylines with points about a pixel apart, the likeliest to bound an object first."""
+    """Polylines with points a pixel or two apart, the likeliest to bound an object first."""
 
     points: np.ndarray  # (m, 2), curve after curve
     starts: np.ndarray  # (k + 1,)
     closed: np.ndarray  # (k,)
-    contrast: np.ndarray  # (k,) mean edge strength
-    relevance: np.ndarray  # (k,) falling
+    relevance: np.ndarray  # (k,) falling; roughly log odds
 
     def __len__(self) -> int:
         return len(self.closed)
@@ -42,7 +45,12 @@ class Curves:
         lengths = np.diff(self.starts)[numbers]
         starts = np.concatenate([[0], np.cumsum(lengths)])
         rows = np.repeat(self.starts[numbers] - starts[:-1], lengths) + np.arange(starts[-1])
-        return Curves(self.points[rows], starts, self.closed[numbers], self.contrast[numbers], self.relevance[numbers])
+        return Curves(self.points.take(rows, axis=0), starts, self.closed[numbers], self.relevance[numbers])
+
+    def joined(self, other: "Curves") -> "Curves":
+        starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
+        points, closed = np.concatenate([self.points, other.points]), np.concatenate([self.closed, other.closed])
+        return Curves(points, starts, closed, np.concatenate([self.relevance, other.relevance]))
 
     def first(self, points: int) -> "Curves":
         """The most relevant curves, until they hold this many points."""
@@ -56,28 +64,29 @@ class Curves:
 
 def find_curves(planes: np.ndarray, edges: Edges) -> Curves:
     order, chain_starts = walk_chains(link_edges(*edges))
+    most = int(CHAINS_PER_MEGAPIXEL * max(edges.number_at.size / 1e6, 1))
+    order, chain_starts = strongest_chains(edges.table, order, chain_starts, most)
     piece_starts = cut_at_junctions(*edges, order, chain_starts)
     heads, tails = _walk_ends(planes, edges.table, order, piece_starts)
     joins, costs = _possible_joins(heads, tails, piece_starts, *edges.number_at.shape)
     following = _choose_joins(joins, np.argsort(costs), len(heads))
     numbers, starts, closed = _follow_walks(following, order, piece_starts)
-    contrast, unevenness = _measure_curves(planes, edges.table, numbers, starts).T
-    lengths = np.diff(starts)
-    relevance = lengths * np.sqrt(contrast) / (1.5 + unevenness)
-    ranking = np.argsort(-relevance, kind="stable")
-    ranked_starts = np.concatenate([[0], np.cumsum(lengths[ranking])])
-    ranked = np.repeat(starts[ranking] - ranked_starts[:-1], lengths[ranking]) + np.arange(len(numbers))
-    points = edges.table.take(numbers[ranked], axis=0)[:, :2].astype(float)
-    return Curves(points, ranked_starts, closed[ranking], contrast[ranking], relevance[ranking])
+    return _ranked(planes, edges.table.take(numbers, axis=0)[:, :2].astype(float), starts, closed)
 
 
-@kernel
-def colour_at(planes: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
-    """The nearest pixel, scaled so that distances between colours are comparable with grey levels."""
-    row, column = min(max(int(y + 0.5), 0), planes.shape[1] - 1), min(max(int(x + 0.5), 0), planes.shape[2] - 1)
-    last = len(planes) - 1
-    weight = CHROMA_WEIGHT if last else 0.0
-    return float(planes[0, row, column]), weight * planes[last // 2, row, column], weight * planes[last, row, column]
+def find_borders(planes: np.ndarray) -> Curves:
+    """The borders of even regions, at a strict and at a lenient idea of even."""
+    colours = reduced_colours(planes)
+    borders = [border for tolerance in BORDER_TOLERANCES for border in region_borders(colours, tolerance)]
+    points, starts = np.concatenate([np.zeros((0, 2)), *borders]), np.cumsum([0, *map(len, borders)])
+    return _ranked(planes, points, starts, np.ones(len(borders), bool))
+
+
+def _ranked(planes: np.ndarray, points: np.ndarray, starts: np.ndarray, closed: np.ndarray) -> Curves:
+    if not len(closed):
+        return Curves(points, starts, closed, np.zeros(0))
+    relevance = clarity(sum_sides(planes, points), starts[:-1], starts[1:]) + 1.5 * np.log(np.diff(starts))
+    return Curves(points, starts, closed, relevance).chosen(np.argsort(-relevance, kind="stable"))
 
 
 @kernel
@@ -209,28 +218,3 @@ def _follow_walks(
                 curves += 1
                 starts[curves] = filled
     return numbers[: starts[curves]], starts[: curves + 1], closed[:curves]
-
-
-@kernel
-def _measure_curves(planes: np.ndarray, table: np.ndarray, numbers: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Each curve's mean strength, and how much the colour changes from step to step on its evener side."""
-    measures, stride = np.zeros((len(starts) - 1, 2)), 5
-    for curve in range(len(measures)):
-        steps = range(starts[curve] + 1, starts[curve + 1], stride)
-        unevenness = np.inf
-        for offset in (-SIDE_OFFSET - 1.5, SIDE_OFFSET + 1.5):
-            change, before = 0.0, (0.0, 0.0, 0.0)
-            for position in steps:
-                edge, behind = numbers[position], numbers[position - 1]
-                dx, dy = table[edge, X] - table[behind, X], table[edge, Y] - table[behind, Y]
-                side = offset if dx * table[edge, NY] - dy * table[edge, NX] > 0 else -offset
-                now = colour_at(
-                    planes, table[edge, X] + side * table[edge, NX], table[edge, Y] + side * table[edge, NY]
-                )
-                if position > steps.start:
-                    change += min(abs(now[0] - before[0]) + abs(now[1] - before[1]) + abs(now[2] - before[2]), 30)
-                before = now
-                measures[curve, 0] += table[edge, STRENGTH] / (2 * len(steps))
-            unevenness = min(unevenness, change / (len(steps) - 1))
-        measures[curve, 1] = unevenness
-    return measures

@@ -147,7 +147,8 @@ def _find_crests(planes: np.ndarray, threshold: np.float32) -> tuple[np.ndarray,
                 sideways, peak = across > 0, np.sqrt(here[_SIZE, x])
                 before = np.sqrt(here[_SIZE, x - 1] if sideways else above[_SIZE, x])
                 after = np.sqrt(here[_SIZE, x + 1] if sideways else below[_SIZE, x])
-                shift = np.float32(0.5) * (after - before) / max(peak + peak - before - after, np.float32(1e-6))
+                # Just under a half, so that an edge's position always rounds to its own pixel.
+                shift = np.float32(0.499) * (after - before) / max(peak + peak - before - after, np.float32(1e-6))
                 major = abs(across) + np.sqrt(across * across + shear * shear) + np.float32(1e-6)
                 nx, ny = (major, shear) if sideways else (shear, major)
                 length = np.sqrt(nx * nx + ny * ny)

@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from recognition.tracing.curves import Curves, find_curves
+from recognition.tracing.curves import Curves, find_borders, find_curves
 from recognition.tracing.edges import Edges, colour_planes, find_edges
 
 
@@ -13,6 +14,11 @@ class TracedScene:
         """`pixels` is uint8, (height, width) grey or (height, width, 3) RGB."""
         self.pixels = pixels
         self.size = (pixels.shape[1], pixels.shape[0])
+
+    def reduced(self, factor: int) -> "TracedScene":
+        width, height = self.size[0] // factor, self.size[1] // factor
+        whole = self.pixels[: height * factor, : width * factor]
+        return TracedScene(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
 
     @cached_property
     def planes(self) -> np.ndarray:
@@ -25,3 +31,7 @@ class TracedScene:
     @cached_property
     def curves(self) -> Curves:
         return find_curves(self.planes, self.edges)
+
+    @cached_property
+    def borders(self) -> Curves:
+        return find_borders(self.planes)

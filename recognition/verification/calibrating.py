@@ -4,28 +4,33 @@ The search runs with the truth in place of the score, so the fit does not depend
 """
 
 import json
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
+from multiprocessing import get_context
 
 import numpy as np
+from scipy.optimize import Bounds, minimize
 from scipy.spatial import KDTree
-from sklearn.neural_network import MLPClassifier
+from scipy.special import expit
 
 from recognition.index import Index
 from recognition.searching import run_proposers
-from recognition.synthetic.assortment import assorted_trials
+from recognition.synthetic.assortment import assorted_trial
 from recognition.synthetic.scenes import Scene
 from recognition.tracing.resampling import polyline_length, resample
 from recognition.tracing.scenes import TracedScene
+from recognition.verification.examining import Examiner
 from recognition.verification.explanation import explain_scene
-from recognition.verification.matches import Examiner, Match
-from recognition.verification.scoring import WEIGHTS_FILE, Network
+from recognition.verification.matches import Match
+from recognition.verification.scoring import WEIGHTS_FILE, Network, inputs_of
 from recognition.verification.verifier import Verifier
 
-SEED, CATALOGUES, SCENES_EACH = 1, 100, 24
-NETWORKS, HIDDEN_UNITS = 4, 16  # their mean log odds is steadier than any one of them
+SEED, CATALOGUES = 1, 80
+HIDDEN_UNITS, DECAY = 16, 0.5
+PLAINLY_WRONG = -8  # log odds
 # A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,
 # and else everywhere but on a small share of the outline.
-MEAN_DISTANCE, LOCAL_DISTANCE, DIFFERING_SHARE = 0.006, 0.012, 0.04
+MEAN_DISTANCE, LOCAL_DISTANCE, DIFFERING_SHARE = 0.007, 0.012, 0.015
 _DOUBTFUL = 0.1  # the score given to wrong matches, which keeps them in play to the end
 
 
@@ -49,46 +54,62 @@ class Truth:
         own = match.pairs[:, :2]
         if not np.abs(own.mean(0) - points.mean(0)).max() < 0.1 * diameter:
             return False
-        distances = np.maximum(np.concatenate([tree.query(own)[0], KDTree(own).query(points[::2])[0]]) - 0.5, 0)
-        if part == self._catalogue.name_of(match.view) and distances.mean() < MEAN_DISTANCE * diameter:
-            return True
-        return bool(np.mean(distances > LOCAL_DISTANCE * diameter) < DIFFERING_SHARE / 2)
+        outward, inward = (np.maximum(each[0] - 0.5, 0) for each in (tree.query(own), KDTree(own).query(points[::2])))
+        distances = np.concatenate([outward, inward])
+        differing = np.mean(distances > LOCAL_DISTANCE * diameter)
+        but_for_a_hole = outward.max() < LOCAL_DISTANCE * diameter
+        if part == self._catalogue.name_of(match.view) or but_for_a_hole:
+            return bool(distances.mean() < MEAN_DISTANCE * diameter or differing < 3 * DIFFERING_SHARE)
+        return bool(differing < DIFFERING_SHARE)
 
 
-def gather_examples(seed: int, catalogues: int) -> np.ndarray:
-    """Rows of features, each followed by whether the match was right."""
-    examples = []
-    for parts, scenes in assorted_trials(np.random.default_rng(seed), catalogues, SCENES_EACH):
-        index = Index.train(parts)
-        for scene in scenes:
-            truth = Truth(index, scene)
-            verifier = Verifier(Examiner(index.catalogue, TracedScene(scene.pixels), truth), None, False)
-            run_proposers(verifier, index.proposers("auto"))
-            explain_scene(verifier)
-            examples += truth.examples
+def gather_examples(number: int, seed: int = SEED) -> np.ndarray:
+    """Rows of features from one catalogue's scenes, each followed by whether the match was right."""
+    parts, scenes = assorted_trial(seed, number)
+    index, examples = Index.train(parts), []
+    for scene in scenes:
+        truth = Truth(index, scene)
+        verifier = Verifier(Examiner(index.catalogue, TracedScene(scene.pixels), truth), None, False)
+        run_proposers(verifier, index.proposers("auto"))
+        explain_scene(verifier)
+        examples += truth.examples
     return np.array(examples)
 
 
 def fit_network(examples: np.ndarray) -> Network:
-    features, right = examples[:, :-1], examples[:, -1]
-    low, high = np.quantile(features, [0.0005, 0.9995], axis=0)
-    mean, deviation = features.mean(0), features.std(0) + 1e-6
-    standard = (features.clip(low, high) - mean) / deviation
-    networks = [
-        MLPClassifier((HIDDEN_UNITS,), alpha=0.01, batch_size=256, learning_rate_init=0.003, random_state=seed).fit(
-            standard, right
-        )
-        for seed in range(NETWORKS)
-    ]
-    weights = np.hstack([network.coefs_[0] for network in networks]) / deviation[:, None]
-    return Network(
-        low=low,
-        high=high,
-        hidden_weights=weights,
-        hidden_biases=np.concatenate([network.intercepts_[0] for network in networks]) - mean @ weights,
-        output_weights=np.concatenate([network.coefs_[1][:, 0] for network in networks]) / NETWORKS,
-        output_bias=np.mean([network.intercepts_[1][0] for network in networks]),
-    )
+    """Maximum likelihood with bounded signs, so that on real photos no evidence can count the wrong way."""
+    inputs, right = inputs_of(examples[:, :-1]), examples[:, -1]
+    low, high = np.quantile(inputs, [0.0002, 0.9998], axis=0)
+    mean, deviation = inputs.mean(0), inputs.std(0) + 1e-6
+    standard = np.column_stack([(inputs.clip(low, high) - mean) / deviation, np.ones(len(inputs))])
+    # Most wrong matches are so plainly wrong that a linear fit can set them aside.
+    weights, _ = _fit(standard, right, hidden_units=0)
+    close = (standard @ weights[:, 0] > PLAINLY_WRONG) | (right > 0) | (np.arange(len(right)) % 10 == 0)
+    weights, gains = _fit(standard[close], right[close], HIDDEN_UNITS)
+    scaled = weights[:-1] / deviation[:, None]
+    return Network(low, high, scaled, weights[-1] - mean @ scaled, gains)
+
+
+def _fit(inputs: np.ndarray, right: np.ndarray, hidden_units: int) -> tuple[np.ndarray, np.ndarray]:
+    """Weights, with the biases as their last row, and gains. None but the biases may be negative."""
+    shape = inputs.shape[1], 1 + hidden_units
+    split = shape[0] * shape[1]
+    is_bias = np.arange(split + hidden_units) // shape[1] == shape[0] - 1
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        sums, gains, decayed = inputs @ parameters[:split].reshape(shape), parameters[split:], parameters * ~is_bias
+        hidden = np.tanh(sums[:, 1:])
+        log_odds = sums[:, 0] + hidden @ gains
+        errors = expit(log_odds) - right
+        slopes = np.column_stack([errors, errors[:, None] * gains * (1 - hidden**2)])
+        gradient = np.concatenate([(inputs.T @ slopes).ravel(), errors @ hidden]) + 2 * DECAY * decayed
+        return np.logaddexp(0, log_odds).sum() - log_odds @ right + DECAY * decayed @ decayed, gradient
+
+    rng = np.random.default_rng(SEED)
+    start = np.where(is_bias, rng.normal(-1, 1, len(is_bias)), rng.exponential(0.05, len(is_bias)))
+    bounds = Bounds(np.where(is_bias, -np.inf, 0), np.inf)
+    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 800}).x
+    return fitted[:split].reshape(shape), fitted[split:]
 
 
 def save_network(network: Network) -> None:
@@ -97,4 +118,5 @@ def save_network(network: Network) -> None:
 
 
 if __name__ == "__main__":
-    save_network(fit_network(gather_examples(SEED, CATALOGUES)))
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        save_network(fit_network(np.concatenate(list(pool.map(gather_examples, range(CATALOGUES))))))

@@ -7,10 +7,11 @@ import numpy as np
 
 from recognition.artefacts import Artefact
 from recognition.errors import InputError
-from recognition.outlines import Part
+from recognition.outlines import Outline, Part
 from recognition.proposing import Training
+from recognition.results import Candidate
 from recognition.verification import relatives
-from recognition.verification.shapes import Shapes, sample_rings, tabulate
+from recognition.verification.shapes import Shapes, polar_raster, sample_rings, tabulate
 
 _NO_HAND = 2
 
@@ -57,9 +58,22 @@ class Catalogue:
             raise InputError(f"the index has no part named {min(strange)!r}")
         return np.where(np.array([name in wanted for name in self.names])[self.shapes.owners], hands, _NO_HAND)
 
-    def samples(self, view: int, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    def samples(self, view: int, spacing: float, blur: float) -> tuple[np.ndarray, np.ndarray]:
         first, end = self.shapes.first_rings[view : view + 2]
-        return sample_rings(self.shapes.ring_points, self.shapes.ring_starts[first : end + 1], spacing)
+        return sample_rings(self.shapes.ring_points, self.shapes.ring_starts[first : end + 1], spacing, blur)
+
+    def most_alike(self, outline: Outline, count: int) -> list[Candidate]:
+        """The parts that cover an outline best, scored by the share of their joint area that they have in common."""
+        raster = polar_raster(outline)
+        areas = relatives.ring_areas(raster)
+        views = relatives.nearest_views(self._areas, areas, np.inf)[: 2 * count]
+        rows = relatives.alignments(self.shapes.polar, raster, views, np.inf)
+        scores: dict[str, float] = {}
+        for view, _, _, difference in rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")].tolist():
+            if len(scores) < count and self.name_of(int(view)) not in scores:
+                both = 1 + float(self._areas[int(view)].sum() / (areas.sum() + 1))
+                scores[self.name_of(int(view))] = max((both - difference) / (both + difference), 0)
+        return sorted((Candidate(*entry) for entry in scores.items()), key=lambda candidate: -candidate.score)
 
     def kin(self, view: int) -> Kin:
         if view not in self._kin:
@@ -67,8 +81,9 @@ class Catalogue:
         return self._kin[view]
 
     def _find_kin(self, view: int) -> Kin:
-        others = relatives.nearest_views(self._areas, view, relatives.RELATED)
-        rows = relatives.alignments(self.shapes.polar, view, others, relatives.RELATED)
+        others = relatives.nearest_views(self._areas, self._areas[view], relatives.RELATED)
+        others = np.union1d(others, [view])
+        rows = relatives.alignments(self.shapes.polar, self.shapes.polar[view], others, relatives.RELATED)
         rows = rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")]
         views, matrices = rows[:, relatives.VIEW].astype(np.int32), relatives.aligning_matrices(rows)
         own = (views == view) & (rows[:, relatives.DIFFERENCE] < relatives.IDENTICAL)
@@ -81,12 +96,12 @@ class Catalogue:
         return Kin(views[rest], matrices[rest], symmetry, matrices[own & (rows[:, relatives.MIRRORED] == 1)])
 
     def _fine_samples(self, view: int) -> np.ndarray:
-        return self.samples(view, relatives.COINCIDENT)[0]
+        return self.samples(view, relatives.COINCIDENT, relatives.COINCIDENT / 2)[0]
 
     def _twin_groups(self) -> list[list[str]]:
         shapes, grouped, groups = self.shapes, set(), []
         for view in range(len(shapes.owners)):
-            others = relatives.nearest_views(self._areas, view, relatives.IDENTICAL / 2)
+            others = relatives.nearest_views(self._areas, self._areas[view], relatives.IDENTICAL / 2)
             others = others[shapes.owners[others] > shapes.owners[view]]
             if self.name_of(view) in grouped or not len(others):
                 continue
@@ -100,7 +115,7 @@ class Catalogue:
         shapes = self.shapes
         if abs(shapes.perimeters[view] / shapes.perimeters[other] - 1) > 0.03:
             return False
-        rows = relatives.alignments(shapes.polar, view, np.array([other]), relatives.IDENTICAL)
+        rows = relatives.alignments(shapes.polar, shapes.polar[view], np.array([other]), relatives.IDENTICAL)
         if not (shapes.reversible[view] or shapes.reversible[other]):
             rows = rows[rows[:, relatives.MIRRORED] == (shapes.upright[view] != shapes.upright[other])]
         matrices = relatives.aligning_matrices(rows)

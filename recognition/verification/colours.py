@@ -6,8 +6,8 @@ Neither is taken to have one colour. Where the part is printed and the ground pa
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.curves import colour_at
 from recognition.tracing.edges import NX, NY, X, Y
+from recognition.tracing.sides import colour_at, colour_distance
 
 SWATCHES = 32
 PART, GROUND = 0, 1
@@ -19,11 +19,6 @@ _OTHER = 0.015 * SWATCHES
 def side_colour(planes: np.ndarray, pairs: np.ndarray, row: int, offset: float) -> tuple[float, float, float]:
     """The colour outside (positive offset) or inside a projected point."""
     return colour_at(planes, pairs[row, X] + offset * pairs[row, NX], pairs[row, Y] + offset * pairs[row, NY])
-
-
-@kernel
-def colour_distance(one: tuple[float, float, float], other: tuple[float, float, float]) -> float:
-    return np.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2)
 
 
 @kernel
@@ -55,6 +50,16 @@ def likeness(swatches: np.ndarray, contrast: float, colour: tuple[float, float, 
         part, ground = part + near * near * near, ground + far * far * far
     total = float(part + ground) + _OTHER
     return float(part) / total, float(ground) / total
+
+
+@kernel
+def nearest_swatch(swatches: np.ndarray, side: int, colour: tuple[float, float, float]) -> float:
+    """The distance to it. Print may be more like the ground than like the part's rim, but a hole is the ground."""
+    least = np.inf
+    for number in range(SWATCHES):
+        swatch = swatches[side, 0, number] + 0.0, swatches[side, 1, number] + 0.0, swatches[side, 2, number] + 0.0
+        least = min(least, colour_distance(swatch, colour))
+    return least
 
 
 @kernel

@@ -5,9 +5,10 @@ import numpy as np
 from recognition.compiling import kernel
 from recognition.tracing.edges import X, Y
 from recognition.transforms import Freedom
-from recognition.verification.matches import Examiner, Match
+from recognition.verification.examining import Examiner
+from recognition.verification.matches import Match
 from recognition.verification.screening import screen
-from recognition.verification.states import MISSING, SUPPORTED, nearest_square
+from recognition.verification.states import HIDDEN, MISSING, SUPPORTED, nearest_square
 
 # A win by less than this many pixels of outline could be chance, and leaves the match undecided.
 DECISIVE = 5.0
@@ -37,7 +38,8 @@ def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[Matc
     poses = np.concatenate([match.pose @ kin.view_from_relative, match.pose[None]])
     anchors = np.tile([*match.centre, 2 * match.radius], (len(views), 1))
     edges, probes = examiner.scene.edges, examiner.catalogue.shapes.probes
-    shares = screen(probes, views, poses, anchors, int(Freedom.AFFINE), hands, *edges, np.zeros(len(edges.table), bool))
+    unclaimed = np.zeros(len(edges.table), np.int32)
+    shares = screen(probes, views, poses, anchors, int(Freedom.AFFINE), hands, *edges, unclaimed, np.inf)
     slack = np.where(kin.views == match.view, OTHER_TURN_SLACK, OTHER_PART_SLACK)
     close = np.flatnonzero(shares[:-1] > np.maximum(shares[-1] - slack, 0))
     chosen: list[int] = []
@@ -57,6 +59,12 @@ def advantage(one: Match, other: Match) -> float:
     # A longer revision is also a tilted original. The one that needs no tilt is the likelier by far.
     simpler = int(one.squash < 1.01 and other.squash > 1.025) - int(other.squash < 1.01 and one.squash > 1.025)
     return own - theirs + 2 * DECISIVE * simpler + 1e-3 * (one.merit - other.merit)
+
+
+def share_beside(match: Match, other: Match, distance: float) -> float:
+    """The share of a match's supported outline that lies within a distance of another's outline."""
+    supported = np.where(match.states == SUPPORTED, SUPPORTED, HIDDEN).astype(np.uint8)
+    return 1 - _balance(match.pairs, supported, other.pairs, distance) / max(len(match.edges), 1)
 
 
 @kernel

@@ -3,18 +3,19 @@
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.curves import colour_at
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.tracing.sides import colour_at, colour_distance
 from recognition.verification import states as state
 from recognition.verification.colours import (
     GROUND,
     PART,
-    colour_distance,
     likeness,
+    nearest_swatch,
     scatter,
     side_colour,
     take_swatches,
 )
+from recognition.verification.details import count_overruns, detail_measures
 from recognition.verification.fitting import measure_pose
 from recognition.verification.pairing import DISTANCE, EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within
 from recognition.verification.refining import LEAST_COSINE, widest_tolerance
@@ -24,7 +25,9 @@ FEATURES = (
     *("length", "turning", "radius", "spread", "relative spread", "swell", "alignment", "strength"),
     *("gaps", "short gaps", "longest run", "holes", "holes unseen", "near misses", "chance"),
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
-    *("freedom", "squash", "perspective"),
+    *("concave turning", "detail", "share of detail", "overruns"),
+    *("face roughness", "step", "freedom", "squash", "perspective"),
+    *("parts", "table known", "off the table"),  # the examiner fills in these, which depend on more than the match
 )
 FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
 
@@ -61,7 +64,7 @@ def weigh(
         features[value] += 1 / len(states)
     features[1:9] = np.sqrt(features[1:9])  # the first few per cent matter most
     turning, alignment, strength = _edge_measures(pairs, states, firsts, table, spacing)
-    face_part, face_ground, openings = _face_measures(
+    face_part, face_ground, face_roughness, openings = _face_measures(
         pairs, states, firsts, planes, swatches, contrast, cover, offset, radius
     )
     distinct, roughness = _colour_measures(pairs, rows, planes, swatches, contrast, offset)
@@ -72,6 +75,9 @@ def weigh(
         *_surroundings(pairs, states, table, number_at, tolerance, strength, radius),
         *(distinct, _relative(scatter(swatches, PART), contrast), _relative(scatter(swatches, GROUND), contrast)),
         *(_relative(roughness, contrast), face_part, np.sqrt(face_ground)),
+        *detail_measures(pairs, states, firsts, spacing, radius),
+        np.sqrt(count_overruns(pairs, states, firsts, table, number_at, spacing, tolerance, strength)),
+        *(_relative(face_roughness, contrast), np.log((contrast + 1) / strength)),
         *(freedom / 2 - 2, np.sqrt(abs(np.log(squash))), np.sqrt(perspective)),
     )
     for number, value in enumerate(values):
@@ -183,8 +189,8 @@ def _face_measures(
     cover: np.ndarray,
     offset: float,
     radius: float,
-) -> tuple[float, float, np.ndarray]:
-    """The shares of the part's face that look like the part and like the ground, and where ground shows."""
+) -> tuple[float, float, float, np.ndarray]:
+    """The shares of the face that look like part and like ground, its roughness, and where ground shows."""
     cell = max(2 * radius / FACE_CELLS, 1.5)
     left, top = max(pairs[:, X].min(), 0.0), max(pairs[:, Y].min(), 0.0)
     columns = int((min(pairs[:, X].max(), planes.shape[2] - 1.0) - left) / cell) + 1
@@ -199,7 +205,7 @@ def _face_measures(
                 if column < columns:
                     crossings[line, column] ^= True
     xs, ys, openings = pairs[:, X].copy(), pairs[:, Y].copy(), np.empty((lines * columns, 2))
-    count, like_part, opened = 1e-9, 0.0, 0
+    count, like_part, roughness, opened = 1e-9, 0.0, 0.0, 0
     for line in range(lines):
         inside = False
         for column in range(columns):
@@ -207,11 +213,13 @@ def _face_measures(
             x, y = left + column * cell, top + line * cell
             if not inside or state.is_covered(cover, x, y):
                 continue
-            part, ground = likeness(swatches, contrast, colour_at(planes, x, y))
+            colour = colour_at(planes, x, y)
+            part, ground = likeness(swatches, contrast, colour)
             if part < 0.5 and state.nearest_square(xs, ys, x, y) < offset**2:
                 continue
             count, like_part = count + 1, like_part + part
-            if ground > state.SURE_COLOUR:
+            roughness += min(colour_distance(colour, colour_at(planes, x + 2, y + 2)), contrast)
+            if ground > state.SURE_COLOUR and nearest_swatch(swatches, GROUND, colour) < 3 + 0.12 * contrast:
                 openings[opened, 0], openings[opened, 1] = x, y
                 opened += 1
-    return like_part / count, opened / count, openings[:opened]
+    return like_part / count, opened / count, roughness / count, openings[:opened]

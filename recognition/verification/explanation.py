@@ -1,56 +1,74 @@
 """One explanation of the whole scene: the matches that stand together, and why each of the others lost."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.verification.contests import advantage, contest
-from recognition.verification.matches import Match
-from recognition.verification.verifier import SURE, Verifier
+from recognition.verification.contests import advantage, contest, share_beside
+from recognition.verification.matches import ACCEPTED, SURE, Match
+from recognition.verification.occupancy import NOBODY, Occupancy
+from recognition.verification.states import CORNER
+from recognition.verification.verifier import Verifier
 
-ACCEPTED = 0.5
 HOPELESS = 0.004  # no knowledge of its neighbours lifts a match from below this score
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
+MOST_WITNESSES = 24
 
 
-@dataclass(frozen=True)
-class Explanation:
-    accepted: list[Match]
-    # For each match that the verifier examined, in order: the match as last weighed, and what took its edges.
-    fates: list[tuple[Match, Match | None]]
+@dataclass
+class Fate:
+    match: Match  # as last weighed
+    accepted: bool = False
+    lost_to: Match | None = None
 
 
-def explain_scene(verifier: Verifier) -> Explanation:
-    examiner, matches = verifier.examiner, verifier.matches
-    accepted: dict[int, Match] = {}
-    fates: list[tuple[Match, Match | None]] = [(match, None) for match in matches]
-    owners = np.full(len(examiner.scene.edges.table), -1, np.int32)
-    hopeful = [number for number, match in enumerate(matches) if match.score > HOPELESS]
-    for number in sorted(hopeful, key=lambda number: -matches[number].merit * min(matches[number].score, SURE)):
-        match, shared = matches[number], owners[matches[number].edges]
-        if np.count_nonzero(shared >= 0) > MOST_SHARED * len(shared):
-            winner = accepted[int(np.bincount(shared[shared >= 0]).argmax())]
-            fates[number] = match, winner
-            if match.score >= ACCEPTED and winner.rivals is not None:
-                winner.rivals.append((match, advantage(winner, match)))
+def explain_scene(verifier: Verifier) -> list[Fate]:
+    """The fate of each match, in the order in which they were examined."""
+    examiner, fates = verifier.examiner, [Fate(match) for match in verifier.matches]
+    hopeful = sorted((fate for fate in fates if fate.match.score > HOPELESS), key=lambda fate: -_worth(fate.match))
+    occupancy = Occupancy(examiner.scene)
+    witnesses: list[Match] = []
+    for key, fate in enumerate(hopeful, NOBODY + 1):
+        if _loses_its_edges(fate, occupancy):
             continue
-        if match.score < SURE:
-            match = examiner.among(match, list(accepted.values()))
-            if match.score >= ACCEPTED and match.rivals is None:
-                champion = contest(matches[number], examiner, verifier.hands)
-                match = examiner.among(champion, list(accepted.values()))
-        fates[number] = match, None
-        if match.score >= ACCEPTED:
-            accepted[number] = match
-            claimed = np.zeros(len(owners), bool)
-            examiner.claim(match, claimed)
-            owners[claimed & (owners < 0)] = number
-    for number, match in list(accepted.items()):
-        if match.features[0] < 0.97:
-            match = examiner.among(match, [other for key, other in accepted.items() if key != number])
-            fates[number] = replace(match), None
-            accepted[number] = fates[number][0]
-            if match.score < ACCEPTED:
-                del accepted[number]
-    return Explanation(sorted(accepted.values(), key=lambda match: -match.score), fates)
+        if (alone := fate.match).score < SURE:
+            fate.match = examiner.among(alone, occupancy, witnesses)
+            if fate.match.score >= ACCEPTED and alone.rivals is None:
+                fate.match = examiner.among(contest(alone, examiner, verifier.hands), occupancy, witnesses)
+        elif len(witnesses) < MOST_WITNESSES:
+            witnesses.append(alone)
+        if fate.match.score >= ACCEPTED:
+            occupancy.add(key, fate.match)
+    # Only now is it known what lies on the matches that were taken first. The weakest go before they can mislead.
+    for key, match in reversed(list(occupancy.matches.items())):
+        fate = hopeful[key - NOBODY - 1]
+        if match.states.max() > CORNER or match.fit[0] > 4:
+            occupancy.remove(key)
+            fate.match = examiner.among(match, occupancy, [other for other in witnesses if other is not match])
+            if fate.match.score >= ACCEPTED:
+                occupancy.add(key, fate.match)
+        fate.accepted = fate.match.score >= ACCEPTED
+    return fates
+
+
+def _worth(match: Match) -> float:
+    return match.merit * min(match.score, SURE)
+
+
+def _shadows(match: Match, other: Match) -> bool:
+    """The wall of a thick part, or its shadow, gives a second outline close beside the first."""
+    return match.overlaps(other) and share_beside(match, other, max(3.0, 0.05 * other.radius)) > 0.7
+
+
+def _loses_its_edges(fate: Fate, occupancy: Occupancy) -> bool:
+    owners = occupancy.owners[fate.match.edges]
+    winner: Match | None
+    if np.count_nonzero(owners) > MOST_SHARED * len(owners):
+        winner = occupancy.matches[int(np.bincount(owners[owners != NOBODY]).argmax())]
+    elif not (winner := next((other for other in occupancy.matches.values() if _shadows(fate.match, other)), None)):
+        return False
+    fate.lost_to = winner
+    if fate.match.score >= ACCEPTED and winner.rivals is not None:
+        winner.rivals.append((fate.match, advantage(winner, fate.match)))
+    return True

@@ -6,14 +6,16 @@ from recognition.compiling import kernel
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.verification.pairing import DISTANCE, EDGE, REACH
 
-SMALLEST_RADIUS = 12.0  # pixels
+SMALLEST_RADIUS = 14.0  # pixels
 # A view 55 degrees off the normal shortens by 1.74 in the middle of the picture, and by more towards its far side.
-MOST_SQUASH, MOST_PERSPECTIVE = 3.0, 0.5
+MOST_SQUASH, MOST_PERSPECTIVE = 2.7, 0.5
+WIDEST_LENS = 2.5  # the most that depth changes across the whole picture, as a share of the distance
 # An edge of this strength is placed half as surely as a strong one.
 HALF_WEIGHT_STRENGTH = 5.0
 # Kerf and exposure move all edges outward alike. This much doubt of it keeps a disc's size from trading against it.
 SWELL_DAMPING = 0.02
 SWELL = 8  # its place among the unknowns, after those of a homography
+_LANES = 32  # sums over a multiple of this many numbers run wholly in vector registers
 
 
 @kernel
@@ -36,59 +38,82 @@ def measure_pose(pose: np.ndarray) -> tuple[float, float, float, int]:
 
 
 @kernel
-def is_plausible(pose: np.ndarray, largest_radius: float) -> bool:
+def is_plausible(pose: np.ndarray, longest_side: int) -> bool:
+    """Whether a camera could see a part so, in an image of this size."""
     radius, squash, perspective, _ = measure_pose(pose)
-    return SMALLEST_RADIUS <= radius <= largest_radius and squash <= MOST_SQUASH and perspective <= MOST_PERSPECTIVE
+    in_range = SMALLEST_RADIUS <= radius <= longest_side and squash <= MOST_SQUASH
+    return in_range and perspective <= min(0.04 + WIDEST_LENS * radius / longest_side, MOST_PERSPECTIVE)
+
+
+@kernel
+def make_room(pairs: int) -> tuple[np.ndarray, np.ndarray]:
+    """What `improve` works in, for up to this many pairs."""
+    return np.empty((SWELL + 2, pairs + _LANES), np.float32), np.empty((SWELL + 1, SWELL + 2))
 
 
 @kernel
 def improve(
-    pose: np.ndarray, pairs: np.ndarray, freedom: int, spread: float, swell: float, damping: float, normal: np.ndarray
+    pose: np.ndarray,
+    pairs: np.ndarray,
+    freedom: int,
+    spread: float,
+    swell: float,
+    damping: float,
+    room: tuple[np.ndarray, np.ndarray],
 ) -> float:
-    """Move `pose` one step, in place, and return the new swell. `normal` is room to work in, (9, 10).
+    """Move `pose` one step, in place, and return the new swell.
 
-    A pair at `spread` from the swollen outline counts half. With `spread` 0, each pair's own reach sets that.
-    `damping` holds back the unknowns beyond a similarity.
+    A pair at `spread` from the swollen outline counts half. With `spread` 0, each pair's own reach sets that and
+    there is no swell. `damping` holds back the unknowns beyond a similarity.
     """
-    radius = measure_pose(pose)[0]
-    cx, cy = pose[0, 2] / pose[2, 2], pose[1, 2] / pose[2, 2]
-    normal[:] = 0
-    total = 1e-12
+    terms, system = room
+    radius, cx, cy = measure_pose(pose)[0], pose[0, 2] / pose[2, 2], pose[1, 2] / pose[2, 2]
+    unknowns, count, total = freedom + (spread > 0), 0, 1e-12
     for row in range(len(pairs)):
-        if pairs[row, EDGE] < 0:
-            continue
         nx, ny, distance, strength = pairs[row, NX], pairs[row, NY], pairs[row, DISTANCE], pairs[row, STRENGTH]
         u, v = (pairs[row, X] - cx) / radius, (pairs[row, Y] - cy) / radius
         scale = spread if spread > 0 else 0.5 * pairs[row, REACH]
         weight = strength**2 / ((strength**2 + HALF_WEIGHT_STRENGTH**2) * (scale**2 + (distance - swell) ** 2))
+        root = np.sqrt(weight)
+        nx, ny = nx * root, ny * root
         outward = nx * u + ny * v
-        terms = (
-            nx + 0.0, ny + 0.0, outward, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u,
-            -u * outward, -v * outward, 1.0, distance + 0.0,
-        )  # fmt: skip
-        total += weight
-        for i in range(9):
-            for j in range(10):
-                normal[i, j] += weight * terms[i] * terms[j]
-    for i in range(9):
-        held = 1e-5 if i < 4 else damping if i < freedom else SWELL_DAMPING if i == SWELL and spread > 0 else 1e12
-        normal[i, i] += held * total
-    _solve(normal)
-    _move(pose, normal[:, 9], cx, cy, radius)
-    return normal[SWELL, 9]
+        terms[0, count], terms[1, count], terms[2, count], terms[3, count] = nx, ny, outward, ny * u - nx * v
+        terms[4, count], terms[5, count] = nx * u - ny * v, nx * v + ny * u
+        terms[6, count], terms[7, count] = -u * outward, -v * outward
+        terms[freedom, count], terms[unknowns, count] = root, root * distance
+        count, total = count + (pairs[row, EDGE] >= 0), total + weight
+    padded = -(-count // _LANES) * _LANES
+    for i in range(unknowns + 1):
+        for row in range(count, padded):
+            terms[i, row] = 0
+    for i in range(unknowns):
+        for j in range(i, unknowns + 1):
+            product = np.float32(0)
+            for row in range(padded):
+                product += terms[i, row] * terms[j, row]
+            system[i, j] = product
+        system[i, i] += total * (1e-4 if i < 4 else damping if i < freedom else SWELL_DAMPING)
+    _solve(system, unknowns)
+    swell = system[freedom, -1] if spread > 0 else 0.0
+    for i in range(freedom, SWELL):
+        system[i, -1] = 0
+    _move(pose, system[:, -1], cx, cy, radius)
+    return swell
 
 
 @kernel
-def _solve(system: np.ndarray) -> None:
-    """Gauss-Jordan on a positive definite system whose last column is the right-hand side, and then the answer."""
-    for pivot in range(9):
-        inverse = 1 / system[pivot, pivot]
-        for column in range(10):
-            system[pivot, column] *= inverse
-        for row in range(9):
-            factor = system[row, pivot] if row != pivot else 0.0
-            for column in range(10):
+def _solve(system: np.ndarray, unknowns: int) -> None:
+    """Solve a positive definite system, given as its upper triangle and right-hand side, into the last column."""
+    for pivot in range(unknowns):
+        for row in range(pivot + 1, unknowns):
+            factor = system[pivot, row] / system[pivot, pivot]
+            for column in range(row, unknowns + 1):
                 system[row, column] -= factor * system[pivot, column]
+    for row in range(unknowns - 1, -1, -1):
+        rest = system[row, unknowns]
+        for column in range(row + 1, unknowns):
+            rest -= system[row, column] * system[column, -1]
+        system[row, -1] = rest / system[row, row]
 
 
 @kernel

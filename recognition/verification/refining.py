@@ -3,7 +3,7 @@
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.verification.fitting import improve, is_plausible, measure_pose, simplified
+from recognition.verification.fitting import improve, is_plausible, make_room, measure_pose, simplified
 from recognition.verification.pairing import DISTANCE, EDGE, PAIR_COLUMNS, pair_within
 
 LEAST_COSINE = 0.88
@@ -15,7 +15,7 @@ SIMPLER_SHARE = 0.96
 @kernel
 def widest_tolerance(radius: float) -> float:
     """How far a real part's edge may lie from its drawing, in pixels: thickness, burrs and the lens grow with size."""
-    return min(max(0.02 * radius, 1.5), 6.0)
+    return min(max(0.02 * radius, 1.8), 6.0)
 
 
 @kernel
@@ -45,21 +45,21 @@ def settle(
     pairs: np.ndarray,
 ) -> tuple[float, float]:
     """Refine `pose` in place until it rests, leave its pairs, and return their swell and spread."""
-    normal, widest, swell = np.empty((9, 10)), widest_tolerance(measure_pose(pose)[0]), 0.0
-    reach, spread = widest, np.inf
+    room, widest, swell = make_room(len(pairs)), widest_tolerance(measure_pose(pose)[0]), 0.0
+    reach, spread = widest + 0.5, np.inf
     for attempt in range(rounds + 1):
         pair_within(samples, pose, table, number_at, reach, LEAST_COSINE, pairs)
         before, spread = spread, typical_distance(pairs, swell)
         if attempt == rounds or (attempt >= 2 and spread > 0.95 * before):
             break
         former = pose.copy()
-        swell = improve(pose, pairs, freedom, max(1.5 * spread, FINEST_SPREAD), swell, 2e-4, normal)
-        swell = min(max(swell, -0.5 * widest), 0.5 * widest)
-        if not is_plausible(pose, float(max(number_at.shape))):
+        swell = improve(pose, pairs, freedom, max(1.5 * spread, FINEST_SPREAD), swell, 2e-4, room)
+        swell = min(max(swell, -widest), widest)
+        if not is_plausible(pose, max(number_at.shape)):
             for row in range(3):
                 pose[row, 0], pose[row, 1], pose[row, 2] = former[row, 0], former[row, 1], former[row, 2]
             return 0.0, spread
-        reach = min(1.5 + abs(swell) + 4 * spread, widest)
+        reach = abs(swell) + min(1.5 + 4 * spread, widest)
     return swell, spread
 
 

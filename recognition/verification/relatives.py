@@ -18,32 +18,31 @@ VIEW, TURN, MIRRORED, DIFFERENCE = range(4)
 
 def ring_areas(polar: np.ndarray) -> np.ndarray:
     """The material in each ring (views, POLAR_RINGS), which no turn changes."""
-    return (polar.sum(2, dtype=np.int32) * np.arange(POLAR_RINGS)).astype(np.float32)
+    return (polar.sum(-1, dtype=np.int32) * np.arange(POLAR_RINGS)).astype(np.float32)
 
 
 @kernel
-def nearest_views(areas: np.ndarray, view: int, limit: float) -> np.ndarray:
+def nearest_views(areas: np.ndarray, wanted: np.ndarray, limit: float) -> np.ndarray:
     """The views whose rings hold about as much material, nearest first. No other can be related."""
     differences = np.empty(len(areas), np.float32)
     for other in range(len(areas)):
         total = np.float32(0)
         for ring in range(areas.shape[1]):
-            total += abs(areas[other, ring] - areas[view, ring])
+            total += abs(areas[other, ring] - wanted[ring])
         differences[other] = total
-    differences[view] = -1
-    near = np.flatnonzero(differences <= limit * areas[view].sum())
+    near = np.flatnonzero(differences <= limit * wanted.sum())
     return near[np.argsort(differences[near])][:MOST_RELATIVES]
 
 
 @kernel
-def alignments(polar: np.ndarray, view: int, others: np.ndarray, limit: float) -> np.ndarray:
-    """The best ways to lay other views on a view: rows of view, turn in radians, mirrored, share that differs."""
+def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit: float) -> np.ndarray:
+    """The best ways to lay views on a raster: rows of view, turn in radians, mirrored, share that differs."""
     found, count = np.empty((len(others) * POLAR_SPOKES * 2, 4)), 0
     doubled, area = np.empty((POLAR_RINGS, 2 * POLAR_SPOKES), np.uint8), 1.0
     for ring in range(POLAR_RINGS):
         for spoke in range(POLAR_SPOKES):
-            doubled[ring, spoke] = doubled[ring, spoke + POLAR_SPOKES] = polar[view, ring, spoke]
-            area += ring * polar[view, ring, spoke]
+            doubled[ring, spoke] = doubled[ring, spoke + POLAR_SPOKES] = raster[ring, spoke]
+            area += ring * raster[ring, spoke]
     differences, laid = np.empty(POLAR_SPOKES), np.empty((POLAR_RINGS, POLAR_SPOKES), np.uint8)
     for other in others:
         for mirrored in range(2):

@@ -10,26 +10,28 @@ from recognition.transforms import jacobian, project
 from recognition.verification import states
 from recognition.verification.catalogue import Catalogue
 from recognition.verification.contests import DECISIVE
+from recognition.verification.deviations import contradicted_points, has_extra_opening
 from recognition.verification.evidence import FEATURES
+from recognition.verification.explanation import Fate
 from recognition.verification.fitting import measure_pose
 from recognition.verification.matches import Match
 from recognition.verification.pairing import DISTANCE
 
 _POSES: dict[int, Literal["similarity", "affine", "homography"]] = {4: "similarity", 6: "affine", 8: "homography"}
 _KINDS: tuple[Literal["supported", "hidden", "contradicted"], ...] = ("supported", "hidden", "contradicted")
-LEAST_DEVIATION = 8.0  # pixels of contradicted outline
 
 
 def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     shapes, view = catalogue.shapes, match.view
     pose = _plainest_pose(match, catalogue)
-    transform = pose @ np.linalg.inv(shapes.model_from_unit(view))
+    transform = pose @ shapes.unit_from_model(view)
     linear = jacobian(pose, shapes.centres[view]) * [1, shapes.upright[view]]
     mirrored = bool(linear[0, 0] * linear[1, 1] < linear[0, 1] * linear[1, 0])
     (a, b), (c, d) = linear * [-1 if mirrored else 1, 1]
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
     score = match.score / (1 + len(tied))
+    contradicted = contradicted_points(match)
     x, y = project(pose, shapes.centres[view])
     return Detection(
         part=catalogue.name_of(view),
@@ -47,9 +49,9 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         method=match.method,
         symmetry=catalogue.kin(view).symmetry,
         candidates=tuple(Candidate(name, score) for name in [catalogue.name_of(view), *tied]) if tied else (),
-        deviating=_deviates(match),
+        deviating=bool(contradicted.any() or has_extra_opening(match)),
         runner_up=next((Candidate(name, _rival_score(*rival, score)) for name, rival in rivals.items()), None),
-        stretches=_stretches(match),
+        stretches=_stretches(match, contradicted),
     )
 
 
@@ -74,13 +76,8 @@ def _rival_score(rival: Match, lead: float, winning_score: float) -> float:
     return winning_score if lead < DECISIVE else min(rival.score, 1 - winning_score)
 
 
-def _deviates(match: Match) -> bool:
-    contradicted = np.count_nonzero(match.states >= states.MISSING) * match.fit[3]
-    return bool(contradicted >= LEAST_DEVIATION or len(match.openings) >= 2)
-
-
-def _stretches(match: Match) -> tuple[Stretch, ...]:
-    kinds = (match.states > states.CORNER).astype(np.int8) + (match.states >= states.MISSING)
+def _stretches(match: Match, contradicted: np.ndarray) -> tuple[Stretch, ...]:
+    kinds = (match.states > states.CORNER).astype(np.int8) + contradicted
     stretches = []
     for number, kind in enumerate(_KINDS):
         for first, size, start, length in states.runs_of(kinds == number, match.firsts).tolist():
@@ -89,12 +86,13 @@ def _stretches(match: Match) -> tuple[Stretch, ...]:
     return tuple(stretches)
 
 
-def rejection_of(match: Match, winner: Match | None, catalogue: Catalogue) -> Rejection:
+def rejection_of(fate: Fate, catalogue: Catalogue) -> Rejection:
+    match, winner = fate.match, fate.lost_to
     name, outline = catalogue.name_of(match.view), catalogue.shapes.outline(match.view).transformed(match.pose)
     if winner is not None:
         reason = "another reading of the same edges fits better"
         return Rejection(name, min(match.score, 1 - winner.score), outline, reason, catalogue.name_of(winner.view))
-    return Rejection(name, match.score, outline, _weakness(match))
+    return Rejection(name, match.score, outline, "" if fate.accepted else _weakness(match))
 
 
 def _weakness(match: Match) -> str:

@@ -20,6 +20,7 @@ PROBES = 128
 _PROBE_ORDER = np.array([int(f"{number:07b}"[::-1], 2) for number in range(PROBES)])
 POLAR_RINGS, POLAR_SPOKES = 24, 128
 _POLAR_REACH = 1.2  # the area's centre is not that of the smallest circle
+_PROBE_BLUR = 0.012  # a pixel and a half on a part of 250
 _RASTER = 192
 
 
@@ -36,9 +37,9 @@ class Shapes(NamedTuple):
     ring_starts: np.ndarray
     ring_points: np.ndarray
 
-    def model_from_unit(self, view: int) -> np.ndarray:
+    def unit_from_model(self, view: int) -> np.ndarray:
         x, y, length = self.placing[view]
-        return np.array([[length, 0, x], [0, length, y], [0, 0, 1]])
+        return np.array([[1, 0, -x], [0, 1, -y], [0, 0, length]]) / length
 
     def outline(self, view: int) -> Outline:
         rings = range(self.first_rings[view], self.first_rings[view + 1])
@@ -68,22 +69,30 @@ def tabulate(parts: Sequence[Part], progress: Progress) -> Shapes:
     )
 
 
-def _unit_view(outline: Outline) -> tuple:
-    areas, centres = map(
-        np.array, zip(*(_area_and_centre(np.array(ring, float)) for ring in outline.rings), strict=True)
+def oriented(outline: Outline) -> Outline:
+    rings = (np.array(ring, float) for ring in outline.rings)
+    return Outline(
+        tuple(
+            ring if (_area_and_centre(ring)[0] > 0) == (n == 0) else ring[::-1].copy() for n, ring in enumerate(rings)
+        )
     )
-    signs = np.where(np.arange(len(areas)) == 0, 1, -1)
+
+
+def _unit_view(outline: Outline) -> tuple:
+    rings = oriented(outline).rings
+    areas, centres = map(np.array, zip(*map(_area_and_centre, rings), strict=True))
     origin, length = centres[0], outline.diameter / 2
-    rings = [
-        np.ascontiguousarray((ring[:: 1 if area * sign > 0 else -1] - origin) / length)
-        for ring, area, sign in zip(outline.rings, areas, signs, strict=True)
-    ]
-    centre = (np.abs(areas) * signs) @ (centres - origin) / (np.abs(areas) @ signs * length)
-    points, starts = Outline(tuple(rings)).packed
-    perimeter = sum(polyline_length(ring, True) for ring in rings)
-    samples = sample_rings(points, starts, perimeter / (4 * PROBES))[0]
+    unit = Outline(tuple((ring - origin) / length for ring in rings))
+    perimeter = sum(polyline_length(ring, True) for ring in unit.rings)
+    samples = sample_rings(*unit.packed, perimeter / (3 * PROBES), _PROBE_BLUR)[0]
     probes = samples[_PROBE_ORDER * len(samples) // PROBES]
-    return (*origin, length), centre, perimeter, probes, _polar(rings), rings
+    centre = areas @ (centres - origin) / (areas.sum() * length)
+    return (*origin, length), centre, perimeter, probes, _polar(unit.rings), unit.rings
+
+
+def polar_raster(outline: Outline) -> np.ndarray:
+    origin = _area_and_centre(np.array(outline.rings[0], float))[1]
+    return _polar([(ring - origin) * (2 / outline.diameter) for ring in outline.rings])
 
 
 @kernel
@@ -97,30 +106,39 @@ def _area_and_centre(ring: np.ndarray) -> tuple[float, tuple[float, float]]:
     return area, (ring[0, 0] + x / (area + 1e-300), ring[0, 1] + y / (area + 1e-300))
 
 
-def _polar(rings: list[np.ndarray]) -> np.ndarray:
+def _polar(rings: Sequence[np.ndarray]) -> np.ndarray:
     half = _RASTER / 2
     corners = [np.round(16 * half * (1 + ring / _POLAR_REACH)).astype(np.int32) for ring in rings]
     raster = cv2.fillPoly(np.zeros((_RASTER + 1, _RASTER + 1), np.uint8), corners, 255, shift=4)
     flags = cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS
     spokes = cv2.warpPolar(cv2.blur(raster, (3, 3)), (POLAR_RINGS, POLAR_SPOKES), (half, half), half, flags)
-    return spokes.T
+    return spokes.T.copy()
 
 
 @kernel
-def sample_rings(points: np.ndarray, starts: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
-    """Evenly spaced points with their outward normals (n, 4), and the row at which each ring starts, then n."""
+def sample_rings(points: np.ndarray, starts: np.ndarray, spacing: float, blur: float) -> tuple[np.ndarray, np.ndarray]:
+    """Evenly spaced points with their outward normals (n, 4), and the row at which each ring starts, then n.
+
+    The rings are smoothed by a Gaussian of sigma `blur`, which rounds corners much as blurring an image does.
+    """
     firsts = np.zeros(len(starts), np.int64)
     for ring in range(len(starts) - 1):
         count = round(polyline_length(points[starts[ring] : starts[ring + 1]], True) / spacing)
         firsts[ring + 1] = firsts[ring] + (count if count >= 4 else 0)
-    samples = np.empty((firsts[-1], 4), np.float32)
+    samples, taps = np.empty((firsts[-1], 4), np.float32), np.empty(7)
+    for tap in range(7):
+        taps[tap] = np.exp(-0.5 * ((tap - 3) * spacing / 2 / blur) ** 2)
+    taps /= taps.sum()
     for ring in range(len(starts) - 1):
         count = firsts[ring + 1] - firsts[ring]
-        even = resample(points[starts[ring] : starts[ring + 1]], True, max(count, 1))
+        fine = resample(points[starts[ring] : starts[ring + 1]], True, max(2 * count, 1))
         for index in range(count):
-            row, after = firsts[ring] + index, (index + 1) % count
-            dx, dy = even[after, 0] - even[index - 1, 0], even[after, 1] - even[index - 1, 1]
-            length = np.sqrt(dx * dx + dy * dy) + 1e-30
-            samples[row, 0], samples[row, 1] = even[index, 0], even[index, 1]
-            samples[row, 2], samples[row, 3] = dy / length, -dx / length
+            x = y = dx = dy = 0.0
+            for tap in range(7):
+                at = 2 * index + tap - 3 - (len(fine) if 2 * index + tap - 2 >= len(fine) else 0)
+                x, y = x + taps[tap] * fine[at, 0], y + taps[tap] * fine[at, 1]
+                dx += taps[tap] * (fine[at + 1, 0] - fine[at - 1, 0])
+                dy += taps[tap] * (fine[at + 1, 1] - fine[at - 1, 1])
+            row, length = firsts[ring] + index, np.sqrt(dx * dx + dy * dy) + 1e-30
+            samples[row, 0], samples[row, 1], samples[row, 2], samples[row, 3] = x, y, dy / length, -dx / length
     return samples, firsts

@@ -7,8 +7,8 @@ in place of material, or where material goes on although nothing could be lying 
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.curves import colour_at
 from recognition.tracing.edges import NX, NY, X, Y
+from recognition.tracing.sides import colour_at
 from recognition.verification.colours import likeness, side_colour
 from recognition.verification.pairing import DISTANCE, EDGE, OUT_OF_FRAME
 
@@ -71,7 +71,9 @@ def find_support(
     states = np.empty(len(pairs), np.uint8)
     for row in range(len(pairs)):
         edge = int(pairs[row, EDGE])
-        close = edge >= 0 and abs(pairs[row, DISTANCE] - swell) <= tolerance and not (len(taken) and taken[edge])
+        close = (
+            edge >= 0 and abs(pairs[row, DISTANCE] - swell) <= tolerance and not (len(taken) > 0 and taken[edge] != 0)
+        )
         states[row] = SUPPORTED if close else OUTSIDE if edge == OUT_OF_FRAME else HIDDEN
     _relabel_short(states, states == HIDDEN, firsts, 1, CORNER)
     _relabel_short(states, states <= CORNER, firsts, max(SHORTEST_RUN / spacing, 2), HIDDEN)

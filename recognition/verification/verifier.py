@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from recognition.proposing import Hypotheses
-from recognition.verification.claims import are_claimed
 from recognition.verification.contests import contest
-from recognition.verification.matches import Examiner, Match
+from recognition.verification.examining import Examiner
+from recognition.verification.matches import ACCEPTED, SURE, Match
+from recognition.verification.occupancy import Occupancy
 from recognition.verification.screening import is_fresh, screen
 
-SURE = 0.9
-# The work allowed on one scene, besides that on sure matches, for each megapixel or part of one.
-EXAMINATIONS_PER_MEGAPIXEL = 250
+CLEAR = 0.75  # share of an outline on edges
+# The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
+EXAMINATIONS, EARNED = 500, 10
+PATIENCE = 10  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.06  # a sure match squashed by more than this shows that the camera is tilted
 _LANDMARKS = np.array([[0.7, -0.7, 0], [0.4, 0.4, -0.8], [1, 1, 1]])
 
@@ -27,18 +29,22 @@ class Verifier:
         self.matches: list[Match] = []
         self.tested = 0
         self.cut_short = False
-        self._sure: list[Match] = []
-        self._claimed = np.zeros(len(examiner.scene.edges.table), bool)
+        self.sure: list[Match] = []
+        self._occupancy, self._claims = Occupancy(examiner.scene), 0
         self._tried: dict[int, np.ndarray] = {}
-        self._allowance = EXAMINATIONS_PER_MEGAPIXEL * max(examiner.scene.edges.number_at.size / 1e6, 1)
+        megapixels = max(examiner.scene.edges.number_at.size / 1e6, 1)
+        self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
 
     def explained(self, points: np.ndarray) -> np.ndarray:
-        if not self._sure:
-            return np.zeros(len(points), bool)
-        return are_claimed(self._claimed, np.ascontiguousarray(points, float), self.examiner.scene.edges.number_at)
+        return self._occupancy.explained(points) if self._claims else np.zeros(len(points), bool)
+
+    def claim(self, match: Match) -> None:
+        """Take a match's edges out of the search."""
+        self._claims += 1
+        self._occupancy.claim(self._claims, match)
 
     def table_from_scene(self) -> np.ndarray | None:
-        best = max(self._sure, key=lambda match: match.merit, default=None)
+        best = max(self.sure, key=lambda match: match.merit, default=None)
         if best is None or best.squash < SLANTED:
             return None
         unit_from_scene = np.linalg.inv(best.pose / best.pose[2, 2])
@@ -46,21 +52,51 @@ class Verifier:
         return np.diag([best.radius * hand, best.radius, 1]) @ unit_from_scene
 
     def verify(self, batch: Hypotheses, method: str) -> None:
-        if not len(batch.views):
+        if not len(batch.views) or not len(self._occupancy.owners):
             return
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
         poses = self._in_unit_coordinates(views, batch.scene_from_model)
         probes, edges = self.examiner.catalogue.shapes.probes, self.examiner.scene.edges
-        shares = screen(probes, views, poses, anchors, int(batch.freedom), self.hands, *edges, self._claimed)
-        survivors = np.flatnonzero(shares)
-        for number in survivors[np.argsort(-shares[survivors], kind="stable")]:
-            view, pose = int(views[number]), poses[number]
-            if is_fresh(probes[view], pose, *edges, self._claimed) and self._is_new(view, pose):
-                if self._allowance < 1:
-                    self.cut_short = True
-                    return
-                self._examine(view, pose, method)
+        shares, done = np.zeros(len(views)), 0
+        # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
+        while done < len(views) and not self.exhausted:
+            rest = views[done:], poses[done:], anchors[done:]
+            some = screen(probes, *rest, int(batch.freedom), self.hands, *edges, self._occupancy.owners, CLEAR)
+            shares[done : done + len(some)] = some
+            done += len(some)
+            if some[-1] >= CLEAR:
+                self.consider(int(views[done - 1]), poses[done - 1], method)
+        survivors, patience = np.flatnonzero((shares > 0) & (shares < CLEAR)), self._patience
+        for number in survivors[np.argsort(-shares[survivors], kind="stable")].tolist():
+            if match := self.consider(int(views[number]), poses[number], method):
+                patience = self._patience if match.score >= ACCEPTED else patience - 1
+            if patience < 1:
+                break
+
+    def consider(self, view: int, pose: np.ndarray, method: str) -> Match | None:
+        """Examine a pose that is already near its edges, unless it is nothing new."""
+        probes, edges = self.examiner.catalogue.shapes.probes[view], self.examiner.scene.edges
+        if self.exhausted or not is_fresh(probes, pose, *edges, self._occupancy.owners) or not self._is_new(view, pose):
+            return None
+        match = self.examiner.examine(view, pose, method)
+        if match.score >= ACCEPTED:
+            match = contest(match, self.examiner, self.hands)
+        self.matches.append(match)
+        if match.score >= SURE:
+            self.sure.append(match)
+            self.claim(match)
+        self._allowance += EARNED if match.score >= SURE else -1
+        self.cut_short |= self.exhausted
+        return match
+
+    @property
+    def found(self) -> int:
+        return len(self.sure)
+
+    @property
+    def exhausted(self) -> bool:
+        return self._allowance < 1
 
     def _in_unit_coordinates(self, views: np.ndarray, scene_from_model: np.ndarray) -> np.ndarray:
         placing = self.examiner.catalogue.shapes.placing[views]
@@ -78,14 +114,3 @@ class Verifier:
             return False
         self._tried[view] = np.concatenate([tried, landmarks])
         return True
-
-    def _examine(self, view: int, pose: np.ndarray, method: str) -> None:
-        match = self.examiner.examine(view, pose, method)
-        if match.score >= 0.5:
-            match = contest(match, self.examiner, self.hands)
-        self.matches.append(match)
-        if match.score >= SURE:
-            self._sure.append(match)
-            self.examiner.claim(match, self._claimed)
-        else:
-            self._allowance -= 1

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 models_option = click.option(
     "--models",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder with a drawing or image of each part, named after it.",
+    type=click.Path(exists=True, path_type=Path),
+    help="A folder or ZIP with a drawing or image of each part, named after it.",
 )
 method_option = click.option(
     "--method", type=click.Choice(METHODS), default="auto", show_default=True, help="How poses are proposed."
@@ -30,7 +30,7 @@ def open_index(models: Path | None, index_file: Path | None, method: str, termin
     from recognition.proposing import Training
     from recognition.reading.models import read_parts
 
-    parts = read_parts(models, terminal.fault, terminal.progress)
+    parts = read_parts(models, terminal.fault, terminal.progress, terminal.warn)
     index = Index.train(parts, method, Training(lambda stage, done: terminal.progress(f"Training: {stage}", done)))
     for warning in index.warnings:
         terminal.warn(f"{', '.join(warning['parts'])}: {warning['message']}")

@@ -1,0 +1,82 @@
+"""The colours on either side of a curve, which say how likely a stretch of it is to bound an object."""
+
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.tracing.edges import CHROMA_WEIGHT
+
+STRIDE = 4  # points of the curve to a measurement
+OFFSET = 3.5  # pixels
+# A larger change is a junction, however large.
+LARGEST_CHANGE = 30.0
+# As in Startchik's significance, what is common is pattern: stripes have the same colours beside every curve.
+RARE, _BINS = 0.025, 10 * 24 * 24
+_CONTRAST, _LEFT_CHANGE, _RIGHT_CHANGE, _COSINE, _SINE, _COMMONNESS = range(6)
+
+
+@kernel
+def colour_at(planes: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
+    """The nearest pixel, scaled so that distances between colours are comparable with grey levels."""
+    row, column = min(max(int(y + 0.5), 0), planes.shape[1] - 1), min(max(int(x + 0.5), 0), planes.shape[2] - 1)
+    last = len(planes) - 1
+    weight = CHROMA_WEIGHT if last else 0.0
+    return float(planes[0, row, column]), weight * planes[last // 2, row, column], weight * planes[last, row, column]
+
+
+@kernel
+def colour_distance(one: tuple[float, float, float], other: tuple[float, float, float]) -> float:
+    return np.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2)
+
+
+@kernel
+def sum_sides(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Running sums along points laid end to end, from which `clarity` rates any stretch."""
+    sums = np.zeros((len(points) // STRIDE + 2, 6))
+    bins, counts = np.empty((len(sums) - 1, 2), np.int32), np.zeros(_BINS, np.int32)
+    former_left = former_right = (0.0, 0.0, 0.0)
+    for step in range(len(sums) - 1):
+        first, last = min(step * STRIDE, len(points) - 1), min(step * STRIDE + STRIDE - 1, len(points) - 1)
+        x, y = (points[first, 0] + points[last, 0]) / 2, (points[first, 1] + points[last, 1]) / 2
+        dx, dy = points[last, 0] - points[first, 0], points[last, 1] - points[first, 1]
+        unit = 1 / np.sqrt(dx * dx + dy * dy + 1e-9)
+        dx, dy = dx * unit, dy * unit
+        left, right = (
+            colour_at(planes, x + OFFSET * dy, y - OFFSET * dx),
+            colour_at(planes, x - OFFSET * dy, y + OFFSET * dx),
+        )
+        changes = (
+            min(colour_distance(left, former_left), LARGEST_CHANGE),
+            min(colour_distance(right, former_right), LARGEST_CHANGE),
+        )
+        for column, value in enumerate(
+            (np.sqrt(colour_distance(left, right)), *changes, dx * dx - dy * dy, 2 * dx * dy)
+        ):
+            sums[step + 1, column] = sums[step, column] + value
+        former_left, former_right = left, right
+        for side, colour in enumerate((left, right)):
+            bins[step, side] = (int(colour[0] / 26) * 24 + int(colour[1] / 16 + 0.5) % 24) * 24 + int(
+                colour[2] / 16 + 0.5
+            ) % 24
+            counts[bins[step, side]] += 1
+    for step in range(len(bins)):
+        rarer = min(counts[bins[step, 0]], counts[bins[step, 1]]) / bins.size
+        sums[step + 1, _COMMONNESS] = sums[step, _COMMONNESS] + min(max(rarer / RARE, 1), 5)
+    return sums
+
+
+@kernel
+def clarity(sums: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Roughly the log odds for each stretch: its sides differ, one is even, one is rare, and it is not straight."""
+    odds = np.empty(len(begins))
+    for stretch in range(len(odds)):
+        last = int(ends[stretch]) // STRIDE
+        first = min(int(begins[stretch]) // STRIDE + 2, last - 1)
+        share = 1 / (last - first)
+        contrast = (sums[last, _CONTRAST] - sums[first, _CONTRAST]) * share
+        left = (sums[last, _LEFT_CHANGE] - sums[first, _LEFT_CHANGE]) * share
+        right = (sums[last, _RIGHT_CHANGE] - sums[first, _RIGHT_CHANGE]) * share
+        cos, sin = sums[last, _COSINE] - sums[first, _COSINE], sums[last, _SINE] - sums[first, _SINE]
+        bent = min(1.02 - np.sqrt(cos * cos + sin * sin) * share, 0.4)
+        common = (sums[last, _COMMONNESS] - sums[first, _COMMONNESS]) * share
+        odds[stretch] = np.log((contrast + 0.5) ** 2 * bent / ((2 + min(left, right)) ** 3 * (common**2 + 1e-9)))
+    return odds

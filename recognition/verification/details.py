@@ -1,0 +1,84 @@
+"""Whether the scene bears out what is particular about an outline.
+
+Straight sides and round ends fit many things. A stranger that has them lacks the notches and tabs between them, and
+its edge runs on where the part's should turn.
+"""
+
+import numpy as np
+
+from recognition.compiling import kernel
+from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.verification.pairing import PAIR_COLUMNS, REACH, pair_up
+from recognition.verification.states import CORNER, COVERED, OUTSIDE, nearest_square, row_of, runs_of
+
+OVERRUN_PROBES, OVERRUN_STEP = 8, 2.5  # pixels apart
+
+
+@kernel
+def _turn(pairs: np.ndarray, before: int, after: int) -> float:
+    return pairs[before, NX] * pairs[after, NY] - pairs[before, NY] * pairs[after, NX]
+
+
+@kernel
+def detail_measures(
+    pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, spacing: float, radius: float
+) -> tuple[float, float, float]:
+    """The supported outline's concave turning and change of curvature, and its share of such change that is in view."""
+    stride, concave, supported, in_view = max(round(max(4.0, 0.03 * radius) / spacing), 1), 0.0, 0.0, 0.0
+    for ring in range(len(firsts) - 1):
+        first, size = firsts[ring], firsts[ring + 1] - firsts[ring]
+        for place in range(0, size, stride):
+            before, here, after = first + (place - stride) % size, first + place, first + (place + stride) % size
+            change = abs(_turn(pairs, here, after) - _turn(pairs, before, here))
+            if max(states[before], states[here], states[after]) <= CORNER:
+                dx, dy = pairs[after, X] - pairs[here, X], pairs[after, Y] - pairs[here, Y]
+                opening = dx * (pairs[after, NX] - pairs[here, NX]) + dy * (pairs[after, NY] - pairs[here, NY])
+                concave, supported = concave + abs(_turn(pairs, here, after)) * (opening < 0), supported + change
+            in_view += change * (states[here] != OUTSIDE and states[here] != COVERED)
+    return np.log(1 + concave), np.log(1 + supported), (supported + 0.3) / (in_view + 0.3)
+
+
+@kernel
+def count_overruns(
+    pairs: np.ndarray,
+    states: np.ndarray,
+    firsts: np.ndarray,
+    table: np.ndarray,
+    number_at: np.ndarray,
+    spacing: float,
+    tolerance: float,
+    strength: float,
+) -> int:
+    """At how many ends of supported stretches the scene's edge goes on unbroken while the outline leaves it.
+
+    Where something lies on the part, its edge stops instead.
+    """
+    runs, back = runs_of(states <= CORNER, firsts), max(round(8 / spacing), 2)
+    xs, ys = pairs[:, X].copy(), pairs[:, Y].copy()
+    probes, overruns = np.empty((OVERRUN_PROBES, PAIR_COLUMNS), np.float32), 0
+    for run in range(len(runs)):
+        length = runs[run, 3]
+        if length < 3 * back or length == runs[run, 1]:
+            continue
+        for near, far in ((back + 0, 3 * back - 1), (length - 1 - back, length - 3 * back)):
+            tip, behind = row_of(runs, run, near), row_of(runs, run, far)
+            dx, dy = xs[tip] - xs[behind], ys[tip] - ys[behind]
+            bend = _turn(pairs, behind, tip) / (np.sqrt(dx * dx + dy * dy) + 1e-6)
+            if abs(bend) > 0.04:
+                continue
+            sense = 1.0 if dy * pairs[tip, NX] - dx * pairs[tip, NY] > 0 else -1.0
+            for probe in range(OVERRUN_PROBES):
+                ahead = back * spacing + (probe + 1) * OVERRUN_STEP
+                # Along the circle that the stretch has been following.
+                chord, normal = np.exp(0.5j * bend * ahead), complex(pairs[tip, NX], pairs[tip, NY])
+                point = complex(xs[tip], ys[tip]) + 1j * sense * ahead * normal * chord
+                probes[probe, X], probes[probe, Y], probes[probe, REACH] = point.real, point.imag, 0.8 + 0.04 * ahead
+                probes[probe, NX], probes[probe, NY] = (normal * chord * chord).real, (normal * chord * chord).imag
+            pair_up(table, number_at, 0.96, probes)
+            on_edge = astray = 0
+            for probe in range(OVERRUN_PROBES):
+                if probes[probe, STRENGTH] > 0.3 * strength:
+                    on_edge += 1
+                    astray += nearest_square(xs, ys, probes[probe, X], probes[probe, Y]) > (tolerance + 1.5) ** 2
+            overruns += on_edge >= OVERRUN_PROBES - 3 and astray >= 2 and probes[0, STRENGTH] + probes[1, STRENGTH] > 0
+    return overruns

@@ -1,0 +1,70 @@
+"""Objects on plain ground that no detection accounts for."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from recognition.outlines import Outline
+from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.tracing.regions import grow_regions, reduced_colours
+from recognition.tracing.scenes import TracedScene
+from recognition.verification.fitting import SMALLEST_RADIUS
+from recognition.verification.matches import Match
+from recognition.verification.pairing import DISTANCE, PAIR_COLUMNS, pair_within
+from recognition.verification.shapes import oriented, sample_rings
+
+WORKING_SIDE = 320  # pixels along the longer side
+GROUND_TOLERANCE = 14.0  # grey levels
+# The ground is plain if one even region takes this share of the frame's rim.
+PLAIN_RIM = 0.6
+# A shadow or a stain fades out; an object has a crisp edge along at least this share of its outline.
+CRISP_SHARE, CRISP_STRENGTH = 0.4, 4.0
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+def find_unknown_outlines(scene: TracedScene, found: Sequence[Match]) -> list[Outline]:
+    """Only the part of an object that shows beside the found parts is outlined. Objects that touch are one."""
+    reduction = max(round(max(scene.size) / WORKING_SIDE), 1)
+    if min(scene.size) < 8 * reduction or (rest := _off_the_ground(scene, reduction)) is None:
+        return []
+    for match in found:
+        rim = ((match.outline.rings[0] + 0.5) / reduction).astype(np.int32)
+        cv2.fillPoly(rest, [rim], 0)
+        cv2.polylines(rest, [rim], True, 0, 3)
+    rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, _SQUARE)
+    contours, hierarchy = cv2.findContours(rest, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    outlines = []
+    for number, contour in enumerate(contours):
+        if hierarchy[0, number, 3] < 0 and cv2.contourArea(contour) > max(2 * (SMALLEST_RADIUS / reduction) ** 2, 40):
+            rings = [contour, *(contours[hole] for hole in np.flatnonzero(hierarchy[0, :, 3] == number).tolist())]
+            points = [(ring.reshape(-1, 2) + 0.5) * reduction - 0.5 for ring in rings if len(ring) >= 4]
+            outlines.append(_snapped(Outline(tuple(points)), scene, reduction))
+    return [outline for outline in outlines if outline is not None]
+
+
+def _off_the_ground(scene: TracedScene, reduction: int) -> np.ndarray | None:
+    """A reduced mask of what is not ground, or None if the ground is not plain."""
+    colours = reduced_colours(scene.planes, reduction)
+    labels = grow_regions(colours, GROUND_TOLERANCE)[0]
+    rim = np.concatenate([labels[1, 1:-1], labels[-2, 1:-1], labels[1:-1, 1], labels[1:-1, -2]])
+    counts = np.bincount(rim, minlength=2)[1:]
+    if counts.max() < PLAIN_RIM * len(rim):
+        return None
+    ground = labels == counts.argmax() + 1
+    # Ground seen through holes is not joined to the rest, but has its colour.
+    mean = np.array(cv2.mean(colours, ground.view(np.uint8))[:3])
+    alike = cv2.inRange(colours, mean - 2 * GROUND_TOLERANCE, mean + 2 * GROUND_TOLERANCE)
+    return (~ground & (alike == 0) & (labels >= 0)).view(np.uint8)
+
+
+def _snapped(rough: Outline, scene: TracedScene, reduction: int) -> Outline | None:
+    """The outline moved onto the scene's edges, or None if they are not crisp."""
+    samples, firsts = sample_rings(*oriented(rough).packed, max(reduction, 2.0), float(reduction))
+    pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
+    pair_within(samples, np.eye(3), *scene.edges, 2.0 * reduction + 1, 0.7, pairs)
+    crisp = pairs[:, STRENGTH] > CRISP_STRENGTH
+    if crisp[: firsts[1]].mean() < CRISP_SHARE:
+        return None
+    points = pairs[:, X : Y + 1] + pairs[:, NX : NY + 1] * (pairs[:, DISTANCE] * crisp)[:, None]
+    return Outline(tuple(ring.astype(float) for ring in np.split(points, firsts[1:-1]) if len(ring)))

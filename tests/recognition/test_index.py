@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from recognition import Index, InputError, Outline, Part, recognize
+from recognition.artefacts import Artefact
+from recognition.proposing import Training
+from tests.pictures import LATCH, backlit, pose, shape
+
+PART = Part("Riegel ä", (shape(LATCH),))
+
+
+def test_a_loaded_index_gives_the_same_result(tmp_path):
+    index, scene = Index.train([PART]), backlit(PART.views[0].transformed(pose(300, 200)))
+    index.save(tmp_path / "parts.webrec")
+    result = recognize(Index.load(tmp_path / "parts.webrec"), scene)
+    assert result.detections[0].part == "Riegel ä"
+    assert result.to_json() == recognize(index, scene).to_json()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda content: content[: len(content) // 2], "damaged or cut short"),
+        (lambda content: content[:40], "damaged or cut short"),
+        (lambda content: b"", "not a webrec index"),
+        (lambda content: content.replace(b'"version": 1', b'"version": 9'), "a newer webrec"),
+    ],
+)
+def test_a_spoilt_index_is_refused_with_the_cause(tmp_path, spoil, message):
+    Index.train([PART]).save(path := tmp_path / "parts.webrec")
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(InputError, match=f"parts.webrec: .*{message}"):
+        Index.load(path)
+
+
+def test_a_failed_save_leaves_the_former_file(tmp_path):
+    Artefact({"kept": np.arange(3)}).save(tmp_path / "file")
+    with pytest.raises(TypeError):
+        Artefact({"objects": np.array([object()])}).save(tmp_path / "file")
+    assert Artefact.load(tmp_path / "file").arrays["kept"].tolist() == [0, 1, 2]
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ([], "no parts"),
+        ([PART, PART], "2 parts are named"),
+        ([Part("flat", (Outline((np.array([[0.0, 0], [1, 1], [2, 2]]),)),))], "flat: .* encloses an area"),
+    ],
+)
+def test_training_refuses_what_it_cannot_use(parts, message):
+    with pytest.raises(InputError, match=message):
+        Index.train(parts)
+
+
+def test_progress_only_rises():
+    shares = []
+    Index.train([PART], training=Training(lambda stage, done: shares.append(done)))
+    assert len(shares) > 3 and shares == sorted(shares) and 0 <= shares[0] < shares[-1] <= 1
+
+
+def test_a_method_needs_its_own_training():
+    with pytest.raises(InputError, match="not trained for the method 'five-lines'"):
+        recognize(Index.train([PART]), np.zeros((9, 9), np.uint8), "five-lines")

@@ -1,0 +1,49 @@
+import cv2
+import numpy as np
+import pytest
+import shapely
+
+from recognition.tracing.resampling import resample
+from recognition.tracing.scenes import TracedScene
+from tests.pictures import LATCH, backlit, disc, pose, shape
+
+
+def share_of_outline_followed(curve, outline):
+    stops = shapely.line_interpolate_point(outline.polygon.exterior, np.arange(200) / 200, normalized=True)
+    return np.mean(shapely.distance(stops, shapely.LineString(curve)) < 2.5)
+
+
+@pytest.mark.parametrize(("ink", "light"), [(30, 220), (220, 30), (8, 34)])
+def test_edges_lie_on_a_circle_to_a_tenth_of_a_pixel(ink, light):
+    curves = TracedScene(backlit(shape(disc(200.3, 180.7, 90)), ink=ink, light=light)).curves
+    errors = np.hypot(*(curves[0] - (200.3, 180.7)).T) - 90
+    assert curves.closed[0]
+    assert abs(errors.mean()) < 0.05
+    assert errors.std() < 0.1
+
+
+def test_normals_point_from_dark_to_light():
+    edges = TracedScene(backlit(shape(disc(200, 180, 90)))).edges
+    strong = edges.strength > 20
+    assert ((edges.points - (200, 180)) * edges.normals).sum(1)[strong].min() > 89
+
+
+def test_an_edge_of_colour_alone_is_found():
+    pixels = np.full((100, 100, 3), (200, 90, 90), np.uint8)
+    pixels[:, 50:] = (70, 156, 90)
+    assert np.ptp(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) <= 1
+    assert TracedScene(pixels).edges.points[:, 0] == pytest.approx(np.full(98, 49.5), abs=0.05)
+
+
+@pytest.mark.parametrize("source", ["curves", "borders"])
+def test_one_curve_goes_round_a_part_although_stripes_reverse_its_polarity(source):
+    outline = shape(LATCH).transformed(pose(320, 240, 3, 20))
+    inside = backlit(outline, ink=255, light=0) / 255
+    stripes = np.where(np.arange(640) // 37 % 2, 215, 35)
+    curves = getattr(TracedScene((inside * 125 + (1 - inside) * stripes).astype(np.uint8)), source)
+    assert max(share_of_outline_followed(curves[number], outline) for number in range(len(curves))) > 0.95
+
+
+def test_resampling_takes_even_steps_round_a_ring():
+    square = np.array([[0.0, 0], [4, 0], [4, 4], [0, 4]])
+    assert resample(square, True, 4).tolist() == [[2, 0], [4, 2], [2, 4], [0, 2]]
