@@ -36,6 +36,7 @@ def all_names() -> list[str]:
 
 @transaction.atomic
 def start_training(catalogue: Catalogue, user: User | None, seed: int = 0) -> Index:
+    _stop_outdated_work(catalogue)
     version = catalogue.begin_change()
     views = View.objects.filter(part__catalogue=catalogue, part__archived_at=None, removed=False).order_by("part", "id")
     pinned = [
@@ -46,7 +47,6 @@ def start_training(catalogue: Catalogue, user: User | None, seed: int = 0) -> In
     ]
     if not pinned:
         raise InputError(f"{catalogue} has no parts yet; add a drawing or a photo of each part first.")
-    _stop_outdated_work(catalogue)
     number = catalogue.indexes.aggregate(last=Max("number", default=0))["last"] + 1
     index = catalogue.indexes.create(number=number, version=version, part_count=len(pinned), seed=seed, created_by=user)
     Manifest.objects.create(index=index, parts=pinned)

@@ -149,12 +149,12 @@ def set_upload_options(upload: Upload, options: Any) -> None:
 @transaction.atomic
 def set_file_options(source: SourceFile, options: Any) -> None:
     before, source.options = source.options, ImportOptions.from_json(options).to_json()
-    source.save(update_fields=["options"])
-    files = SourceFile.objects.filter(pk=source.pk, kind__in=[Kind.DRAWING, Kind.IMAGE]).exclude(file="")
+    files = SourceFile.objects.filter(pk=source.pk, kind__in=[Kind.DRAWING, Kind.IMAGE])
     _read_again(files, _queue_for(source), new_unit=before.get("unit") != source.options.get("unit"))
+    source.save(update_fields=["options"])
 
 
 def _read_again(files: QuerySet[SourceFile], queue: Queue, new_unit: bool) -> None:
+    lifecycle.restart(Job.objects.filter(pk__in=files.exclude(file="").values("job")), "read-model", queue)
     if new_unit:
         View.objects.filter(source__in=files).update(unit="")
-    lifecycle.restart(Job.objects.filter(pk__in=files.exclude(file="").values("job")), "read-model", queue)

@@ -51,7 +51,10 @@ class Attempt:
 
     @contextlib.contextmanager
     def finishing(self, error: str = "") -> Iterator[None]:
-        """The transaction that ends the job, which commits at most once however many attempts there are."""
+        """The transaction that ends the job, which commits at most once however many attempts there are.
+
+        It locks the job before anything else. Requests that change running jobs must too, or the two can deadlock.
+        """
         with transaction.atomic():
             state = State.FAILED if error else State.DONE
             if not self.own_job.update(state=state, error=error, stage="", progress=1, finished_at=Now()):
