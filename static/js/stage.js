@@ -74,14 +74,21 @@ function enliven(svg) {
   document.fonts.ready.then(() => fitNames(svg));
 }
 
+// Sizes each name's plate to its text, and moves it up or down a line or two if it would cover another.
 function fitNames(svg) {
   const texts = [...svg.querySelectorAll(".name text")];
-  const boxes = texts.map((text) => text.getBBox());
-  texts.forEach(({ previousElementSibling: plate }, number) => {
-    const { x, y, width, height } = boxes[number];
-    for (const [name, value] of Object.entries({ x: x - 7, y: y - 3, width: width + 14, height: height + 6 })) {
-      plate.setAttribute(name, value);
-    }
+  const boxes = texts.map((text) => [text.getBBox(), text.closest(".name").getScreenCTM()]);
+  const taken = [];
+  const isFree = (box) => !taken.some((other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom);
+  texts.forEach((text, number) => {
+    const [box, origin] = boxes[number];
+    if (!box.width) return;
+    const plate = { x: box.x - 7, y: box.y - 3, width: box.width + 14, height: box.height + 6 };
+    const placed = (down) => new DOMRect(origin.e + plate.x, origin.f + plate.y + down, plate.width, plate.height);
+    const down = [0, 1, -1, 2, -2].map((lines) => lines * (plate.height + 3)).find((each) => isFree(placed(each))) ?? 0;
+    taken.push(placed(down));
+    for (const [name, value] of Object.entries(plate)) text.previousElementSibling.setAttribute(name, value);
+    text.parentElement.style.setProperty("--down", `${down}px`);
   });
 }
 
