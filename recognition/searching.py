@@ -44,6 +44,8 @@ def search_scene(
     verifier = Verifier(Examiner(catalogue, scene), only, explain)
     run_proposers(verifier, proposers)
     distant = [match for factor in _reductions(scene) for match in _search_reduced(verifier, factor, proposers, only)]
+    if not _reductions(scene) and _loose_matches(verifier):
+        distant = _search_reduced(verifier, 2, {}, only)
     fates = explain_scene(verifier)
     found = [fate.match for fate in fates if fate.accepted]
     for match in distant:
@@ -74,6 +76,12 @@ def _reductions(scene: TracedScene) -> list[int]:
     return [each for each in (factor // 4, factor) if each > 1 and min(scene.size) >= 32 * each]
 
 
+def _loose_matches(verifier: Verifier) -> list[Match]:
+    """Large, doubtful matches whose edges scatter: thick or soft outlines, which look crisper from further away."""
+    doubtful = (match for match in verifier.matches if 0.01 < match.score < SURE and match.features[0] > 0.6)
+    return [match for match in doubtful if match.radius > 2 * TRUSTED_RADIUS and match.fit[2] > 0.8]
+
+
 def _search_reduced(
     full: Verifier, factor: int, proposers: Mapping[str, Proposer], only: Collection[str] | None
 ) -> list[Match]:
@@ -81,12 +89,14 @@ def _search_reduced(
     verifier = Verifier(Examiner(full.examiner.catalogue, full.examiner.scene.reduced(factor)), only, False)
     for match in full.sure:
         verifier.claim(match.enlarged(1 / factor))
+    for match in _loose_matches(full):
+        verifier.consider(match.view, match.enlarged(1 / factor).pose, match.method)
     run_proposers(verifier, proposers)
     full.tested += verifier.tested
     found = [fate.match for fate in explain_scene(verifier) if fate.accepted]
     for match in found:
         full.consider(match.view, match.enlarged(factor).pose, match.method)
-    return [match.enlarged(factor) for match in found if match.radius >= TRUSTED_RADIUS and match.score >= SURE]
+    return [match.enlarged(factor) for match in found if match.radius >= TRUSTED_RADIUS and match.features[0] > 0.6]
 
 
 def run_proposers(verifier: Verifier, proposers: Mapping[str, Proposer]) -> None:

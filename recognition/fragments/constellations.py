@@ -89,8 +89,11 @@ def _circle_through(points: np.ndarray, begin: int, end: int) -> tuple[complex, 
 
 
 @kernel
-def describe_pairs(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Descriptors (four terms, padded) and frames. With `affine`, in the view that makes the larger spot round."""
+def describe_pairs(spots: np.ndarray, affine: bool, singles: int) -> tuple[np.ndarray, np.ndarray]:
+    """Descriptors (four terms, padded) and frames. With `affine`, in the view that makes the larger spot round.
+
+    Only the first `singles` spots are paired with themselves.
+    """
     room = len(spots) * (PARTNERS + 1)
     descriptors, frames, count = np.zeros((room, BOX_AXES), np.float32), np.zeros((room, 2, 3), np.float32), 0
     nearest = np.empty((PARTNERS + 1, 2))
@@ -100,6 +103,8 @@ def describe_pairs(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndar
         shrink = np.sqrt(1 - skew.real**2 - skew.imag**2)
         for rank in range(_find_partners(spots, large, nearest)):
             small = int(nearest[rank, 1])
+            if small == large >= singles:
+                continue
             offset = unskew(complex(spots[small, _X], spots[small, _Y]) - centre, skew)
             size = abs(offset) + shrink * (radius + spots[small, _RADIUS])
             own = complex(spots[small, _SKEW_X], spots[small, _SKEW_Y])

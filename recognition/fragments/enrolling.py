@@ -59,8 +59,8 @@ def _entries(outline: Outline) -> dict[str, Entries]:
         FRAGMENTS: _usable(*describe(sums, fragments, False)),
         SLANTED_FRAGMENTS: _usable(*describe(sums, fragments[fragments[:, SPAN] >= FEWEST_SLANTED_SPANS], True)),
         SWEEPS: _usable(*describe(sums, sweeps[unserved(sweeps, fragments)], False)),
-        PAIRS: _usable(*describe_pairs(spots, False)),
-        SLANTED_PAIRS: _usable(*describe_pairs(spots, True)),
+        PAIRS: _usable(*describe_pairs(spots, False, 1)),
+        SLANTED_PAIRS: _usable(*describe_pairs(spots, True, 1)),
     }
 
 

@@ -26,7 +26,7 @@ CURVE_POINTS, MOST_FRAGMENTS = 50_000, 4000  # for each megapixel
 FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
 NEIGHBOURS = 5
 RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
-MOST_CORNERS, NEAREST_LANDMARKS = 32, 35.0
+MOST_CORNERS, NEAREST_LANDMARKS = 36, 35.0
 BUSY = 40  # with fewer curves left unexplained, the ground is plain and edges have found all there is
 CROWDED = 8  # so many finds among the most relevant curves suggest more among the next
 
@@ -105,10 +105,12 @@ class _Proposals:
             (SLANTED_PAIRS, spots),
         ):
             if len(some):
-                descriptors, frames = describe_pairs(some, name == SLANTED_PAIRS)
+                descriptors, frames = describe_pairs(some, name == SLANTED_PAIRS, len(some))
                 # A pair looks the same turned over.
                 frames = np.concatenate([frames, frames * np.array([1, -1, 1], np.float32)])
-                queries = np.tile(descriptors, (2, 1)), frames, 2 * np.log(_sizes(frames))
+                descriptors = np.tile(descriptors, (2, 1))
+                single = (descriptors[:, 0] == 0) & (descriptors[:, 1] > 0.499)  # fits any round part, so it waits
+                queries = descriptors, frames, 2 * np.log(_sizes(frames)) - 3 * single
                 yield from self._hits(name, *queries, 2 * FEWEST_HYPOTHESES)
 
     def _from_landmarks(self, reading: Reading) -> Iterator[Hypotheses]:

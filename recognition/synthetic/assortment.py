@@ -11,14 +11,15 @@ from recognition.synthetic.finishes import FINISHES
 from recognition.synthetic.grounds import TEXTURES
 from recognition.synthetic.scenes import Scene, compose
 from recognition.synthetic.settings import Setting
-from recognition.synthetic.shapes import blank, catalogue, figure, plain, plate, polygon, tag
+from recognition.synthetic.shapes import blank, catalogue, figure, hook, plain, plate, polygon, tag
 
 SCENES = 16
 _MIXES = (
-    (plate, figure, tag),
+    (plate, figure, tag, hook),
     (tag, tag, plate),
     (plate, tag, figure, polygon, plain, tag, blank),
-    (figure, polygon, tag),
+    (figure, polygon, hook),
+    (polygon, polygon, plate, figure),
 )
 
 
@@ -59,12 +60,12 @@ def _any_setting(rng: Rng) -> Setting:
         min_visible=rng.choice([0.45, 0.45, 0.6, 1]),
         cut_by_frame=rng.random() < 0.6,
         turned_over=0.5,
-        tilt=(5, 55) if rng.random() < 0.3 else (0, 0),
+        tilt=(5, 55) if rng.random() < 0.4 else (0, 0),
         noise=(1, 4),
         jpeg=int(rng.integers(75, 96)),
     )
     if rng.random() < 0.7:
-        finishes = tuple(FINISHES) if rng.random() < 0.6 else ("plain",)
+        finishes = tuple(FINISHES) if rng.random() < 0.5 else ("plain", "plain", "stained")
         grounds = ("paper",) if rng.random() < 0.2 else TEXTURES
         setting = replace(setting, grounds=grounds, finishes=finishes, shadow=0.55, contrast=rng.uniform(30, 70))
     if rng.random() < 0.4:  # made and photographed as in a workshop

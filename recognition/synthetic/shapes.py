@@ -1,6 +1,7 @@
 """Seeded makers of shapes. Each gives an outline centred on the origin and `DIAMETER` across."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -28,6 +29,17 @@ def tag(rng: Rng) -> Outline:
 def blank(rng: Rng) -> Outline:
     """A convex shape with no features at all."""
     return _standard(plates.draw_blank(rng))
+
+
+def hook(rng: Rng) -> Outline:
+    """A clip, hook or handle: a smooth strip of changing width, bent up to most of a turn."""
+    along = np.linspace(0, 1, 40)
+    bends = rng.choice([0, 2, 4, 5]) * (1 + rng.uniform(0, 0.6) * np.sin(rng.uniform(2, 7) * along + rng.uniform(0, 7)))
+    path = np.cumsum(on_circle(np.cumsum(bends) / len(along), 4 / len(along)), axis=0)
+    widest = rng.uniform(0.1, 0.4 if bends.any() else 0.7)
+    widths = widest * np.interp(along, np.linspace(0, 1, 5), rng.uniform(0.4, 1, 5))
+    beads = [disc(point, width) for point, width in zip(path, widths, strict=True)]
+    return _standard(largest(shapely.union_all([a.union(b).convex_hull for a, b in pairwise(beads)])))
 
 
 def polygon(rng: Rng) -> Outline:

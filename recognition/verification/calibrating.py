@@ -19,14 +19,16 @@ from recognition.synthetic.assortment import assorted_trial
 from recognition.synthetic.scenes import Scene
 from recognition.tracing.resampling import polyline_length, resample
 from recognition.tracing.scenes import TracedScene
+from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
-from recognition.verification.explanation import explain_scene
+from recognition.verification.explanation import MOST_SHARED, explain_scene
 from recognition.verification.matches import Match
 from recognition.verification.scoring import WEIGHTS_FILE, Network, inputs_of
 from recognition.verification.verifier import Verifier
 
-SEED, CATALOGUES = 1, 80
-HIDDEN_UNITS, DECAY = 16, 0.5
+SEED, CATALOGUES = 1, 90
+NETWORKS, HIDDEN_UNITS, DECAY = 3, 12, 1.0  # the mean of several is steadier than any one
+SMALLEST_DOUBLE = 70  # pixels of radius. Smaller ones are holes and specks, so common that the doubt is due
 PLAINLY_WRONG = -8  # log odds
 # A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,
 # and else everywhere but on a small share of the outline.
@@ -38,7 +40,7 @@ class Truth:
     """Judges matches by where the objects really lie, and keeps each as an example."""
 
     def __init__(self, index: Index, scene: Scene) -> None:
-        self.examples: list[np.ndarray] = []
+        self.examples: list[tuple[Match, bool]] = []
         self._catalogue, self._objects = index.catalogue, []
         for placement in (*scene.placements, *scene.strangers):
             rings = [np.ascontiguousarray(ring, float) for ring in placement.outline.rings]
@@ -47,7 +49,7 @@ class Truth:
 
     def __call__(self, match: Match) -> float:
         right = any(self._is_right(match, *each) for each in self._objects)
-        self.examples.append(np.append(match.features, right))
+        self.examples.append((match, right))
         return 1.0 if right else _DOUBTFUL
 
     def _is_right(self, match: Match, part: str, diameter: float, points: np.ndarray, tree: KDTree) -> bool:
@@ -71,13 +73,26 @@ def gather_examples(number: int, seed: int = SEED) -> np.ndarray:
         truth = Truth(index, scene)
         verifier = Verifier(Examiner(index.catalogue, TracedScene(scene.pixels), truth), None, False)
         run_proposers(verifier, index.proposers("auto"))
-        explain_scene(verifier)
-        examples += truth.examples
+        fates = explain_scene(verifier)
+        examples += _deciding(truth.examples, [fate.match for fate in fates if fate.accepted])
     return np.array(examples)
+
+
+def _deciding(examples: list[tuple[Match, bool]], found: list[Match]) -> list[np.ndarray]:
+    """The examples that the score has to decide. Another reading of a found part loses to it whatever its score."""
+    owned = np.concatenate([np.zeros(0, np.int64), *(match.edges for match in found)])
+    return [
+        np.append(match.features, right)
+        for match, right in examples
+        if right
+        or not any(match.overlaps(other) for other in found)
+        or np.isin(match.edges, owned).mean() < MOST_SHARED
+    ]
 
 
 def fit_network(examples: np.ndarray) -> Network:
     """Maximum likelihood with bounded signs, so that on real photos no evidence can count the wrong way."""
+    examples = examples[~_are_doubles(examples)]
     inputs, right = inputs_of(examples[:, :-1]), examples[:, -1]
     low, high = np.quantile(inputs, [0.0002, 0.9998], axis=0)
     mean, deviation = inputs.mean(0), inputs.std(0) + 1e-6
@@ -85,12 +100,20 @@ def fit_network(examples: np.ndarray) -> Network:
     # Most wrong matches are so plainly wrong that a linear fit can set them aside.
     weights, _ = _fit(standard, right, hidden_units=0)
     close = (standard @ weights[:, 0] > PLAINLY_WRONG) | (right > 0) | (np.arange(len(right)) % 10 == 0)
-    weights, gains = _fit(standard[close], right[close], HIDDEN_UNITS)
+    fits = [_fit(standard[close], right[close], HIDDEN_UNITS, seed) for seed in range(NETWORKS)]
+    weights = np.hstack([np.mean([each[:, :1] for each, _ in fits], axis=0), *(each[:, 1:] for each, _ in fits)])
+    gains = np.concatenate([each for _, each in fits]) / NETWORKS
     scaled = weights[:-1] / deviation[:, None]
     return Network(low, high, scaled, weights[-1] - mean @ scaled, gains)
 
 
-def _fit(inputs: np.ndarray, right: np.ndarray, hidden_units: int) -> tuple[np.ndarray, np.ndarray]:
+def _are_doubles(examples: np.ndarray) -> np.ndarray:
+    """Wrong matches to a bubble, tile or hole that has the part's very outline. They would teach doubt of all."""
+    of = dict(zip((*FEATURES, "right"), examples.T, strict=True))
+    return (of["right"] == 0) & (of["supported"] + of["corner"] ** 2 > 0.96) & (of["radius"] > np.log(SMALLEST_DOUBLE))
+
+
+def _fit(inputs: np.ndarray, right: np.ndarray, hidden_units: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Weights, with the biases as their last row, and gains. None but the biases may be negative."""
     shape = inputs.shape[1], 1 + hidden_units
     split = shape[0] * shape[1]
@@ -105,10 +128,10 @@ def _fit(inputs: np.ndarray, right: np.ndarray, hidden_units: int) -> tuple[np.n
         gradient = np.concatenate([(inputs.T @ slopes).ravel(), errors @ hidden]) + 2 * DECAY * decayed
         return np.logaddexp(0, log_odds).sum() - log_odds @ right + DECAY * decayed @ decayed, gradient
 
-    rng = np.random.default_rng(SEED)
+    rng = np.random.default_rng(seed)
     start = np.where(is_bias, rng.normal(-1, 1, len(is_bias)), rng.exponential(0.05, len(is_bias)))
     bounds = Bounds(np.where(is_bias, -np.inf, 0), np.inf)
-    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 800}).x
+    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 500}).x
     return fitted[:split].reshape(shape), fitted[split:]
 
 

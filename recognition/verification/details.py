@@ -9,8 +9,10 @@ import numpy as np
 from recognition.compiling import kernel
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.verification.pairing import PAIR_COLUMNS, REACH, pair_up
-from recognition.verification.states import CORNER, COVERED, OUTSIDE, nearest_square, row_of, runs_of
+from recognition.verification.states import CORNER, COVERED, OUTSIDE, SUPPORTED, nearest_square, row_of, runs_of
 
+WAVER = 0.06  # radians. A traced outline wavers this much from step to step, and no edge bears that out
+SIDE_TURN = 0.25  # radians in a step that end a side
 OVERRUN_PROBES, OVERRUN_STEP = 8, 2.5  # pixels apart
 
 
@@ -24,18 +26,44 @@ def detail_measures(
     pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, spacing: float, radius: float
 ) -> tuple[float, float, float]:
     """The supported outline's concave turning and change of curvature, and its share of such change that is in view."""
-    stride, concave, supported, in_view = max(round(max(4.0, 0.03 * radius) / spacing), 1), 0.0, 0.0, 0.0
+    stride, concave, supported, in_view = max(round(max(4.0, 0.05 * radius) / spacing), 1), 0.0, 0.0, 0.0
     for ring in range(len(firsts) - 1):
         first, size = firsts[ring], firsts[ring + 1] - firsts[ring]
         for place in range(0, size, stride):
             before, here, after = first + (place - stride) % size, first + place, first + (place + stride) % size
-            change = abs(_turn(pairs, here, after) - _turn(pairs, before, here))
+            change = max(abs(_turn(pairs, here, after) - _turn(pairs, before, here)) - WAVER, 0)
             if max(states[before], states[here], states[after]) <= CORNER:
                 dx, dy = pairs[after, X] - pairs[here, X], pairs[after, Y] - pairs[here, Y]
                 opening = dx * (pairs[after, NX] - pairs[here, NX]) + dy * (pairs[after, NY] - pairs[here, NY])
-                concave, supported = concave + abs(_turn(pairs, here, after)) * (opening < 0), supported + change
+                concave, supported = (
+                    concave + max(abs(_turn(pairs, here, after)) - WAVER / 2, 0) * (opening < 0),
+                    supported + change,
+                )
             in_view += change * (states[here] != OUTSIDE and states[here] != COVERED)
     return np.log(1 + concave), np.log(1 + supported), (supported + 0.3) / (in_view + 0.3)
+
+
+@kernel
+def count_sides(pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, spacing: float, radius: float) -> int:
+    """How many stretches between corners lie on edges. Any four sides fit any other four at some slant."""
+    stride, smooth = max(round(max(2.0, 0.02 * radius) / spacing), 1), np.empty(len(pairs), np.bool_)
+    for ring in range(len(firsts) - 1):
+        first, size = firsts[ring], firsts[ring + 1] - firsts[ring]
+        for place in range(size):
+            smooth[first + place] = (
+                abs(_turn(pairs, first + (place - stride) % size, first + (place + stride) % size)) < SIDE_TURN
+            )
+    sides, count, former = runs_of(smooth, firsts), 0, 0j
+    for side in range(len(sides)):
+        supported, facing = 0, 0j
+        for step in range(sides[side, 3]):
+            row = row_of(sides, side, step)
+            supported, facing = supported + (states[row] == SUPPORTED), facing + complex(pairs[row, NX], pairs[row, NY])
+        # A nick in a traced outline does not make one side into two.
+        turn = facing * former.conjugate()
+        if supported * spacing >= 4 and supported >= 0.3 * sides[side, 3] and turn.real <= 0.97 * abs(turn):
+            count, former = count + 1, facing
+    return count
 
 
 @kernel

@@ -15,7 +15,7 @@ from recognition.verification.colours import (
     side_colour,
     take_swatches,
 )
-from recognition.verification.details import count_overruns, detail_measures
+from recognition.verification.details import count_overruns, count_sides, detail_measures
 from recognition.verification.fitting import measure_pose
 from recognition.verification.pairing import DISTANCE, EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within
 from recognition.verification.refining import LEAST_COSINE, widest_tolerance
@@ -23,9 +23,9 @@ from recognition.verification.refining import LEAST_COSINE, widest_tolerance
 FEATURES = (
     *("supported", "corner", "loose", "outside", "covered", "merged", "hidden", "missing", "excess"),
     *("length", "turning", "radius", "spread", "relative spread", "swell", "alignment", "strength"),
-    *("gaps", "short gaps", "longest run", "holes", "holes unseen", "near misses", "chance"),
+    *("gaps", "short gaps", "longest run", "longest gap", "holes", "holes unseen", "near misses", "chance"),
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
-    *("concave turning", "detail", "share of detail", "overruns"),
+    *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
     *("face roughness", "step", "freedom", "squash", "perspective"),
     *("parts", "table known", "off the table"),  # the examiner fills in these, which depend on more than the match
 )
@@ -63,7 +63,7 @@ def weigh(
     for value in states:
         features[value] += 1 / len(states)
     features[1:9] = np.sqrt(features[1:9])  # the first few per cent matter most
-    turning, alignment, strength = _edge_measures(pairs, states, firsts, table, spacing)
+    turning, alignment, strength = _edge_measures(pairs, states, firsts, table, spacing, radius)
     face_part, face_ground, face_roughness, openings = _face_measures(
         pairs, states, firsts, planes, swatches, contrast, cover, offset, radius
     )
@@ -77,6 +77,8 @@ def weigh(
         *(_relative(roughness, contrast), face_part, np.sqrt(face_ground)),
         *detail_measures(pairs, states, firsts, spacing, radius),
         np.sqrt(count_overruns(pairs, states, firsts, table, number_at, spacing, tolerance, strength)),
+        *(np.log(1 + count_sides(pairs, states, firsts, spacing, radius)), _sustained(pairs, rows, planes, offset)),
+        np.sqrt(_count_covered(pairs, rows, cover) / len(pairs)),
         *(_relative(face_roughness, contrast), np.log((contrast + 1) / strength)),
         *(freedom / 2 - 2, np.sqrt(abs(np.log(squash))), np.sqrt(perspective)),
     )
@@ -86,16 +88,24 @@ def weigh(
 
 
 @kernel
+def _count_covered(pairs: np.ndarray, rows: np.ndarray, cover: np.ndarray) -> int:
+    count = 0
+    for row in rows:
+        count += state.is_covered(cover, pairs[row, X], pairs[row, Y])
+    return count
+
+
+@kernel
 def _relative(change: float, contrast: float) -> float:
     return np.log(change / (contrast + 1) + 0.03)
 
 
 @kernel
 def _edge_measures(
-    pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, table: np.ndarray, spacing: float
+    pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, table: np.ndarray, spacing: float, radius: float
 ) -> tuple[float, float, float]:
     """How much the supported outline turns, and how well aligned and how strong its edges are."""
-    runs, stride = state.runs_of(states <= state.CORNER, firsts), max(round(4 / spacing), 1)
+    runs, stride = state.runs_of(states <= state.CORNER, firsts), max(round(max(4.0, 0.05 * radius) / spacing), 1)
     turning = misalignment = strength = count = 0.0
     for run in range(len(runs)):
         for step in range(stride, runs[run, 3], stride):
@@ -112,12 +122,12 @@ def _edge_measures(
 @kernel
 def _run_measures(
     states: np.ndarray, firsts: np.ndarray, spacing: float, radius: float
-) -> tuple[float, float, float, float, float]:
+) -> tuple[float, float, float, float, float, float]:
     """A part lies under a few large things; a wrong part differs in many small places, and lacks its holes."""
     gaps, runs = state.runs_of(states > state.CORNER, firsts), state.runs_of(states <= state.CORNER, firsts)
-    short = longest = holes_seen = holes_unseen = 0
+    short = longest = widest = holes_seen = holes_unseen = 0
     for gap in range(len(gaps)):
-        short += gaps[gap, 3] * spacing < 0.5 * radius
+        short, widest = short + (gaps[gap, 3] * spacing < 0.5 * radius), max(widest, gaps[gap, 3])
     for run in range(len(runs)):
         longest = max(longest, runs[run, 3])
     for row in range(firsts[1], len(states)):
@@ -128,6 +138,7 @@ def _run_measures(
         np.log(1 + len(gaps)),
         np.log(1 + short),
         longest / count,
+        widest / count,
         np.sqrt(holes_seen / count),
         np.sqrt(holes_unseen / count),
     )
@@ -150,17 +161,17 @@ def _surroundings(
     near_misses = 0
     for row in range(len(gaps)):
         near_misses += gaps[row, STRENGTH] > 0.4 * strength and abs(gaps[row, DISTANCE]) > tolerance
-    beside, chance = pairs[::3].copy(), 0
+    beside, chance = pairs[states == state.SUPPORTED][::2].copy(), 0
     for row in range(len(beside)):
         shift = (tolerance + 5) * (1 if row % 2 else -1)
         beside[row, X], beside[row, Y] = (
             beside[row, X] + shift * beside[row, NX],
             beside[row, Y] + shift * beside[row, NY],
         )
-        beside[row, REACH] = tolerance
+        beside[row, REACH] = tolerance + 0.3
     pair_up(table, number_at, LEAST_COSINE, beside)
     for row in range(len(beside)):
-        chance += beside[row, STRENGTH] > 0.3 * strength
+        chance += beside[row, STRENGTH] > 0.25 * strength
     return np.sqrt(near_misses / len(pairs)), np.sqrt(chance / len(beside))
 
 
@@ -176,6 +187,23 @@ def _colour_measures(
         distinct += likeness(swatches, contrast, inside)[0]
         roughness += colour_distance(inside, side_colour(planes, pairs, rows[max(place - 3, 0)], -offset))
     return distinct / len(chosen), roughness / len(chosen)
+
+
+@kernel
+def _sustained(pairs: np.ndarray, rows: np.ndarray, planes: np.ndarray, offset: float) -> float:
+    """How much of the step in colour across the outline keeps its sign for a while. In fine texture it cancels."""
+    kept = total = 1e-9
+    for start in range(0, len(rows) - 6, max(7, len(rows) // 24)):
+        a = b = c = 0.0
+        for place in range(start, start + 7):
+            inside, outside = (
+                side_colour(planes, pairs, rows[place], -offset),
+                side_colour(planes, pairs, rows[place], offset),
+            )
+            a, b, c = a + inside[0] - outside[0], b + inside[1] - outside[1], c + inside[2] - outside[2]
+            total += colour_distance(inside, outside)
+        kept += np.sqrt(a * a + b * b + c * c)
+    return kept / total
 
 
 @kernel

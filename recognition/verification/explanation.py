@@ -10,7 +10,7 @@ from recognition.verification.occupancy import NOBODY, Occupancy
 from recognition.verification.states import CORNER
 from recognition.verification.verifier import Verifier
 
-HOPELESS = 0.004  # no knowledge of its neighbours lifts a match from below this score
+HOPELESS = 1e-4  # no knowledge of its neighbours lifts a match from below this score
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
 MOST_WITNESSES = 24
@@ -32,12 +32,10 @@ def explain_scene(verifier: Verifier) -> list[Fate]:
     for key, fate in enumerate(hopeful, NOBODY + 1):
         if _loses_its_edges(fate, occupancy):
             continue
-        if (alone := fate.match).score < SURE:
-            fate.match = examiner.among(alone, occupancy, witnesses)
-            if fate.match.score >= ACCEPTED and alone.rivals is None:
-                fate.match = examiner.among(contest(alone, examiner, verifier.hands), occupancy, witnesses)
+        if fate.match.score < SURE:
+            _weigh_again(fate, verifier, occupancy, witnesses)
         elif len(witnesses) < MOST_WITNESSES:
-            witnesses.append(alone)
+            witnesses.append(fate.match)
         if fate.match.score >= ACCEPTED:
             occupancy.add(key, fate.match)
     # Only now is it known what lies on the matches that were taken first. The weakest go before they can mislead.
@@ -50,6 +48,13 @@ def explain_scene(verifier: Verifier) -> list[Fate]:
                 occupancy.add(key, fate.match)
         fate.accepted = fate.match.score >= ACCEPTED
     return fates
+
+
+def _weigh_again(fate: Fate, verifier: Verifier, occupancy: Occupancy, witnesses: list[Match]) -> None:
+    examiner, alone = verifier.examiner, fate.match
+    fate.match = examiner.among(alone, occupancy, witnesses)
+    if fate.match.score >= ACCEPTED and alone.rivals is None:
+        fate.match = examiner.among(contest(alone, examiner, verifier.hands), occupancy, witnesses)
 
 
 def _worth(match: Match) -> float:

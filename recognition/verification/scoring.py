@@ -11,10 +11,11 @@ from recognition.verification.evidence import FEATURES
 
 WEIGHTS_FILE = Path(__file__).with_name("score.json")
 
-# Below this share of the outline on edges, chance does as well as any part, and the score is 0.
-LEAST_SUPPORT = 0.36
+# With less of its outline in view, a plain stretch of almost anything would do for a part, and the score is 0.
+# A patterned ground swallows some edges of a half-hidden part; an even one swallows none.
+LEAST_VISIBLE, LEAST_VISIBLE_ON_EVEN_GROUND, EVEN_GROUND = 0.41, 0.46, -2.2
 # Likewise where any line drawn beside the outline would have this share on edges.
-MOST_CHANCE = 0.55
+MOST_CHANCE = 0.7
 
 FOR: tuple[str, ...] = (
     "supported",
@@ -26,7 +27,7 @@ FOR: tuple[str, ...] = (
     "distinct",
     "face like part",
 )
-FOR += ("concave turning", "detail", "share of detail", "covered", "outside", "table known")
+FOR += ("concave turning", "detail", "share of detail", "sides", "sustained")
 AGAINST: tuple[str, ...] = (
     "missing",
     "excess",
@@ -38,13 +39,12 @@ AGAINST: tuple[str, ...] = (
     "overruns",
     "short gaps",
 )
-AGAINST += ("relative spread", "alignment", "swell", "face like ground", "part roughness", "face roughness")
-AGAINST += ("freedom", "squash", "perspective", "parts", "off the table")
+AGAINST += ("relative spread", "alignment", "swell", "part roughness", "face roughness")
+AGAINST += ("freedom", "squash", "perspective", "parts", "off the table", "longest gap")
 _COLUMNS, _SIGNS = (
     np.array([FEATURES.index(name) for name in FOR + AGAINST]),
     np.repeat([1, -1], [len(FOR), len(AGAINST)]),
 )
-_SUPPORTED, _CHANCE = FEATURES.index("supported"), FEATURES.index("chance")
 
 
 def inputs_of(features: np.ndarray) -> np.ndarray:
@@ -55,21 +55,31 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
     of = dict(zip(FEATURES, features.T if features.ndim > 1 else features.tolist(), strict=True))
     even_ground, even_face = (1 / (1 + np.exp(3 * (of[name] + 1.8))) for name in ("ground scatter", "part scatter"))
     crisp, chance, unsupported = 1 / (1 + np.exp(3 * (of["alignment"] + 2.4))), of["chance"] ** 2, 1 - of["supported"]
+    # A hole shows the ground in a face that is otherwise all part. In a face of many tones it may be print.
+    two_tones = np.minimum(np.maximum((of["face like part"] + of["face like ground"] ** 2 - 0.85) * 10, 0), 1)
     derived = [
+        -of["face like ground"] * two_tones,
+        -of["face like ground"] * unsupported,
+        np.maximum(of["supported"] + of["corner"] ** 2 - 0.93, 0) * np.maximum(of["radius"] - 4, 0),
         (of["supported"] - chance) / (1.05 - chance),
         of["supported"] + of["corner"] ** 2 + of["covered"] ** 2 + of["outside"] ** 2,
         of["supported"] + of["corner"] ** 2 + of["loose"] ** 2,
         of["detail"] * crisp,
+        np.minimum(np.expm1(of["sides"]) - of["freedom"], 7),
+        np.minimum(of["sustained"], 0.8),
+        -np.minimum(of["on a part"], of["covered"]),  # both over and under one part: it is print on that part
+        -of["covered"] * (1 - of["face like part"]),
+        -unsupported * crisp * np.maximum(of["relative spread"] + 7, 0),
         -of["missing"] * even_ground,
         -of["missing"] * crisp,
         -of["excess"] * even_face,
         -of["merged"] * (1 - even_ground),
-        -of["face like ground"] * even_ground * even_face,
+        -of["face like ground"] * even_ground * even_face * two_tones,
         -of["near misses"] * crisp,
         -of["loose"] * crisp,
         -of["short gaps"] * crisp,
         -of["overruns"] * crisp,
-        -of["squash"] * (1 - of["table known"]),
+        -of["squash"] * (1 - of["table known"]) * unsupported,
         -unsupported * of["parts"],
         -unsupported * of["freedom"],
         -unsupported * (1 - of["share of detail"]),
@@ -96,7 +106,9 @@ class Network:
 
 
 def can_be_judged(features: np.ndarray) -> bool:
-    return bool(features[_SUPPORTED] >= LEAST_SUPPORT and features[_CHANCE] ** 2 <= MOST_CHANCE)
+    of = dict(zip(FEATURES, features.tolist(), strict=True))
+    least = LEAST_VISIBLE_ON_EVEN_GROUND if of["ground scatter"] < EVEN_GROUND else LEAST_VISIBLE
+    return of["supported"] + of["corner"] ** 2 >= least and of["chance"] ** 2 <= MOST_CHANCE
 
 
 @cache

@@ -128,6 +128,16 @@ def explain_gaps(
             states[row] = MERGED
     _relabel_short(states, states == MISSING, firsts, 3 / spacing, HIDDEN)
     _find_excess(states, pairs, firsts, planes, swatches, contrast, radius, spacing)
+    # Where texture upsets the edge for a moment, but the colours still say that the part ends here.
+    gaps = runs_of(states > CORNER, firsts)
+    for gap in range(len(gaps)):
+        loose = 0
+        for step in range(gaps[gap, 3]):
+            loose += states[row_of(gaps, gap, step)] == LOOSE
+        for step in range(
+            gaps[gap, 3] if gaps[gap, 3] * spacing <= 2.5 * WIDEST_CORNER and 2 * loose >= gaps[gap, 3] else 0
+        ):
+            states[row_of(gaps, gap, step)] = CORNER
 
 
 @kernel

@@ -19,7 +19,7 @@ GROUND_TOLERANCE = 14.0  # grey levels
 # The ground is plain if one even region takes this share of the frame's rim.
 PLAIN_RIM = 0.6
 # A shadow or a stain fades out; an object has a crisp edge along at least this share of its outline.
-CRISP_SHARE, CRISP_STRENGTH = 0.4, 4.0
+CRISP_SHARE, CRISP_STRENGTH = 0.55, 5.0
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -31,7 +31,7 @@ def find_unknown_outlines(scene: TracedScene, found: Sequence[Match]) -> list[Ou
     for match in found:
         rim = ((match.outline.rings[0] + 0.5) / reduction).astype(np.int32)
         cv2.fillPoly(rest, [rim], 0)
-        cv2.polylines(rest, [rim], True, 0, 3)
+        cv2.polylines(rest, [rim], True, 0, 3 + 2 * round(match.fit[2]))  # with its wall and shadow
     rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, _SQUARE)
     contours, hierarchy = cv2.findContours(rest, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     outlines = []
@@ -54,7 +54,8 @@ def _off_the_ground(scene: TracedScene, reduction: int) -> np.ndarray | None:
     ground = labels == counts.argmax() + 1
     # Ground seen through holes is not joined to the rest, but has its colour.
     mean = np.array(cv2.mean(colours, ground.view(np.uint8))[:3])
-    alike = cv2.inRange(colours, mean - 2 * GROUND_TOLERANCE, mean + 2 * GROUND_TOLERANCE)
+    spread = GROUND_TOLERANCE * np.array([2, 0.4, 0.4])  # lighting changes brightness far more than hue
+    alike = cv2.inRange(colours, mean - spread, mean + spread)
     return (~ground & (alike == 0) & (labels >= 0)).view(np.uint8)
 
 
@@ -62,7 +63,7 @@ def _snapped(rough: Outline, scene: TracedScene, reduction: int) -> Outline | No
     """The outline moved onto the scene's edges, or None if they are not crisp."""
     samples, firsts = sample_rings(*oriented(rough).packed, max(reduction, 2.0), float(reduction))
     pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
-    pair_within(samples, np.eye(3), *scene.edges, 2.0 * reduction + 1, 0.7, pairs)
+    pair_within(samples, np.eye(3), *scene.edges, 2.0 * reduction + 1, 0.85, pairs)
     crisp = pairs[:, STRENGTH] > CRISP_STRENGTH
     if crisp[: firsts[1]].mean() < CRISP_SHARE:
         return None
