@@ -20,6 +20,7 @@ from recognition.verification.verifier import Verifier
 
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
+MOSTLY_VISIBLE = 0.62
 KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
 TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
 
@@ -78,7 +79,7 @@ def _reductions(scene: TracedScene) -> list[int]:
 
 def _loose_matches(verifier: Verifier) -> list[Match]:
     """Large, doubtful matches whose edges scatter: thick or soft outlines, which look crisper from further away."""
-    doubtful = (match for match in verifier.matches if 0.01 < match.score < SURE and match.features[0] > 0.6)
+    doubtful = (match for match in verifier.matches if 0.01 < match.score < SURE and match.visible > MOSTLY_VISIBLE)
     return [match for match in doubtful if match.radius > 2 * TRUSTED_RADIUS and match.fit[2] > 0.8]
 
 
@@ -96,7 +97,9 @@ def _search_reduced(
     found = [fate.match for fate in explain_scene(verifier) if fate.accepted]
     for match in found:
         full.consider(match.view, match.enlarged(factor).pose, match.method)
-    return [match.enlarged(factor) for match in found if match.radius >= TRUSTED_RADIUS and match.features[0] > 0.6]
+    return [
+        match.enlarged(factor) for match in found if match.radius >= TRUSTED_RADIUS and match.visible > MOSTLY_VISIBLE
+    ]
 
 
 def run_proposers(verifier: Verifier, proposers: Mapping[str, Proposer]) -> None:

@@ -9,7 +9,7 @@ from recognition.artefacts import Artefact
 from recognition.css.answers import Answers, ask_networks
 from recognition.css.database import Database
 from recognition.css.groups import SIZES
-from recognition.css.removal import remainder, scene_contours
+from recognition.css.removal import SHORTEST_CONTOUR, remainder, scene_contours
 from recognition.css.scale_space import Contour
 from recognition.css.segments import encode, scene_levels
 from recognition.css.settings import DEFAULT, Settings
@@ -35,7 +35,11 @@ class CssProposer:
         return train(parts, training, settings)
 
     def propose(self, scene: "TracedScene", search: Search) -> Iterator[Hypotheses]:
-        return self.propose_on(scene_contours(scene), search)
+        contours = scene_contours(scene)
+        yield from self.propose_on(contours, search)
+        # On texture the contours left out are more texture; where most contours gave a part, they are more parts.
+        left_out = np.count_nonzero(np.diff(scene.curves.starts) >= SHORTEST_CONTOUR) > len(contours)
+        search.cut_short |= bool(left_out and search.found > len(contours) / 8)
 
     def propose_on(self, contours: list[Contour], search: Search) -> Iterator[Hypotheses]:
         """Search each contour until a part is recognised on it; then remove that part, and search what is left."""

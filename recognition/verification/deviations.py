@@ -16,10 +16,14 @@ from recognition.verification.states import CORNER, COVERED, EXCESS, MISSING, OU
 SHORTEST = 7.0  # pixels of outline
 # The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.
 EVEN_FACE, EVEN_GROUND = math.log(0.13), math.log(0.22)
+PRINTED_FACE = math.log(0.3)
 _FACE, _GROUND = FEATURES.index("part scatter"), FEATURES.index("ground scatter")
+_LIKE_PART = FEATURES.index("face like part")
 
 
 def contradicted_points(match: Match) -> np.ndarray:
+    if match.features[_FACE] > PRINTED_FACE:  # print may have the ground's colour anywhere
+        return np.zeros(len(match.states), bool)
     # On a patterned ground a long stretch in its colours is as likely to be another object lying on top.
     even = bool(match.features[_GROUND] < EVEN_GROUND)
     return _contradicted(match.states, match.firsts, match.fit[3], match.radius * (2.0 if even else 0.5), even)
@@ -27,7 +31,7 @@ def contradicted_points(match: Match) -> np.ndarray:
 
 def has_extra_opening(match: Match) -> bool:
     """Whether the ground shows through an even face, away from anything that lies on the part."""
-    if len(match.openings) < 2 or match.features[_FACE] > EVEN_FACE:
+    if len(match.openings) < 2 or match.features[_FACE] > EVEN_FACE or match.features[_LIKE_PART] < 0.8:
         return False
     hidden = match.pairs[(match.states > CORNER) & (match.states != OUTSIDE)]
     xs, ys = hidden[:, X].copy(), hidden[:, Y].copy()

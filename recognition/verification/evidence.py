@@ -22,11 +22,11 @@ from recognition.verification.refining import LEAST_COSINE, widest_tolerance
 
 FEATURES = (
     *("supported", "corner", "loose", "outside", "covered", "merged", "hidden", "missing", "excess"),
-    *("length", "turning", "radius", "spread", "relative spread", "swell", "alignment", "strength"),
-    *("gaps", "short gaps", "longest run", "longest gap", "holes", "holes unseen", "near misses", "chance"),
+    *("length", "turning", "radius", "relative spread", "swell", "alignment"),
+    *("short gaps", "longest run", "longest gap", "holes", "holes unseen", "near misses", "chance"),
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
     *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
-    *("face roughness", "step", "freedom", "squash", "perspective"),
+    *("face roughness", "freedom", "squash", "perspective"),
     *("parts", "table known", "off the table"),  # the examiner fills in these, which depend on more than the match
 )
 FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
@@ -69,8 +69,8 @@ def weigh(
     )
     distinct, roughness = _colour_measures(pairs, rows, planes, swatches, contrast, offset)
     values = (
-        *(np.log(len(rows) * spacing), np.log(1 + turning), np.log(radius), np.log(spread + 0.05)),
-        *(np.log(spread / radius + 3e-4), abs(swell) / widest_tolerance(radius), alignment, np.log(strength)),
+        *(np.log(len(rows) * spacing), np.log(1 + turning), np.log(radius)),
+        *(np.log(spread / radius + 3e-4), abs(swell) / widest_tolerance(radius), alignment),
         *_run_measures(states, firsts, spacing, radius),
         *_surroundings(pairs, states, table, number_at, tolerance, strength, radius),
         *(distinct, _relative(scatter(swatches, PART), contrast), _relative(scatter(swatches, GROUND), contrast)),
@@ -79,7 +79,7 @@ def weigh(
         np.sqrt(count_overruns(pairs, states, firsts, table, number_at, spacing, tolerance, strength)),
         *(np.log(1 + count_sides(pairs, states, firsts, spacing, radius)), _sustained(pairs, rows, planes, offset)),
         np.sqrt(_count_covered(pairs, rows, cover) / len(pairs)),
-        *(_relative(face_roughness, contrast), np.log((contrast + 1) / strength)),
+        _relative(face_roughness, contrast),
         *(freedom / 2 - 2, np.sqrt(abs(np.log(squash))), np.sqrt(perspective)),
     )
     for number, value in enumerate(values):
@@ -122,7 +122,7 @@ def _edge_measures(
 @kernel
 def _run_measures(
     states: np.ndarray, firsts: np.ndarray, spacing: float, radius: float
-) -> tuple[float, float, float, float, float, float]:
+) -> tuple[float, float, float, float, float]:
     """A part lies under a few large things; a wrong part differs in many small places, and lacks its holes."""
     gaps, runs = state.runs_of(states > state.CORNER, firsts), state.runs_of(states <= state.CORNER, firsts)
     short = longest = widest = holes_seen = holes_unseen = 0
@@ -135,7 +135,6 @@ def _run_measures(
         holes_unseen += states[row] > state.CORNER and states[row] != state.OUTSIDE and states[row] != state.COVERED
     count = len(states)
     return (
-        np.log(1 + len(gaps)),
         np.log(1 + short),
         longest / count,
         widest / count,

@@ -11,7 +11,7 @@ from recognition.tracing.edges import X, Y
 from recognition.transforms import project, similarity
 from recognition.verification.fitting import measure_pose
 from recognition.verification.pairing import DISTANCE, EDGE
-from recognition.verification.states import MISSING, SUPPORTED
+from recognition.verification.states import CORNER, MISSING, SUPPORTED
 
 # A false find costs a workshop more than a miss, so a match needs better than even odds.
 ACCEPTED = 0.7
@@ -45,6 +45,11 @@ class Match:
     @cached_property
     def centre(self) -> list[float]:
         return (self.pose[:2, 2] / self.pose[2, 2]).tolist()
+
+    @cached_property
+    def visible(self) -> float:
+        """The share of its outline that lies on edges."""
+        return np.count_nonzero(self.states <= CORNER) / len(self.states)
 
     @cached_property
     def edges(self) -> np.ndarray:

@@ -42,7 +42,7 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         angle=float(np.degrees(np.arctan2(c - b, a + d)) % 360),
         scale=float(np.sqrt(a * d - b * c) / shapes.placing[view, 2]),
         mirrored=mirrored,
-        visible=float(np.mean(match.states <= states.CORNER)),
+        visible=match.visible,
         residual=float(np.sqrt(np.mean(match.pairs[match.states == states.SUPPORTED, DISTANCE] ** 2))),
         outline=shapes.outline(view).transformed(pose),
         pose=_POSES[match.fit[0]],

@@ -17,34 +17,17 @@ LEAST_VISIBLE, LEAST_VISIBLE_ON_EVEN_GROUND, EVEN_GROUND = 0.41, 0.46, -2.2
 # Likewise where any line drawn beside the outline would have this share on edges.
 MOST_CHANCE = 0.7
 
-FOR: tuple[str, ...] = (
-    "supported",
-    "length",
-    "turning",
-    "radius",
-    "longest run",
-    "holes",
-    "distinct",
-    "face like part",
+FOR = (
+    *("supported", "length", "turning", "radius", "longest run", "holes", "distinct", "face like part"),
+    *("concave turning", "detail", "share of detail", "sides", "sustained"),
 )
-FOR += ("concave turning", "detail", "share of detail", "sides", "sustained")
-AGAINST: tuple[str, ...] = (
-    "missing",
-    "excess",
-    "merged",
-    "hidden",
-    "holes unseen",
-    "near misses",
-    "chance",
-    "overruns",
-    "short gaps",
+AGAINST = (
+    *("missing", "excess", "merged", "hidden", "holes unseen", "near misses", "chance", "overruns", "short gaps"),
+    *("relative spread", "alignment", "swell", "part roughness", "face roughness"),
+    *("freedom", "squash", "perspective", "parts", "off the table", "longest gap"),
 )
-AGAINST += ("relative spread", "alignment", "swell", "part roughness", "face roughness")
-AGAINST += ("freedom", "squash", "perspective", "parts", "off the table", "longest gap")
-_COLUMNS, _SIGNS = (
-    np.array([FEATURES.index(name) for name in FOR + AGAINST]),
-    np.repeat([1, -1], [len(FOR), len(AGAINST)]),
-)
+_COLUMNS = np.array([FEATURES.index(name) for name in FOR + AGAINST])
+_SIGNS = np.repeat([1, -1], [len(FOR), len(AGAINST)])
 
 
 def inputs_of(features: np.ndarray) -> np.ndarray:
@@ -57,6 +40,7 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
     crisp, chance, unsupported = 1 / (1 + np.exp(3 * (of["alignment"] + 2.4))), of["chance"] ** 2, 1 - of["supported"]
     # A hole shows the ground in a face that is otherwise all part. In a face of many tones it may be print.
     two_tones = np.minimum(np.maximum((of["face like part"] + of["face like ground"] ** 2 - 0.85) * 10, 0), 1)
+    # The order of the inputs is that of the stored weights.
     derived = [
         -of["face like ground"] * two_tones,
         -of["face like ground"] * unsupported,

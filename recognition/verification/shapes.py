@@ -92,7 +92,8 @@ def _unit_view(outline: Outline) -> tuple:
 
 def polar_raster(outline: Outline) -> np.ndarray:
     origin = _area_and_centre(np.array(outline.rings[0], float))[1]
-    return _polar([(ring - origin) * (2 / outline.diameter) for ring in outline.rings])
+    radius = cv2.minEnclosingCircle(outline.rings[0].astype(np.float32))[1]
+    return _polar([(ring - origin) / radius for ring in outline.rings])
 
 
 @kernel

@@ -14,7 +14,7 @@ from recognition.verification.matches import Match
 from recognition.verification.pairing import DISTANCE, PAIR_COLUMNS, pair_within
 from recognition.verification.shapes import oriented, sample_rings
 
-WORKING_SIDE = 320  # pixels along the longer side
+WORKING_SIDE = 250  # pixels along the longer side
 GROUND_TOLERANCE = 14.0  # grey levels
 # The ground is plain if one even region takes this share of the frame's rim.
 PLAIN_RIM = 0.6
@@ -28,26 +28,39 @@ def find_unknown_outlines(scene: TracedScene, found: Sequence[Match]) -> list[Ou
     reduction = max(round(max(scene.size) / WORKING_SIDE), 1)
     if min(scene.size) < 8 * reduction or (rest := _off_the_ground(scene, reduction)) is None:
         return []
+    beside = np.zeros_like(rest)
     for match in found:
         rim = ((match.outline.rings[0] + 0.5) / reduction).astype(np.int32)
         cv2.fillPoly(rest, [rim], 0)
-        cv2.polylines(rest, [rim], True, 0, 3 + 2 * round(match.fit[2]))  # with its wall and shadow
+        cv2.polylines(rest, [rim], True, 0, 3 + 2 * round(match.fit[2]))  # with its wall
+        cv2.polylines(beside, [rim], True, 1, 13 + 2 * round(match.fit[2]))
     rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, _SQUARE)
     contours, hierarchy = cv2.findContours(rest, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     outlines = []
     for number, contour in enumerate(contours):
-        if hierarchy[0, number, 3] < 0 and cv2.contourArea(contour) > max(2 * (SMALLEST_RADIUS / reduction) ** 2, 40):
+        if hierarchy[0, number, 3] < 0 and _is_an_object(contour, beside, reduction):
             rings = [contour, *(contours[hole] for hole in np.flatnonzero(hierarchy[0, :, 3] == number).tolist())]
             points = [(ring.reshape(-1, 2) + 0.5) * reduction - 0.5 for ring in rings if len(ring) >= 4]
             outlines.append(_snapped(Outline(tuple(points)), scene, reduction))
     return [outline for outline in outlines if outline is not None]
 
 
+def _is_an_object(contour: np.ndarray, beside: np.ndarray, reduction: int) -> bool:
+    """Not a speck, not the shadow that hugs a found part, and not the table's edge running across the frame."""
+    if cv2.contourArea(contour) < max(2 * (SMALLEST_RADIUS / reduction) ** 2, 40):
+        return False
+    _, _, width, height = cv2.boundingRect(contour)
+    spans_frame = width > 0.95 * beside.shape[1] or height > 0.95 * beside.shape[0]
+    return not spans_frame and bool(beside[contour[:, 0, 1], contour[:, 0, 0]].mean() < 0.8)
+
+
 def _off_the_ground(scene: TracedScene, reduction: int) -> np.ndarray | None:
     """A reduced mask of what is not ground, or None if the ground is not plain."""
     colours = reduced_colours(scene.planes, reduction)
     labels = grow_regions(colours, GROUND_TOLERANCE)[0]
-    rim = np.concatenate([labels[1, 1:-1], labels[-2, 1:-1], labels[1:-1, 1], labels[1:-1, -2]])
+    inset = max(min(labels.shape) // 16, 1)  # cameras and scanners leave bands at the very edge
+    inner = labels[inset:-inset, inset:-inset]
+    rim = np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]])
     counts = np.bincount(rim, minlength=2)[1:]
     if counts.max() < PLAIN_RIM * len(rim):
         return None

@@ -52,7 +52,7 @@ class Verifier:
         return np.diag([best.radius * hand, best.radius, 1]) @ unit_from_scene
 
     def verify(self, batch: Hypotheses, method: str) -> None:
-        if not len(batch.views) or not len(self._occupancy.owners):
+        if not len(batch.views):
             return
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
@@ -96,7 +96,7 @@ class Verifier:
 
     @property
     def exhausted(self) -> bool:
-        return self._allowance < 1
+        return self._allowance < 1 or not len(self._occupancy.owners)  # without edges there is nothing to verify
 
     def _in_unit_coordinates(self, views: np.ndarray, scene_from_model: np.ndarray) -> np.ndarray:
         placing = self.examiner.catalogue.shapes.placing[views]

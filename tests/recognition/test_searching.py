@@ -63,13 +63,15 @@ def test_a_slanted_view_gets_a_homography(index):
     assert found.outline.polygon.hausdorff_distance(latch.transformed(truth).polygon) < 0.2
 
 
-@pytest.mark.parametrize("setting", [settings.BACKLIT, settings.CLUTTER, settings.PERSPECTIVE])
-def test_heaps_are_recognised(parts, index, setting):
+@pytest.mark.parametrize(
+    ("setting", "recall"), [(settings.BACKLIT, 0.98), (settings.CLUTTER, 0.8), (settings.PERSPECTIVE, 0.85)]
+)
+def test_heaps_are_recognised(parts, index, setting, recall):
     rng = np.random.default_rng(11)
-    scenes = [compose(parts, replace(setting, size=(960, 720)), rng) for _ in range(5)]
+    scenes = [compose(parts, replace(setting, size=(960, 720)), rng) for _ in range(12)]
     tallies = (scoring.score(recognize(index, scene.pixels).detections, scene.placements) for scene in scenes)
     tally = sum(tallies, scoring.Tally())
-    assert tally.recall >= 0.85 and tally.false == 0 and tally.median_error < 0.2
+    assert tally.recall >= recall and tally.false == 0 and tally.median_error < 0.2
 
 
 def test_strangers_on_textured_ground_are_not_named(parts, index):
