@@ -59,7 +59,7 @@ class Curves:
     def without(self, explained: np.ndarray) -> "Curves":
         """The curves that have a stretch left whose points are not `explained`."""
         left = np.diff(np.concatenate([[0], np.cumsum(~explained)])[self.starts])
-        return self.chosen(np.flatnonzero(left >= np.maximum(SHORTEST_CURVE, 0.1 * np.diff(self.starts))))
+        return self.chosen(np.flatnonzero(left >= np.clip(0.1 * np.diff(self.starts), SHORTEST_CURVE, 60)))
 
 
 def find_curves(planes: np.ndarray, edges: Edges) -> Curves:
