@@ -6,7 +6,7 @@ from recognition.compiling import kernel
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.verification.pairing import DISTANCE, EDGE, REACH
 
-SMALLEST_RADIUS = 14.0  # pixels
+SMALLEST_RADIUS = 17.0  # pixels. Any smaller, and a round hole passes for a nearly round part
 # A view 55 degrees off the normal shortens by 1.74 in the middle of the picture, and by more towards its far side.
 MOST_SQUASH, MOST_PERSPECTIVE = 2.7, 0.5
 WIDEST_LENS = 2.5  # the most that depth changes across the whole picture, as a share of the distance
