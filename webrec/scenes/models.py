@@ -37,6 +37,8 @@ class Scene(TeamOwned):
     catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="scenes")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="scenes")
     name = models.CharField(max_length=NAME_LENGTH)
+    folder = models.TextField(blank=True)  # where it lay in the folder or ZIP that it came from
+    digest = models.CharField(max_length=64, blank=True)  # SHA-256
     file = models.FileField()  # as it was uploaded; never served, since it may say where it was taken
     # The rest of the image's facts arrive with its first recognition.
     preview = models.FileField(blank=True)
@@ -45,16 +47,28 @@ class Scene(TeamOwned):
     height = models.PositiveIntegerField(null=True)
 
     recognition = models.ForeignKey("Recognition", models.SET_NULL, null=True, related_name="+")  # the one it shows
+    # Among that recognition's detections, with 0 for an unknown object. It is kept here for lists to filter by.
+    lowest_score = models.FloatField(null=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.NEW)
     assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["catalogue", "status", "lowest_score"]),
+            models.Index(fields=["batch", "digest"]),
+        )
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.pk])
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{self.name}" if self.folder else self.name
 
     @property
     def view_box(self) -> str:

@@ -68,6 +68,8 @@ def _record(recognition: Recognition, result: results.Result, revisions: dict[st
     rings = [each.outline.rings[0] for each in result.detections] + [each.outline.rings[0] for each in result.unknown]
     recognition.rough_outlines = [svg.rings([ring.tolist()]) for ring in rough_rings(rings, max(result.size))]
     recognition.save(force_update=True)
+    lowest = 0 if result.unknown else min((each.score for each in result.detections), default=None)
+    Scene.objects.filter(pk=recognition.scene_id, recognition=recognition).update(lowest_score=lowest)
 
     rows = [_named(found, revisions) for found in result.detections] + [_unknown(each) for each in result.unknown]
     for detection, _ in rows:

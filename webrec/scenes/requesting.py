@@ -79,7 +79,8 @@ def store_scene(batch: Batch, image: File[Any], user: User | None, drafts: Draft
 def recognize_again(scene: Scene, planned: Plan, queue: Queue) -> Recognition:
     """The scene shows the new recognition from now on, and keeps the earlier ones."""
     scene.recognition = recognition = planned.submit(scene, queue)
-    scene.save(update_fields=["recognition"])
+    scene.lowest_score = None
+    scene.save(update_fields=["recognition", "lowest_score"])
     return recognition
 
 
