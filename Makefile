@@ -2,14 +2,13 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALLED := .venv/installed
-KERNELS := .venv/kernels
 
 .PHONY: run test lint format lock
 
-run: $(KERNELS)
+run: $(INSTALLED)
 	$(BIN)/webrec serve --demo --port $(PORT)
 
-test: $(KERNELS)
+test: $(INSTALLED)
 	$(BIN)/pytest $(ARGS)
 
 lint: $(INSTALLED)
@@ -34,9 +33,4 @@ $(BIN)/python:
 
 $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock --editable .
-	@touch $@
-
-# numba's cache does not notice when a kernel that another one calls has changed.
-$(KERNELS): $(shell find recognition -name '*.py') | $(INSTALLED)
-	@find recognition -name '*.nb[ic]' -delete
 	@touch $@
