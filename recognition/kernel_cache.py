@@ -26,8 +26,8 @@ from numba.misc.appdirs import user_cache_dir
 
 def folders() -> list[Path]:
     """Where kernels are looked for. They are saved in the first that can be written."""
-    if numba.config.CACHE_DIR:
-        return [Path(numba.config.CACHE_DIR) / "kernels"]
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return [Path(chosen) / "kernels"]
     return [Path(__file__).parent / "__pycache__" / "kernels", Path(user_cache_dir("webrec", False)) / "kernels"]
 
 
@@ -46,7 +46,7 @@ class KernelCache(NullCache):
                 return CompileResult._rebuild(target_context, *saved)
         return None
 
-    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+    def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:
             raise TypeError(f"{self._function.__name__} holds addresses of this process; pass it its large arrays")
         name = self._file_name(sig, cres.codegen)

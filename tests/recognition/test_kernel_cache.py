@@ -1,6 +1,5 @@
 from textwrap import dedent
 
-import numba
 import pytest
 
 from recognition import kernel_cache
@@ -8,7 +7,7 @@ from recognition import kernel_cache
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
 
     def load(step=1, operation="+"):
         source = f"""
