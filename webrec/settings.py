@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "webrec.jobs",
     "webrec.catalogue",
     "webrec.scenes",
+    "webrec.review",
     "webrec.demo",
 ]
 MIDDLEWARE = [

@@ -1,0 +1,111 @@
+from django.db import models
+from django.urls import reverse
+
+from webrec.catalogue.models import Part, Revision
+from webrec.scenes.models import Detection, Recognition, Scene
+from webrec.teams.models import TeamOwned, User
+
+COMMENT_LENGTH = 2000
+
+
+class Event(TeamOwned):
+    """One step in a scene's history. It is also what Undo takes back."""
+
+    class Kind(models.TextChoices):
+        JUDGED = "judged"
+        SIGNED_OFF = "signed-off"
+        REOPENED = "reopened"
+        ASSIGNED = "assigned"
+        COMMENTED = "commented"
+        UNDID = "undid"
+
+    team_path = "scene__catalogue__team_id"
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="events")
+    actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind)
+    summary = models.TextField()  # such as "rejected bracket", with the names of that time
+    undone = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Annotation(TeamOwned):
+    """A place that people have judged, and what lies there by the earliest of its verdicts that still count.
+
+    It belongs to the scene and not to a recognition, so it is the truth for any index.
+    """
+
+    class State(models.TextChoices):
+        PRESENT = "present"  # `part` lies here or, without one, an object that is not in the catalogue
+        ABSENT = "absent"  # `part` was found here, but wrongly
+        OPEN = "open"  # all its verdicts have been undone
+
+    team_path = "scene__catalogue__team_id"
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="annotations")
+    # What was shown when it was last judged. The detections of other recognitions find it by its place.
+    recognition = models.ForeignKey(Recognition, models.SET_NULL, null=True, related_name="+")
+    detection = models.ForeignKey(Detection, models.SET_NULL, null=True, related_name="annotations")
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    disputed = models.BooleanField(default=False)
+    part = models.ForeignKey(Part, models.CASCADE, null=True, related_name="annotations")
+    revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")  # what `transform` starts from
+    transform = models.JSONField(null=True)
+    outline = models.JSONField()
+    centre = models.JSONField()
+
+    class Meta:
+        ordering = ("id",)
+        indexes = (models.Index(fields=["scene"], condition=models.Q(disputed=True), name="disputes"),)
+
+
+class Verdict(TeamOwned):
+    """What one person said of one place. What it says never changes."""
+
+    class Action(models.TextChoices):
+        ACCEPT = "accept"
+        REJECT = "reject"
+        RELABEL = "relabel"
+        ADD = "add"
+
+    team_path = "annotation__scene__catalogue__team_id"
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="verdicts")
+    detection = models.ForeignKey(Detection, models.SET_NULL, null=True, related_name="verdicts")
+    event = models.ForeignKey(Event, models.CASCADE, related_name="verdicts")
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    action = models.CharField(max_length=10, choices=Action)
+    part = models.ForeignKey(Part, models.CASCADE, null=True, related_name="+")
+    revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
+    transform = models.JSONField(null=True)
+    # It counts until it is undone, or replaced by its author's next or by one that settles a disagreement.
+    undone = models.BooleanField(default=False)
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="replaces")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ("id",)
+
+    @property
+    def counts(self) -> bool:
+        return not self.undone and self.replaced_by_id is None
+
+
+class Comment(TeamOwned):
+    team_path = "scene__catalogue__team_id"
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="comments")
+    reply_to = models.ForeignKey("self", models.CASCADE, null=True, related_name="replies")
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    text = models.TextField(max_length=COMMENT_LENGTH)
+    x = models.FloatField(null=True)  # of its pin, in the scene's pixels
+    y = models.FloatField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    resolved_at = models.DateTimeField(null=True)
+    resolved_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ("id",)
+
+    def get_absolute_url(self) -> str:
+        return reverse("scene", args=[self.scene_id], fragment=f"c{self.reply_to_id or self.pk}")

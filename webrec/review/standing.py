@@ -1,0 +1,147 @@
+"""A scene's parts as they now stand: the result that it shows, with people's verdicts applied."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, cast
+
+from django.db.models import Prefetch
+
+from recognition import places
+from webrec.catalogue.models import Part, Revision
+from webrec.review.models import Annotation
+from webrec.scenes.models import Candidate, Detection, Scene
+
+Status = Literal["unreviewed", "accepted", "relabelled", "added", "rejected", "extra"]
+
+
+def kept(part: Part | None) -> Part | None:
+    """The part that stands for this one since any merge."""
+    return part and (part.merged_into or part)
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One object in a scene, as the engine, people or both have seen it."""
+
+    scene: Scene
+    detection: Detection | None
+    annotation: Annotation | None
+
+    @property
+    def status(self) -> Status:
+        """It is "extra" if only a recognition after the sign-off found it."""
+        if self.annotation is None:
+            return "extra" if self.scene.status == Scene.Status.SIGNED_OFF else "unreviewed"
+        if self.annotation.state == Annotation.State.ABSENT:
+            return "rejected"
+        if self.detection is None:
+            return "added"
+        return "accepted" if kept(self.detection.part) == self.part else "relabelled"
+
+    @property
+    def stands(self) -> bool:
+        return self.status not in ("rejected", "extra")
+
+    @property
+    def confirmed(self) -> bool:
+        return self.annotation is not None and not self.annotation.disputed
+
+    @property
+    def disputed(self) -> bool:
+        return self.annotation is not None and self.annotation.disputed
+
+    @property
+    def source(self) -> Annotation | Detection:
+        return self.annotation or cast(Detection, self.detection)
+
+    @property
+    def part(self) -> Part | None:
+        """None for an unknown object."""
+        return kept(self.source.part)
+
+    @property
+    def candidates(self) -> list[Part]:
+        """Empty, or all the parts that it may be while nobody has decided. `part` is the first."""
+        undecided = self.detection.candidates if self.detection and not self.annotation else []
+        parts = list(dict.fromkeys(cast(Part, kept(candidate.part)) for candidate in undecided))
+        return parts if len(parts) > 1 else []
+
+    @property
+    def score(self) -> float | None:
+        """The engine's, unless people have put another part here."""
+        return self.detection.score if self.detection and self.status != "relabelled" else None
+
+    @property
+    def revision(self) -> Revision | None:
+        return self.source.revision
+
+    @property
+    def transform(self) -> list[list[float]] | None:
+        return self.source.transform
+
+    @property
+    def outline(self) -> list[list[list[float]]]:
+        return self.source.outline
+
+    @property
+    def centre(self) -> list[float]:
+        return self.source.centre
+
+    @property
+    def key(self) -> str:
+        """Its name on the scene's page."""
+        return f"d{self.detection.pk}" if self.detection else f"a{self.source.pk}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.scene.get_absolute_url()}#{self.key}"
+
+
+def standing_parts(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:
+    """By scene id, what lies in each scene, unknown objects included. It makes three queries."""
+    return {pk: [each for each in findings if each.stands] for pk, findings in findings_of(scenes).items()}
+
+
+def findings_of(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:
+    """As `standing_parts`, with what was rejected too."""
+    scenes = list(scenes)
+    related, bulky = ("part__merged_into", "revision"), "revision__points"
+    weighed = Prefetch("weighed", Candidate.objects.select_related("part__merged_into"))
+    found = Detection.objects.filter(recognition__in=[scene.recognition_id for scene in scenes])
+    detections = defaultdict(list)
+    for detection in found.select_related(*related).defer(bulky, "stretches").prefetch_related(weighed):
+        detections[detection.recognition_id].append(detection)
+    judged = Annotation.objects.filter(scene__in=scenes).exclude(state=Annotation.State.OPEN)
+    annotations = defaultdict(list)
+    for annotation in judged.select_related(*related).defer(bulky):
+        annotations[annotation.scene_id].append(annotation)
+    return {scene.pk: combine(scene, detections[scene.recognition_id or 0], annotations[scene.pk]) for scene in scenes}
+
+
+def combine(scene: Scene, detections: Sequence[Detection], annotations: Sequence[Annotation]) -> list[Finding]:
+    """Each detection of one recognition with its annotation, and then the parts that only people found."""
+    recognition = detections[0].recognition_id if detections else None
+    partners = {
+        each.detection_id: each for each in annotations if each.recognition_id == recognition and each.detection_id
+    }
+    for state in (Annotation.State.PRESENT, Annotation.State.ABSENT):
+        free = [detection for detection in detections if detection.pk not in partners]
+        earlier = [each for each in annotations if each.recognition_id != recognition and each.state == state]
+        partners |= _by_place(free, earlier, present=state == Annotation.State.PRESENT)
+    paired = set(partners.values())
+    alone = [each for each in annotations if each not in paired and (each.state == each.State.PRESENT or each.disputed)]
+    findings = [Finding(scene, detection, partners.get(detection.pk)) for detection in detections]
+    return findings + [Finding(scene, None, annotation) for annotation in alone]
+
+
+def _by_place(
+    detections: Sequence[Detection], annotations: Sequence[Annotation], present: bool
+) -> dict[int, Annotation]:
+    """That one part is absent says nothing of another in its place."""
+
+    def alike(one: int, other: int) -> bool:
+        return kept(detections[one].part) == kept(annotations[other].part)
+
+    outlines = [each.outline for each in detections], [each.outline for each in annotations]
+    pairs = places.pair_places(*outlines, alike, only_alike=not present)
+    return {detections[one].pk: annotations[other] for one, other in pairs.items()}
