@@ -31,6 +31,7 @@ class Shapes(NamedTuple):
     owners: np.ndarray  # the number of each view's part
     upright: np.ndarray  # the sign of a pose's determinant when the part is not turned over
     reversible: np.ndarray
+    radii_mm: np.ndarray  # the real length of a unit, or 0 if the view has no real size
     probes: np.ndarray  # (views, PROBES, 4): points and normals
     polar: np.ndarray  # (views, POLAR_RINGS, POLAR_SPOKES): how much of each cell is material, 0 to 255
     first_rings: np.ndarray  # (views + 1,)
@@ -61,6 +62,7 @@ def tabulate(parts: Sequence[Part], progress: Progress) -> Shapes:
         owners=np.repeat(np.arange(len(parts)), [len(part.views) for part in parts]),
         upright=np.array([-1 if outline.y_up else 1 for _, outline in views]),
         reversible=np.array([part.reversible for part, _ in views]),
+        radii_mm=np.array(placing)[:, 2] * [outline.mm_per_unit or 0 for _, outline in views],
         probes=np.array(probes),
         polar=np.array(polar),
         first_rings=np.cumsum([0, *map(len, rings)]),

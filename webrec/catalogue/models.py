@@ -4,10 +4,12 @@ from pathlib import PurePosixPath
 from typing import Self
 
 import numpy as np
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F
 from django.urls import reverse
 
+from recognition.measuring.settings import THICKNESSES, TOLERANCES
 from recognition.outlines import Outline
 from recognition.reading import sizes
 from recognition.thumbnails import thumbnail_rings
@@ -19,12 +21,20 @@ from webrec.teams.models import Team, TeamOwned, User
 NAME_LENGTH = 255
 
 
+def _millimetres(label: str, limits: tuple[float, float]) -> "models.FloatField[float | None, float | None]":
+    validators = [MinValueValidator(limits[0]), MaxValueValidator(limits[1])]
+    return models.FloatField(f"{label} in mm", null=True, blank=True, validators=validators)
+
+
 class Catalogue(TeamOwned):
     team_path = "team_id"
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="catalogues")
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True, max_length=2000)
+    # For the parts that state none. Only parts with a tolerance are checked against their drawings.
+    thickness = _millimetres("thickness", THICKNESSES)
+    tolerance = _millimetres("tolerance", TOLERANCES)
     version = models.PositiveBigIntegerField(default=0)  # counts the changes to its parts
     active_index = models.ForeignKey("Index", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -120,6 +130,8 @@ class Part(TeamOwned):
     number = models.CharField("part number", max_length=NAME_LENGTH, blank=True)
     details = models.JSONField(default=dict, blank=True)  # free fields, as text by name
     reversible = models.BooleanField("may lie turned over", default=True)
+    thickness = _millimetres("thickness", THICKNESSES)
+    tolerance = _millimetres("tolerance", TOLERANCES)
     cover = models.ForeignKey(Revision, models.CASCADE, related_name="+")  # that of its first view
     search_text = models.TextField(editable=False)  # case-folded here, since SQLite folds only ASCII
 

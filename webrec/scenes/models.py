@@ -85,11 +85,14 @@ class Recognition(TeamOwned):
     index = models.ForeignKey(Index, models.CASCADE, related_name="+")
     method = models.CharField(max_length=50)
     only = models.JSONField(null=True)  # the ids of the parts that the search was narrowed to
+    measuring = models.JSONField(default=dict)  # where the scale was to come from, if not from markers
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
     found = models.PositiveIntegerField(null=True)  # detections, but for unknown objects
     doubts = models.PositiveIntegerField(null=True)  # detections that are undecided, deviating or unknown
+    scale = models.JSONField(null=True)  # the engine's Scale, if the scene had one
+    failed = models.PositiveIntegerField(null=True)  # detections that differ from their drawings
     hypotheses_tested = models.PositiveIntegerField(null=True)
     rough_outlines = models.JSONField(default=list)  # an SVG path for each detection, for the scene's thumbnail
     cut_short = models.BooleanField(default=False)
@@ -115,6 +118,11 @@ class Detection(TeamOwned):
         UNDECIDED = "undecided"  # `part` is only the likeliest of its candidates
         UNKNOWN = "unknown"
 
+    class CheckResult(models.TextChoices):
+        PASS = "pass"
+        FAIL = "fail"
+        NOT_CHECKABLE = "not-checkable", "Not checkable"
+
     team_path = "recognition__scene__catalogue__team_id"
 
     recognition = models.ForeignKey(Recognition, models.CASCADE, related_name="detections")
@@ -135,6 +143,9 @@ class Detection(TeamOwned):
     symmetry = models.PositiveIntegerField(null=True)
     deviating = models.BooleanField(default=False)
     stretches = models.JSONField(default=list)
+    millimetres = models.JSONField(null=True)  # with a scale
+    inspection = models.JSONField(null=True)  # with a tolerance
+    check_result = models.CharField(max_length=20, choices=CheckResult, blank=True)  # that of the inspection
 
     class Meta:
         ordering = ("id",)

@@ -1,0 +1,70 @@
+"""What measuring adds to a detection. Names that end in `_mm` are in millimetres; places are in the scene's pixels."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+Outcome = Literal["pass", "fail", "not-checkable"]
+Kind = Literal["missing-hole", "extra-hole", "misplaced-hole", "missing-material", "excess-material", "wrong-size"]
+
+
+def _rounded(values: Any, places: int = 3) -> Any:
+    return None if values is None else np.round(np.asarray(values, float), places).tolist()
+
+
+@dataclass(frozen=True)
+class Millimetres:
+    """A part on the table."""
+
+    centre: tuple[float, float]
+    angle: float  # degrees clockwise from the table's x axis
+    length: float  # as measured, along the sides of the drawing's box
+    width: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: _rounded(getattr(self, name)) for name in ("centre", "angle", "length", "width")}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One way in which a part differs from its drawing by more than its tolerance."""
+
+    kind: Kind
+    # The depth of material, the diameter of a missing or extra hole, how far a hole is off, or the error in length.
+    size_mm: float
+    place: tuple[float, float]
+    radius: float  # pixels: a circle round `place` that holds it
+    on_drawing: tuple[float, float]  # the place in the model file's coordinates
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = ("size_mm", "place", "radius", "on_drawing")
+        return {"kind": self.kind} | {name: _rounded(getattr(self, name)) for name in numbers}
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    """A part held against its drawing."""
+
+    result: Outcome
+    tolerance_mm: float
+    to_scale: bool  # the scene had a scale. Without one only the shape is checked
+    seen: float  # the share of the outline that could be measured
+    reasons: tuple[str, ...] = ()  # what could not be checked, and why
+    findings: tuple[Finding, ...] = ()
+    # For each ring, rows of x, y and the deviation in mm: above 0 for excess material, NaN where it was not seen.
+    deviations: tuple[np.ndarray, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "result": self.result,
+            "tolerance_mm": self.tolerance_mm,
+            "to_scale": self.to_scale,
+            "seen": round(self.seen, 3),
+            "reasons": list(self.reasons),
+            "findings": [finding.to_json() for finding in self.findings],
+            "deviations": [
+                [[round(x, 1), round(y, 1), round(mm, 3) if mm == mm else None] for x, y, mm in ring.tolist()]
+                for ring in self.deviations
+            ],
+        }
