@@ -34,6 +34,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "webrec.teams",
     "webrec.jobs",
+    "webrec.trash",
     "webrec.catalogue",
     "webrec.scenes",
     "webrec.review",
@@ -84,6 +85,8 @@ WHITENOISE_AUTOREFRESH = DEBUG
 
 # Stored files have no URL of their own: views hand them to members of their team.
 MEDIA_ROOT = DATA_DIR / "files"
+S3_BUCKET = env.str("WEBREC_S3_BUCKET", default="")
+TRASH_DAYS = env.int("WEBREC_TRASH_DAYS", default=30)
 MAX_UPLOAD_BYTES = env.int("WEBREC_MAX_UPLOAD_MB", default=2048) * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file while the request lasts
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000

@@ -6,6 +6,7 @@ from webrec.catalogue.api import catalogues, indexes, parts, uploads
 from webrec.jobs import api as jobs
 from webrec.scenes import api as scenes
 from webrec.teams import api as teams
+from webrec.trash import api as trash
 
 router = DefaultRouter()
 router.include_format_suffixes = False
@@ -22,12 +23,14 @@ router.register("scenes", scenes.SceneViewSet, "scene")
 router.register("recognitions", scenes.RecognitionViewSet, "recognition")
 router.register("detections", scenes.DetectionViewSet, "detection")
 router.register("jobs", jobs.JobViewSet, "job")
+router.register("trash", trash.DeletionViewSet, "deletion")
 
 urlpatterns = [
     path("api/v1/", include((router.urls, "api"))),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("", include("webrec.teams.urls")),
     path("", include("webrec.jobs.urls")),
+    path("", include("webrec.trash.urls")),
     path("", include("webrec.catalogue.urls")),
     path("", include("webrec.scenes.urls")),
     path("", include("webrec.panels.urls")),

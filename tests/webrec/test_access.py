@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver
 from webrec.catalogue.models import Catalogue, Export, SourceFile, View
 from webrec.jobs.models import Job
 from webrec.scenes.models import Detection
+from webrec.trash import deleting
 
 pytestmark = pytest.mark.django_db
 
@@ -24,7 +25,7 @@ def routes(resolver=None, prefix="/"):
 
 
 @pytest.fixture
-def paths(scene, api, work, team):
+def paths(scene, api, work, team, owner):
     """Each URL that has an id in it, with that of one of the team's rows."""
     catalogue, recognition = scene.catalogue, scene.recognition
     api.post(f"/api/v1/catalogues/{catalogue.pk}/export/")
@@ -38,6 +39,7 @@ def paths(scene, api, work, team):
         "exports": Export.objects.get(),
         "detections": Detection.objects.first(),
     }
+    rows["trash"] = deleting.delete(catalogue.batches.create(name="deleted"), owner)
     with_ids = [route for route in routes() if "<pk>" in route and not route.startswith("/account/")]
     ids = [rows[re.search(r"(\w+)/<pk>", route)[1]].pk for route in with_ids]
     return [route.replace("<pk>", str(pk)).replace("<method>", "css") for route, pk in zip(with_ids, ids, strict=True)]

@@ -11,8 +11,6 @@ from django.db.models.functions import Coalesce, Now
 from recognition.errors import InputError
 from recognition.reading.options import ImportOptions
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, Revision, SourceFile, Tag, View
-from webrec.jobs import lifecycle
-from webrec.jobs.models import Job
 
 
 def folded(text: str) -> str:
@@ -133,9 +131,3 @@ def remove_view(view: View) -> None:
         raise InputError(f"This is the only view of {view.part}; archive the part instead.")
     View.objects.filter(pk=view.pk).update(removed=True, dismissed=True)
     note_changed(catalogue, catalogue.parts.filter(pk=view.part_id))
-
-
-@transaction.atomic
-def delete_catalogue(catalogue: Catalogue) -> None:
-    lifecycle.cancel(Job.objects.filter(pk__in=catalogue.indexes.values("artefacts__job")))
-    catalogue.delete()

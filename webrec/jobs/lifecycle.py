@@ -98,6 +98,17 @@ def retry(job: Job) -> None:
     release_held()
 
 
+def retry_all(ids: Sequence[int]) -> None:
+    """As `retry`, for jobs among which are all the unsuccessful ones that they need."""
+    if not ids:
+        return
+    with transaction.atomic():
+        for start in range(0, len(ids), 500):
+            jobs = Job.objects.filter(pk__in=ids[start : start + 500], state__in=UNSUCCESSFUL)
+            jobs.update(state=State.HELD, interruptions=0, **_FRESH)
+        release_held()
+
+
 def hand_back(jobs: QuerySet[Job]) -> None:
     """For the jobs of a worker that was stopped on purpose."""
     _requeue(jobs.filter(state=State.RUNNING))

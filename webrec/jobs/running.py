@@ -92,6 +92,7 @@ def run(function: Task, job_id: int, worker: str) -> None:
         lifecycle.cancel(attempt.own_job)
     except (db.OperationalError, db.InterfaceError) as error:
         logger.warning("job %d: the database failed: %s", job_id, error)
+        attempt.files.discard(error)
         db.close_old_connections()
         lifecycle.recover(attempt.own_job, f"the database failed ({error})")
     except Exception as error:

@@ -1,5 +1,6 @@
 """Repairs what crashes leave behind. Any number of processes may sweep at once."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.db.models.functions import Now
@@ -11,6 +12,20 @@ from webrec.jobs.models import SILENCE_LIMIT, Job, Queue, State, Worker
 
 RESEND_AFTER = timedelta(seconds=5)
 RESEND_AT_ONCE = 1000
+
+
+Chore = Callable[[], None]
+CHORES: dict[Chore, float] = {}
+
+
+def chore(seconds: float) -> Callable[[Chore], Chore]:
+    """Have the sweeper call a function in an app's tasks.py this often. It must be quick, and safe beside itself."""
+
+    def register(function: Chore) -> Chore:
+        CHORES[function] = seconds
+        return function
+
+    return register
 
 
 def sweep() -> None:

@@ -17,6 +17,7 @@ from webrec.scenes.models import Batch, Candidate, Detection, Explanation, Recog
 from webrec.teams.access import require_role, user_of
 from webrec.teams.api import TeamRowsViewSet
 from webrec.teams.models import Role
+from webrec.trash import deleting
 
 _DETECTIONS = Detection.objects.select_related("part").prefetch_related(
     Prefetch("weighed", Candidate.objects.select_related("part"))
@@ -75,7 +76,7 @@ class SceneViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
 
     def perform_destroy(self, instance: Any) -> None:
         require_role(user_of(self.request), instance, Role.EDITOR)
-        instance.delete()
+        deleting.delete(instance, user_of(self.request))
 
 
 class RecognitionFilter(django_filters.FilterSet):

@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,6 +14,8 @@ from webrec.scenes.tags import for_tiles
 from webrec.storing import file_response
 from webrec.teams.access import fetch, require_role, user_of
 from webrec.teams.models import Role
+from webrec.trash import deleting
+from webrec.trash.pages import announce
 
 PAGE_SIZE = 20
 BATCHES_OFFERED = 200
@@ -86,8 +87,7 @@ def trace(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     scene = fetch(request, Scene, pk, Role.EDITOR)
-    scene.delete()
-    messages.success(request, f"{scene} has been deleted.")
+    announce(request, deleting.delete(scene, user_of(request)))
     return redirect("scenes", scene.catalogue_id)
 
 

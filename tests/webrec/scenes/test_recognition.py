@@ -128,9 +128,3 @@ def test_doubts_are_stored_and_shown(api, browser, trained, add_scene, work, mon
     page = browser.get(scene.get_absolute_url()).text
     for words in ["1 of 2", "Deviates", "6-fold", "Unknown object", "Its edges are taken", "limit of work"]:
         assert words in page
-
-
-def test_deleting_a_catalogue_frees_its_files(api, scene, media_root, django_capture_on_commit_callbacks):
-    with django_capture_on_commit_callbacks(execute=True):
-        assert api.delete(f"/api/v1/catalogues/{scene.catalogue_id}/").status_code == 204
-    assert [path for path in media_root.rglob("*") if path.is_file()] == []

@@ -18,6 +18,7 @@ from webrec.jobs.models import Job
 from webrec.teams.access import require_role, user_of
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
 from webrec.teams.models import Role, Team
+from webrec.trash import deleting
 
 
 class CatalogueSerializer(serializers.ModelSerializer[Catalogue]):
@@ -72,7 +73,7 @@ class CatalogueViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.
 
     def perform_destroy(self, instance: Any) -> None:
         require_role(user_of(self.request), instance, Role.OWNER)
-        editing.delete_catalogue(instance)
+        deleting.set_aside(instance, user_of(self.request), Role.OWNER)
 
     @extend_schema(responses=StatusSerializer)
     @action(detail=True)

@@ -4,7 +4,6 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from webrec.catalogue import editing
 from webrec.catalogue.exporting import download_response, start_export
 from webrec.catalogue.forms import CatalogueForm, NewCatalogueForm
 from webrec.catalogue.models import Catalogue, Export
@@ -14,6 +13,8 @@ from webrec.paging import page_of
 from webrec.responses import refuse_invalid
 from webrec.teams.access import fetch, user_of, visible_to
 from webrec.teams.models import Role
+from webrec.trash import deleting
+from webrec.trash.pages import announce
 
 COVERS = 4
 
@@ -68,6 +69,5 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     if request.POST.get("name", "").strip() != catalogue.name:
         messages.error(request, "The name that you typed differs, so nothing was deleted.")
         return redirect("catalogue-settings", pk)
-    editing.delete_catalogue(catalogue)
-    messages.success(request, f"{catalogue} has been deleted.")
+    announce(request, deleting.set_aside(catalogue, user_of(request), Role.OWNER))
     return redirect("home")

@@ -1,0 +1,82 @@
+"""Temporary files and notes of unfinished work. Each is locked by its process, so a free one has been left behind."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from functools import cache
+from io import FileIO
+from pathlib import Path
+
+from django.conf import settings
+
+SETTLING_SECONDS = 5  # for a commit that was on its way when its process died
+
+_found_free_at: dict[Path, float] = {}
+
+
+def _new_path() -> Path:
+    folder = settings.DATA_DIR / "scratch"
+    folder.mkdir(exist_ok=True)
+    return folder / uuid.uuid4().hex
+
+
+@cache
+def own_folder() -> Path:
+    """For temporary files, which would otherwise outlive a process that is killed."""
+    (folder := _new_path()).mkdir()
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
+    return folder
+
+
+class Note:
+    """Lines that `leftovers` hands over unless the note is removed. Dropping the object abandons it."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._file: FileIO | None = None
+
+    def add(self, *lines: str) -> None:
+        self.lines += lines
+        if self._file is None:
+            self._file = _new_path().open("xb", buffering=0)
+            fcntl.flock(self._file, fcntl.LOCK_EX)
+        self._file.write("".join(f"{line}\n" for line in lines).encode())
+
+    def remove(self) -> None:
+        if self._file is not None:
+            Path(str(self._file.name)).unlink(missing_ok=True)
+        self.abandon()
+
+    def abandon(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+    __del__ = abandon
+
+
+def leftovers() -> Iterator[list[str]]:
+    """The lines of each abandoned note, which goes once the caller has dealt with them. Abandoned folders just go."""
+    earlier = dict(_found_free_at)
+    _found_free_at.clear()
+    for path in filter(_is_free, (settings.DATA_DIR / "scratch").glob("*")):
+        _found_free_at[path] = earlier.get(path, time.monotonic())
+        if time.monotonic() - _found_free_at[path] < SETTLING_SECONDS:
+            continue
+        with contextlib.suppress(FileNotFoundError):  # another process has tidied it
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                yield path.read_text().split("\n")[:-1]  # a last line without its end is cut short
+                path.unlink()
+
+
+def _is_free(path: Path) -> bool:
+    with contextlib.suppress(FileNotFoundError, BlockingIOError), contextlib.ExitStack() as stack:
+        stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        return True
+    return False
