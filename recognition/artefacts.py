@@ -16,7 +16,7 @@ import numpy as np
 from recognition.errors import InputError
 
 SIGNATURE = b"webrec\r\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ALIGNMENT = 64  # a cache line; kernels also need each array aligned to its item size
 
 
@@ -26,6 +26,11 @@ class Artefact:
 
     arrays: dict[str, np.ndarray]
     facts: dict[str, Any] = field(default_factory=dict)
+    base: "Artefact | None" = None  # what a delta extends. It has a file of its own
+
+    @property
+    def layers(self) -> tuple["Artefact", ...]:
+        return (self.base, self) if self.base else (self,)
 
     def save(self, path: str | Path) -> None:
         """Write the whole file or, on failure, leave what was there."""
@@ -46,7 +51,7 @@ class Artefact:
             draft.replace(path)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Artefact":
+    def load(cls, path: str | Path, base: "Artefact | None" = None) -> "Artefact":
         with Path(path).open("rb") as file:
             if file.read(len(SIGNATURE)) != SIGNATURE:
                 raise InputError(f"{Path(path).name}: this is not a webrec index")
@@ -57,7 +62,8 @@ class Artefact:
             header = json.loads(content[16:header_end].tobytes())
             if header["version"] <= FORMAT_VERSION:
                 body = content[_aligned(header_end) :]
-                return cls({name: _array(body, **place) for name, place in header["arrays"].items()}, header["facts"])
+                arrays = {name: _array(body, **place) for name, place in header["arrays"].items()}
+                return cls(arrays, header["facts"], base)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{Path(path).name}: the index is damaged or cut short; train it again") from error
         raise InputError(f"{Path(path).name}: a newer webrec wrote this index; upgrade, or train it again")

@@ -1,19 +1,27 @@
 """An index: the artefacts that training made from one list of parts."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
+
 from recognition.artefacts import Artefact
 from recognition.errors import InputError
 from recognition.methods import proposer_class, proposers_of
-from recognition.outlines import Part
-from recognition.proposing import Progress, Proposer, Training
+from recognition.outlines import Outline, Part
+from recognition.proposing import Proposer, Training
 from recognition.verification.catalogue import Catalogue
+from recognition.verification.shapes import stored_parts
 
 SHAPES = "shapes"  # the artefact that every method needs: the parts' names and outlines
+# Raise a number when a change makes that artefact's stored arrays mean something else. An artefact of another recipe
+# is trained again as it is opened, from the outlines that the index holds.
+RECIPES = {SHAPES: 2, "fragments": 2}
+_BASE = ".base"  # ends the name of a delta's base in a saved index
 _DEFAULT_TRAINING = Training()
 
 
@@ -29,26 +37,52 @@ def train_artefact(name: str, parts: Sequence[Part], training: Training = _DEFAU
     if count > 1:
         raise InputError(f"{count} parts are named {commonest!r}; give each its own name")
     for part in parts:
-        if not part.views or any(not view.polygon.area > 0 for view in part.views):
+        if not part.views or not all(map(_encloses_area, part.views)):
             raise InputError(f"{part.name}: the part needs a view whose outline encloses an area")
-    return (Catalogue if name == SHAPES else proposer_class(name)).train(parts, training)
+    if training.previous and not is_current(name, training.previous):
+        training = replace(training, previous=None)
+    artefact = (Catalogue if name == SHAPES else proposer_class(name)).train(parts, training)
+    return replace(artefact, facts=artefact.facts | {"recipe": RECIPES.get(name, 1)})
+
+
+def is_current(name: str, artefact: Artefact) -> bool:
+    return artefact.facts.get("recipe", 1) == RECIPES.get(name, 1)
+
+
+def _encloses_area(view: Outline) -> bool:
+    rim = view.rings[0]
+    return len(rim) > 2 and cv2.contourArea(np.subtract(rim, rim[0]).astype(np.float32)) > 0
 
 
 class Index:
     def __init__(self, artefacts: Mapping[str, Artefact]) -> None:
         self.artefacts = dict(artefacts)
-        self.catalogue = Catalogue(self.artefacts[SHAPES])
+        self.catalogue = Catalogue(self._current(SHAPES))
         self._proposers: dict[str, Proposer] = {}
 
     @classmethod
     def train(cls, parts: Sequence[Part], method: str = "auto", training: Training = _DEFAULT_TRAINING) -> "Index":
-        names = artefact_names(method)
+        return cls._trained(parts, dict.fromkeys(artefact_names(method)), training)
 
-        def progress_of(step: int) -> Progress:
-            return lambda stage, done: training.progress(stage, (step + done) / len(names))
+    def updated(
+        self, add: Sequence[Part] = (), remove: Collection[str] = (), training: Training = _DEFAULT_TRAINING
+    ) -> "Index":
+        """Another index, which reuses this one's work. An added part replaces any that has its name."""
+        if strange := set(remove).difference(self.part_names):
+            raise InputError(f"the index has no part named {min(strange)!r}")
+        leaving = {*remove, *(part.name for part in add)}
+        staying = [part for part in stored_parts(self.artefacts[SHAPES]) if part.name not in leaving]
+        return self._trained([*staying, *add], self.artefacts, training)
 
-        steps = enumerate(names)
-        return cls({name: train_artefact(name, parts, replace(training, progress=progress_of(n))) for n, name in steps})
+    @classmethod
+    def _trained(cls, parts: Sequence[Part], previous: Mapping[str, Artefact | None], training: Training) -> "Index":
+        def step(number: int, name: str) -> Training:
+            def progress(stage: str, done: float) -> None:
+                training.progress(stage, (number + done) / len(previous))
+
+            return replace(training, progress=progress, previous=previous[name])
+
+        return cls({name: train_artefact(name, parts, step(number, name)) for number, name in enumerate(previous)})
 
     @classmethod
     def load(cls, path: str | Path) -> "Index":
@@ -59,10 +93,12 @@ class Index:
         for key, array in whole.arrays.items():
             name, _, field = key.partition("/")
             artefacts[name].arrays[field] = array
-        return cls(artefacts)
+        names = (name for name in artefacts if not name.endswith(_BASE))
+        return cls({name: replace(artefacts[name], base=artefacts.get(name + _BASE)) for name in names})
 
     def save(self, path: str | Path) -> None:
-        pieces = self.artefacts.items()
+        bases = {name + _BASE: artefact.base for name, artefact in self.artefacts.items() if artefact.base}
+        pieces = (self.artefacts | bases).items()
         arrays = {f"{name}/{field}": array for name, piece in pieces for field, array in piece.arrays.items()}
         Artefact(arrays, {name: piece.facts for name, piece in pieces}).save(path)
 
@@ -80,5 +116,10 @@ class Index:
             if name not in self.artefacts:
                 raise InputError(f"the index was not trained for the method {name!r}; train it with that method")
             if name not in self._proposers:
-                self._proposers[name] = proposer_class(name)(self.artefacts[name])
+                self._proposers[name] = proposer_class(name)(self._current(name))
         return {name: self._proposers[name] for name in proposers_of(method)}
+
+    def _current(self, name: str) -> Artefact:
+        if not is_current(name, self.artefacts[name]):
+            self.artefacts[name] = train_artefact(name, stored_parts(self.artefacts[SHAPES]))
+        return self.artefacts[name]

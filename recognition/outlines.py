@@ -1,5 +1,6 @@
 """What the catalogue holds: parts, each with one outline per view."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,6 +42,14 @@ class Outline:
     def packed(self) -> tuple[np.ndarray, np.ndarray]:
         """For kernels: the points of all rings (n, 2), and the row at which each ring starts, then n."""
         return np.concatenate(self.rings, dtype=float), np.cumsum([0, *map(len, self.rings)])
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """64 bits by which an index knows the rings again."""
+        digest = hashlib.sha256(str([len(ring) for ring in self.rings]).encode())
+        for ring in self.rings:
+            digest.update(np.ascontiguousarray(ring, "<f8").data)
+        return int.from_bytes(digest.digest()[:8], "little")
 
     @cached_property
     def diameter(self) -> float:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from recognition.artefacts import Artefact
+from recognition.deltas import by_row, plan_training
 from recognition.fragments.constellations import describe_pairs, find_spots
 from recognition.fragments.cutting import SPAN, cut_fragments
 from recognition.fragments.describing import describe
 from recognition.fragments.landmarks import describe_landmark_pairs, find_corners, spots_as_landmarks
-from recognition.fragments.shelves import Shelf
+from recognition.fragments.shelves import Layer, Shelf, quantised
 from recognition.fragments.sweeps import sweep, unserved
-from recognition.outlines import Outline, Part, numbered_views
+from recognition.outlines import Part, numbered_views
 from recognition.proposing import Training
 
 SHELVES = ("fragments", "slanted", "sweeps", "landmarks", "pairs", "slanted-pairs")
@@ -29,24 +30,37 @@ Entries = tuple[np.ndarray, np.ndarray]
 
 
 def enrol(parts: Sequence[Part], training: Training) -> Artefact:
-    views = numbered_views(parts)
-    entries = []
-    for number, (_, outline) in enumerate(views):
+    plan = plan_training([outline for _, outline in numbered_views(parts)], training.previous)
+    placing = np.empty((len(plan.fresh), 3))
+    entries: dict[str, list[Entries]] = {name: [] for name in SHELVES}
+    for number, outline in enumerate(plan.fresh):
         if number % 100 == 0:
-            training.progress("fragments", 0.6 * number / len(views))
-        entries.append(_entries(outline))
-    arrays: dict[str, np.ndarray] = {}
-    for done, name in enumerate(SHELVES):
-        training.progress("trees", 0.6 + 0.4 * done / len(SHELVES))
-        descriptors, frames = zip(*(entry[name] for entry in entries), strict=True)
-        numbers = np.repeat(np.arange(len(views)), [len(rows) for rows in frames])
-        arrays |= Shelf.build(np.concatenate(descriptors), np.concatenate(frames), numbers).to_arrays(name)
-    return Artefact(arrays, {"entries": {name: sum(len(entry[name][0]) for entry in entries) for name in SHELVES}})
+            training.progress("fragments", 0.8 * number / len(plan.fresh))
+        points, starts = outline.packed
+        origin = (points.min(0) + points.max(0)) / 2
+        placing[number] = *origin, outline.diameter
+        for name, some in _entries((points - origin) / outline.diameter, starts).items():
+            entries[name].append(quantised(*some))
+    arrays = {"placing": placing}
+    for done, name in enumerate(SHELVES if plan.fresh else ()):
+        training.progress("trees", 0.8 + 0.2 * done / len(SHELVES))
+        descriptors, frames = zip(*entries.pop(name), strict=True)
+        rows = np.repeat(plan.first_row + np.arange(len(frames), dtype=np.int32), list(map(len, frames)))
+        arrays |= Layer.build(np.concatenate(descriptors), np.concatenate(frames), rows).to_arrays(name)
+    return plan.artefact(arrays, {})
 
 
-def _entries(outline: Outline) -> dict[str, Entries]:
-    points, starts = outline.packed
-    closed, step = np.ones(len(outline.rings), bool), outline.diameter / STEPS_ACROSS
+def open_shelves(artefact: Artefact) -> dict[str, Shelf]:
+    placing, rows = by_row(artefact, "placing"), artefact.arrays["rows"]
+    views = np.full(len(placing), -1, np.int32)
+    views[rows] = np.arange(len(rows))
+    filled = [layer.arrays for layer in artefact.layers if len(layer.arrays["placing"])]
+    return {name: Shelf.of([Layer.from_arrays(arrays, name) for arrays in filled], views, placing) for name in SHELVES}
+
+
+def _entries(points: np.ndarray, starts: np.ndarray) -> dict[str, Entries]:
+    """For the packed rings of an outline whose diameter is 1."""
+    closed, step = np.ones(len(starts) - 1, bool), 1 / STEPS_ACROSS
     sums, extents, fragments = cut_fragments(points, starts, closed, step, WINDOWS, SHORTEST)
     sweeps = sweep(sums, extents, closed, SWEEP_LENGTHS, SWEEP_STRIDE)
     spots = find_spots(points, starts, closed, step)
@@ -55,7 +69,7 @@ def _entries(outline: Outline) -> dict[str, Entries]:
     corners = corners[np.argsort(-measures[:, 1], kind="stable")[:MOST_CORNERS]]
     landmarks = np.concatenate([corners, spots_as_landmarks(spots[1 : 1 + MOST_HOLES])])
     return {
-        LANDMARKS: describe_landmark_pairs(landmarks, 0.25 * outline.diameter, np.inf, False)[:2],
+        LANDMARKS: describe_landmark_pairs(landmarks, 0.25, np.inf, False)[:2],
         FRAGMENTS: _usable(*describe(sums, fragments, False)),
         SLANTED_FRAGMENTS: _usable(*describe(sums, fragments[fragments[:, SPAN] >= FEWEST_SLANTED_SPANS], True)),
         SWEEPS: _usable(*describe(sums, sweeps[unserved(sweeps, fragments)], False)),

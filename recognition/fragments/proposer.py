@@ -33,7 +33,7 @@ CROWDED = 8  # so many finds among the most relevant curves suggest more among t
 
 class FragmentProposer:
     def __init__(self, artefact: Artefact) -> None:
-        self._shelves = {name: Shelf.from_arrays(artefact.arrays, name) for name in enrolling.SHELVES}
+        self._shelves = enrolling.open_shelves(artefact)
 
     @staticmethod
     def train(parts: Sequence[Part], training: Training) -> Artefact:

@@ -42,7 +42,7 @@ def build_tree(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for axis in range(BOX_AXES):
             boxes[node, 0, axis] = min(boxes[2 * node, 0, axis], boxes[2 * node + 1, 0, axis])
             boxes[node, 1, axis] = max(boxes[2 * node, 1, axis], boxes[2 * node + 1, 1, axis])
-    return order, boxes
+    return order, boxes * np.float32(1 / UNIT)
 
 
 @kernel
@@ -52,7 +52,7 @@ def _widest_axis(points: np.ndarray, rows: np.ndarray) -> int:
     for axis in range(BOX_AXES):
         total = squares = 0.0
         for index in sample:
-            total, squares = total + points[rows[index], axis], squares + points[rows[index], axis] ** 2
+            total, squares = total + points[rows[index], axis], squares + float(points[rows[index], axis]) ** 2
         if squares - total * total / len(sample) > most:
             widest, most = axis, squares - total * total / len(sample)
     return widest
@@ -74,23 +74,29 @@ def _partition(keys: np.ndarray, order: np.ndarray, first: int, middle: int, las
         first, last = (low if high < middle else first), (high if middle < low else last)
 
 
-def pack_leaves(points: np.ndarray, leaves: int) -> tuple[np.ndarray, np.ndarray]:
-    """Points in the tree's order as blocks (leaves, dimensions, slots) of int16, and the slot that each went to.
+@kernel
+def pack_leaves(points: np.ndarray, order: np.ndarray, leaves: int) -> tuple[np.ndarray, np.ndarray]:
+    """The points as blocks (leaves, dimensions, slots), and the point in each slot.
 
     A whole leaf is then measured at once in vector registers. Spare slots lie far from any query.
     """
-    starts = np.arange(leaves + 1) * len(points) // leaves
-    slots = -(-max(int(np.diff(starts).max()), 1) // 8) * 8
-    places = np.arange(len(points)) + np.repeat(np.arange(leaves) * slots - starts[:-1], np.diff(starts))
-    blocks = np.full((leaves * slots, points.shape[1]), np.iinfo(np.int16).max, np.int16)
-    blocks[places] = np.rint(points * np.float32(UNIT))
-    return np.ascontiguousarray(blocks.reshape(leaves, slots, -1).transpose(0, 2, 1)), places
+    slots = max((len(points) + 8 * leaves - 1) // (8 * leaves), 1) * 8
+    blocks, sources = np.full((leaves, points.shape[1], slots), 32767, np.int16), np.zeros(leaves * slots, np.int64)
+    for leaf in range(leaves):
+        begin = leaf * len(points) // leaves
+        for slot in range((leaf + 1) * len(points) // leaves - begin):
+            sources[leaf * slots + slot] = order[begin + slot]
+            for axis in range(points.shape[1]):
+                blocks[leaf, axis, slot] = points[order[begin + slot], axis]
+    return blocks, sources
 
 
 @kernel
 def find_nearest(
     blocks: np.ndarray,
     boxes: np.ndarray,
+    rows: np.ndarray,
+    views: np.ndarray,
     query: np.ndarray,
     tag: int,
     best: np.ndarray,
@@ -135,7 +141,7 @@ def find_nearest(
                 )
                 sums[slot] += da * da + db * db + dc * dc + dd * dd
         for slot in range(slots):
-            if sums[slot] < bound:
+            if sums[slot] < bound and views[rows[(node - leaves) * slots + slot]] >= 0:
                 rank = last
                 while rank and best[rank - 1, 0] > sums[slot]:
                     for column in range(3):

@@ -1,18 +1,24 @@
 """The parts as the verifier knows them: names, shapes, and which are nearly or wholly alike."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from recognition.artefacts import Artefact
+from recognition.deltas import Plan, by_view, plan_training
 from recognition.errors import InputError
-from recognition.outlines import Outline, Part
+from recognition.outlines import Outline, Part, numbered_views
 from recognition.proposing import Training
 from recognition.results import Candidate
 from recognition.verification import relatives
-from recognition.verification.shapes import Shapes, polar_raster, sample_rings, tabulate
+from recognition.verification.shapes import Shapes, polar_raster, sample_rings, tabulate, tabulate_owners
 
+SAME_SHAPE = "These parts have the same shape, so a scene cannot tell them apart."
+SAME_BUT_FOR_SIZE = "These parts have the same shape, so only a scene with a scale can tell them apart."
+OTHER_SIZE = 1.03
 _NO_HAND = 2
 
 
@@ -29,21 +35,22 @@ class Kin:
 class Catalogue:
     def __init__(self, artefact: Artefact) -> None:
         self.names: list[str] = artefact.facts["parts"]
-        self.shapes = Shapes(*(artefact.arrays[field] for field in Shapes._fields))
-        self._areas = artefact.arrays["ring_areas"]
+        self.shapes = Shapes(artefact)
+        self._signatures = by_view(artefact, "signatures")
+        self._areas = self._signatures[:, 0].copy()
         self._kin: dict[int, Kin] = {}
 
     @classmethod
     def train(cls, parts: Sequence[Part], training: Training) -> Artefact:
-        shapes = tabulate(parts, training.progress)
-        arrays = shapes._asdict() | {"ring_areas": relatives.ring_areas(shapes.polar)}
-        names = [part.name for part in parts]
+        plan = plan_training([outline for _, outline in numbered_views(parts)], training.previous)
+        arrays = tabulate(plan.fresh, training.progress) | tabulate_owners(parts)
+        arrays["signatures"] = relatives.signatures(arrays["polar"])
+        artefact = plan.artefact(arrays, {"parts": [part.name for part in parts]})
         training.progress("lookalikes", 0.8)
-        warnings = [
-            {"parts": group, "message": "These parts have the same shape, so a scene cannot tell them apart."}
-            for group in cls(Artefact(arrays, {"parts": names}))._twin_groups()
-        ]
-        return Artefact(arrays, {"parts": names, "warnings": warnings})
+        catalogue = cls(artefact)
+        artefact.arrays["twins"] = catalogue._find_twins(plan)
+        artefact.facts["warnings"] = catalogue._twin_warnings(by_view(artefact, "twins"))
+        return artefact
 
     def name_of(self, view: int) -> str:
         return self.names[self.shapes.owners[view]]
@@ -59,19 +66,17 @@ class Catalogue:
         return np.where(np.array([name in wanted for name in self.names])[self.shapes.owners], hands, _NO_HAND)
 
     def samples(self, view: int, spacing: float, blur: float) -> tuple[np.ndarray, np.ndarray]:
-        first, end = self.shapes.first_rings[view : view + 2]
-        return sample_rings(self.shapes.ring_points, self.shapes.ring_starts[first : end + 1], spacing, blur)
+        return sample_rings(*self.shapes.packed(view), spacing, blur)
 
     def most_alike(self, outline: Outline, count: int) -> list[Candidate]:
         """The parts that cover an outline best, scored by the share of their joint area that they have in common."""
         raster = polar_raster(outline)
-        areas = relatives.ring_areas(raster)
-        views = relatives.nearest_views(self._areas, areas, np.inf)[: 2 * count]
-        rows = relatives.alignments(self.shapes.polar, raster, views, np.inf)
+        signature = relatives.signatures(raster)
+        rows = self.alignments(raster, self.nearest(signature, np.inf)[: 2 * count], np.inf)
         scores: dict[str, float] = {}
         for view, _, _, difference in rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")].tolist():
             if len(scores) < count and self.name_of(int(view)) not in scores:
-                both = 1 + float(self._areas[int(view)].sum() / (areas.sum() + 1))
+                both = 1 + float(self._areas[int(view)].sum() / (signature[0].sum() + 1))
                 scores[self.name_of(int(view))] = max((both - difference) / (both + difference), 0)
         return sorted((Candidate(*entry) for entry in scores.items()), key=lambda candidate: -candidate.score)
 
@@ -81,9 +86,8 @@ class Catalogue:
         return self._kin[view]
 
     def _find_kin(self, view: int) -> Kin:
-        others = relatives.nearest_views(self._areas, self._areas[view], relatives.RELATED)
-        others = np.union1d(others, [view])
-        rows = relatives.alignments(self.shapes.polar, self.shapes.polar[view], others, relatives.RELATED)
+        others = np.union1d(self.nearest(self._signatures[view], relatives.RELATED), [view])
+        rows = self.alignments(self.shapes.polar(view), others, relatives.RELATED)
         rows = rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")]
         views, matrices = rows[:, relatives.VIEW].astype(np.int32), relatives.aligning_matrices(rows)
         own = (views == view) & (rows[:, relatives.DIFFERENCE] < relatives.IDENTICAL)
@@ -98,27 +102,53 @@ class Catalogue:
     def _fine_samples(self, view: int) -> np.ndarray:
         return self.samples(view, relatives.COINCIDENT, relatives.COINCIDENT / 2)[0]
 
-    def _twin_groups(self) -> list[list[str]]:
-        shapes, grouped, groups = self.shapes, set(), []
-        for view in range(len(shapes.owners)):
-            others = relatives.nearest_views(self._areas, self._areas[view], relatives.IDENTICAL / 2)
-            others = others[shapes.owners[others] > shapes.owners[view]]
-            if self.name_of(view) in grouped or not len(others):
-                continue
-            twins = [self.name_of(other) for other in np.sort(others) if self._are_twins(view, other)]
-            if twins:
-                groups.append([self.name_of(view), *dict.fromkeys(twins)])
-                grouped.update(twins)
-        return groups
+    def nearest(self, signature: np.ndarray, limit: float) -> np.ndarray:
+        return relatives.nearest_views(self._areas, self._signatures, signature, limit)
 
-    def _are_twins(self, view: int, other: int) -> bool:
-        shapes = self.shapes
-        if abs(shapes.perimeters[view] / shapes.perimeters[other] - 1) > 0.03:
-            return False
-        rows = relatives.alignments(shapes.polar, shapes.polar[view], np.array([other]), relatives.IDENTICAL)
-        if not (shapes.reversible[view] or shapes.reversible[other]):
-            rows = rows[rows[:, relatives.MIRRORED] == (shapes.upright[view] != shapes.upright[other])]
-        matrices = relatives.aligning_matrices(rows)
-        return bool(
-            len(rows) and relatives.coincide(self._fine_samples(view), self._fine_samples(other), matrices).any()
+    def alignments(self, raster: np.ndarray, others: np.ndarray, limit: float) -> np.ndarray:
+        polar = np.array([self.shapes.polar(other) for other in others], np.uint8).reshape(-1, *raster.shape)
+        return relatives.alignments(polar, raster, others, limit)
+
+    def _find_twins(self, plan: Plan) -> np.ndarray:
+        """For each fresh view, the first row that has its shape, and its hand: 1 as that row, -1 mirrored, 0 both."""
+        twins = np.zeros((plan.first_row + len(plan.fresh), 2), np.int64)
+        if plan.base:
+            twins[: plan.first_row] = plan.base.arrays["twins"]
+        # Twins are about equal in area, so each view is compared with a thin slice of the catalogue.
+        order = np.lexsort((plan.rows, totals := self._areas.sum(1)))
+        areas, signatures, sizes = self._areas[order], self._signatures[order], totals[order]
+        for view in np.flatnonzero(plan.rows >= plan.first_row).tolist():
+            row, limit = plan.rows[view], relatives.IDENTICAL / 2
+            twins[row] = row, 1
+            begin, end = np.searchsorted(sizes, totals[view] * np.array([1 - limit, 1 + limit], np.float32))
+            near = relatives.nearest_views(areas[begin:end], signatures[begin:end], self._signatures[view], limit)
+            for other in order[begin + near].tolist():
+                if plan.rows[other] < row and (hand := self._twin_hand(view, other)) is not None:
+                    twins[row] = twins[plan.rows[other]] * (1, hand)
+                    break
+        return twins[plan.first_row :]
+
+    def _twin_hand(self, view: int, other: int) -> int | None:
+        if abs(self.shapes.perimeters[view] / self.shapes.perimeters[other] - 1) > 0.03:
+            return None
+        rows = self.alignments(self.shapes.polar(view), np.array([other]), relatives.IDENTICAL)
+        same = relatives.coincide(
+            self._fine_samples(view), self._fine_samples(other), relatives.aligning_matrices(rows)
         )
+        return int(np.unique(1 - 2 * rows[same, relatives.MIRRORED]).sum()) if same.any() else None
+
+    def _twin_warnings(self, twins: np.ndarray) -> list[dict[str, Any]]:
+        """Mirror images are told apart only if none of them may lie turned over."""
+        shapes, by_shape = self.shapes, defaultdict(list)
+        for view in np.flatnonzero(np.bincount(twins[:, 0])[twins[:, 0]] > 1).tolist():
+            by_shape[twins[view, 0]].append(view)
+        messages = {}
+        for views in map(np.array, by_shape.values()):
+            hands = twins[views, 1] * shapes.upright[views]
+            together = shapes.reversible[views].any() or not hands.all()
+            for some in [views] if together else [views[hands > 0], views[hands < 0]]:
+                if len(names := tuple(dict.fromkeys(map(self.name_of, some)))) > 1:
+                    radii = np.sort(shapes.radii_mm[some])
+                    sized = radii[0] > 0 and (radii[1:] > OTHER_SIZE * radii[:-1]).all()
+                    messages[names] = SAME_BUT_FOR_SIZE if sized else SAME_SHAPE
+        return [{"parts": list(names), "message": message} for names, message in messages.items()]

@@ -14,29 +14,59 @@ RELATED, IDENTICAL = 0.16, 0.05
 COINCIDENT = 0.016  # outlines this close everywhere, in units of their radius, are the same outline
 MOST_RELATIVES, MOST_ALIGNMENTS = 16, 96
 VIEW, TURN, MIRRORED, DIFFERENCE = range(4)
+HARMONICS = 6
+_ANGLES = 2 * np.pi / POLAR_SPOKES * np.outer(np.arange(POLAR_SPOKES), np.arange(HARMONICS))
+_WAVES = np.exp(1j * _ANGLES).astype(np.complex64).view(np.float32)
 
 
-def ring_areas(polar: np.ndarray) -> np.ndarray:
-    """The material in each ring (views, POLAR_RINGS), which no turn changes."""
-    return (polar.sum(-1, dtype=np.int32) * np.arange(POLAR_RINGS)).astype(np.float32)
+def signatures(polar: np.ndarray) -> np.ndarray:
+    """What no turn or mirror changes: the sizes of each ring's first harmonics (..., HARMONICS, POLAR_RINGS).
+
+    Harmonic 0 is the ring's material. Where two rings differ by so much in any harmonic, at least so much material
+    differs however they are turned.
+    """
+    flat = polar.reshape(-1, POLAR_SPOKES)
+    pieces = [flat[start : start + 10_000] @ _WAVES for start in range(0, len(flat) + 1, 10_000)]
+    sizes = np.abs(np.concatenate(pieces).view(np.complex64)).reshape(*polar.shape[:-1], HARMONICS)
+    return np.ascontiguousarray(sizes.swapaxes(-1, -2) * np.arange(POLAR_RINGS, dtype=np.float32))
 
 
 @kernel
-def nearest_views(areas: np.ndarray, wanted: np.ndarray, limit: float) -> np.ndarray:
-    """The views whose rings hold about as much material, nearest first. No other can be related."""
-    differences = np.empty(len(areas), np.float32)
+def nearest_views(areas: np.ndarray, signatures: np.ndarray, wanted: np.ndarray, limit: float) -> np.ndarray:
+    """The views whose signatures allow a difference within `limit`, nearest first. No other can be related.
+
+    `areas` is harmonic 0 by itself, which rules most views out from a sixth of the memory.
+    """
+    views, distances, count = np.empty(MOST_RELATIVES, np.int64), np.empty(MOST_RELATIVES), 0
+    allowed, least = limit * wanted[0].sum(), np.empty(POLAR_RINGS, np.float32)
     for other in range(len(areas)):
         total = np.float32(0)
-        for ring in range(areas.shape[1]):
-            total += abs(areas[other, ring] - wanted[ring])
-        differences[other] = total
-    near = np.flatnonzero(differences <= limit * wanted.sum())
-    return near[np.argsort(differences[near])][:MOST_RELATIVES]
+        for ring in range(POLAR_RINGS):
+            total += abs(areas[other, ring] - wanted[0, ring])
+        if total > allowed:
+            continue
+        least[:] = 0
+        for harmonic in range(HARMONICS):
+            for ring in range(POLAR_RINGS):
+                least[ring] = max(least[ring], abs(signatures[other, harmonic, ring] - wanted[harmonic, ring]))
+        distance = least.sum()
+        if distance < allowed:
+            rank, count = min(count, MOST_RELATIVES - 1), min(count + 1, MOST_RELATIVES)
+            while rank and distances[rank - 1] > distance:
+                views[rank], distances[rank] = views[rank - 1], distances[rank - 1]
+                rank -= 1
+            views[rank], distances[rank] = other, distance
+            if count == MOST_RELATIVES:
+                allowed = distances[-1]
+    return views[:count]
 
 
 @kernel
 def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit: float) -> np.ndarray:
-    """The best ways to lay views on a raster: rows of view, turn in radians, mirrored, share that differs."""
+    """The best ways to lay views on a raster: rows of view, turn in radians, mirrored, share that differs.
+
+    `polar` holds the rasters of the `others`, in their order.
+    """
     found, count = np.empty((len(others) * POLAR_SPOKES * 2, 4)), 0
     doubled, area = np.empty((POLAR_RINGS, 2 * POLAR_SPOKES), np.uint8), 1.0
     for ring in range(POLAR_RINGS):
@@ -44,11 +74,11 @@ def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit:
             doubled[ring, spoke] = doubled[ring, spoke + POLAR_SPOKES] = raster[ring, spoke]
             area += ring * raster[ring, spoke]
     differences, laid = np.empty(POLAR_SPOKES), np.empty((POLAR_RINGS, POLAR_SPOKES), np.uint8)
-    for other in others:
+    for number, other in enumerate(others):
         for mirrored in range(2):
             for ring in range(POLAR_RINGS):
                 for spoke in range(POLAR_SPOKES):
-                    laid[ring, spoke] = polar[other, ring, -spoke if mirrored else spoke]
+                    laid[ring, spoke] = polar[number, ring, -spoke if mirrored else spoke]
             for turn in range(POLAR_SPOKES):
                 differences[turn] = _difference(doubled, laid, turn, 2 * limit * area) / area
             for turn in range(POLAR_SPOKES):

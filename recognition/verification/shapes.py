@@ -5,12 +5,15 @@ Rings run so that the normal (dy, -dx) points out of the material.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
+from recognition.artefacts import Artefact
 from recognition.compiling import kernel
+from recognition.deltas import by_view, locate
 from recognition.outlines import Outline, Part, numbered_views
 from recognition.proposing import Progress
 from recognition.tracing.resampling import polyline_length, resample
@@ -24,51 +27,92 @@ _PROBE_BLUR = 0.012  # a pixel and a half on a part of 250
 _RASTER = 192
 
 
-class Shapes(NamedTuple):
-    placing: np.ndarray  # (views, 3): the origin and unit length, in the view's own coordinates
-    centres: np.ndarray  # (views, 2): of the material, in unit coordinates
-    perimeters: np.ndarray  # holes included
-    owners: np.ndarray  # the number of each view's part
-    upright: np.ndarray  # the sign of a pose's determinant when the part is not turned over
-    reversible: np.ndarray
-    radii_mm: np.ndarray  # the real length of a unit, or 0 if the view has no real size
-    probes: np.ndarray  # (views, PROBES, 4): points and normals
-    polar: np.ndarray  # (views, POLAR_RINGS, POLAR_SPOKES): how much of each cell is material, 0 to 255
-    first_rings: np.ndarray  # (views + 1,)
-    ring_starts: np.ndarray
-    ring_points: np.ndarray
+class Shapes:
+    """Arrays with a row for each view. Those of a delta are gathered when first used; the largest never are."""
+
+    def __init__(self, artefact: Artefact) -> None:
+        self._artefact = artefact
+        self.owners = artefact.arrays["owners"]  # the number of each view's part
+        self.upright = artefact.arrays["upright"]  # the sign of a pose's determinant when the part is not turned over
+        self.reversible = artefact.arrays["reversible"]
+        self.placing = by_view(artefact, "placing")  # (views, 3): the origin and unit length, in its own coordinates
+        self.centres = by_view(artefact, "centres")  # (views, 2): of the material, in unit coordinates
+        self.perimeters = by_view(artefact, "perimeters")  # holes included
+        self.mm_per_unit = artefact.arrays.get("mm_per_unit", np.zeros(len(self.owners)))  # of the model; 0 if unknown
+        self.radii_mm = self.mm_per_unit * self.placing[:, 2]  # the unit length
+
+    @cached_property
+    def probes(self) -> np.ndarray:
+        """(views, PROBES, 4): points and normals."""
+        return by_view(self._artefact, "probes")
+
+    def polar(self, view: int) -> np.ndarray:
+        """(POLAR_RINGS, POLAR_SPOKES): how much of each cell is material, 0 to 255."""
+        arrays, row = locate(self._artefact, view)
+        return arrays["polar"][row]
+
+    def packed(self, view: int) -> tuple[np.ndarray, np.ndarray]:
+        """Points of many views, and the rows at which this view's rings start and its last one ends."""
+        arrays, row = locate(self._artefact, view)
+        first, end = arrays["first_rings"][row : row + 2].tolist()
+        return arrays["ring_points"], arrays["ring_starts"][first : end + 1]
 
     def unit_from_model(self, view: int) -> np.ndarray:
         x, y, length = self.placing[view]
         return np.array([[1, 0, -x], [0, 1, -y], [0, 0, length]]) / length
 
     def outline(self, view: int) -> Outline:
-        rings = range(self.first_rings[view], self.first_rings[view + 1])
-        return Outline(tuple(self.ring_points[self.ring_starts[ring] : self.ring_starts[ring + 1]] for ring in rings))
+        points, starts = self.packed(view)
+        return Outline(tuple(points[start:end] for start, end in pairwise(starts.tolist())))
 
 
-def tabulate(parts: Sequence[Part], progress: Progress) -> Shapes:
-    views = numbered_views(parts)
-    rows = []
-    for number, (_, outline) in enumerate(views):
+def tabulate(outlines: Sequence[Outline], progress: Progress) -> dict[str, np.ndarray]:
+    """The arrays that depend on the outlines alone."""
+    shapes = {"placing": (3,), "centres": (2,), "perimeters": ()}
+    arrays = {name: np.empty((len(outlines), *shape)) for name, shape in shapes.items()}
+    arrays["probes"] = np.empty((len(outlines), PROBES, 4), np.float32)
+    arrays["polar"] = np.empty((len(outlines), POLAR_RINGS, POLAR_SPOKES), np.uint8)
+    rings: list[np.ndarray] = [np.empty((0, 2))]
+    for number, outline in enumerate(outlines):
         if number % 100 == 0:
-            progress("outlines", 0.8 * number / len(views))
-        rows.append(_unit_view(outline))
-    placing, centres, perimeters, probes, polar, rings = zip(*rows, strict=True)
-    return Shapes(
-        placing=np.array(placing),
-        centres=np.array(centres),
-        perimeters=np.array(perimeters),
-        owners=np.repeat(np.arange(len(parts)), [len(part.views) for part in parts]),
-        upright=np.array([-1 if outline.y_up else 1 for _, outline in views]),
-        reversible=np.array([part.reversible for part, _ in views]),
-        radii_mm=np.array(placing)[:, 2] * [outline.mm_per_unit or 0 for _, outline in views],
-        probes=np.array(probes),
-        polar=np.array(polar),
-        first_rings=np.cumsum([0, *map(len, rings)]),
-        ring_starts=np.cumsum([0, *(len(ring) for view in rings for ring in view)]),
-        ring_points=np.concatenate([ring for view in rings for ring in view]),
-    )
+            progress("outlines", 0.8 * number / len(outlines))
+        *row, own_rings = _unit_view(outline)
+        for array, value in zip(arrays.values(), row, strict=True):
+            array[number] = value
+        rings += own_rings
+    return arrays | {
+        "first_rings": np.cumsum([0, *(len(outline.rings) for outline in outlines)]),
+        "ring_starts": np.cumsum([len(ring) for ring in rings]),
+        "ring_points": np.concatenate(rings),
+    }
+
+
+def tabulate_owners(parts: Sequence[Part]) -> dict[str, np.ndarray]:
+    """The arrays that tie the views to their parts. A delta holds these for all views."""
+    views = numbered_views(parts)
+    return {
+        "owners": np.repeat(np.arange(len(parts)), [len(part.views) for part in parts]),
+        "upright": np.array([-1 if outline.y_up else 1 for _, outline in views]),
+        "reversible": np.array([part.reversible for part, _ in views]),
+        "mm_per_unit": np.array([outline.mm_per_unit or 0.0 for _, outline in views], float),
+    }
+
+
+def stored_parts(artefact: Artefact) -> list[Part]:
+    """The parts that were trained on, but for rounding and the direction of their rings."""
+    shapes = Shapes(artefact)
+    views: dict[int, list[Outline]] = {owner: [] for owner in shapes.owners.tolist()}
+    for view, (owner, upright) in enumerate(zip(shapes.owners.tolist(), shapes.upright.tolist(), strict=True)):
+        (points, starts), (arrays, row) = shapes.packed(view), locate(artefact, view)
+        x, y, length = shapes.placing[view].tolist()
+        points = (points[starts[0] : starts[-1]].view(complex) * length + complex(x, y)).view(float)
+        rings = tuple(points[start:end] for start, end in pairwise((starts - starts[0]).tolist()))
+        outline = Outline(rings, upright < 0, float(shapes.mm_per_unit[view]) or None)
+        if "fingerprints" in arrays:
+            vars(outline)["fingerprint"] = int(arrays["fingerprints"][row])  # which the rounding would change
+        views[owner].append(outline)
+    reversible = dict(zip(shapes.owners.tolist(), shapes.reversible.tolist(), strict=True))
+    return [Part(name, tuple(views[n]), reversible[n]) for n, name in enumerate(artefact.facts["parts"])]
 
 
 def oriented(outline: Outline) -> Outline:

@@ -6,11 +6,16 @@ from hypothesis import strategies as st
 from recognition.fragments.constellations import find_arcs
 from recognition.fragments.cutting import BEGIN, cut_fragments, sum_at
 from recognition.fragments.describing import describe
-from recognition.fragments.shelves import Shelf, look_up
+from recognition.fragments.shelves import Layer, Shelf, look_up, quantised
 from recognition.transforms import project, similarity
 from tests.pictures import FLIP
 
 ZIGZAG = np.array([[0.0, 0], [90, 10], [100, 70], [160, 40], [210, 120], [150, 150]])
+
+
+def shelf_of(descriptors, frames, views, size=1):
+    layer = Layer.build(*quantised(descriptors, frames / size), np.arange(len(views)))
+    return Shelf.of([layer], np.array(views, np.int32), np.tile([0.0, 0, size], (len(views), 1)))
 
 
 def described(points, affine):
@@ -24,7 +29,7 @@ def described(points, affine):
 @given(st.floats(0.3, 4), st.floats(0, 360), st.booleans(), st.booleans(), st.sampled_from([1, 1, 0.75, 0.55]))
 def test_a_hit_gives_the_pose_in_any_direction_mirror_image_and_slant(scale, degrees, mirrored, backward, squash):
     matrix = similarity(scale, degrees, (40, -7)) @ np.diag([1, squash, 1]) @ (FLIP if mirrored else np.eye(3))
-    shelf = Shelf.build(*described(ZIGZAG, squash < 1), np.array([7]))
+    shelf = shelf_of(*described(ZIGZAG, squash < 1), [7], 250)
     seen = project(matrix, ZIGZAG)[:: -1 if backward else 1]
     views, poses, _, _ = look_up(shelf, *described(seen, squash < 1), 4, 0.05, 3)
     assert views.tolist() == [7]
@@ -46,12 +51,12 @@ def test_the_tree_finds_what_brute_force_finds():
     points = (rng.normal(0, 0.25, (5000, 12)) / np.arange(1, 13)).astype(np.float32)
     frames = np.tile(np.eye(2, 3, dtype=np.float32), (5000, 1, 1))
     queries = points[:200] + rng.normal(0, 0.008, (200, 12)).astype(np.float32)
-    views = look_up(Shelf.build(points, frames, np.arange(5000)), queries, frames[:200], 1, 0.1, 1)[0]
+    views = look_up(shelf_of(points, frames, np.arange(5000)), queries, frames[:200], 1, 0.1, 1)[0]
     assert views.tolist() == np.linalg.norm(queries[:, None] - points, axis=2).argmin(1).tolist()
 
 
 def test_an_empty_shelf_gives_nothing():
-    empty = Shelf.build(np.zeros((0, 12), np.float32), np.zeros((0, 2, 3), np.float32), np.zeros(0))
+    empty = shelf_of(np.zeros((0, 12), np.float32), np.zeros((0, 2, 3), np.float32), np.zeros(0))
     assert not len(look_up(empty, *described(ZIGZAG, False), 4, 0.1, 3)[0])
 
 
