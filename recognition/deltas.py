@@ -48,7 +48,7 @@ def plan_training(views: Sequence[Outline], previous: Artefact | None) -> Plan:
         gone = len(known) - (len(views) - len(fresh))
         if len(fresh) <= MOST_FRESH and len(fresh) + gone <= MOST_CHANGED * len(known):
             rows[fresh] = len(known) + np.arange(len(fresh))
-            return Plan(base, [views[number] for number in fresh], rows)
+            return Plan(base, [views[number] for number in fresh.tolist()], rows)
     return Plan(None, views, np.arange(len(views)))
 
 

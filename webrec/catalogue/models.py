@@ -1,5 +1,6 @@
 import copy
 from functools import cached_property
+from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 from typing import Self
 
@@ -100,8 +101,12 @@ class Revision(models.Model):
 
     @property
     def outline(self) -> Outline:
-        points = np.frombuffer(self.points, "<f8").astype(float).reshape(-1, 2)
-        return Outline(tuple(np.split(points, np.cumsum(self.ring_sizes)[:-1])), self.y_up, self.mm_per_unit)
+        return self.as_outline(self.points, self.ring_sizes, self.y_up, self.mm_per_unit)
+
+    @staticmethod
+    def as_outline(packed: bytes | memoryview, ring_sizes: list[int], y_up: bool, mm_per_unit: float | None) -> Outline:
+        points, starts = np.frombuffer(packed, "<f8").astype(float).reshape(-1, 2), accumulate(ring_sizes, initial=0)
+        return Outline(tuple(points[start:end] for start, end in pairwise(starts)), y_up, mm_per_unit)
 
     @property
     def holes(self) -> int:
@@ -294,6 +299,7 @@ class Artefact(models.Model):
     name = models.CharField(max_length=50)  # "shapes" or a method
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
     file = models.FileField(blank=True)  # empty until it is trained, and never changed after
+    base = models.ForeignKey("self", models.RESTRICT, null=True, related_name="extensions")  # if its file is a delta
     size = models.PositiveBigIntegerField(null=True)
     warnings = models.JSONField(default=list)  # {"parts": [key, ...], "message": text}
 

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -20,10 +21,12 @@ from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest, Revisi
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue
 from webrec.jobs.running import Attempt
+from webrec.storing import local_path
 from webrec.teams.models import User
 
 # In a larger catalogue, the methods that `auto` does not run could train for hours, so they wait to be asked for.
 MAX_PARTS_FOR_ALL_METHODS = 200
+IDS_IN_A_QUERY = 900
 
 
 def essential_names() -> tuple[str, ...]:
@@ -96,6 +99,8 @@ def train(artefact: Artefact, attempt: Attempt) -> None:
     previous = earlier.filter(index__seed=index.seed).exclude(file="").order_by("index__number").last()
     training = Training(attempt.progress, index.seed, open_artefact(previous) if previous else None)
     trained = engine.train_artefact(artefact.name, pinned_parts(index), training)
+    if previous and trained.base:
+        artefact.base = previous.base or previous
     with tempfile.TemporaryDirectory() as folder:
         trained.save(draft := Path(folder, "artefact"))
         with draft.open("rb") as content:
@@ -120,15 +125,20 @@ def _activate_if_ready(index: Index) -> None:
 
 def pinned_parts(index: Index) -> list[outlines.Part]:
     pinned = index.manifest.parts
-    revisions = Revision.objects.defer("thumbnail").in_bulk([pk for part in pinned for pk in part["revisions"]])
+    ids, shapes = [pk for part in pinned for pk in part["revisions"]], {}
+    for start in range(0, len(ids), IDS_IN_A_QUERY):
+        revisions = Revision.objects.filter(pk__in=ids[start : start + IDS_IN_A_QUERY])
+        for row in revisions.values_list("pk", "points", "ring_sizes", "y_up", "mm_per_unit"):
+            shapes[row[0]] = Revision.as_outline(*row[1:])
     return [
-        outlines.Part(str(part["id"]), tuple(revisions[pk].outline for pk in part["revisions"]), part["reversible"])
+        outlines.Part(str(part["id"]), tuple(shapes[pk] for pk in part["revisions"]), part["reversible"])
         for part in pinned
     ]
 
 
 def open_artefact(artefact: Artefact) -> engine_artefacts.Artefact:
-    return engine_artefacts.Artefact.load(artefact.file.path)
+    base = open_artefact(artefact.base) if artefact.base else None
+    return engine_artefacts.Artefact.load(local_path(artefact.file), base)
 
 
 @dataclass(frozen=True)
@@ -138,13 +148,14 @@ class OpenIndex:
 
 
 def open_index(index: Index, method: str) -> OpenIndex:
-    artefacts = index.artefacts.filter(name__in=engine.artefact_names(method)).only("index", "name", "file")
-    return _open(index.pk, tuple((artefact.name, artefact.file.path) for artefact in artefacts))
+    return _open(index.pk, index.created_at, engine.artefact_names(method))
 
 
 @lru_cache(maxsize=8)  # the files never change, and are mapped rather than read
-def _open(index_id: int, paths: tuple[tuple[str, str], ...]) -> OpenIndex:
+def _open(index_id: int, created_at: datetime, names: tuple[str, ...]) -> OpenIndex:
+    """The time tells apart two indexes that got one id, as after a backup was restored."""
+    artefacts = Artefact.objects.filter(index=index_id, name__in=names).select_related("base")
     return OpenIndex(
-        engine.Index({name: engine_artefacts.Artefact.load(path) for name, path in paths}),
+        engine.Index({artefact.name: open_artefact(artefact) for artefact in artefacts}),
         {str(part["id"]): part["revisions"] for part in Manifest.objects.get(pk=index_id).parts},
     )

@@ -1,7 +1,9 @@
 import pytest
 
+from recognition import recognize
 from recognition.methods import PROPOSERS
 from tests import samples
+from tests.pictures import LATCH, backlit, pose, shape
 from webrec.catalogue import training
 from webrec.jobs.models import Queue, State
 
@@ -74,3 +76,13 @@ def test_warnings_name_their_parts(browser, upload, train):
     page = browser.get(train().get_absolute_url()).text
     assert ">steel 2 mm</a>" in page
     assert ">steel 3 mm</a>" in page
+
+
+def test_a_small_change_is_stored_as_a_delta_on_the_first_index(api, catalogue, trained, upload, train):
+    upload({"latch.dxf": samples.dxf(*shape(LATCH).rings)})
+    whole, scene = trained.artefacts.get(name="fragments"), backlit(shape(LATCH).transformed(pose(300, 200)))
+    for index in (train(), train()):
+        delta = index.artefacts.get(name="fragments")
+        assert delta.base == whole and delta.size < whole.size / 2
+        [found] = recognize(training.open_index(index, "auto").engine, scene).detections
+        assert found.part == catalogue.parts.get(name="latch").key
