@@ -13,3 +13,4 @@ for _name in ["DATABASE_URL", "REDIS_URL"]:
 from webrec.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+REQUESTS_PER_MINUTE = 0  # all tests act as the same few users

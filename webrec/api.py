@@ -1,8 +1,10 @@
-"""What all endpoints share: paging and the error format."""
+"""What all endpoints share: paging, filters and the error format."""
 
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
+from django.db import models
+from django_filters import rest_framework as filters
 from rest_framework import exceptions
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.response import Response
@@ -14,6 +16,15 @@ class Pagination(PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 500
+
+
+class _FilterSet(filters.FilterSet):
+    # A choice among rows would tell an outsider which ids exist.
+    FILTER_DEFAULTS = filters.FilterSet.FILTER_DEFAULTS | {models.ForeignKey: {"filter_class": filters.NumberFilter}}
+
+
+class Filtering(filters.DjangoFilterBackend):
+    filterset_base = _FilterSet
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:

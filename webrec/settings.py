@@ -1,5 +1,6 @@
 """Settings, all driven by the environment. docs/settings.md describes the variables."""
 
+from ipaddress import ip_network
 from pathlib import Path
 
 import django_stubs_ext
@@ -19,6 +20,7 @@ DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 DEBUG = env.bool("WEBREC_DEBUG", default=False)
 SECRET_KEY = env.str("WEBREC_SECRET_KEY", default="") or stored_secret(DATA_DIR / "secret-key")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("WEBREC_ALLOWED_HOSTS", default=[])]
+PUBLIC_URL = env.str("WEBREC_PUBLIC_URL", default="")  # for links that are passed on
 TIME_ZONE = env.str("WEBREC_TIME_ZONE", default="UTC")
 USE_I18N = False
 
@@ -48,6 +50,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "webrec.teams.limits.Limits",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -64,6 +67,8 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "webrec.tags",
+                "webrec.links",
+                "webrec.reference",
                 "webrec.catalogue.tags",
                 "webrec.scenes.tags",
                 "webrec.panels.tags",
@@ -90,6 +95,9 @@ TRASH_DAYS = env.int("WEBREC_TRASH_DAYS", default=30)
 MAX_UPLOAD_BYTES = env.int("WEBREC_MAX_UPLOAD_MB", default=2048) * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file while the request lasts
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
+REQUESTS_PER_MINUTE = env.int("WEBREC_REQUESTS_PER_MINUTE", default=6000)  # for each user
+MAX_SCENES_WAITING = env.int("WEBREC_MAX_SCENES_WAITING", default=100_000)  # for each team
+WEBHOOK_NETWORKS = [ip_network(each) for each in env.list("WEBREC_WEBHOOK_NETWORKS", default=[])]
 
 if env.str("DATABASE_URL", default=""):
     DATABASES = {"default": env.db("DATABASE_URL")}
@@ -110,6 +118,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ["UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword"]
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -117,14 +126,21 @@ LOGOUT_REDIRECT_URL = "sign-in"
 SESSION_COOKIE_NAME = "webrec_session"
 CSRF_COOKIE_NAME = "webrec_csrf"
 
+HAS_MAIL = bool(env.str("EMAIL_URL", default=""))
+if HAS_MAIL:
+    vars().update(env.email_url("EMAIL_URL"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("WEBREC_MAIL_FROM", default="webrec@localhost")
+
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "webrec.teams.tokens.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_THROTTLE_CLASSES": ["webrec.teams.limits.ApiRate"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_FILTER_BACKENDS": ["webrec.api.Filtering"],
     "DEFAULT_PAGINATION_CLASS": "webrec.api.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "webrec.api.handle_error",

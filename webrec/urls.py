@@ -4,13 +4,17 @@ from rest_framework.routers import DefaultRouter
 
 from webrec.catalogue.api import catalogues, indexes, parts, uploads
 from webrec.jobs import api as jobs
+from webrec.reference import reference
 from webrec.scenes import api as scenes
-from webrec.teams import api as teams
+from webrec.teams import endpoints as teams
 from webrec.trash import api as trash
 
 router = DefaultRouter()
 router.include_format_suffixes = False
 router.register("teams", teams.TeamViewSet, "team")
+router.register("members", teams.MemberViewSet, "member")
+router.register("invitations", teams.InvitationViewSet, "invitation")
+router.register("tokens", teams.TokenViewSet, "token")
 router.register("catalogues", catalogues.CatalogueViewSet, "catalogue")
 router.register("uploads", uploads.UploadViewSet, "upload")
 router.register("files", uploads.SourceFileViewSet, "file")
@@ -28,6 +32,7 @@ router.register("trash", trash.DeletionViewSet, "deletion")
 urlpatterns = [
     path("api/v1/", include((router.urls, "api"))),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs/", reference, name="api-docs"),
     path("", include("webrec.teams.urls")),
     path("", include("webrec.jobs.urls")),
     path("", include("webrec.trash.urls")),
@@ -35,3 +40,7 @@ urlpatterns = [
     path("", include("webrec.scenes.urls")),
     path("", include("webrec.panels.urls")),
 ]
+
+handler400 = "webrec.errors.bad_request"
+handler404 = "webrec.errors.not_found"
+handler500 = "webrec.errors.server_error"

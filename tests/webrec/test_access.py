@@ -1,90 +1,141 @@
-"""Every URL is tried by someone who is not signed in, by an outsider and by a viewer."""
+"""Every URL is tried, with every method, by someone who is not signed in, by an outsider and by each role too low."""
 
 import re
+from urllib.parse import urlencode
 
 import pytest
 from django.core.management import call_command
+from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
-from webrec.catalogue.models import Catalogue, Export, SourceFile, View
-from webrec.jobs.models import Job
-from webrec.scenes.models import Detection
+from tests.webrec.conftest import member
+from tests.webrec.world import SECRET, queries_made, routes, row_of, team_models
+from webrec.scenes.models import Scene
+from webrec.teams.models import Role, Team, Token
 from webrec.trash import deleting
 
 pytestmark = pytest.mark.django_db
 
-PUBLIC = {"/healthz", "/sign-in/", "/sign-out/", "/first-account/<key>/"}
-METHODS = ("get", "post", "put", "patch", "delete")
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+PUBLIC = r"/(healthz|sign-in/|sign-out/|forgotten-password/|(first-account|join|reset-password)/<.*)"
+# The lowest role for "METHOD /path/", without /api/v1. The first pattern that matches its start counts.
+LOWEST_ROLES = {
+    r"GET /(invitations|webhooks|deliveries)/": Role.OWNER,
+    r"GET /(catalogues/<pk>/(settings|export)|exports)/": Role.EDITOR,
+    r"GET ": Role.VIEWER,
+    r"\w+ /(teams|members|invitations|webhooks|deliveries)/": Role.OWNER,
+    r"DELETE /catalogues/<pk>/$|POST /catalogues/<pk>/delete/": Role.OWNER,
+    r"DELETE /(scenes|batches)/<pk>/$|POST /(scenes|batches)/<pk>/delete/": Role.EDITOR,
+    r"\w+ /(scenes|batches|recognitions)/": Role.REVIEWER,
+    r"": Role.EDITOR,
+}
 
 
-def routes(resolver=None, prefix="/"):
-    for entry in (resolver or get_resolver()).url_patterns:
-        route = prefix + re.sub(r"\(\?P<(\w+)>.*?\)|<\w+:(\w+)>", r"<\1\2>", str(entry.pattern)).strip("^$")
-        yield from routes(entry, route) if isinstance(entry, URLResolver) else [route]
+def lowest_role(method, route):
+    request = f"{method} {route.pattern.removeprefix('/api/v1')}"
+    return next(role for pattern, role in LOWEST_ROLES.items() if re.match(pattern, request))
+
+
+class Visitor:
+    """Sends the id of each of the team's rows with every request, and undoes what the request did."""
+
+    def __init__(self, user, rows):
+        self.client, self.rows = Client(raise_request_exception=False), rows
+        self.client.force_login(user)
+        self.ids = {model._meta.model_name: row.pk for model, row in rows.items()}
+
+    def ask(self, method, route, query=None):
+        path = route.path(self.rows[route.model].pk if route.model else 1)
+        plurals = {f"{name}s": pk for name, pk in self.ids.items()}
+        form = urlencode(self.ids | plurals | {"name": "mine", "role": "owner", "url": "https://hooks.example/"})
+        with transaction.atomic(), queries_made() as queries:
+            answer = self.client.generic(method, path, form, "application/x-www-form-urlencoded", query_params=query)
+            transaction.set_rollback(True)
+        writes = (re.match(r'(?:INSERT.*? INTO|UPDATE|DELETE FROM) "(\w+)"', sql) for sql in queries)
+        answer.changed = {write[1] for write in writes if write} - {"django_session"}
+        answer.reveals = answer.streaming or SECRET.encode() in answer.content
+        return answer
 
 
 @pytest.fixture
-def paths(scene, api, work, team, owner):
-    """Each URL that has an id in it, with that of one of the team's rows."""
-    catalogue, recognition = scene.catalogue, scene.recognition
-    api.post(f"/api/v1/catalogues/{catalogue.pk}/export/")
-    api.post(f"/api/v1/recognitions/{recognition.pk}/explanation/")
+def rows(scene, api, work, owner):
+    api.post(f"/api/v1/catalogues/{scene.catalogue_id}/export/")
+    api.post(f"/api/v1/recognitions/{scene.recognition_id}/explanation/")
     work()
-    rows = {"teams": team, "catalogues": catalogue, "scenes": scene, "recognitions": recognition}
-    rows |= {"batches": scene.batch, "indexes": recognition.index, "jobs": recognition.job}
-    rows |= {"parts": catalogue.parts.first(), "uploads": catalogue.uploads.get(), "views": View.objects.first()}
-    rows |= {
-        "files": SourceFile.objects.first(),
-        "exports": Export.objects.get(),
-        "detections": Detection.objects.first(),
-    }
-    rows["trash"] = deleting.delete(catalogue.batches.create(name="deleted"), owner)
-    with_ids = [route for route in routes() if "<pk>" in route and not route.startswith("/account/")]
-    ids = [rows[re.search(r"(\w+)/<pk>", route)[1]].pk for route in with_ids]
-    return [route.replace("<pk>", str(pk)).replace("<method>", "css") for route, pk in zip(with_ids, ids, strict=True)]
+    deleting.delete(scene.catalogue.batches.create(name=SECRET), owner)
+    found = {model: row_of(model) for model in [*team_models(), Token]}
+    for model in found:
+        texts = {field.name for field in model._meta.fields} & {"name", "title"}
+        model._default_manager.update(**dict.fromkeys(texts, SECRET))
+    return found
 
 
-def signed_in(user):
-    client = Client()
-    client.force_login(user)
-    return client
+def with_ids():
+    return [route for route in routes() if route.model]
 
 
 def test_without_signing_in_only_the_doors_answer(client):
-    for route in set(routes()) - PUBLIC:
+    for route in routes():
+        for method in () if re.fullmatch(PUBLIC, route.pattern) else METHODS:
+            answer = client.generic(method, route.path())
+            assert answer.status_code == 401 or answer.url.startswith("/sign-in/"), (method, route.pattern)
+
+
+def test_an_outsider_gets_nothing(rows, outsider, owner):
+    stranger, insider, faults = Visitor(outsider, rows), Visitor(owner, rows), []
+    for route in routes():
+        for method in () if re.fullmatch(PUBLIC, route.pattern) else METHODS:
+            answer = stranger.ask(method, route)
+            founds_a_team = route.pattern.endswith("/teams/") and answer.changed == {"teams_team", "teams_membership"}
+            changed = answer.changed and not founds_a_team and route.pattern != "/account/"
+            if answer.reveals or changed or (route.model and answer.status_code not in (404, 405)):
+                faults.append((method, route.pattern, answer.status_code, answer.changed))
+    assert faults == []
+    # Or the 404s above would show nothing.
+    reached = [
+        route for route in with_ids() if any(insider.ask(m, route).status_code not in (404, 405) for m in METHODS)
+    ]
+    assert [route.pattern for route in with_ids() if route not in reached] == []
+
+
+def test_an_outsider_learns_nothing_by_naming_ids_in_a_query(rows, outsider):
+    stranger = Visitor(outsider, rows)
+    for route in routes():
+        if "<" not in route.pattern:
+            real, imagined = (
+                stranger.ask("GET", route, ids) for ids in (stranger.ids, dict.fromkeys(stranger.ids, 9999))
+            )
+            assert (real.reveals, real.status_code) == (False, imagined.status_code), route.pattern
+            if real.get("Content-Type") == "application/json":
+                assert real.json() == imagined.json(), route.pattern
+
+
+@pytest.mark.parametrize("role", [Role.VIEWER, Role.REVIEWER, Role.EDITOR], ids=lambda role: role.label)
+def test_a_role_too_low_gets_nothing(rows, role):
+    junior, faults = Visitor(member("junior", rows[Team], role), rows), []
+    for route in routes():
+        if re.fullmatch(PUBLIC, route.pattern) or route.model is Token or route.pattern == "/account/":
+            continue
+        read = junior.ask("GET", route)
         for method in METHODS:
-            response = getattr(client, method)(re.sub("<.*?>", "1", route))
-            assert response.status_code == 401 or response.url.startswith("/sign-in/"), (method, route)
+            if role >= lowest_role(method, route):
+                continue
+            answer = read if method == "GET" else junior.ask(method, route)
+            # A page that only shows things treats every method as GET. A list leaves out what is not for this role.
+            only_read = method != "GET" and answer.status_code == read.status_code
+            refused = answer.status_code in (403, 405) or only_read or not (route.model or answer.reveals)
+            if answer.changed or not refused:
+                faults.append((method, route.pattern, answer.status_code, answer.changed))
+    assert faults == []
 
 
-def test_an_outsider_gets_nothing_and_a_viewer_changes_nothing(paths, outsider, viewer, browser):
-    jobs, version = Job.objects.count(), Catalogue.objects.get().version
-    stranger, onlooker = signed_in(outsider), signed_in(viewer)
-    for path in paths:
-        for method in METHODS:
-            assert getattr(stranger, method)(path).status_code in (404, 405), (method, path)
-        before = onlooker.get(path)
-        for method in METHODS[1:]:
-            answer = getattr(onlooker, method)(path).status_code
-            assert answer in (403, 405, before.status_code), (method, path)
-    assert (Job.objects.count(), Catalogue.objects.get().version) == (jobs, version)
-    assert [path for path in paths if browser.get(path).status_code not in (200, 302, 405) and "css" not in path] == []
-
-
-def test_an_outsiders_lists_are_empty(scene, outsider):
-    client = signed_in(outsider)
-    lists = [route for route in routes() if re.fullmatch(r"/api/v1/\w+/", route)]
-    counts = {route: client.get(route).json()["count"] for route in lists if route != "/api/v1/methods/"}
-    assert {route for route, count in counts.items() if count} == {"/api/v1/teams/"}
-    assert not re.search("Plates|table.png", client.get("/").text + client.get("/jobs/").text)
-
-
-@pytest.mark.parametrize("resource", ["uploads", "indexes", "batches"])
-def test_only_members_of_the_right_role_can_add_to_a_catalogue(catalogue, outsider, viewer, resource):
-    form = {"catalogue": catalogue.pk, "name": "more"}
-    assert "does not exist" in signed_in(outsider).post(f"/api/v1/{resource}/", form).json()["detail"]
-    assert signed_in(viewer).post(f"/api/v1/{resource}/", form).status_code == 403
+def test_a_filter_or_a_move_cannot_reach_into_another_team(scene, outsider, client):
+    theirs = outsider.memberships.get().team.catalogues.create(name="Theirs")
+    client.force_login(outsider)
+    assert client.get(f"/catalogues/{theirs.pk}/scenes/", {"batch": scene.batch_id}).status_code == 404
+    mine = Scene.objects.create(catalogue=theirs, batch=theirs.batches.create(name="Mine"))
+    client.patch(f"/api/v1/scenes/{mine.pk}/", {"batch": scene.batch_id}, "application/json")
+    assert list(scene.batch.scenes.all()) == [scene]
 
 
 def test_the_schema_is_valid_and_complete(tmp_path):

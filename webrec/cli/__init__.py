@@ -3,6 +3,7 @@
 import click
 
 from webrec.cli.outline import outline
+from webrec.cli.password import password
 from webrec.cli.recognize import recognize
 from webrec.cli.serve import serve
 from webrec.cli.train import train
@@ -15,6 +16,7 @@ def main() -> None:
 
 
 main.add_command(outline)
+main.add_command(password)
 main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import click
 
+from webrec.cli.lan import admit, lan_address, lan_option, show_qr_link
+
 THREADS = 16  # a request that waits for a result holds one
 
 
@@ -27,7 +29,8 @@ THREADS = 16  # a request that waits for a result holds one
     default=min(4, max(1, (os.cpu_count() or 1) - 1)),
     help="Processes for batches.  [default: one less than the cores, from 1 to 4]",
 )
-def serve(port: int, data_dir: Path, demo: bool, batch_workers: int) -> None:
+@lan_option
+def serve(port: int, data_dir: Path, demo: bool, batch_workers: int, lan: str | None) -> None:
     """Run the web app and its workers on this machine, until Ctrl-C."""
     _set_up_django(data_dir)
     from django.conf import settings
@@ -36,10 +39,15 @@ def serve(port: int, data_dir: Path, demo: bool, batch_workers: int) -> None:
     from webrec.jobs.supervising import supervise, worker_plan
     from webrec.teams.first_account import first_account_path, first_team
 
-    address = _listen(port)
+    port = _listen("127.0.0.1", port)
+    address = f"http://127.0.0.1:{port}"
     if demo:
         add_demo(first_team())
     click.echo(f"webrec is at {address}/ and keeps its data in {settings.DATA_DIR}. Ctrl-C stops it.")
+    if lan:
+        host = lan_address(lan)
+        admit(host, _listen(host, port))
+        show_qr_link(f"http://{host}:{port}")
     if path := first_account_path():
         click.echo(f"\nMake the first account through this link, which works once:\n\n    {address}{path}\n")
     threading.Thread(target=_announce_readiness, daemon=True).start()
@@ -69,7 +77,7 @@ def _set_up_django(data_dir: Path) -> None:
         raise click.ClickException(f"the database cannot be opened: {error}") from error
 
 
-def _listen(port: int) -> str:
+def _listen(host: str, port: int) -> int:
     import waitress
     from django.conf import settings
     from django.core.wsgi import get_wsgi_application
@@ -77,9 +85,9 @@ def _listen(port: int) -> str:
     application = get_wsgi_application()
     try:
         server = waitress.create_server(
-            application, host="127.0.0.1", port=port, threads=THREADS, max_request_body_size=settings.MAX_UPLOAD_BYTES
+            application, host=host, port=port, threads=THREADS, max_request_body_size=settings.MAX_UPLOAD_BYTES
         )
     except OSError as error:
-        raise click.ClickException(f"port {port}: {error.strerror}; choose another with --port") from error
+        raise click.ClickException(f"{host}, port {port}: {error.strerror}; choose another with --port") from error
     threading.Thread(target=server.run, daemon=True).start()
-    return f"http://127.0.0.1:{server.effective_port}"
+    return int(server.effective_port)

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from webrec.scenes import pages
+from webrec.scenes import camera, pages
 
 urlpatterns = [
+    path("camera/", camera.camera, name="camera"),
     path("catalogues/<int:pk>/scenes/", pages.scene_list, name="scenes"),
     path("scenes/<int:pk>/", pages.scene, name="scene"),
     path("scenes/<int:pk>/preview.jpg", pages.preview, name="scene-preview"),

@@ -8,22 +8,24 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from webrec.teams.access import require_role, user_of, visible_to
-from webrec.teams.models import Role, Team
+from webrec.teams.models import Role
 
 
 class TeamRowsViewSet(viewsets.ReadOnlyModelViewSet[Any]):
-    """Members may read, and those with `writing_role` may change."""
-
+    # Members with `reading_role` may read, and those with `writing_role` may change. A docstring here would become
+    # the description of every endpoint that lacks its own.
+    reading_role = Role.VIEWER
     writing_role = Role.EDITOR
     http_method_names = ["get", "post", "patch", "delete", "head", "options"]  # noqa: RUF012
 
     def get_queryset(self) -> QuerySet[Any]:
         rows = super().get_queryset()
-        return rows.none() if getattr(self, "swagger_fake_view", False) else visible_to(user_of(self.request), rows)
+        if getattr(self, "swagger_fake_view", False):
+            return rows.none()
+        return visible_to(user_of(self.request), rows, Role.VIEWER if self.detail else self.reading_role)
 
     def check_object_permissions(self, request: Request, obj: Any) -> None:
-        if request.method not in SAFE_METHODS:
-            require_role(user_of(request), obj, self.writing_role)
+        require_role(user_of(request), obj, self.reading_role if request.method in SAFE_METHODS else self.writing_role)
 
     def validated(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         given = serializer(data=self.request.data, context=self.get_serializer_context())
@@ -44,19 +46,3 @@ class TeamRowField(serializers.PrimaryKeyRelatedField[Any]):
         row = super().to_internal_value(data)
         require_role(self.context["request"].user, row, self.context["view"].writing_role)
         return row
-
-
-class TeamSerializer(serializers.ModelSerializer[Team]):
-    role = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Team
-        fields = ("id", "name", "role")
-
-    def get_role(self, team: Team) -> str:
-        return Role(self.context["request"].user.roles[team.pk]).name.lower()
-
-
-class TeamViewSet(TeamRowsViewSet):
-    queryset = Team.objects.order_by("id")
-    serializer_class = TeamSerializer

@@ -3,6 +3,7 @@ from typing import ClassVar, cast
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.urls import reverse
 
 
 class Role(models.IntegerChoices):
@@ -12,6 +13,9 @@ class Role(models.IntegerChoices):
     REVIEWER = 20
     EDITOR = 30
     OWNER = 40
+
+
+ROLE_NAMES = {role.name.lower(): role for role in Role}
 
 
 class User(AbstractUser):
@@ -58,14 +62,36 @@ class Team(TeamOwned):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("team", args=[self.pk])
 
-class Membership(models.Model):
+    def reviewers(self) -> models.QuerySet[User]:
+        """The members to whom scenes can be assigned."""
+        return User.objects.filter(memberships__team=self, memberships__role__gte=Role.REVIEWER).order_by("username")
+
+
+class Membership(TeamOwned):
+    team_path = "team_id"
+
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.PositiveSmallIntegerField(choices=Role)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["team", "user"], name="one_role_in_a_team"),)
+
+
+class Invitation(TeamOwned):
+    """Lets one person join. Only a hash of its link's key is kept."""
+
+    team_path = "team_id"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
+    role = models.PositiveSmallIntegerField(choices=Role)
+    note = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    created_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
 
 
 class Token(models.Model):
@@ -75,3 +101,13 @@ class Token(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    used_at = models.DateTimeField(null=True)  # to the minute
+
+
+class Try(models.Model):
+    """A recent try at a password, or request for a mail, that has not been followed by a sign-in."""
+
+    purpose = models.CharField(max_length=20)
+    subject = models.CharField(max_length=64, db_index=True)  # a keyed hash: people type passwords into any field
+    address = models.CharField(max_length=64, db_index=True)
+    made_at = models.DateTimeField(auto_now_add=True, db_index=True)

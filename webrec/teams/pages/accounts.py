@@ -1,28 +1,32 @@
-from django.contrib import auth
+from django.conf import settings
+from django.contrib import auth, messages
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.messages.views import SuccessMessageMixin
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth.forms import AuthenticationForm
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from webrec.teams import throttling
 from webrec.teams.access import user_of
 from webrec.teams.first_account import claim, team_to_claim
-from webrec.teams.forms import FirstAccountForm, TokenForm
+from webrec.teams.forms import EmailForm, FirstAccountForm, SignInForm, TokenForm
 from webrec.teams.models import User
 from webrec.teams.tokens import issue_token
 
-sign_in = auth_views.LoginView.as_view(
-    template_name="teams/sign_in.html", extra_context={"has_accounts": lambda: User.objects.exists()}
-)
 
+class SignIn(auth_views.LoginView):
+    template_name = "teams/sign_in.html"
+    form_class = SignInForm
+    extra_context = {"has_accounts": lambda: User.objects.exists()}  # noqa: RUF012
 
-class PasswordChange(SuccessMessageMixin, auth_views.PasswordChangeView):
-    template_name = "teams/password.html"
-    success_url = reverse_lazy("account")
-    success_message = "Your password has been changed."
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error(NON_FIELD_ERRORS, throttling.THROTTLED):
+            response.status_code, response.headers["Retry-After"] = 429, str(throttling.WINDOW.seconds)
+        return response
 
 
 @login_not_required
@@ -47,6 +51,7 @@ def account(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "secret": secret,
+        "has_mail": settings.HAS_MAIL,
         "tokens": user.tokens.order_by("-id"),
         "memberships": user.memberships.select_related("team"),
     }
@@ -57,3 +62,14 @@ def account(request: HttpRequest) -> HttpResponse:
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     get_object_or_404(user_of(request).tokens, pk=pk).delete()
     return redirect("account")
+
+
+def email(request: HttpRequest) -> HttpResponse:
+    if not settings.HAS_MAIL:
+        raise Http404
+    form = EmailForm(request, request.POST or None)
+    if form.is_valid():
+        User.objects.filter(pk=user_of(request).pk).update(email=form.cleaned_data["email"])
+        messages.success(request, "Saved.")
+        return redirect("account")
+    return render(request, "teams/email.html", {"form": form})

@@ -1,0 +1,32 @@
+"""Errors that arise outside any view: a page for people, and the API's one format for programs."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views import defaults
+
+
+def is_for_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/") and request.path_info != "/api/docs/"
+
+
+def error_response(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
+    if is_for_api(request):
+        return JsonResponse({"detail": detail}, status=status)
+    return HttpResponse(render_to_string("refused.html", {"title": title, "detail": detail}), status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "The request is malformed or too large, or names a host that is not in WEBREC_ALLOWED_HOSTS."
+    return error_response(request, 400, "Bad request", detail)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if is_for_api(request):
+        return JsonResponse({"detail": "There is no such endpoint; /api/docs/ lists them."}, status=404)
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if is_for_api(request):
+        return JsonResponse({"detail": "An unexpected error stopped it. The server's log has the details."}, status=500)
+    return defaults.server_error(request)
