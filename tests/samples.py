@@ -7,7 +7,7 @@ from functools import cache
 
 import ezdxf
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from recognition.synthetic import shapes
 from recognition.synthetic.raster import model_image
@@ -53,4 +53,18 @@ def zipped(files):
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for path, data in files.items():
             archive.writestr(path, data)
+    return content.getvalue()
+
+
+PLACE = b"Secret harbour"
+
+
+def geotagged(pixels, kind="JPEG", orientation=1):
+    """An image that names PLACE in its GPS tags, and in XMP where the format has that."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (52, 31, 0), ExifTags.GPS.GPSMapDatum: PLACE.decode()}
+    image, content = Image.fromarray(pixels), io.BytesIO()
+    frames = {"save_all": True, "append_images": [image]} if kind == "MPO" else {}
+    image.save(content, kind, exif=exif.tobytes(), xmp=b"<x:xmpmeta>%s</x:xmpmeta>" % PLACE, **frames)
     return content.getvalue()

@@ -6,9 +6,10 @@ import tempfile
 
 _data_dir = tempfile.TemporaryDirectory(prefix="webrec-tests-")
 atexit.register(_data_dir.cleanup)
-os.environ["WEBREC_DATA_DIR"] = _data_dir.name
-for _name in ["DATABASE_URL", "REDIS_URL"]:
-    os.environ.pop(_name, None)
+for _name in list(os.environ):
+    if _name.startswith(("WEBREC_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")):
+        del os.environ[_name]
+os.environ.update(WEBREC_DATA_DIR=_data_dir.name, AWS_EC2_METADATA_DISABLED="true")
 
 from webrec.settings import *  # noqa: E402, F403
 

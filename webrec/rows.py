@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import Any
 
@@ -46,3 +46,39 @@ def insert(row_class: type[models.Model], rows: Sequence[Row]) -> None:
 
 def _value(field: Any, row: Row) -> Any:
     return field.to_python(row[field.attname]) if field.attname in row else field.get_default()
+
+
+def last_ids() -> dict[str, int]:
+    """By table, the highest id that was ever given. Rows in the trash count on theirs never being given again."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            exists = cursor.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'").fetchone()
+            return dict(cursor.execute("SELECT name, seq FROM sqlite_sequence").fetchall()) if exists else {}
+        return {
+            table: cursor.execute("SELECT pg_sequence_last_value(%s)", [sequence]).fetchone()[0] or 0
+            for table, sequence in _postgresql_sequences()
+        }
+
+
+def reserve_ids(last: Mapping[str, int]) -> None:
+    given = last_ids()
+    higher = {table: pk for table, pk in last.items() if pk > given.get(table, 0)}
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            for table in higher.keys() & set(connection.introspection.table_names()):
+                cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+                cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, higher[table]])
+        else:
+            for table, sequence in _postgresql_sequences():
+                if table in higher:
+                    cursor.execute("SELECT setval(%s, %s)", [sequence, higher[table]])
+
+
+def _postgresql_sequences() -> list[tuple[str, str]]:
+    with connection.cursor() as cursor:
+        tables = connection.introspection.table_names(cursor)
+        return [
+            (table, connection.ops.quote_name(each["name"]))
+            for table in tables
+            for each in connection.introspection.get_sequences(cursor, table)
+        ]

@@ -1,10 +1,15 @@
 """Settings, all driven by the environment. docs/settings.md describes the variables."""
 
+import re
+from importlib.util import find_spec
 from ipaddress import ip_network
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.conf import global_settings
+from django.core.exceptions import ImproperlyConfigured
 
 from webrec.secret import stored_secret
 
@@ -20,7 +25,19 @@ DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 DEBUG = env.bool("WEBREC_DEBUG", default=False)
 SECRET_KEY = env.str("WEBREC_SECRET_KEY", default="") or stored_secret(DATA_DIR / "secret-key")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("WEBREC_ALLOWED_HOSTS", default=[])]
-PUBLIC_URL = env.str("WEBREC_PUBLIC_URL", default="")  # for links that are passed on
+PUBLIC_URL = env.str("WEBREC_PUBLIC_URL", default="").rstrip("/")  # for links that are passed on
+TRUSTED_PROXY = env.str("WEBREC_TRUSTED_PROXY", default="127.0.0.1" if PUBLIC_URL.startswith("https:") else "")
+if PUBLIC_URL:
+    if not re.fullmatch(r"https?://[^/]+", PUBLIC_URL):
+        raise ImproperlyConfigured("WEBREC_PUBLIC_URL must be like https://webrec.example.com, without a path")
+    ALLOWED_HOSTS.append(str(urlsplit(PUBLIC_URL).hostname))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https:"):
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 TIME_ZONE = env.str("WEBREC_TIME_ZONE", default="UTC")
 USE_I18N = False
 
@@ -50,6 +67,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "webrec.middleware.Outages",
     "webrec.teams.limits.Limits",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -91,6 +109,18 @@ WHITENOISE_AUTOREFRESH = DEBUG
 # Stored files have no URL of their own: views hand them to members of their team.
 MEDIA_ROOT = DATA_DIR / "files"
 S3_BUCKET = env.str("WEBREC_S3_BUCKET", default="")
+if S3_BUCKET:
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("WEBREC_S3_BUCKET needs an extra; run `pip install 'django-storages[s3]'`")
+    _bucket = {
+        "bucket_name": S3_BUCKET,
+        "endpoint_url": env.str("WEBREC_S3_ENDPOINT", default=None),
+        "location": env.str("WEBREC_S3_PREFIX", default=""),
+        "max_memory_size": 2**25,
+        # Otherwise a .gz file is marked as encoded, and some services would hand it back unpacked.
+        "object_parameters": {"ContentType": "application/octet-stream"},
+    }
+    STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket}}
 TRASH_DAYS = env.int("WEBREC_TRASH_DAYS", default=30)
 MAX_UPLOAD_BYTES = env.int("WEBREC_MAX_UPLOAD_MB", default=2048) * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file while the request lasts
@@ -111,6 +141,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "teams.User"
@@ -153,11 +185,25 @@ SPECTACULAR_SETTINGS = {
 }
 
 REDIS_URL = env.str("REDIS_URL", default="")
+JOB_MEMORY_MB = env.int("WEBREC_JOB_MEMORY_MB", default=8192)
+
+# Blotted out of logs and of jobs' errors.
+SECRETS = [
+    SECRET_KEY,
+    *(env.str(name, default="") for name in ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"]),
+    *(urlsplit(env.str(name, default="")).password or "" for name in ["DATABASE_URL", "REDIS_URL", "EMAIL_URL"]),
+]
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
+    "formatters": {
+        "plain": {
+            "class": "webrec.logs.Formatter",
+            "format": "%(asctime)s %(levelname)s %(job)s%(message)s",
+            "datefmt": "%Y-%m-%d %H:%M:%S",
+        }
+    },
     "filters": {
         "not health": {
             "()": "django.utils.log.CallbackFilter",

@@ -14,7 +14,6 @@ from pathlib import Path, PurePosixPath
 from types import TracebackType
 from typing import IO, Any, BinaryIO, Self, cast
 
-from django import db
 from django.apps import apps
 from django.apps.registry import Apps
 from django.conf import settings
@@ -26,6 +25,7 @@ from django.db.models.signals import post_delete
 from django.http import FileResponse, Http404
 
 from webrec import scratch
+from webrec.faults import DATABASE_ERRORS
 
 NAMES_IN_A_QUERY = 500
 COPY_LIFETIME_SECONDS = 24 * 3600  # of a local copy, after it was last asked for
@@ -57,7 +57,7 @@ class Drafts:
 
     def discard(self, error: BaseException | None = None) -> None:
         note, self._note = self._note, scratch.Note()
-        if isinstance(error, db.OperationalError | db.InterfaceError):
+        if isinstance(error, DATABASE_ERRORS):
             note.abandon()  # a commit whose answer was lost may have happened all the same
         else:
             _delete_noted(note)

@@ -1,7 +1,6 @@
 """A catalogue as a ZIP that imports whole elsewhere. docs/catalogue.md describes its layout."""
 
 import json
-import shutil
 import tempfile
 import zipfile
 from typing import Any
@@ -12,6 +11,8 @@ from django.http import FileResponse
 from django.urls import reverse
 from django.utils.text import slugify
 
+from recognition.reading.files import blaming
+from recognition.reading.privacy import without_location
 from webrec.catalogue import uploading
 from webrec.catalogue.models import Catalogue, Export, Part, SourceFile, View
 from webrec.jobs import lifecycle
@@ -54,13 +55,17 @@ def export_catalogue(export: Export, attempt: Attempt) -> None:
             for done, source in enumerate(sources.values()):
                 attempt.progress("Packing files", 0.5 + done / len(sources) / 2)
                 files[_place(source)] = {"path": source.path, "options": options[source.upload_id](source)}
-                with source.file.open("rb") as content, archive.open(_place(source), "w") as packed:
-                    shutil.copyfileobj(content, packed)
+                archive.writestr(_place(source), _content(source))
             head = {"version": FORMAT_VERSION, "name": catalogue.name, "description": catalogue.description}
             archive.writestr(HEAD, json.dumps(head | {"files": files}))
         export.file = attempt.files.store(catalogue.folder("exports"), ".zip", draft)
     with attempt.finishing():
         export.save(force_update=True)
+
+
+def _content(source: SourceFile) -> bytes:
+    with source.file.open("rb") as file, blaming(source.path):
+        return file.read() if source.is_drawing else without_location(file.read())
 
 
 def _place(source: SourceFile) -> str:

@@ -2,10 +2,12 @@
 
 import click
 
+from webrec.cli.backup import backup, restore
 from webrec.cli.outline import outline
 from webrec.cli.password import password
 from webrec.cli.recognize import recognize
 from webrec.cli.serve import serve
+from webrec.cli.services import first_account, sweeper, web, worker
 from webrec.cli.train import train
 
 
@@ -20,3 +22,5 @@ main.add_command(password)
 main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)
+for command in (web, worker, sweeper, first_account, backup, restore):
+    main.add_command(command)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from webrec.cli.serve import _set_up_django
+from webrec.cli.installation import open_installation, set_up
 
 
 @click.command()
@@ -17,7 +17,8 @@ from webrec.cli.serve import _set_up_django
 )
 def password(username: str, data_dir: Path) -> None:
     """Set a new password for an account of the web app."""
-    _set_up_django(data_dir)
+    open_installation(data_dir)
+    set_up()
     from django.contrib.auth.forms import SetPasswordForm
 
     from webrec.teams import throttling

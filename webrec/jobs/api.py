@@ -9,10 +9,11 @@ from rest_framework.response import Response
 
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job
+from webrec.jobs.polling import existence_check
 from webrec.teams.api import TeamRowsViewSet
 
 MAX_WAIT_SECONDS = 60
-POLLING_SECONDS = 0.015
+POLLING_SECONDS = 0.003
 
 
 class Waiting(serializers.Serializer[None]):
@@ -22,8 +23,10 @@ class Waiting(serializers.Serializer[None]):
 
 
 def wait_for(jobs: QuerySet[Job], seconds: float) -> None:
-    started = time.monotonic()
-    while (waited := time.monotonic() - started) < seconds and jobs.filter(state__in=UNFINISHED).exists():
+    if not seconds:
+        return
+    started, any_unfinished = time.monotonic(), existence_check(jobs.filter(state__in=UNFINISHED))
+    while (waited := time.monotonic() - started) < seconds and any_unfinished():
         time.sleep(max(POLLING_SECONDS, waited / 50))
 
 

@@ -1,7 +1,7 @@
 """How jobs enter, leave and re-enter their queues. Each change of state is a conditional UPDATE."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 MAX_INTERRUPTIONS = 3  # a job that takes its worker down this often is the likely cause
 MAX_SINGLES_WAITING = 3
+MAX_MESSAGES = 8  # for jobs that are queued together: a worker that one wakes goes on until its queues are empty
+IDS_IN_A_QUERY = 500
 _FRESH = {"stage": "", "progress": 0, "error": "", "worker": "", "started_at": None, "finished_at": None}
 
 
@@ -36,39 +38,43 @@ def submit(
     needs: Iterable[Job] = (),
 ) -> Job:
     """Call this in the transaction that saves the row to work on: workers hear of the job on commit."""
-    awaited = [job for job in needs if not job.done]
-    state = State.HELD if awaited else State.QUEUED
-    job = Job.objects.create(
-        task=task, team_id=team_id, queue=queue, title=title, page=page, created_by=user, state=state
-    )
-    if awaited:
-        job.needs.add(*awaited)
-    else:
-        send([job])
+    job = Job(task=task, team_id=team_id, queue=queue, title=title, page=page, created_by=user)
+    submit_all([job], needs)
     return job
 
 
-def submit_all(jobs: Sequence[Job]) -> None:
-    """As `submit`, for many unsaved jobs that need no others."""
-    send(Job.objects.bulk_create(jobs))
+def submit_all(jobs: Sequence[Job], needs: Iterable[Job] = ()) -> None:
+    """As `submit`, for many unsaved jobs."""
+    awaited = {job.pk for job in needs if not job.done}
+    for job in jobs:
+        job.state = State.HELD if awaited else State.QUEUED
+    Job.objects.bulk_create(jobs)
+    if awaited:
+        link = Job.needs.through
+        link.objects.bulk_create(link(from_job_id=job.pk, to_job_id=need) for job in jobs for need in awaited)
+    else:
+        send(jobs)
 
 
 def restart(jobs: QuerySet[Job], task: str, queue: Queue) -> None:
     """Run jobs again whatever their state, because what they work on has changed."""
     jobs.update(task=task, queue=queue, state=State.QUEUED, interruptions=0, sent_at=Now(), **_FRESH)
-    send(list(jobs.order_by("id")))
+    send(list(jobs.order_by("id")[:MAX_MESSAGES]))
 
 
 def send(jobs: Sequence[Job]) -> None:
+    chosen = [job for queue in Queue.values for job in [job for job in jobs if job.queue == queue][:MAX_MESSAGES]]
+
     def publish() -> None:
         try:
             with app.producer_or_acquire() as producer:
-                for job in jobs:
+                for job in chosen:
                     app.send_task(job.task, [job.pk], queue=str(job.queue), producer=producer, ignore_result=True)
         except OperationalError as error:
             logger.warning("The broker is out of reach (%s); queued jobs will be sent when it is back.", error)
 
-    transaction.on_commit(publish, robust=True)
+    if chosen:
+        transaction.on_commit(publish, robust=True)
 
 
 def release_held() -> None:
@@ -89,23 +95,20 @@ def cancel(jobs: QuerySet[Job]) -> None:
     jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, finished_at=Now())
 
 
-@transaction.atomic
 def retry(job: Job) -> None:
-    """Run a failed or cancelled job again, after any such jobs that it needs."""
-    for need in job.needs.filter(state__in=UNSUCCESSFUL):
-        retry(need)
-    Job.objects.filter(pk=job.pk, state__in=UNSUCCESSFUL).update(state=State.HELD, interruptions=0, **_FRESH)
-    release_held()
+    retry_all([job.pk])
 
 
 def retry_all(ids: Sequence[int]) -> None:
-    """As `retry`, for jobs among which are all the unsuccessful ones that they need."""
+    """Run failed or cancelled jobs again, after any such jobs that they need."""
     if not ids:
         return
     with transaction.atomic():
-        for start in range(0, len(ids), 500):
-            jobs = Job.objects.filter(pk__in=ids[start : start + 500], state__in=UNSUCCESSFUL)
-            jobs.update(state=State.HELD, interruptions=0, **_FRESH)
+        while ids:
+            for lot in _lots(ids):
+                lot.filter(state__in=UNSUCCESSFUL).update(state=State.HELD, interruptions=0, **_FRESH)
+            needs = (Job.objects.filter(needed_by__in=lot, state__in=UNSUCCESSFUL) for lot in _lots(ids))
+            ids = list({pk for lot in needs for pk in lot.values_list("pk", flat=True)})
         release_held()
 
 
@@ -117,17 +120,23 @@ def hand_back(jobs: QuerySet[Job]) -> None:
 def recover(jobs: QuerySet[Job], cause: str) -> None:
     """For the jobs of a worker that died."""
     running = jobs.filter(state=State.RUNNING)
-    if running.exists():
+    if interrupted := list(running.values_list("pk", flat=True)):
+        for pk in interrupted:
+            logger.warning("job %d: interrupted, since %s", pk, cause)
         hopeless = running.filter(interruptions__gte=MAX_INTERRUPTIONS - 1)
         fail(hopeless, f"It was interrupted {MAX_INTERRUPTIONS} times. The last time, {cause}.")
         _requeue(running, interruptions=F("interruptions") + 1)
 
 
 def _requeue(jobs: QuerySet[Job], **changes: Any) -> None:
-    chosen = list(jobs.order_by("id"))
-    if chosen:
+    if jobs.exists():
         with transaction.atomic():
-            for job in chosen:
-                unchanged = Job.objects.filter(pk=job.pk, state=job.state, attempt=job.attempt)
-                unchanged.update(state=State.QUEUED, sent_at=Now(), **_FRESH, **changes)
+            chosen = list(jobs.select_for_update(of=["self"]).order_by("id").only("task", "queue"))
+            for lot in _lots([job.pk for job in chosen]):
+                lot.update(state=State.QUEUED, sent_at=Now(), **_FRESH, **changes)
             send(chosen)
+
+
+def _lots(ids: Sequence[int]) -> Iterator[QuerySet[Job]]:
+    for start in range(0, len(ids), IDS_IN_A_QUERY):
+        yield Job.objects.filter(pk__in=ids[start : start + IDS_IN_A_QUERY])

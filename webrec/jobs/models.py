@@ -7,7 +7,7 @@ from django.db.models.functions import Now
 from webrec.teams.models import Team, TeamOwned, User
 
 HEARTBEAT_SECONDS = 4
-SILENCE_LIMIT = timedelta(seconds=30)  # after which a worker counts as dead
+SILENCE_LIMIT = timedelta(seconds=20)  # after which a worker counts as dead
 
 
 class Queue(models.TextChoices):
@@ -60,7 +60,10 @@ class Job(TeamOwned):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = (models.Index(fields=["state", "queue"]),)
+        indexes = (
+            models.Index(fields=["state", "queue", "id"]),
+            models.Index(fields=["state", "queue", "created_by", "id"]),
+        )
 
     @property
     def unfinished(self) -> bool:
@@ -95,13 +98,19 @@ class Worker(models.Model):
     ready = models.BooleanField(default=False)  # its kernels are compiled and it takes jobs
     seen_at = models.DateTimeField()
 
+    @property
+    def queue_names(self) -> str:
+        return ", ".join(Queue(queue).label for queue in self.queues)
+
     @classmethod
     def alive(cls) -> models.QuerySet["Worker"]:
         return cls.objects.filter(seen_at__gt=Now() - SILENCE_LIMIT)
 
     @classmethod
-    def readiness(cls) -> Literal["ready", "starting", "no workers"]:
+    def readiness(cls) -> Literal["ready", "starting", "too few workers", "no workers"]:
         workers = list(cls.alive())
         if {queue for worker in workers if worker.ready for queue in worker.queues} >= set(Queue.values):
             return "ready"
-        return "starting" if any(not worker.ready for worker in workers) else "no workers"
+        if {queue for worker in workers for queue in worker.queues} >= set(Queue.values):
+            return "starting"
+        return "too few workers" if workers else "no workers"

@@ -1,27 +1,31 @@
 """One attempt at a job, inside a worker."""
 
 import contextlib
-import errno
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from django import db
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from recognition.errors import InputError
+from webrec import logs
 from webrec.celery import app
+from webrec.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
 from webrec.jobs import lifecycle
-from webrec.jobs.models import Job, State
+from webrec.jobs.models import SILENCE_LIMIT, Job, State
+from webrec.jobs.polling import existence_check
 from webrec.storing import Drafts
 
 logger = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 0.3  # pages look no more often than this
+_LAST_USER = 2**62
 
 
 class Superseded(Exception):
@@ -65,6 +69,7 @@ class Attempt:
 
 
 Task = Callable[[Attempt], None]
+TASKS: dict[str, Task] = {}
 
 
 def task(name: str) -> Callable[[Task], Task]:
@@ -75,45 +80,105 @@ def task(name: str) -> Callable[[Task], Task]:
         def run_job(celery_task: Any, job_id: int) -> None:
             run(function, job_id, celery_task.request.hostname or "")
 
+        TASKS[name] = function
         return function
 
     return register
 
 
 def run(function: Task, job_id: int, worker: str) -> None:
-    attempt = claim(job_id, worker)
-    if attempt is None:
-        return
-    Attempt.current = attempt
-    try:
-        function(attempt)
-        logger.info("job %d: done: %s", job_id, attempt.job.title)
-    except (Superseded, ObjectDoesNotExist):  # the latter when what it works on has been deleted
-        lifecycle.cancel(attempt.own_job)
-    except (db.OperationalError, db.InterfaceError) as error:
-        logger.warning("job %d: the database failed: %s", job_id, error)
-        attempt.files.discard(error)
-        db.close_old_connections()
-        lifecycle.recover(attempt.own_job, f"the database failed ({error})")
-    except Exception as error:
-        logger.log(
-            logging.INFO if isinstance(error, InputError) else logging.ERROR, "job %d: failed", job_id, exc_info=True
-        )
-        lifecycle.fail(attempt.own_job, _cause(error))
-    finally:
-        Attempt.current = None
-        attempt.files.discard()
-    if attempt.job.needed_by.exists():
-        lifecycle.release_held()
+    if attempt := claim(job_id, worker):
+        _carry_out(function, attempt)
+
+
+def run_waiting(queues: Sequence[str], worker: str) -> None:
+    """Run jobs until none waits, those of the earlier queues first.
+
+    Users take turns, so that a small batch does not wait for someone else's large one. Each round begins with the
+    oldest job, so that an interrupted one starts again at once.
+    """
+    lines = [_line(queue) for queue in queues]
+    served = _LAST_USER  # the id of the one whose turn it was
+    while True:
+        db.reset_queries()
+        for waiting, any_waiting in lines:
+            if not any_waiting():
+                continue
+            if attempt := _claim_first(waiting.filter(created_by__gt=served).order_by("created_by", "id"), worker):
+                served = attempt.job.created_by_id or 0
+                break
+            if attempt := _claim_first(waiting.order_by("id"), worker):
+                served = 0
+                break
+        else:
+            return
+        _carry_out(TASKS.get(attempt.job.task, _unknown), attempt)
+
+
+@cache
+def _line(queue: str) -> tuple[QuerySet[Job], Callable[[], bool]]:
+    waiting = Job.objects.filter(state=State.QUEUED, queue=queue)
+    return waiting, existence_check(waiting)
 
 
 def claim(job_id: int, worker: str) -> Attempt | None:
     """None if the job is not queued: a message may arrive twice, or after its job was cancelled."""
-    with transaction.atomic():
-        claimed = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
-            state=State.RUNNING, attempt=F("attempt") + 1, worker=worker, started_at=Now(), heartbeat_at=Now()
+    return _claim_first(Job.objects.filter(pk=job_id, state=State.QUEUED), worker)
+
+
+@transaction.atomic
+def _claim_first(waiting: QuerySet[Job], worker: str) -> Attempt | None:
+    for job in waiting.select_for_update(skip_locked=True)[:1]:
+        job.state, job.attempt, job.worker = State.RUNNING, job.attempt + 1, worker
+        Job.objects.filter(pk=job.pk).update(
+            state=job.state, attempt=job.attempt, worker=worker, started_at=Now(), heartbeat_at=Now()
         )
-        return Attempt(Job.objects.get(pk=job_id)) if claimed else None
+        return Attempt(job)
+    return None
+
+
+def _carry_out(function: Task, attempt: Attempt) -> None:
+    Attempt.current = attempt
+    logs.job_id.set(attempt.job.pk)
+    logger.info("attempt %d at: %s", attempt.job.attempt, attempt.job.title)
+    try:
+        function(attempt)
+        logger.info("done")
+    except Exception as error:
+        attempt.files.discard(error)
+        _note_failure(attempt, error)
+    finally:
+        Attempt.current = None
+        logs.job_id.set(None)
+        attempt.files.discard()
+    if Job.needs.through.objects.filter(to_job=attempt.job.pk).exists():
+        lifecycle.release_held()
+
+
+def _note_failure(attempt: Attempt, error: Exception) -> None:
+    if isinstance(error, Superseded | ObjectDoesNotExist):  # the latter when what it works on has been deleted
+        lifecycle.cancel(attempt.own_job)
+    elif isinstance(error, DATABASE_ERRORS) and not is_disk_full(error):
+        _wait_for_database()
+        lifecycle.recover(attempt.own_job, logs.without_secrets(f"the database failed ({error})"))
+    else:
+        logger.log(logging.INFO if isinstance(error, InputError) else logging.ERROR, "failed", exc_info=error)
+        lifecycle.fail(attempt.own_job, _cause(error))
+
+
+def _wait_for_database() -> None:
+    """For no longer than the sweeper would take to queue the job again."""
+    deadline = time.monotonic() + SILENCE_LIMIT.total_seconds()
+    while time.monotonic() < deadline:
+        db.close_old_connections()
+        with contextlib.suppress(*DATABASE_ERRORS):
+            db.connection.ensure_connection()
+            return
+        time.sleep(0.5)
+
+
+def _unknown(attempt: Attempt) -> None:
+    raise InputError("The worker does not know this kind of job. Give all workers the web app's version, and retry.")
 
 
 def _cause(error: Exception) -> str:
@@ -121,6 +186,7 @@ def _cause(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "The worker ran out of memory."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The server's disk is full; free some space and retry."
-    return f"An unexpected error stopped it ({type(error).__name__}: {error}). The server's log has the details."
+    if is_disk_full(error):
+        return DISK_FULL
+    detail = logs.without_secrets(f"{type(error).__name__}: {error}")
+    return f"An unexpected error stopped it ({detail}). The server's log has the details."

@@ -1,5 +1,6 @@
-"""Keeps worker processes running, ends jobs that outrun their time limit, and sweeps."""
+"""Keeps worker processes running, and ends jobs that outrun their time or memory limit."""
 
+import contextlib
 import logging
 import os
 import secrets
@@ -7,22 +8,22 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Self
 
-from django import db
+import psutil
+from django.conf import settings
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from webrec.faults import DATABASE_ERRORS
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Job, Queue, State, Worker
-from webrec.jobs.sweeping import sweep
 
 logger = logging.getLogger(__name__)
 
-ROUND_SECONDS = 1
 RESTART_SECONDS = 5  # between starts, for a worker that cannot start at all
 TIME_LIMITS = {
     Queue.SINGLE: timedelta(minutes=5),
@@ -65,12 +66,27 @@ class WorkerProcess:
             overdue = self.jobs.filter(pk=job.pk, started_at__lt=Now() - limit)
             cause = f"It was stopped at its time limit of {limit.total_seconds() / 60:.0f} minutes."
             if overdue.exists() and lifecycle.fail(overdue, cause):
+                logger.warning("job %d: %s", job.pk, cause)
                 self.kill()
+
+    def enforce_memory_limit(self) -> None:
+        """Mapped files, such as the indexes that all workers share, do not count."""
+        if self.process.poll() is not None:
+            return
+        memory = psutil.Process(self.process.pid).memory_info()
+        if memory.rss - getattr(memory, "shared", 0) > settings.JOB_MEMORY_MB * 2**20:
+            self.kill()
+            cause = f"It was stopped at its memory limit of {settings.JOB_MEMORY_MB:,} MB."
+            for job in self.jobs:
+                logger.warning("job %d: %s", job.pk, cause)
+            lifecycle.fail(self.jobs, cause)
 
     def kill(self) -> None:
         """Jobs write nothing until they finish, so there is nothing to wait for."""
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        if self.process.stdin:
+            self.process.stdin.close()
 
     def successor(self) -> "WorkerProcess":
         """Itself while it lives. Once it has died, its job goes back to the queue and another takes its place."""
@@ -87,23 +103,26 @@ class WorkerProcess:
         return WorkerProcess(self.queues)
 
 
-def supervise(plan: Sequence[Sequence[str]]) -> None:
-    """Runs until the process is interrupted or terminated."""
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
-    workers = [WorkerProcess(queues) for queues in plan]
-    while not stopping.wait(ROUND_SECONDS):
-        try:
-            for place, worker in enumerate(workers):
-                worker.enforce_time_limit()
-                workers[place] = worker.successor()
-            sweep()
-        except Exception as error:  # the database or the broker may be restarting
-            logger.warning("The supervisor will try again after this error: %r", error)
-            db.connection.close()
-    for worker in workers:
-        worker.kill()
-    for worker in workers:
-        lifecycle.hand_back(worker.jobs)
-        Worker.objects.filter(name=worker.name).delete()
+class Supervisor:
+    """As a context, it starts a process for each list of queues, and hands their jobs back when it ends."""
+
+    def __init__(self, plan: Sequence[Sequence[str]]) -> None:
+        self._plan = plan
+
+    def __enter__(self) -> Self:
+        self._workers = [WorkerProcess(queues) for queues in self._plan]
+        return self
+
+    def watch(self) -> None:
+        for place, worker in enumerate(self._workers):
+            worker.enforce_memory_limit()
+            worker.enforce_time_limit()
+            self._workers[place] = worker.successor()
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.kill()
+        with contextlib.suppress(*DATABASE_ERRORS):  # then the sweeper will
+            for worker in self._workers:
+                lifecycle.hand_back(worker.jobs)
+                Worker.objects.filter(name=worker.name).delete()

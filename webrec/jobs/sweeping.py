@@ -1,5 +1,6 @@
-"""Repairs what crashes leave behind. Any number of processes may sweep at once."""
+"""Repairs what crashes leave behind, and does the apps' chores. Any number of processes may sweep at once."""
 
+import time
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -8,11 +9,9 @@ from kombu.exceptions import ChannelError
 
 from webrec.celery import app
 from webrec.jobs import lifecycle
-from webrec.jobs.models import SILENCE_LIMIT, Job, Queue, State, Worker
+from webrec.jobs.models import HEARTBEAT_SECONDS, SILENCE_LIMIT, Job, Queue, State, Worker
 
-RESEND_AFTER = timedelta(seconds=5)
-RESEND_AT_ONCE = 1000
-
+RESEND_AFTER = timedelta(seconds=2)
 
 Chore = Callable[[], None]
 CHORES: dict[Chore, float] = {}
@@ -28,22 +27,33 @@ def chore(seconds: float) -> Callable[[Chore], Chore]:
     return register
 
 
-def sweep() -> None:
+class Sweeper:
+    def __init__(self) -> None:
+        self._swept_at = self._steady_since = time.time()
+
+    def sweep(self) -> None:
+        # After an outage of the database or a machine's sleep, every heartbeat is old until it has had its next chance.
+        if time.time() - self._swept_at > SILENCE_LIMIT.total_seconds() / 2:
+            self._steady_since = time.time()
+        if time.time() - self._steady_since > HEARTBEAT_SECONDS + 1:
+            recover_silent()
+        lifecycle.release_held()
+        self._swept_at = time.time()
+
+
+def recover_silent() -> None:
     lifecycle.recover(Job.objects.filter(heartbeat_at__lt=Now() - SILENCE_LIMIT), "its worker stopped answering")
-    lifecycle.release_held()
     for worker in Worker.objects.filter(seen_at__lt=Now() - SILENCE_LIMIT):
         worker.delete()
+
+
+@chore(seconds=1)
+def resend() -> None:
+    """Jobs that wait while their queue holds no message have lost theirs, or there are more workers to wake."""
     for queue in Queue.values:
-        _resend_lost(queue)
-
-
-def _resend_lost(queue: str) -> None:
-    """A queued job whose queue is empty has lost its message."""
-    waiting = Job.objects.filter(state=State.QUEUED, queue=queue, sent_at__lt=Now() - RESEND_AFTER)
-    if waiting.exists() and _is_empty(queue):
-        lost = list(waiting.order_by("id")[:RESEND_AT_ONCE])
-        Job.objects.filter(pk__in=[job.pk for job in lost]).update(sent_at=Now())
-        lifecycle.send(lost)
+        waiting = Job.objects.filter(state=State.QUEUED, queue=queue, sent_at__lt=Now() - RESEND_AFTER)
+        if (oldest := list(waiting.order_by("id")[: lifecycle.MAX_MESSAGES])) and _is_empty(queue):
+            lifecycle.send(oldest)
 
 
 def _is_empty(queue: str) -> bool:

@@ -1,12 +1,21 @@
 """A kombu transport over a Django table, so that Celery runs where there is no Redis."""
 
+from collections.abc import Callable
+from functools import cache
 from queue import Empty
 from typing import Any
 
 from django import db
 from kombu.transport import virtual
 
+from webrec.faults import DATABASE_ERRORS
 from webrec.jobs.models import Message
+from webrec.jobs.polling import existence_check
+
+
+@cache
+def _has_messages(queue: str) -> Callable[[], bool]:
+    return existence_check(Message.objects.filter(queue=queue))
 
 
 class Channel(virtual.Channel):
@@ -18,7 +27,7 @@ class Channel(virtual.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         db.reset_queries()
         try:
-            while message := Message.objects.filter(queue=queue).order_by("id").first():
+            while _has_messages(queue)() and (message := Message.objects.filter(queue=queue).order_by("id").first()):
                 deleted, _ = message.delete()  # of workers that read the same row, one deletes it
                 if deleted:
                     return message.payload
@@ -38,4 +47,4 @@ class Transport(virtual.Transport):
     Channel = Channel
     polling_interval = 0.1
     driver_type = driver_name = "django"
-    connection_errors: Any = (db.OperationalError, db.InterfaceError)
+    connection_errors: Any = DATABASE_ERRORS

@@ -1,15 +1,17 @@
 """The life of a worker process: warm up, then take one job at a time while a thread shows that it is alive."""
 
 import fcntl
+import gc
 import logging
 import os
 import sys
+import tempfile
 import threading
 import time
 import warnings
 
 from celery.exceptions import SecurityWarning
-from celery.signals import setup_logging, task_prerun
+from celery.signals import setup_logging, task_postrun, task_prerun
 from django import db
 from django.conf import settings
 from django.db.models.functions import Now
@@ -17,24 +19,27 @@ from django.utils.module_loading import autodiscover_modules
 
 from recognition.methods import PROPOSERS
 from recognition.warming import warm_up
+from webrec import scratch
 from webrec.celery import app
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
-from webrec.jobs.running import Attempt
+from webrec.jobs.running import Attempt, run_waiting
 
 logger = logging.getLogger(__name__)
 
 BEATS_TO_STOP = 5  # that a cancelled job gets before its process is ended
-QUICK_POLLING_SECONDS = 0.02  # someone is waiting for each single file
+QUICK_POLLING_SECONDS = 0.01  # someone is waiting for each single file
 NICENESS = {Queue.SINGLE: 0, Queue.TRAINING: 2, Queue.BATCH: 5, Queue.SLOW_TRAINING: 15}
 
 
 def work(name: str, queues: list[str]) -> None:
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    tempfile.tempdir = str(scratch.own_folder())
     ready = threading.Event()
     threading.Thread(target=_beat, args=(name, queues, ready), daemon=True).start()
     autodiscover_modules("tasks")
     _warm_up()
     os.nice(min(NICENESS[Queue(queue)] for queue in queues))
+    gc.freeze()  # what is loaded by now stays, so collections need not walk through it
     ready.set()
     if Queue.SLOW_TRAINING in queues:
         # No scene can be recognised by these before this worker has trained them.
@@ -44,6 +49,7 @@ def work(name: str, queues: list[str]) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root; messages are JSON, never pickles
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's configuration
     task_prerun.connect(lambda **_: db.close_old_connections(), weak=False)
+    task_postrun.connect(lambda **_: run_waiting(queues, name), weak=False)
     if Queue.SINGLE in queues and not settings.REDIS_URL:
         app.conf.broker_transport_options = {"polling_interval": QUICK_POLLING_SECONDS}
     options = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}

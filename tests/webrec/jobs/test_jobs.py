@@ -9,7 +9,7 @@ from recognition.errors import InputError
 from webrec.celery import app
 from webrec.jobs import lifecycle, running
 from webrec.jobs.models import Job, Message, Queue, State, Worker
-from webrec.jobs.sweeping import sweep
+from webrec.jobs.sweeping import recover_silent, resend
 from webrec.teams.models import Team
 
 pytestmark = pytest.mark.django_db
@@ -69,7 +69,7 @@ def test_a_message_that_arrives_twice_runs_its_job_once(job):
 def test_a_worker_that_was_taken_for_dead_cannot_write_its_result(job):
     slow = running.claim(job.pk, "slow")
     Job.objects.update(heartbeat_at=LONG_AGO)
-    sweep()
+    recover_silent()
     quick = running.claim(job.pk, "quick")
     with pytest.raises(running.Superseded):
         add_team(slow)
@@ -79,7 +79,7 @@ def test_a_worker_that_was_taken_for_dead_cannot_write_its_result(job):
 
 def test_the_sweeper_leaves_a_job_with_a_heartbeat_alone(job):
     running.claim(job.pk, "worker")
-    sweep()
+    recover_silent()
     assert fresh(job).state == State.RUNNING
 
 
@@ -101,7 +101,7 @@ def test_a_lost_message_is_sent_again_only_into_an_empty_queue(job, django_captu
     for _ in range(2):
         Job.objects.update(sent_at=LONG_AGO)
         with django_capture_on_commit_callbacks(execute=True):
-            sweep()
+            resend()
         assert Message.objects.count() == 1
 
 

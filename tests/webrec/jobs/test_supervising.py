@@ -6,6 +6,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from tests.end_to_end.driving import eventually
+from webrec.cli import services
 from webrec.jobs import lifecycle, running, supervising
 from webrec.jobs.models import Job, Queue, State
 
@@ -36,6 +38,14 @@ def test_a_job_past_its_time_limit_fails_and_its_worker_is_ended(worker):
     assert worker.process.returncode == -signal.SIGKILL
 
 
+def test_a_job_past_its_memory_limit_fails_and_its_worker_is_ended(worker, settings):
+    worker.enforce_memory_limit()
+    assert worker.process.poll() is None
+    settings.JOB_MEMORY_MB = 1
+    eventually(lambda: worker.enforce_memory_limit() or worker.process.returncode, 10)
+    assert "memory limit of 1 MB" in Job.objects.get(state=State.FAILED).error
+
+
 def test_a_dead_workers_job_is_queued_again_and_another_takes_its_place(worker):
     worker.kill()
     successor = worker.successor()
@@ -45,5 +55,5 @@ def test_a_dead_workers_job_is_queued_again_and_another_takes_its_place(worker):
 
 def test_single_scenes_and_slow_trainings_share_a_worker_with_nothing_else():
     plan = supervising.worker_plan(batch_workers=2)
-    assert {queue for queues in plan for queue in queues} == set(Queue.values)
+    assert {queue for queues in plan for queue in queues} == set(Queue.values) == set(services.QUEUES)
     assert all(len(queues) == 1 for queues in plan if {Queue.SINGLE, Queue.SLOW_TRAINING} & set(queues))

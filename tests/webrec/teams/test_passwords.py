@@ -70,7 +70,8 @@ def test_without_a_mail_server_the_page_says_whom_to_ask(client, mailoutbox):
 
 
 def test_the_command_line_sets_a_password_and_lifts_the_throttle(owner, monkeypatch, tmp_path):
-    monkeypatch.setattr(sys.modules["webrec.cli.password"], "_set_up_django", lambda folder: None)
+    for name in ("open_installation", "set_up"):
+        monkeypatch.setattr(sys.modules["webrec.cli.password"], name, lambda *_: None)
     assert [sign_in("owner", "guess") for _ in range(6)][-1] == 429
     command = ["password", "owner", "--data-dir", str(tmp_path)]
     assert "too common" in CliRunner().invoke(main, command, input="password\n" * 2).output

@@ -1,0 +1,25 @@
+FROM python:3.11-slim-bookworm AS build
+RUN python -m venv /opt/webrec
+ENV PATH=/opt/webrec/bin:$PATH PIP_NO_CACHE_DIR=1
+WORKDIR /source
+COPY pyproject.toml requirements.lock README.md ./
+COPY recognition recognition
+COPY webrec webrec
+COPY templates templates
+COPY static static
+# Add heic to read iPhones' own format. It is left out because its wheels are under the GPL.
+ARG EXTRAS=s3
+RUN pip install --constraint requirements.lock ".[$EXTRAS]"
+
+FROM python:3.11-slim-bookworm
+COPY --from=build /opt/webrec /opt/webrec
+RUN useradd --uid 10001 --user-group --create-home webrec \
+    && install --directory --owner webrec --group webrec --mode 700 /data
+# Kernels are compiled for the processor that runs them: on the first start, and into the volume.
+ENV PATH=/opt/webrec/bin:$PATH PYTHONUNBUFFERED=1 WEBREC_DATA_DIR=/data NUMBA_CACHE_DIR=/data/compiled
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+ENTRYPOINT ["webrec"]
+CMD ["web", "--host", "0.0.0.0"]

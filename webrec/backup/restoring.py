@@ -1,0 +1,98 @@
+"""Fills an empty installation from a backup, and then migrates it to the present."""
+
+import contextlib
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import SuspiciousOperation, ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+
+from recognition.errors import InputError
+from recognition.proposing import Progress
+from recognition.reading.files import blaming
+from webrec import rows
+from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema
+from webrec.jobs import lifecycle
+from webrec.jobs.models import Job
+
+ROWS_AT_ONCE = 200
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
+    *(ValueError, TypeError, LookupError, ValidationError, SuspiciousOperation, IntegrityError),
+)
+
+
+def restore(source: Path, progress: Progress) -> None:
+    if connection.introspection.table_names():
+        raise InputError("the database is in use; restore into a new --data-dir or an empty PostgreSQL database")
+    with blaming(source.name), _reading(source) as archive:
+        head = json.loads(archive.read(HEAD))
+        if head["version"] > FORMAT_VERSION:
+            raise InputError("a newer webrec wrote this backup; upgrade this one")
+        migrations = [(app, name) for app, name in head["migrations"]]
+        tables = schema.tables(schema.registry_at(migrations))
+        with contextlib.ExitStack() as undoing:
+            undoing.callback(_drop_tables)
+            _restore_files(archive, undoing, progress)
+            schema.migrate_to(migrations)
+            _restore_rows(archive, tables, progress)
+            rows.reserve_ids(head["ids"])
+            if SECRET_KEY in archive.namelist():
+                (key := settings.DATA_DIR / SECRET_KEY).touch(0o600)
+                key.write_bytes(archive.read(SECRET_KEY))
+            undoing.pop_all()
+    call_command("migrate", verbosity=0)
+    lifecycle.hand_back(Job.objects.all())
+
+
+@contextlib.contextmanager
+def _reading(source: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            yield archive
+    except InputError:
+        raise
+    except DataError as error:
+        raise InputError(f"this database does not accept one of its values ({error}); nothing was restored") from error
+    except _DAMAGE as error:
+        raise InputError(f"this is not a whole webrec backup ({error}); nothing was restored") from error
+
+
+def _restore_files(archive: zipfile.ZipFile, undoing: contextlib.ExitStack, progress: Progress) -> None:
+    """A name always stands for the same content, so a file that is there already is left alone."""
+    entries = [entry for entry in archive.infolist() if entry.filename.startswith("files/")]
+    for done, entry in enumerate(entries):
+        progress("Restoring files", done / len(entries))
+        name = entry.filename.removeprefix("files/")
+        if not (default_storage.exists(name) and default_storage.size(name) == entry.file_size):
+            default_storage.delete(name)
+            undoing.callback(default_storage.delete, name)
+            with archive.open(entry) as content:
+                default_storage.save(name, File(content))
+
+
+@transaction.atomic
+def _restore_rows(archive: zipfile.ZipFile, tables: dict[str, Any], progress: Progress) -> None:
+    names = [row_class._meta.db_table for row_class in tables.values()]
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), names))  # of rows that migrations made
+    for done, (label, row_class) in enumerate(tables.items()):
+        progress("Restoring rows", done / len(tables))
+        with archive.open(f"rows/{label}.jsonl") as lines:
+            while lot := [json.loads(line) for line in islice(lines, ROWS_AT_ONCE)]:
+                rows.insert(row_class, lot)
+
+
+def _drop_tables() -> None:
+    with connection.schema_editor() as editor:
+        for table in connection.introspection.table_names():
+            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})

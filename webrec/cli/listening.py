@@ -1,0 +1,43 @@
+"""The HTTP server."""
+
+import gc
+import threading
+from typing import Any
+
+import click
+
+THREADS = 32  # a request that waits for a result holds one
+CONNECTIONS = 500  # a browser keeps up to six open
+READ_BYTES = 2**18  # waitress's own 8 kB make an upload many times slower
+
+
+def listen(host: str, port: int) -> int:
+    """Serve from threads of this process. Returns the port, which is the system's choice where 0 is given."""
+    import waitress
+    from django.conf import settings
+    from django.core.wsgi import get_wsgi_application
+    from django.urls import get_resolver
+
+    proxy: dict[str, Any] = {}
+    if settings.TRUSTED_PROXY:
+        proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    application = get_wsgi_application()
+    get_resolver().reverse_dict  # noqa: B018  (imports every view now, and not during the first request)
+    gc.freeze()
+    try:
+        server = waitress.create_server(
+            application,
+            host=host,
+            port=port,
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            recv_bytes=READ_BYTES,
+            max_request_body_size=settings.MAX_UPLOAD_BYTES,
+            **proxy,
+        )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise click.ClickException(f"port {port} of {host}: {cause}; choose another with --port") from error
+    threading.Thread(target=server.run, daemon=True).start()
+    return int(server.effective_port if hasattr(server, "effective_port") else server.effective_listen[0][1])
