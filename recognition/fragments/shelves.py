@@ -8,40 +8,44 @@ import numpy as np
 from recognition.compiling import kernel
 from recognition.fragments.describing import AXIS_SIGNS, FORM_SIGNS
 from recognition.fragments.tree import (
-    LEAF_SIZE,
+    FORM,
     RIVAL_FACTOR,
     RIVAL_MARGIN,
+    SLOT,
+    SQUARE,
+    TAG,
     UNIT,
+    Tree,
     build_tree,
     find_nearest,
-    pack_leaves,
+    make_room,
 )
 
 FRAME_UNIT = 6000  # frames are stored in steps of a part's diameter over this; a slanted one may reach five diameters
+_STORED = (*Tree._fields, "frames", "rows")
 
 
 class Layer(NamedTuple):
     """The entries of a whole artefact, or those of a delta."""
 
-    blocks: np.ndarray
-    frames: np.ndarray  # (slots, 2, 3) int16: placed_from_standard
+    tree: Tree
+    frames: np.ndarray  # (entries, 2, 3) int16: placed_from_standard
     rows: np.ndarray  # of each entry's view
-    boxes: np.ndarray
 
     @classmethod
     def build(cls, descriptors: np.ndarray, frames: np.ndarray, rows: np.ndarray) -> "Layer":
         """From descriptors and frames as `quantised` gives them."""
-        order, boxes = build_tree(descriptors)
-        blocks, sources = pack_leaves(descriptors, order, len(boxes) // 2)
-        sources = sources[: len(sources) if len(order) else 0]
-        return cls(blocks, frames.take(sources, axis=0), rows.astype(np.int32).take(sources), boxes)
+        tree, order = build_tree(descriptors)
+        return cls(tree, frames.take(order, axis=0), rows.astype(np.int32).take(order))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Layer":
-        return cls(*(arrays[f"{name}.{field}"] for field in cls._fields))
+        *tree, frames, rows = (arrays[f"{name}.{field}"] for field in _STORED)
+        return cls(Tree(*tree), frames, rows)
 
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
-        return {f"{name}.{field}": array for field, array in self._asdict().items()}
+        arrays = (*self.tree, self.frames, self.rows)
+        return {f"{name}.{field}": array for field, array in zip(_STORED, arrays, strict=True)}
 
 
 class Shelf(NamedTuple):
@@ -51,7 +55,7 @@ class Shelf(NamedTuple):
 
     @classmethod
     def of(cls, layers: Sequence[Layer], views: np.ndarray, placing: np.ndarray) -> "Shelf":
-        empty = Layer(*(array[:0] for array in layers[0]))  # so that one compiled kernel serves both cases
+        empty = layers[0]._replace(rows=layers[0].rows[:0])  # so that one compiled kernel serves both cases
         return cls((layers[0], layers[1] if layers[1:] else empty), views, placing)
 
 
@@ -68,25 +72,25 @@ def look_up(
     room = len(descriptors) * most
     views, poses = np.empty(room, np.int32), np.zeros((room, 3, 3))
     queries, distances = np.empty(room, np.int64), np.empty(room)
-    best, stack, query = np.empty((most, 3)), np.empty((256, 2)), np.empty(descriptors.shape[1], np.float32)
-    sums, count = np.empty(LEAF_SIZE, np.float32), 0
+    best, query = np.empty((most, 4), np.int32), np.empty((forms, descriptors.shape[1]), np.int16)
+    scratch, count = make_room(), 0
     for row in range(len(descriptors)):
-        best[:, 0], best[:, 1] = radius**2, -1
+        for rank in range(most):
+            best[rank, SQUARE], best[rank, SLOT] = (radius * UNIT) ** 2, -1
         for form in range(forms):
-            for term in range(len(query)):
-                query[term] = descriptors[row, term] * FORM_SIGNS[form, term]
-            for number in range(2):
-                layer = shelf.layers[number]
-                if len(layer.rows):
-                    find_nearest(
-                        layer.blocks, layer.boxes, layer.rows, shelf.views, query, 2 * form + number, best, stack, sums
-                    )
-        for slot in range(most):
-            distance, hit = np.sqrt(best[slot, 0]), int(best[slot, 1])
-            if hit < 0 or distance > RIVAL_FACTOR * np.sqrt(best[0, 0]) + RIVAL_MARGIN:
+            for term in range(query.shape[1]):
+                value = descriptors[row, term] * FORM_SIGNS[form, term]
+                # The tree's integers would overflow on what a degenerate curve can give.
+                query[form, term] = np.rint(value * UNIT) if abs(value) < 1.01 else UNIT
+        for number, layer in enumerate(shelf.layers):
+            if len(layer.rows):
+                find_nearest(layer.tree, layer.rows, shelf.views, query, number, best, scratch)
+        for rank in range(most):
+            distance, hit = np.sqrt(best[rank, SQUARE]) / UNIT, best[rank, SLOT]
+            if hit < 0 or distance > RIVAL_FACTOR * np.sqrt(best[0, SQUARE]) / UNIT + RIVAL_MARGIN:
                 break
-            form, layer = int(best[slot, 2]) // 2, shelf.layers[int(best[slot, 2]) % 2]
-            _compose(frames[row], form, layer.frames[hit], shelf.placing[layer.rows[hit]], poses[count])
+            layer = shelf.layers[best[rank, TAG]]
+            _compose(frames[row], best[rank, FORM], layer.frames[hit], shelf.placing[layer.rows[hit]], poses[count])
             views[count], queries[count], distances[count] = shelf.views[layer.rows[hit]], row, distance
             count += 1
     return views[:count], poses[:count], queries[:count], distances[:count]

@@ -1,48 +1,79 @@
 """A k-d tree that is nothing but arrays, so that it is stored without pickling and opens by memory mapping.
 
-The points are kept in the tree's order. Node 1 holds them all, and node i is halved into nodes 2i and 2i + 1.
+In a large catalogue a search waits for memory, not for arithmetic. So five levels of halving make one node, and a
+node's 32 boxes, like a leaf's 32 points, lie side by side and are measured at once in vector registers.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from recognition.compiling import kernel
 
-LEAF_SIZE = 64
-BOX_AXES = 8  # only these are split
+WIDTH = 32  # points in a leaf, and children of a node
+BOX_AXES = 8  # the leading terms, which hold most of the variance. Only these are split
 UNIT = 8000  # coordinates lie within 1, and are stored in steps of one over this
 # Once a near neighbour is known, those much further are chance likenesses.
 RIVAL_FACTOR, RIVAL_MARGIN = 2.0, 0.025
-# Bounds the cost of a query in a crowded index. The nearest leaves come first, so little is lost.
-MOST_LEAVES = 12
+# These bound the cost of a query in a crowded index. The nearest come first, so little is lost.
+MOST_LEAVES, MOST_NODES = 12, 24
+SQUARE, SLOT, FORM, TAG = range(4)  # the columns of a neighbour
+_FAR = 3 * UNIT  # where spare slots lie on the first axis. Its square still fits 32 bits
+_TAKEN = 2**31 - 1
+
+
+class Tree(NamedTuple):
+    leaves: np.ndarray  # (leaves, dimensions, WIDTH) int16
+    boxes: np.ndarray  # (nodes, 2, BOX_AXES, WIDTH) int16: the least and greatest coordinates under each child
+    children: np.ndarray  # each node's first child. Leaves are numbered first, then nodes, and the root is the last
+
+
+def build_tree(points: np.ndarray) -> tuple[Tree, np.ndarray]:
+    """The tree of int16 points, and which point is in each slot. Only the last leaf has spare slots."""
+    order = _sort_into_cells(points)
+    spare = np.zeros(points.shape[1], np.int16)
+    spare[0] = _FAR
+    leaves = _side_by_side(points.take(order, axis=0), spare)
+    spare_box = np.tile(spare[:BOX_AXES], (2, 1))
+    level = _bounds(leaves[:, :BOX_AXES], leaves[:, :BOX_AXES], len(points))
+    boxes: list[np.ndarray] = []
+    children, first = [], 0
+    while not boxes or len(level) > 1:
+        boxes.append(nodes := _side_by_side(level, spare_box))
+        children.append(first + WIDTH * np.arange(len(nodes)))
+        first, level = first + len(level), _bounds(nodes[:, 0], nodes[:, 1], len(level))
+    return Tree(leaves, np.concatenate(boxes), np.concatenate(children)), order
+
+
+def _side_by_side(items: np.ndarray, spare: np.ndarray) -> np.ndarray:
+    """(n, ...) as (groups, ..., WIDTH)."""
+    padded = np.concatenate([items, np.broadcast_to(spare, (-len(items) % WIDTH, *spare.shape))])
+    return np.ascontiguousarray(np.moveaxis(padded.reshape(-1, WIDTH, *spare.shape), 1, -1))
+
+
+def _bounds(lows: np.ndarray, highs: np.ndarray, count: int) -> np.ndarray:
+    """The box (groups, 2, BOX_AXES) of each group, leaving out the spare slots after the first `count`."""
+    boxes = np.stack([lows.min(2), highs.max(2)], axis=1)
+    if used := count % WIDTH:
+        boxes[-1] = lows[-1, :, :used].min(1), highs[-1, :, :used].max(1)
+    return boxes
 
 
 @kernel
-def build_tree(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order of the points, and each node's bounding box (nodes, 2, BOX_AXES)."""
-    leaves = 1
-    while leaves * LEAF_SIZE < len(points):
-        leaves *= 2
-    order, boxes = np.arange(len(points)), np.empty((2 * leaves, 2, BOX_AXES), np.float32)
-    boxes[:, 0], boxes[:, 1] = 1e9, -1e9
-    keys, width = np.empty(len(points), np.float32), 1
-    while width < leaves:
-        for place in range(width):
-            begin, end = place * len(points) // width, (place + 1) * len(points) // width
+def _sort_into_cells(points: np.ndarray) -> np.ndarray:
+    """An order in which every aligned run of WIDTH points, or of any power of two more, is a cell."""
+    order, keys, half = np.arange(len(points)), np.empty(len(points), np.int16), WIDTH
+    while 2 * half < len(points):
+        half *= 2
+    while half >= WIDTH:
+        for begin in range(0, len(points) - half, 2 * half):
+            end = min(begin + 2 * half, len(points))
             axis = _widest_axis(points, order[begin:end])
             for row in range(begin, end):
                 keys[row] = points[order[row], axis]
-            _partition(keys, order, begin, (2 * place + 1) * len(points) // (2 * width), end - 1)
-        width *= 2
-    for leaf in range(leaves):
-        for row in range(leaf * len(points) // leaves, (leaf + 1) * len(points) // leaves):
-            for axis in range(BOX_AXES):
-                boxes[leaves + leaf, 0, axis] = min(boxes[leaves + leaf, 0, axis], points[order[row], axis])
-                boxes[leaves + leaf, 1, axis] = max(boxes[leaves + leaf, 1, axis], points[order[row], axis])
-    for node in range(leaves - 1, 0, -1):
-        for axis in range(BOX_AXES):
-            boxes[node, 0, axis] = min(boxes[2 * node, 0, axis], boxes[2 * node + 1, 0, axis])
-            boxes[node, 1, axis] = max(boxes[2 * node, 1, axis], boxes[2 * node + 1, 1, axis])
-    return order, boxes * np.float32(1 / UNIT)
+            _partition(keys, order, begin, begin + half, end - 1)
+        half //= 2
+    return order
 
 
 @kernel
@@ -75,92 +106,98 @@ def _partition(keys: np.ndarray, order: np.ndarray, first: int, middle: int, las
 
 
 @kernel
-def pack_leaves(points: np.ndarray, order: np.ndarray, leaves: int) -> tuple[np.ndarray, np.ndarray]:
-    """The points as blocks (leaves, dimensions, slots), and the point in each slot.
-
-    A whole leaf is then measured at once in vector registers. Spare slots lie far from any query.
-    """
-    slots = max((len(points) + 8 * leaves - 1) // (8 * leaves), 1) * 8
-    blocks, sources = np.full((leaves, points.shape[1], slots), 32767, np.int16), np.zeros(leaves * slots, np.int64)
-    for leaf in range(leaves):
-        begin = leaf * len(points) // leaves
-        for slot in range((leaf + 1) * len(points) // leaves - begin):
-            sources[leaf * slots + slot] = order[begin + slot]
-            for axis in range(points.shape[1]):
-                blocks[leaf, axis, slot] = points[order[begin + slot], axis]
-    return blocks, sources
+def make_room() -> np.ndarray:
+    """For `find_nearest`: a row for each opened node, one for a leaf, and three for what is known of those nodes."""
+    return np.empty((MOST_NODES + 4, WIDTH), np.int32)
 
 
 @kernel
 def find_nearest(
-    blocks: np.ndarray,
-    boxes: np.ndarray,
-    rows: np.ndarray,
-    views: np.ndarray,
-    query: np.ndarray,
-    tag: int,
-    best: np.ndarray,
-    stack: np.ndarray,
-    sums: np.ndarray,
+    tree: Tree, rows: np.ndarray, views: np.ndarray, forms: np.ndarray, tag: int, best: np.ndarray, room: np.ndarray
 ) -> None:
-    """Merge nearer points into `best`, whose rows are (squared distance, slot, tag), nearest first.
+    """Merge the points nearest to any of a query's `forms` into `best`, the neighbours so far, nearest first.
 
-    Its last distance bounds the search, and so does RIVAL_FACTOR. `stack` (n, 2) and `sums` are room to work in.
+    Its last distance bounds the search, and so does RIVAL_FACTOR. A point counts only if its row has a view.
     """
-    leaves, slots, last, visited = len(blocks), blocks.shape[2], len(best) - 1, 0
-    bound = _bound(best)
-    stack[0, 0], stack[0, 1], waiting = 1, _box_distance(boxes, 1, query), 1
-    while waiting and visited < MOST_LEAVES:
-        nearest = 0
-        for entry in range(1, waiting):
-            nearest = entry if stack[entry, 1] < stack[nearest, 1] else nearest
-        node, distance, waiting = int(stack[nearest, 0]), stack[nearest, 1], waiting - 1
-        if distance >= bound:
+    leaves, boxes, children = tree
+    squares, least, first_child, form_of = MOST_NODES, MOST_NODES + 1, MOST_NODES + 2, MOST_NODES + 3
+    bound, opened, visited = _bound(best), 0, 0
+    for form in range(len(forms)):
+        room[least, opened] = _measure_boxes(boxes, len(boxes) - 1, forms, form, room, opened)
+        room[first_child, opened], room[form_of, opened] = children[-1], form
+        opened += room[least, opened] < bound
+    while opened and visited < MOST_LEAVES:
+        parent = 0
+        for other in range(1, opened):
+            parent = other if room[least, other] < room[least, parent] else parent
+        key, form = room[least, parent], room[form_of, parent]
+        if key >= bound:
             break
-        stack[nearest, 0], stack[nearest, 1] = stack[waiting, 0], stack[waiting, 1]
-        while node < leaves and distance < bound:
-            left, right = float(_box_distance(boxes, 2 * node, query)), float(_box_distance(boxes, 2 * node + 1, query))
-            stack[waiting, 0], stack[waiting, 1] = 2 * node + (left < right), max(left, right)
-            waiting += max(left, right) < bound and waiting + 1 < len(stack)
-            node, distance = 2 * node + (left >= right), min(left, right)
-        if distance >= bound:
+        child, room[parent, key % WIDTH] = room[first_child, parent] + key % WIDTH, _TAKEN
+        room[least, parent] = _least(room, parent)
+        if child >= len(leaves):
+            if opened < MOST_NODES:
+                room[least, opened] = _measure_boxes(boxes, child - len(leaves), forms, form, room, opened)
+                room[first_child, opened], room[form_of, opened] = children[child - len(leaves)], form
+                opened += room[least, opened] < bound
             continue
-        visited, leaf = visited + 1, np.uint64(node - leaves)
-        for slot in range(slots):
-            sums[slot] = 0
-        for axis in range(0, len(query), 4):
-            a, b, c, d, scale = query[axis], query[axis + 1], query[axis + 2], query[axis + 3], np.float32(1 / UNIT)
-            for slot in range(slots):
-                da, db = (
-                    np.float32(blocks[leaf, axis, slot]) * scale - a,
-                    np.float32(blocks[leaf, axis + 1, slot]) * scale - b,
-                )
-                dc, dd = (
-                    np.float32(blocks[leaf, axis + 2, slot]) * scale - c,
-                    np.float32(blocks[leaf, axis + 3, slot]) * scale - d,
-                )
-                sums[slot] += da * da + db * db + dc * dc + dd * dd
-        for slot in range(slots):
-            if sums[slot] < bound and views[rows[(node - leaves) * slots + slot]] >= 0:
-                rank = last
-                while rank and best[rank - 1, 0] > sums[slot]:
-                    for column in range(3):
+        visited += 1
+        if _measure_points(leaves, child, forms, form, room, squares) >= bound:
+            continue
+        for place in range(WIDTH):
+            if room[squares, place] < bound and views[rows[child * WIDTH + place]] >= 0:
+                rank = len(best) - 1
+                while rank and best[rank - 1, SQUARE] > room[squares, place]:
+                    for column in range(4):
                         best[rank, column] = best[rank - 1, column]
                     rank -= 1
-                best[rank, 0], best[rank, 1], best[rank, 2] = sums[slot], (node - leaves) * slots + slot, tag
+                best[rank, SQUARE], best[rank, SLOT] = room[squares, place], child * WIDTH + place
+                best[rank, FORM], best[rank, TAG] = form, tag
                 bound = _bound(best)
 
 
 @kernel
-def _bound(best: np.ndarray) -> float:
-    return min(best[-1, 0], (RIVAL_FACTOR * np.sqrt(best[0, 0]) + RIVAL_MARGIN) ** 2)
+def _bound(best: np.ndarray) -> int:
+    return min(best[-1, SQUARE], int((RIVAL_FACTOR * np.sqrt(best[0, SQUARE]) + RIVAL_MARGIN * UNIT) ** 2))
 
 
 @kernel
-def _box_distance(boxes: np.ndarray, node: int, query: np.ndarray) -> np.float32:
-    """By the leading terms alone, which hold most of the variance."""
-    distance, row = np.float32(0), np.uint64(node)
-    for axis in range(BOX_AXES):
-        outside = max(max(boxes[row, 0, axis] - query[axis], query[axis] - boxes[row, 1, axis]), np.float32(0))
-        distance += outside * outside
-    return distance
+def _least(room: np.ndarray, row: int) -> np.int32:
+    least = np.int32(_TAKEN)
+    for place in range(room.shape[1]):
+        least = min(least, room[np.uint64(row), place])
+    return least
+
+
+@kernel
+def _measure_boxes(boxes: np.ndarray, node: int, forms: np.ndarray, form: int, room: np.ndarray, row: int) -> np.int32:
+    """Fill a row with the squared distance to each child's box, with the child's place in its lowest bits."""
+    at, into, which = np.uint64(node), np.uint64(row), np.uint64(form)
+    for place in range(boxes.shape[3]):
+        square = np.int32(0)
+        for axis in range(BOX_AXES):
+            below = np.int16(boxes[at, 0, axis, place] - forms[which, axis])
+            above = np.int16(forms[which, axis] - boxes[at, 1, axis, place])
+            outside = np.int32(max(below, above, np.int16(0)))
+            square = np.int32(square + outside * outside)
+        room[into, place] = square & -WIDTH | place
+    return _least(room, row)
+
+
+@kernel
+def _measure_points(
+    leaves: np.ndarray, leaf: int, forms: np.ndarray, form: int, room: np.ndarray, row: int
+) -> np.int32:
+    """Fill a row with the squared distance to each of a leaf's points."""
+    at, into, which = np.uint64(leaf), np.uint64(row), np.uint64(form)
+    for place in range(leaves.shape[2]):
+        room[into, place] = 0
+    for first in range(0, leaves.shape[1], 4):
+        for place in range(leaves.shape[2]):
+            square = room[into, place]
+            for step in range(4):
+                axis = np.uint64(first + step)
+                difference = np.int32(np.int16(leaves[at, axis, place] - forms[which, axis]))
+                square = np.int32(square + difference * difference)
+            room[into, place] = square
+    return _least(room, row)

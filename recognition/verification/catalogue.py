@@ -37,7 +37,7 @@ class Catalogue:
         self.names: list[str] = artefact.facts["parts"]
         self.shapes = Shapes(artefact)
         self._signatures = by_view(artefact, "signatures")
-        self._areas = self._signatures[:, 0].copy()
+        self._areas = self._signatures[:, 0].T.copy()
         self._kin: dict[int, Kin] = {}
 
     @classmethod
@@ -76,7 +76,7 @@ class Catalogue:
         scores: dict[str, float] = {}
         for view, _, _, difference in rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")].tolist():
             if len(scores) < count and self.name_of(int(view)) not in scores:
-                both = 1 + float(self._areas[int(view)].sum() / (signature[0].sum() + 1))
+                both = 1 + float(self._signatures[int(view), 0].sum() / (signature[0].sum() + 1))
                 scores[self.name_of(int(view))] = max((both - difference) / (both + difference), 0)
         return sorted((Candidate(*entry) for entry in scores.items()), key=lambda candidate: -candidate.score)
 
@@ -103,7 +103,7 @@ class Catalogue:
         return self.samples(view, relatives.COINCIDENT, relatives.COINCIDENT / 2)[0]
 
     def nearest(self, signature: np.ndarray, limit: float) -> np.ndarray:
-        return relatives.nearest_views(self._areas, self._signatures, signature, limit)
+        return relatives.nearest_views(self._areas, self._signatures, 0, len(self._signatures), signature, limit)
 
     def alignments(self, raster: np.ndarray, others: np.ndarray, limit: float) -> np.ndarray:
         polar = np.array([self.shapes.polar(other) for other in others], np.uint8).reshape(-1, *raster.shape)
@@ -115,14 +115,14 @@ class Catalogue:
         if plan.base:
             twins[: plan.first_row] = plan.base.arrays["twins"]
         # Twins are about equal in area, so each view is compared with a thin slice of the catalogue.
-        order = np.lexsort((plan.rows, totals := self._areas.sum(1)))
-        areas, signatures, sizes = self._areas[order], self._signatures[order], totals[order]
+        order = np.lexsort((plan.rows, totals := self._areas.sum(0)))
+        areas, signatures, sizes = self._areas.take(order, axis=1), self._signatures[order], totals[order]
         for view in np.flatnonzero(plan.rows >= plan.first_row).tolist():
             row, limit = plan.rows[view], relatives.IDENTICAL / 2
             twins[row] = row, 1
             begin, end = np.searchsorted(sizes, totals[view] * np.array([1 - limit, 1 + limit], np.float32))
-            near = relatives.nearest_views(areas[begin:end], signatures[begin:end], self._signatures[view], limit)
-            for other in order[begin + near].tolist():
+            near = relatives.nearest_views(areas, signatures, begin, end, self._signatures[view], limit)
+            for other in order[near].tolist():
                 if plan.rows[other] < row and (hand := self._twin_hand(view, other)) is not None:
                     twins[row] = twins[plan.rows[other]] * (1, hand)
                     break

@@ -14,6 +14,7 @@ RELATED, IDENTICAL = 0.16, 0.05
 COINCIDENT = 0.016  # outlines this close everywhere, in units of their radius, are the same outline
 MOST_RELATIVES, MOST_ALIGNMENTS = 16, 96
 VIEW, TURN, MIRRORED, DIFFERENCE = range(4)
+LONGEST_LEAP = 16  # spokes
 HARMONICS = 6
 _ANGLES = 2 * np.pi / POLAR_SPOKES * np.outer(np.arange(POLAR_SPOKES), np.arange(HARMONICS))
 _WAVES = np.exp(1j * _ANGLES).astype(np.complex64).view(np.float32)
@@ -32,24 +33,29 @@ def signatures(polar: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def nearest_views(areas: np.ndarray, signatures: np.ndarray, wanted: np.ndarray, limit: float) -> np.ndarray:
-    """The views whose signatures allow a difference within `limit`, nearest first. No other can be related.
+def nearest_views(
+    areas: np.ndarray, signatures: np.ndarray, begin: int, end: int, wanted: np.ndarray, limit: float
+) -> np.ndarray:
+    """The views in a range whose signatures allow a difference within `limit`, nearest first. No other is related.
 
-    `areas` is harmonic 0 by itself, which rules most views out from a sixth of the memory.
+    `areas` (POLAR_RINGS, views) is harmonic 0 by itself, laid out to rule out most views in vector registers.
     """
+    totals = np.zeros(end - begin, np.float32)
+    for ring in range(POLAR_RINGS):
+        some, area = areas[ring, begin:end], wanted[0, ring]
+        for number in range(len(totals)):
+            totals[number] += abs(some[number] - area)
     views, distances, count = np.empty(MOST_RELATIVES, np.int64), np.empty(MOST_RELATIVES), 0
-    allowed, least = limit * wanted[0].sum(), np.empty(POLAR_RINGS, np.float32)
-    for other in range(len(areas)):
-        total = np.float32(0)
-        for ring in range(POLAR_RINGS):
-            total += abs(areas[other, ring] - wanted[0, ring])
-        if total > allowed:
+    allowed = limit * wanted[0].sum()
+    for other in range(begin, end):
+        if totals[other - begin] > allowed:
             continue
-        least[:] = 0
-        for harmonic in range(HARMONICS):
-            for ring in range(POLAR_RINGS):
-                least[ring] = max(least[ring], abs(signatures[other, harmonic, ring] - wanted[harmonic, ring]))
-        distance = least.sum()
+        distance, row = np.float32(0), np.uint64(other)
+        for ring in range(wanted.shape[1]):
+            least = np.float32(0)
+            for harmonic in range(HARMONICS):
+                least = max(least, abs(signatures[row, harmonic, ring] - wanted[harmonic, ring]))
+            distance += least
         if distance < allowed:
             rank, count = min(count, MOST_RELATIVES - 1), min(count + 1, MOST_RELATIVES)
             while rank and distances[rank - 1] > distance:
@@ -73,17 +79,31 @@ def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit:
         for spoke in range(POLAR_SPOKES):
             doubled[ring, spoke] = doubled[ring, spoke + POLAR_SPOKES] = raster[ring, spoke]
             area += ring * raster[ring, spoke]
-    differences, laid = np.empty(POLAR_SPOKES), np.empty((POLAR_RINGS, POLAR_SPOKES), np.uint8)
+    # A turn by n spokes changes any difference by at most drift[n], so turns near a bad one need no trial.
+    drift, differences = np.zeros(LONGEST_LEAP + 1), np.empty(POLAR_SPOKES)
+    for turn in range(1, len(drift)):
+        drift[turn] = max(_difference(doubled, raster, turn) / area, drift[turn - 1])
+    mirror = np.empty((POLAR_RINGS, POLAR_SPOKES), np.uint8)
     for number, other in enumerate(others):
-        for mirrored in range(2):
-            for ring in range(POLAR_RINGS):
-                for spoke in range(POLAR_SPOKES):
-                    laid[ring, spoke] = polar[number, ring, -spoke if mirrored else spoke]
+        for ring in range(POLAR_RINGS):
+            mirror[ring, 0] = polar[number, ring, 0]
+            for spoke in range(1, POLAR_SPOKES):
+                mirror[ring, spoke] = polar[number, ring, np.uint64(POLAR_SPOKES - spoke)]
+        for mirrored, laid in enumerate((polar[number], mirror)):
+            differences[:], turn = np.inf, 0
+            while turn < POLAR_SPOKES:
+                differences[turn], leap = _difference(doubled, laid, turn) / area, 1
+                while leap < len(drift) and differences[turn] - drift[leap] > limit:
+                    leap += 1
+                turn += leap
             for turn in range(POLAR_SPOKES):
-                differences[turn] = _difference(doubled, laid, turn, 2 * limit * area) / area
-            for turn in range(POLAR_SPOKES):
+                if not differences[turn] <= limit:
+                    continue
+                for side in ((turn - 1) % POLAR_SPOKES, (turn + 1) % POLAR_SPOKES):
+                    if differences[side] == np.inf:
+                        differences[side] = _difference(doubled, laid, side) / area
                 before, here, after = differences[turn - 1], differences[turn], differences[(turn + 1) % POLAR_SPOKES]
-                if here <= limit and ((here < before and here <= after) or (turn == 0 and before == here == after)):
+                if (here < before and here <= after) or (turn == 0 and before == here == after):
                     # The difference falls and rises like a V, whose tip lies between the spokes.
                     slope = max(before, after) - here + 1e-12
                     shift = 0.5 * (before - after) / slope
@@ -94,7 +114,7 @@ def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit:
 
 
 @kernel
-def _difference(doubled: np.ndarray, laid: np.ndarray, turn: int, enough: float) -> float:
+def _difference(doubled: np.ndarray, laid: np.ndarray, turn: int) -> float:
     total = 0.0
     for ring in range(POLAR_RINGS - 1, 0, -1):
         part = np.int32(0)
@@ -102,8 +122,6 @@ def _difference(doubled: np.ndarray, laid: np.ndarray, turn: int, enough: float)
             one, other = doubled[ring, np.uint64(spoke + turn)], laid[ring, spoke]
             part = np.int32(part + np.uint8(max(one, other) - min(one, other)))
         total += ring * part
-        if total > enough:
-            break
     return total
 
 
