@@ -6,6 +6,7 @@ from webrec.catalogue.api import catalogues, indexes, parts, uploads
 from webrec.jobs import api as jobs
 from webrec.reference import reference
 from webrec.scenes import api as scenes
+from webrec.scenes import batch_api
 from webrec.teams import endpoints as teams
 from webrec.trash import api as trash
 
@@ -22,7 +23,8 @@ router.register("parts", parts.PartViewSet, "part")
 router.register("views", parts.ViewViewSet, "view")
 router.register("indexes", indexes.IndexViewSet, "index")
 router.register("methods", indexes.MethodViewSet, "method")
-router.register("batches", scenes.BatchViewSet, "batch")
+router.register("batches", batch_api.BatchViewSet, "batch")
+router.register("archives", batch_api.ArchiveViewSet, "archive")
 router.register("scenes", scenes.SceneViewSet, "scene")
 router.register("recognitions", scenes.RecognitionViewSet, "recognition")
 router.register("detections", scenes.DetectionViewSet, "detection")

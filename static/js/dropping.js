@@ -1,4 +1,4 @@
-// Files and folders that are dropped on the page, or chosen in a [data-drop] zone, go to the API in lots.
+// Files and folders that are dropped or pasted on the page, or chosen in a [data-drop] zone, go to the API in lots.
 
 import { call, formOf } from "./api.js";
 
@@ -6,9 +6,13 @@ const LOT_FILES = 50;
 const LOT_BYTES = 32 * 2 ** 20;
 
 const zone = document.querySelector("[data-drop]");
-const { catalogue, part, batch } = zone.dataset;
+const { catalogue, part, batch, suffixes } = zone.dataset;
 const fileName = (path) => path.split("/").at(-1);
 const isJunk = ({ path }) => /(^|\/)(\.|__MACOSX\/|thumbs\.db$|desktop\.ini$)/i.test(path);
+const isZip = ({ path }) => /\.zip$/i.test(path);
+// The batch outlasts a failed upload, so that trying again fills it up. The server skips what it has.
+let target = batch && { id: batch, page: location.href };
+let leftOut = "";
 
 async function* filesIn(entry) {
   if (entry.isFile) {
@@ -58,20 +62,37 @@ const senders = {
     };
   },
   scenes(files) {
-    if (files.length === 1) {
-      const form = formOf([["catalogue", catalogue], ["batch", batch], ["image", files[0].file]]);
+    const [first] = files;
+    if (files.length === 1 && !isZip(first)) {
+      const form = formOf([["catalogue", catalogue], ["batch", batch], ["image", first.file]]);
       return async (_, onProgress) => (await call("POST", "scenes/", form, onProgress)).page;
     }
-    const folder = files[0].path.includes("/") && files[0].path.split("/")[0];
-    const name = folder || `${files.length} scenes, ${new Date().toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`;
-    let target = batch && { id: batch, page: location.href };
+    const top = first.path.split("/")[0];
+    const folder = files.every(({ path }) => path.startsWith(`${top}/`)) ? top : "";
+    const now = new Date().toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const name = folder || (files.length === 1 ? top.replace(/(.)\.zip$/i, "$1") : `${files.length} files, ${now}`);
     return async (lot, onProgress) => {
       target ||= await call("POST", "batches/", { catalogue, name });
-      await call("POST", `batches/${target.id}/scenes/`, formOf(lot.map(({ file }) => ["images", file])), onProgress);
+      const images = lot.filter((each) => !isZip(each)).flatMap(({ path, file }) => [["images", file], ["paths", path]]);
+      if (images.length) await call("POST", `batches/${target.id}/scenes/`, formOf(images), onProgress);
+      for (const { file } of lot.filter(isZip)) await call("POST", "archives/", formOf([["batch", target.id], ["file", file]]), onProgress);
       return target.page;
     };
   },
 };
+
+// A folder of photos also holds notes, videos and the like. One file by itself is always tried.
+function withoutOtherFiles(files) {
+  if (!suffixes || files.length === 1) return files;
+  const isImage = ({ path, file }) => suffixes.split(",").some((suffix) => path.toLowerCase().endsWith(suffix)) || !/\.\w+$/.test(file.name);
+  const others = files.filter((each) => !isImage(each) && !isZip(each));
+  if (others.length === files.length) throw new Error("There were no images in what you chose.");
+  if (others.length) {
+    const names = others.slice(0, 3).map(({ file }) => file.name).join(", ");
+    leftOut = `Left out, as they are not images: ${names}${others.length > 3 ? ` and ${others.length - 3} more` : ""}.`;
+  }
+  return files.filter((each) => !others.includes(each));
+}
 
 const status = zone.querySelector("[role=status]");
 const [bar, message] = status.children;
@@ -80,14 +101,15 @@ let sending = false;
 
 async function send(found) {
   if (sending) return;
-  sending = true;
+  [sending, leftOut] = [true, ""];
   addEventListener("beforeunload", stayOnPage);
   status.hidden = bar.hidden = false;
   message.className = "muted small";
   let [sent, page] = [0];
   try {
-    const files = (await found).filter((each) => !isJunk(each));
-    if (!files.length) throw new Error("There were no files in what you chose.");
+    const chosen = (await found).filter((each) => !isJunk(each));
+    if (!chosen.length) throw new Error("There were no files in what you chose.");
+    const files = withoutOtherFiles(chosen);
     // Options must be there before the files that they apply to are read.
     const isOptions = ({ path }) => fileName(path) === "webrec.json";
     files.sort((one, other) => isOptions(other) - isOptions(one) || one.path.localeCompare(other.path, [], { numeric: true }));
@@ -98,6 +120,7 @@ async function send(found) {
       sent += lot.length;
     }
     removeEventListener("beforeunload", stayOnPage);
+    sessionStorage.setItem("left out", leftOut);
     location.assign(page);
   } catch (error) {
     removeEventListener("beforeunload", stayOnPage);
@@ -125,4 +148,19 @@ addEventListener("drop", (event) => {
   zone.classList.remove("over");
   send(dropped(event.dataTransfer));
 });
-addEventListener("pageshow", () => (status.hidden = true));
+addEventListener("paste", (event) => {
+  const files = [...event.clipboardData.files];
+  // A copied cell of a spreadsheet is both text and a picture; in a field, the text is meant.
+  if (!files.length || (event.target.closest?.("input, textarea") && event.clipboardData.types.includes("text/plain"))) return;
+  event.preventDefault();
+  // Browsers call every pasted picture image.png.
+  const stamp = new Date().toLocaleString("sv").replaceAll(":", ".");
+  const named = files.map((file) => (file.name === "image.png" ? new File([file], `Pasted ${stamp}.png`) : file));
+  send(named.map((file) => ({ path: file.name, file })));
+});
+addEventListener("pageshow", () => {
+  message.textContent = sessionStorage.getItem("left out") ?? "";
+  sessionStorage.removeItem("left out");
+  message.className = "muted small";
+  [status.hidden, bar.hidden] = [!message.textContent, true];
+});

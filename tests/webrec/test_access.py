@@ -10,7 +10,6 @@ from django.test import Client
 
 from tests.webrec.conftest import member
 from tests.webrec.world import SECRET, queries_made, routes, row_of, team_models
-from webrec.scenes.models import Scene
 from webrec.teams.models import Role, Team, Token
 from webrec.trash import deleting
 
@@ -26,7 +25,8 @@ LOWEST_ROLES = {
     r"\w+ /(teams|members|invitations|webhooks|deliveries)/": Role.OWNER,
     r"DELETE /catalogues/<pk>/$|POST /catalogues/<pk>/delete/": Role.OWNER,
     r"DELETE /(scenes|batches)/<pk>/$|POST /(scenes|batches)/<pk>/delete/": Role.EDITOR,
-    r"\w+ /(scenes|batches|recognitions)/": Role.REVIEWER,
+    r"POST /catalogues/<pk>/batches/": Role.REVIEWER,
+    r"\w+ /(scenes|batches|archives|recognitions)/": Role.REVIEWER,
     r"": Role.EDITOR,
 }
 
@@ -129,13 +129,10 @@ def test_a_role_too_low_gets_nothing(rows, role):
     assert faults == []
 
 
-def test_a_filter_or_a_move_cannot_reach_into_another_team(scene, outsider, client):
+def test_a_filter_cannot_reach_into_another_team(scene, outsider, client):
     theirs = outsider.memberships.get().team.catalogues.create(name="Theirs")
     client.force_login(outsider)
     assert client.get(f"/catalogues/{theirs.pk}/scenes/", {"batch": scene.batch_id}).status_code == 404
-    mine = Scene.objects.create(catalogue=theirs, batch=theirs.batches.create(name="Mine"))
-    client.patch(f"/api/v1/scenes/{mine.pk}/", {"batch": scene.batch_id}, "application/json")
-    assert list(scene.batch.scenes.all()) == [scene]
 
 
 def test_the_schema_is_valid_and_complete(tmp_path):

@@ -2,6 +2,7 @@ from typing import Any
 
 import django_filters
 from django.db.models import Prefetch, QuerySet
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
@@ -11,9 +12,11 @@ from rest_framework.response import Response
 
 from webrec.jobs import lifecycle
 from webrec.jobs.api import Waiting, wait_for
-from webrec.jobs.models import Job, Queue
+from webrec.jobs.models import Job
 from webrec.scenes import requesting, serializers
-from webrec.scenes.models import Batch, Candidate, Detection, Explanation, Recognition, Rejection, Scene
+from webrec.scenes.listing import SceneFilter
+from webrec.scenes.models import Candidate, Detection, Explanation, Recognition, Rejection, Scene
+from webrec.storing import file_response
 from webrec.teams.access import require_role, user_of
 from webrec.teams.api import TeamRowsViewSet
 from webrec.teams.models import Role
@@ -28,36 +31,14 @@ _WITH_RESULTS = _RECOGNITIONS.prefetch_related(
 )
 
 
-class BatchViewSet(mixins.CreateModelMixin, TeamRowsViewSet):
-    queryset = Batch.objects.order_by("-id")
-    serializer_class = serializers.BatchSerializer
-    filterset_fields = ("catalogue",)
-    writing_role = Role.REVIEWER
-
-    @extend_schema(request=serializers.MoreScenes, responses={201: serializers.SceneSummarySerializer(many=True)})
-    @action(detail=True, methods=["post"], pagination_class=None, filter_backends=[])
-    def scenes(self, request: Request, pk: str) -> Response:
-        """Add scenes, which are recognised in the queue for batches."""
-        batch, given = self.get_object(), self.validated(serializers.MoreScenes)
-        planned = requesting.plan(batch.catalogue, given["options"], user_of(request))
-        added = requesting.add_scenes(batch, given["images"], planned, Queue.BATCH)
-        scenes = Scene.objects.filter(pk__in=[scene.pk for scene in added]).select_related("recognition__job")
-        wait_for(Job.objects.filter(pk__in=scenes.values("recognition__job")), given["wait"])
-        return Response(serializers.SceneSummarySerializer(scenes.order_by("id"), many=True).data, status=201)
-
-
-class SceneFilter(django_filters.FilterSet):
-    catalogue = django_filters.NumberFilter()
-    batch = django_filters.NumberFilter()
-    state = django_filters.CharFilter("recognition__job__state")
-
-
 class SceneViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     queryset = Scene.objects.order_by("-id")
     filterset_class = SceneFilter
     writing_role = Role.REVIEWER
 
     def get_queryset(self) -> QuerySet[Any]:
+        if self.action in ("preview", "destroy"):
+            return super().get_queryset()
         recognitions = _RECOGNITIONS if self.action == "list" else _WITH_RESULTS
         return super().get_queryset().prefetch_related(Prefetch("recognition", recognitions))
 
@@ -73,6 +54,12 @@ class SceneViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
         [scene] = requesting.add_scenes(batch, [given["image"]], planned, lifecycle.single_queue_for(user))
         wait_for(Job.objects.filter(pk__in=scene.recognitions.values("job")), given["wait"])
         return Response(self.get_serializer(get_object_or_404(self.get_queryset(), pk=scene.pk)).data, status=201)
+
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    @action(detail=True)
+    def preview(self, request: Request, pk: str) -> FileResponse:
+        """The photo, upright and without metadata, once it has been recognised."""
+        return file_response(self.get_object().preview, "image/jpeg")
 
     def perform_destroy(self, instance: Any) -> None:
         require_role(user_of(self.request), instance, Role.EDITOR)

@@ -5,7 +5,14 @@ from django.db.models import Q
 
 from recognition.methods import METHODS
 from webrec.catalogue.models import Catalogue, Part
+from webrec.scenes.models import Batch
 from webrec.scenes.requesting import Options
+
+
+class BatchForm(forms.ModelForm[Batch]):
+    class Meta:
+        model = Batch
+        fields = ("name",)
 
 
 class OptionsForm(forms.Form):

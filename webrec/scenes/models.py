@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,44 @@ class Batch(TeamOwned):
 
     def get_absolute_url(self) -> str:
         return reverse("scenes", args=[self.catalogue_id], query={"batch": self.pk})
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Of its scenes, by status."""
+        self.count_scenes([self])
+        return self.counts
+
+    @staticmethod
+    def count_scenes(batches: Sequence["Batch"]) -> None:
+        """Fill in the `counts` of them all with one query."""
+        rows = Scene.objects.filter(batch__in=batches).values_list("batch", "status").annotate(count=models.Count("*"))
+        counted = {(batch, status): count for batch, status, count in rows}
+        for batch in batches:
+            batch.counts = {status: counted.get((batch.pk, status), 0) for status in Scene.Status.values}
+
+    @property
+    def size(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def signed_off(self) -> int:
+        return self.counts[Scene.Status.SIGNED_OFF]
+
+
+class Archive(TeamOwned):
+    """A ZIP of images for a batch."""
+
+    team_path = "batch__catalogue__team_id"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="archives")
+    name = models.CharField(max_length=NAME_LENGTH)
+    file = models.FileField(blank=True)  # until it is unpacked
+    index = models.ForeignKey(Index, models.CASCADE, related_name="+")
+    search = models.JSONField()  # the other fields that its scenes' recognitions start with
+    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
+    added = models.PositiveIntegerField(default=0)
+    skipped = models.PositiveIntegerField(default=0)
+    reasons = models.JSONField(default=list)  # for the first of those skipped
 
 
 class Scene(TeamOwned):
@@ -58,6 +97,7 @@ class Scene(TeamOwned):
         indexes = (
             models.Index(fields=["catalogue", "status", "lowest_score"]),
             models.Index(fields=["batch", "digest"]),
+            models.Index(fields=["batch", "status"]),
         )
 
     def __str__(self) -> str:
@@ -149,6 +189,7 @@ class Detection(TeamOwned):
 
     class Meta:
         ordering = ("id",)
+        indexes = (models.Index(fields=["part", "recognition"]),)
 
     @property
     def px_per_mm(self) -> float | None:

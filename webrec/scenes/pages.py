@@ -3,39 +3,16 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from webrec.catalogue.models import Catalogue
 from webrec.jobs import lifecycle
-from webrec.paging import page_of
 from webrec.responses import refuse_invalid
 from webrec.scenes import requesting
 from webrec.scenes.forms import OptionsForm
 from webrec.scenes.models import Explanation, Recognition, Scene
-from webrec.scenes.tags import for_tiles
 from webrec.storing import file_response
 from webrec.teams.access import fetch, require_role, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.pages import announce
-
-PAGE_SIZE = 20
-BATCHES_OFFERED = 200
-
-
-def scene_list(request: HttpRequest, pk: int) -> HttpResponse:
-    catalogue = fetch(request, Catalogue, pk)
-    chosen = request.GET.get("batch", "")
-    batch = get_object_or_404(catalogue.batches, pk=chosen) if chosen.isdecimal() else None
-    page = page_of(request, for_tiles((batch or catalogue).scenes.all()), PAGE_SIZE)
-    context = {
-        "catalogue": catalogue,
-        "tab": "scenes",
-        "page": page,
-        "batch": batch,
-        "batches": catalogue.batches.order_by("-id")[:BATCHES_OFFERED],
-        "busy": any(scene.recognition.job.unfinished for scene in page),
-        "has_parts": catalogue.parts.exists(),
-    }
-    return render(request, "scenes/list.html", context)
 
 
 def scene(request: HttpRequest, pk: int) -> HttpResponse:

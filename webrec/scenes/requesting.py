@@ -1,22 +1,29 @@
 """Asking for recognitions and explanations. The work itself is done by jobs."""
 
+import hashlib
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
 from django.core.files import File
 from django.db import transaction
+from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from recognition.errors import InputError
 from recognition.index import artefact_names
+from recognition.reading.files import MAX_FILE_BYTES
 from webrec.catalogue import training
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part
 from webrec.jobs import lifecycle
-from webrec.jobs.models import Job, Queue
+from webrec.jobs.models import UNFINISHED, Job, Queue, State
 from webrec.scenes.models import Batch, Explanation, Recognition, Scene
 from webrec.storing import Drafts
 from webrec.teams.models import User
+
+SCENES_IN_A_TRANSACTION = 200  # on SQLite, all other writers wait for it
 
 
 @dataclass(frozen=True)
@@ -36,10 +43,35 @@ class Plan:
     needs: list[Job]
     user: User | None
 
+    @property
+    def search(self) -> dict[str, Any]:
+        """The fields that its recognitions start with, but for the index."""
+        return {name: value for name, value in vars(self).items() if name not in ("index", "needs", "user")}
+
     def submit(self, scene: Scene, queue: Queue) -> Recognition:
-        team_id, page = scene.catalogue.team_id, scene.get_absolute_url()
-        job = lifecycle.submit("recognize", team_id, queue, f"Recognise {scene}", page, self.user, self.needs)
-        return scene.recognitions.create(index=self.index, method=self.method, only=self.only, job=job)
+        return self.submit_all([scene], queue)[0]
+
+    def submit_all(self, scenes: Sequence[Scene], queue: Queue) -> list[Recognition]:
+        team_id = self.index.catalogue.team_id
+        if queue == Queue.BATCH:
+            _refuse_a_long_backlog(team_id)
+        common: dict[str, Any] = {"task": "recognize", "team_id": team_id, "queue": queue}
+        wanted = [dict(common, title=f"Recognise {scene}", page=scene.get_absolute_url()) for scene in scenes]
+        if all(need.done for need in self.needs):
+            lifecycle.submit_all(jobs := [Job(created_by=self.user, **each) for each in wanted])
+        else:
+            jobs = [lifecycle.submit(user=self.user, needs=self.needs, **each) for each in wanted]
+        return Recognition.objects.bulk_create(
+            Recognition(scene=scene, job=job, index=self.index, **self.search)
+            for scene, job in zip(scenes, jobs, strict=True)
+        )
+
+
+def _refuse_a_long_backlog(team_id: int) -> None:
+    waiting = Job.objects.filter(state__in=(State.HELD, State.QUEUED), queue=Queue.BATCH)
+    limit = settings.MAX_SCENES_WAITING
+    if waiting.count() >= limit and waiting.filter(team=team_id).count() >= limit:  # the first reads only an index
+        raise InputError(f"The team has {limit:,} files waiting, which is the limit; send more when some are done.")
 
 
 def plan(catalogue: Catalogue, options: Options, user: User | None) -> Plan:
@@ -54,6 +86,12 @@ def plan(catalogue: Catalogue, options: Options, user: User | None) -> Plan:
     return Plan(index, options.method, sorted({part.pk for part in options.only}) or None, needs, user)
 
 
+def resume(index: Index, search: dict[str, Any], user: User | None) -> Plan:
+    """The plan whose `search` was stored."""
+    needs = training.request_artefacts(index, artefact_names(search["method"]), user)
+    return Plan(index=index, needs=needs, user=user, **search)
+
+
 def batch_of_the_day(catalogue: Catalogue) -> Batch:
     name = f"Single scenes, {timezone.localdate():%Y-%m-%d}"
     return catalogue.batches.filter(name=name).first() or catalogue.batches.create(name=name)
@@ -61,27 +99,74 @@ def batch_of_the_day(catalogue: Catalogue) -> Batch:
 
 def add_scenes(batch: Batch, images: Sequence[File[Any]], planned: Plan, queue: Queue) -> list[Scene]:
     with Drafts() as drafts:
-        scenes = [store_scene(batch, image, planned.user, drafts) for image in images]
+        scenes = [_described(batch, str(image.name), image, planned.user) for image in images]
+        for scene, image in zip(scenes, images, strict=True):
+            _store(scene, image, drafts)
         with transaction.atomic():
-            for scene in scenes:
-                scene.save()
-                recognize_again(scene, planned, queue)
+            _show_new_recognitions(Scene.objects.bulk_create(scenes), planned, queue)
     return scenes
 
 
-def store_scene(batch: Batch, image: File[Any], user: User | None, drafts: Drafts) -> Scene:
-    """An unsaved row."""
-    file = drafts.store(batch.catalogue.folder("scenes"), "", image)
-    return Scene(catalogue=batch.catalogue, batch=batch, name=str(image.name)[:NAME_LENGTH], file=file, created_by=user)
+def add_folder(batch: Batch, files: Sequence[tuple[str, File[Any]]], planned: Plan) -> list[Scene]:
+    """Images by path. Those that the batch has already are not added again, so an upload can simply be repeated."""
+    scenes = [_described(batch, path, image, planned.user) for path, image in files]
+    earlier = batch.scenes.filter(digest__in=[scene.digest for scene in scenes])
+    known = {(scene.path, scene.digest): scene for scene in earlier}
+    with Drafts() as drafts:
+        for scene, (_, image) in zip(scenes, files, strict=True):
+            if known.setdefault((scene.path, scene.digest), scene) is scene:
+                _store(scene, image, drafts)
+        with transaction.atomic():
+            new = Scene.objects.bulk_create(scene for scene in scenes if scene.file)
+            _show_new_recognitions(new, planned, Queue.BATCH)
+    return [known[scene.path, scene.digest] for scene in scenes]
+
+
+def _described(batch: Batch, path: str, image: File[Any], user: User | None) -> Scene:
+    """An unsaved row. Its path can lead nowhere but down, since exports use it."""
+    if image.size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES / 1e6:,.0f} MB; scale it down.")
+    steps = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
+    *folders, name = [step for step in steps if step.strip(". ")] or ["scene"]
+    digest = hashlib.sha256()
+    for chunk in image.chunks():
+        digest.update(chunk)
+    return Scene(
+        catalogue=batch.catalogue,
+        batch=batch,
+        folder="/".join(folders),
+        name=name[:NAME_LENGTH],
+        digest=digest.hexdigest(),
+        created_by=user,
+    )
+
+
+def _store(scene: Scene, image: File[Any], drafts: Drafts) -> None:
+    scene.file = drafts.store(scene.catalogue.folder("scenes"), "", image)
+
+
+def recognize_again(scene: Scene, planned: Plan, queue: Queue) -> Recognition:
+    """The scene shows the new recognition from now on, and keeps the earlier ones."""
+    return _show_new_recognitions([scene], planned, queue)[0]
+
+
+def recognize_batch(batch: Batch, planned: Plan) -> int:
+    """All its scenes that are not signed off, and that do not wait for a result already."""
+    scenes = batch.scenes.exclude(status=Scene.Status.SIGNED_OFF).exclude(recognition__job__state__in=UNFINISHED)
+    chosen = list(scenes.only("name", "batch").order_by("id"))
+    for start in range(0, len(chosen), SCENES_IN_A_TRANSACTION):
+        _show_new_recognitions(chosen[start : start + SCENES_IN_A_TRANSACTION], planned, Queue.BATCH)
+    return len(chosen)
 
 
 @transaction.atomic(savepoint=False)
-def recognize_again(scene: Scene, planned: Plan, queue: Queue) -> Recognition:
-    """The scene shows the new recognition from now on, and keeps the earlier ones."""
-    scene.recognition = recognition = planned.submit(scene, queue)
-    scene.lowest_score = None
-    scene.save(update_fields=["recognition", "lowest_score"])
-    return recognition
+def _show_new_recognitions(scenes: Sequence[Scene], planned: Plan, queue: Queue) -> list[Recognition]:
+    recognitions = planned.submit_all(scenes, queue)
+    for scene, recognition in zip(scenes, recognitions, strict=True):
+        scene.recognition, scene.lowest_score = recognition, None
+    made = Recognition.objects.filter(scene=OuterRef("pk")).order_by("-id").values("pk")[:1]
+    Scene.objects.filter(pk__in=[scene.pk for scene in scenes]).update(recognition=Subquery(made), lowest_score=None)
+    return recognitions
 
 
 @transaction.atomic

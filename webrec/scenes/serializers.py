@@ -5,7 +5,7 @@ from rest_framework import serializers
 from recognition.methods import METHODS
 from webrec.catalogue.models import Catalogue, Index, Part
 from webrec.jobs.api import JobSerializer, Waiting
-from webrec.scenes.models import Batch, Candidate, Detection, Explanation, Recognition, Rejection, Scene
+from webrec.scenes.models import Archive, Batch, Candidate, Detection, Explanation, Recognition, Rejection, Scene
 from webrec.scenes.requesting import Options
 from webrec.teams.api import TeamRowField
 
@@ -13,10 +13,25 @@ from webrec.teams.api import TeamRowField
 class BatchSerializer(serializers.ModelSerializer[Batch]):
     catalogue = TeamRowField(queryset=Catalogue.objects.all())
     page = serializers.CharField(source="get_absolute_url", read_only=True)
+    counts = serializers.DictField(child=serializers.IntegerField(), read_only=True, help_text="Scenes by status.")
 
     class Meta:
         model = Batch
-        fields = ("id", "catalogue", "name", "created_at", "page")
+        fields = ("id", "catalogue", "name", "counts", "created_at", "page")
+
+    def validate_catalogue(self, catalogue: Catalogue) -> Catalogue:
+        if self.instance and self.instance.catalogue != catalogue:
+            raise serializers.ValidationError("A batch cannot move to another catalogue.")
+        return catalogue
+
+
+class ArchiveSerializer(serializers.ModelSerializer[Archive]):
+    job = JobSerializer()
+    reasons = serializers.ListField(child=serializers.CharField(), help_text="For the first files that were skipped.")
+
+    class Meta:
+        model = Archive
+        fields = ("id", "batch", "name", "job", "added", "skipped", "reasons")
 
 
 class CandidateSerializer(serializers.ModelSerializer[Candidate]):
@@ -78,8 +93,8 @@ class SceneSummarySerializer(serializers.ModelSerializer[Scene]):
     class Meta:
         model = Scene
         fields = (
-            *("id", "catalogue", "batch", "name", "width", "height"),
-            *("status", "assignee", "created_at", "page", "recognition"),
+            *("id", "catalogue", "batch", "folder", "name", "width", "height"),
+            *("status", "lowest_score", "assignee", "created_by", "created_at", "page", "recognition"),
         )
 
 
@@ -118,6 +133,20 @@ class NewScene(Searching):
 
 class MoreScenes(Searching):
     images = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+    paths = serializers.ListField(
+        child=serializers.CharField(max_length=2000), default=list, help_text="Each image's path within its folder."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        paths = attrs["paths"] or [image.name for image in attrs["images"]]
+        if len(paths) != len(attrs["images"]):
+            raise serializers.ValidationError({"paths": ["Give one path for each image, or none."]})
+        return super().validate(attrs | {"paths": paths})
+
+
+class NewArchive(Searching):
+    batch = TeamRowField(queryset=Batch.objects.all())
+    file = serializers.FileField()
 
 
 class NewRecognition(Searching):

@@ -1,6 +1,6 @@
 from webrec.jobs.running import Attempt, task
-from webrec.scenes import recognizing
-from webrec.scenes.models import Explanation, Recognition
+from webrec.scenes import recognizing, unpacking
+from webrec.scenes.models import Archive, Explanation, Recognition
 
 
 @task("recognize")
@@ -12,3 +12,8 @@ def recognize(attempt: Attempt) -> None:
 @task("explain")
 def explain(attempt: Attempt) -> None:
     recognizing.run_explanation(Explanation.objects.get(job=attempt.job), attempt)
+
+
+@task("unpack-scenes")
+def unpack(attempt: Attempt) -> None:
+    unpacking.unpack(Archive.objects.get(job=attempt.job), attempt)

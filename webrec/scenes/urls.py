@@ -1,10 +1,15 @@
 from django.urls import path
 
-from webrec.scenes import camera, pages
+from webrec.scenes import camera, lists, pages
 
 urlpatterns = [
     path("camera/", camera.camera, name="camera"),
-    path("catalogues/<int:pk>/scenes/", pages.scene_list, name="scenes"),
+    path("catalogues/<int:pk>/scenes/", lists.scene_list, name="scenes"),
+    path("catalogues/<int:pk>/part-names/", lists.part_names, name="part-names"),
+    path("catalogues/<int:pk>/batches/", lists.batch_list, name="batches"),
+    path("batches/<int:pk>/rename/", lists.rename_batch, name="rename-batch"),
+    path("batches/<int:pk>/recognize/", lists.recognize_batch, name="recognize-batch"),
+    path("batches/<int:pk>/delete/", lists.delete_batch, name="delete-batch"),
     path("scenes/<int:pk>/", pages.scene, name="scene"),
     path("scenes/<int:pk>/preview.jpg", pages.preview, name="scene-preview"),
     path("scenes/<int:pk>/thumbnail.jpg", pages.thumbnail, name="scene-thumbnail"),

@@ -1,0 +1,55 @@
+"""Finding scenes, for the pages, the API and exports alike."""
+
+from typing import Any
+
+import django_filters
+from django.apps import apps
+from django.db.models import Q, QuerySet
+
+from webrec.catalogue.models import Part
+from webrec.jobs.models import State
+from webrec.scenes.models import Detection, Scene
+
+
+class SceneFilter(django_filters.FilterSet):
+    catalogue = django_filters.NumberFilter()
+    batch = django_filters.NumberFilter()
+    q = django_filters.CharFilter("name", "icontains", help_text="A piece of the file's name.")
+    part = django_filters.NumberFilter(method="with_part", help_text="It lies in the scene, by people's verdicts too.")
+    part_name = django_filters.CharFilter(method="with_part_named", help_text="As `part`, by name or part number.")
+    min_score = django_filters.NumberFilter("lowest_score", "gte", help_text="Every detection scores at least this.")
+    max_score = django_filters.NumberFilter(
+        "lowest_score", "lt", help_text="Some detection scores less. An unknown object counts as 0."
+    )
+    status = django_filters.ChoiceFilter(choices=Scene.Status.choices)
+    state = django_filters.ChoiceFilter(method="in_state", choices=State.choices, help_text="Of its recognition.")
+    assignee = django_filters.NumberFilter()
+    created_by = django_filters.NumberFilter()
+    person = django_filters.NumberFilter(method="with_person", help_text="They added it, have it or worked on it.")
+
+    def with_part(self, scenes: QuerySet[Scene], name: str, part: Any) -> QuerySet[Scene]:
+        return _holding(scenes, Part.objects.filter(pk=part))
+
+    def with_part_named(self, scenes: QuerySet[Scene], name: str, text: str) -> QuerySet[Scene]:
+        return _holding(scenes, Part.objects.filter(Q(name__iexact=text) | Q(number__iexact=text)))
+
+    def in_state(self, scenes: QuerySet[Scene], name: str, state: str) -> QuerySet[Scene]:
+        return scenes.filter(recognition__job__state=state)
+
+    def with_person(self, scenes: QuerySet[Scene], name: str, user: Any) -> QuerySet[Scene]:
+        worked_on = _reviews("Event").filter(actor=user).values("scene")
+        return scenes.filter(Q(assignee=user) | Q(created_by=user) | Q(pk__in=worked_on))
+
+
+def _holding(scenes: QuerySet[Scene], named: QuerySet[Part]) -> QuerySet[Scene]:
+    ids = list(named.values_list("pk", flat=True))
+    ids += Part.objects.filter(merged_into__in=ids).values_list("pk", flat=True)
+    judged = _reviews("Annotation").filter(detection__part__in=ids, state__in=("present", "absent"))
+    found = Detection.objects.filter(part__in=ids).exclude(pk__in=judged.values("detection"))
+    confirmed = _reviews("Annotation").filter(part__in=ids, state="present")
+    return scenes.filter(Q(recognition__in=found.values("recognition")) | Q(pk__in=confirmed.values("scene")))
+
+
+def _reviews(model: str) -> QuerySet[Any]:
+    """By name, since that app builds on this one."""
+    return apps.get_model("review", model).objects.all()
