@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "webrec.catalogue",
     "webrec.scenes",
     "webrec.review",
+    "webrec.orders",
     "webrec.demo",
 ]
 MIDDLEWARE = [

@@ -4,6 +4,7 @@ from rest_framework.routers import DefaultRouter
 
 from webrec.catalogue.api import catalogues, indexes, parts, uploads
 from webrec.jobs import api as jobs
+from webrec.orders import api as orders
 from webrec.reference import reference
 from webrec.scenes import api as scenes
 from webrec.scenes import batch_api
@@ -28,6 +29,8 @@ router.register("archives", batch_api.ArchiveViewSet, "archive")
 router.register("scenes", scenes.SceneViewSet, "scene")
 router.register("recognitions", scenes.RecognitionViewSet, "recognition")
 router.register("detections", scenes.DetectionViewSet, "detection")
+router.register("orders", orders.OrderViewSet, "order")
+router.register("order-photos", orders.OrderPhotoViewSet, "order-photo")
 router.register("jobs", jobs.JobViewSet, "job")
 router.register("trash", trash.DeletionViewSet, "deletion")
 
@@ -40,6 +43,7 @@ urlpatterns = [
     path("", include("webrec.trash.urls")),
     path("", include("webrec.catalogue.urls")),
     path("", include("webrec.scenes.urls")),
+    path("", include("webrec.orders.urls")),
     path("", include("webrec.panels.urls")),
 ]
 

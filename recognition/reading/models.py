@@ -4,6 +4,8 @@ import io
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -79,12 +81,12 @@ def read_parts(
     progress: Progress = no_progress,
     on_warning: Callable[[str], None] | None = None,
 ) -> list[Part]:
-    """The parts in a folder or ZIP of model files, named as `part_names` says. `webrec.json` holds import options.
+    """The parts in a model file, or a folder or ZIP of them, named as `part_names` says. `webrec.json` holds options.
 
     A file that cannot be read raises an InputError, unless `on_error` is there to take it.
     """
     found: dict[tuple[str, str], list[Outline]] = {}  # by name and by the file or folder that gave it
-    with open_bundle(folder) as members:
+    with _open_models(Path(folder)) as members:
         files = [member for member in members if is_model_file(member.path)]
         if not files:
             raise InputError(f"{folder}: there are no model files in it; add a drawing or an image of each part")
@@ -110,6 +112,12 @@ def read_parts(
     return [
         Part(name if uses[name] == 1 else f"{name} ({origin})", tuple(views)) for (name, origin), views in found.items()
     ]
+
+
+def _open_models(path: Path) -> AbstractContextManager[list[Member]]:
+    if path.is_file() and is_model_file(path.name):
+        return nullcontext([Member(path.name, partial(read_bytes, path))])
+    return open_bundle(path)
 
 
 def stored_options(members: Iterable[Member]) -> Callable[[str], ImportOptions]:

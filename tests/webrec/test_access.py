@@ -27,6 +27,8 @@ LOWEST_ROLES = {
     r"DELETE /(scenes|batches)/<pk>/$|POST /(scenes|batches)/<pk>/delete/": Role.EDITOR,
     r"POST /catalogues/<pk>/batches/": Role.REVIEWER,
     r"\w+ /(scenes|batches|archives|recognitions)/": Role.REVIEWER,
+    r"DELETE /orders/<pk>/$|POST /orders/<pk>/delete/": Role.EDITOR,
+    r"\w+ /(orders|order-photos|catalogues/<pk>/orders)/": Role.REVIEWER,
     r"": Role.EDITOR,
 }
 

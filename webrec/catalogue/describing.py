@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
+from recognition.reading.tables import folded
 from webrec.catalogue import editing, tables
-from webrec.catalogue.editing import folded
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, SourceFile, TableRow, View
 from webrec.jobs.running import Attempt
 

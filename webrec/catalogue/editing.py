@@ -1,6 +1,5 @@
 """Changes to parts. Those that alter what training would learn take a new version of the catalogue."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,12 +9,8 @@ from django.db.models.functions import Coalesce, Now
 
 from recognition.errors import InputError
 from recognition.reading.options import ImportOptions
+from recognition.reading.tables import folded
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, Revision, SourceFile, Tag, View
-
-
-def folded(text: str) -> str:
-    """The form in which names are compared and searched."""
-    return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
 def create_part(catalogue: Catalogue, name: str, cover: Revision) -> Part:

@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 
 from recognition.reading import bundles, images, models
 from recognition.reading.options import ImportOptions
+from recognition.reading.tables import TABLE_SUFFIXES
 from webrec.catalogue.models import SourceFile, Upload, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue
@@ -25,7 +26,6 @@ TASKS: dict[str, str] = {
     Kind.ARCHIVE: "unpack",
     Kind.TABLE: "read-table",
 }
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xls"})
 QUICK_DRAWING_BYTES = 1_000_000  # a larger one could hold up someone's scene
 
 

@@ -3,6 +3,7 @@
 import click
 
 from webrec.cli.backup import backup, restore
+from webrec.cli.order import order
 from webrec.cli.outline import outline
 from webrec.cli.password import password
 from webrec.cli.recognize import recognize
@@ -17,6 +18,7 @@ def main() -> None:
     """Find flat parts in photos."""
 
 
+main.add_command(order)
 main.add_command(outline)
 main.add_command(password)
 main.add_command(recognize)

@@ -37,20 +37,28 @@ class _Centred:
         shapely.prepare(edge)
         return edge
 
-    def lies_on(self, other: "_Centred") -> bool:
+    def lies_on(self, other: "_Centred", reversible: bool) -> bool:
         points = np.concatenate(self.rings)
         anchor = self.landmarks[np.abs(self.landmarks).argmax()]
         misfits = np.abs(np.abs(other.landmarks) - abs(anchor))
         targets = other.landmarks[np.argsort(misfits)[: min(_MOST_TURNS, (misfits < self.slack).sum())]]
         for target in targets:
-            for moved in (points * target / anchor, points.conj() * target / anchor.conjugate()):
+            for moved in [points * target / anchor, points.conj() * target / anchor.conjugate()][: 1 + reversible]:
                 if other.has_on_edge(moved[:: max(1, len(moved) // 12)]) and other.has_on_edge(moved):
                     return True
         return False
 
+    def matches(self, other: "_Centred", reversible: bool = True) -> bool:
+        alike = len(self.rings) == len(other.rings) and abs(other.shape.length / self.shape.length - 1) < 4 * _TOLERANCE
+        return alike and self.lies_on(other, reversible) and other.lies_on(self, reversible)
+
     def has_on_edge(self, points: np.ndarray) -> bool:
         points = points + self.centre
         return bool(shapely.dwithin(self.edge, shapely.points(points.real, points.imag), self.slack).all())
+
+
+def identical(one: shapely.Polygon, other: shapely.Polygon, reversible: bool) -> bool:
+    return _Centred(one).matches(_Centred(other), reversible)
 
 
 def group_identical(shapes: Sequence[shapely.Polygon]) -> list[list[int]]:
@@ -63,8 +71,7 @@ def group_identical(shapes: Sequence[shapely.Polygon]) -> list[list[int]]:
         low = bisect_left(known, shape.area - margin, key=lambda entry: entry[0])
         high = bisect_right(known, shape.area + margin, key=lambda entry: entry[0])
         for _, old, group in known[low:high]:
-            alike = len(old.rings) == len(new.rings) and abs(old.shape.length / shape.length - 1) < 4 * _TOLERANCE
-            if alike and new.lies_on(old) and old.lies_on(new):
+            if new.matches(old):
                 group.append(number)
                 break
         else:

@@ -1,0 +1,1 @@
+"""Orders: lists of parts and quantities, checked against photos."""

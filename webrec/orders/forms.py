@@ -1,0 +1,48 @@
+from typing import Any
+
+from django import forms
+
+from recognition.errors import InputError
+from recognition.orders.reading import MAX_QUANTITY, SHEET_SUFFIXES
+from recognition.reading.tables import TABLE_SUFFIXES
+from webrec.catalogue.models import NAME_LENGTH, Catalogue
+from webrec.orders import lines
+from webrec.orders.models import Order
+
+
+class OrderForm(forms.Form):
+    name = forms.CharField(max_length=NAME_LENGTH, required=False)
+    text = forms.CharField(
+        label="Parts",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 8, "placeholder": "4 x Bracket\n12 x 00417"}),
+        help_text="A quantity and a part's name or number on each line. Cells pasted from a spreadsheet work too.",
+    )
+    file = forms.FileField(
+        label="Or a file",
+        required=False,
+        widget=forms.FileInput({"accept": ",".join(sorted({*TABLE_SUFFIXES, *SHEET_SUFFIXES, ".txt"}))}),
+        help_text="A CSV or XLSX table with a quantity column, or a nested sheet as DXF or SVG.",
+    )
+
+    def __init__(self, catalogue: Catalogue, order: Order | None, data: Any, files: Any) -> None:
+        super().__init__(data, files, initial={"name": order.name, "text": lines.as_text(order)} if order else None)
+        self.catalogue, self.order = catalogue, order
+
+    def clean(self) -> None:
+        text, file = self.cleaned_data.get("text", ""), self.cleaned_data.get("file")
+        if self.errors:
+            return
+        if file and text.split() and text.split() != self.initial.get("text", "").split():
+            raise forms.ValidationError("Either type the parts or choose a file.")
+        try:
+            self.wanted = lines.read_lines(self.catalogue, text, file, self.order)
+        except InputError as error:
+            message = str(error) if file else str(error)[:1].upper() + str(error)[1:]
+            self.add_error("file" if file else "text", f"{message}.")
+
+
+class StackForm(forms.Form):
+    piece = forms.CharField()
+    quantity = forms.IntegerField(min_value=1, max_value=MAX_QUANTITY)

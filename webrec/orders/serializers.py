@@ -1,0 +1,143 @@
+from collections import Counter
+from typing import Any
+
+from rest_framework import serializers
+
+from recognition.orders import reading
+from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
+from webrec.jobs.api import Waiting
+from webrec.orders import lines
+from webrec.orders.checking import Check
+from webrec.orders.models import Line, Order, Photo
+from webrec.scenes.models import Scene
+from webrec.teams.api import TeamRowField
+
+
+class OrderLineSerializer(serializers.ModelSerializer[Line]):
+    part = serializers.IntegerField(source="part_id", min_value=1, max_value=2**63 - 1)
+    quantity = serializers.IntegerField(min_value=1, max_value=reading.MAX_QUANTITY)
+
+    class Meta:
+        model = Line
+        fields = ("part", "quantity")
+
+
+class OrderPhotoSerializer(serializers.ModelSerializer[Photo]):
+    page = serializers.CharField(source="get_absolute_url")
+
+    class Meta:
+        model = Photo
+        fields = ("id", "order", "scene", "page")
+
+
+class OrderSerializer(serializers.ModelSerializer[Order]):
+    lines = OrderLineSerializer(many=True)
+    photos = OrderPhotoSerializer(many=True)
+    warnings = serializers.ListField(child=serializers.CharField())
+    page = serializers.CharField(source="get_absolute_url")
+
+    class Meta:
+        model = Order
+        fields = ("id", "catalogue", "name", "may_overlap", "warnings", "created_at", "page", "lines", "photos")
+
+
+class OrderChange(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=NAME_LENGTH, required=False)
+    may_overlap = serializers.BooleanField(
+        required=False, allow_null=True, help_text="False if no piece is in two photos."
+    )
+    lines = OrderLineSerializer(many=True, required=False)
+    text = serializers.CharField(required=False, help_text="In place of `lines`: `4 x Bracket` on each line.")
+    file = serializers.FileField(required=False, help_text="In place of `lines`: a table or a nested sheet.")
+
+
+class NewOrder(OrderChange):
+    catalogue = TeamRowField(queryset=Catalogue.objects.all())
+
+
+def wanted_in(given: dict[str, Any], catalogue: Catalogue, order: Order | None = None) -> reading.Order | None:
+    """What a validated OrderChange asks for, if it says."""
+    ways = given.keys() & {"lines", "text", "file"}
+    if len(ways) > 1 or not (ways or order):
+        raise serializers.ValidationError({"lines": ["Give one of lines, text and file."]})
+    if "lines" not in ways:
+        return lines.read_lines(catalogue, given.get("text", ""), given.get("file"), order) if ways else None
+    quantities: Counter[str] = Counter()
+    for line in given["lines"]:
+        quantities[str(line["part_id"])] += line["quantity"]
+    wanted = reading.checked(quantities)
+    known = map(str, Part.objects.filter(catalogue=catalogue, pk__in=list(wanted)).values_list("pk", flat=True))
+    if strangers := wanted.keys() - set(known):
+        raise serializers.ValidationError({"lines": [f"The catalogue has no part with the id {min(strangers)}."]})
+    return reading.Order(wanted)
+
+
+class MorePhotos(Waiting):
+    images = serializers.ListField(child=serializers.FileField(), required=False)
+    scenes = TeamRowField(queryset=Scene.objects.all(), many=True, required=False, help_text="Scenes that exist.")
+
+
+class Retake(Waiting):
+    image = serializers.FileField()
+
+
+class TypedStack(serializers.Serializer[Any]):
+    piece = serializers.CharField(help_text="Its `key` in the order's count.")
+    quantity = serializers.IntegerField(min_value=1, max_value=reading.MAX_QUANTITY)
+
+
+class OverlapDecision(serializers.Serializer[Any]):
+    other = TeamRowField(queryset=Photo.objects.all())
+    same = serializers.BooleanField()
+
+
+class OrderTotals(serializers.Serializer[Any]):
+    ordered = serializers.IntegerField()
+    present = serializers.IntegerField(help_text="Less the surplus.")
+    missing = serializers.IntegerField()
+    surplus = serializers.IntegerField()
+    unknown = serializers.IntegerField()
+
+
+class CountedLine(serializers.Serializer[Any]):
+    part = serializers.IntegerField(source="part.pk")
+    name = serializers.CharField(source="part.name")
+    ordered = serializers.IntegerField(source="line.ordered")
+    present = serializers.IntegerField(source="line.present")
+    missing = serializers.IntegerField(source="line.missing")
+    surplus = serializers.IntegerField(source="line.surplus")
+    assumed = serializers.IntegerField(source="line.assumed", help_text="Told from lookalikes only by the order.")
+    undecided = serializers.IntegerField(source="line.undecided", help_text="May be another of the order's parts.")
+    faulty = serializers.IntegerField(source="line.faulty", help_text="Failed the check against the drawing.")
+
+
+class CountedPiece(serializers.Serializer[Any]):
+    key = serializers.CharField(source="finding.key")
+    centre = serializers.ListField(source="finding.centre", child=serializers.FloatField())
+    part = serializers.IntegerField(source="piece.part", allow_null=True)
+    quantity = serializers.IntegerField(source="typed")
+    counted_as = serializers.ChoiceField(["counted", "surplus", "doubtful", "unknown", "repeat"], source="role")
+
+
+class CountedPhoto(serializers.Serializer[Any]):
+    id = serializers.IntegerField(source="photo.pk")
+    scene = serializers.IntegerField(source="photo.scene_id")
+    pieces = CountedPiece(many=True)
+
+
+class PhotoOverlap(serializers.Serializer[Any]):
+    first = serializers.IntegerField(source="first.pk")
+    second = serializers.IntegerField(source="second.pk")
+    pieces = serializers.IntegerField(source="count")
+    judged = serializers.ChoiceField(["same", "possible", "different"], source="state")
+
+
+class CountSerializer(serializers.Serializer[Check]):
+    order = serializers.IntegerField(source="order.pk")
+    outcome = serializers.ChoiceField(["complete", "incomplete", "to-check"], source="tally.state")
+    busy = serializers.BooleanField(help_text="A photo is still being recognised.")
+    totals = OrderTotals(source="tally.totals")
+    doubts = serializers.ListField(source="tally.doubts", child=serializers.CharField())
+    lines = CountedLine(source="rows", many=True)
+    overlaps = PhotoOverlap(source="sharings", many=True)
+    photos = CountedPhoto(source="marked_photos", many=True)
