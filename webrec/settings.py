@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "webrec.teams",
     "webrec.jobs",
     "webrec.trash",
+    "webrec.webhooks",
     "webrec.catalogue",
     "webrec.scenes",
     "webrec.review",

@@ -10,6 +10,7 @@ from webrec.scenes import api as scenes
 from webrec.scenes import batch_api
 from webrec.teams import endpoints as teams
 from webrec.trash import api as trash
+from webrec.webhooks import api as webhooks
 
 router = DefaultRouter()
 router.include_format_suffixes = False
@@ -17,6 +18,8 @@ router.register("teams", teams.TeamViewSet, "team")
 router.register("members", teams.MemberViewSet, "member")
 router.register("invitations", teams.InvitationViewSet, "invitation")
 router.register("tokens", teams.TokenViewSet, "token")
+router.register("webhooks", webhooks.WebhookViewSet, "webhook")
+router.register("deliveries", webhooks.DeliveryViewSet, "delivery")
 router.register("catalogues", catalogues.CatalogueViewSet, "catalogue")
 router.register("uploads", uploads.UploadViewSet, "upload")
 router.register("files", uploads.SourceFileViewSet, "file")
@@ -41,6 +44,7 @@ urlpatterns = [
     path("", include("webrec.teams.urls")),
     path("", include("webrec.jobs.urls")),
     path("", include("webrec.trash.urls")),
+    path("", include("webrec.webhooks.urls")),
     path("", include("webrec.catalogue.urls")),
     path("", include("webrec.scenes.urls")),
     path("", include("webrec.orders.urls")),

@@ -19,7 +19,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 PUBLIC = r"/(healthz|sign-in/|sign-out/|forgotten-password/|(first-account|join|reset-password)/<.*)"
 # The lowest role for "METHOD /path/", without /api/v1. The first pattern that matches its start counts.
 LOWEST_ROLES = {
-    r"GET /(invitations|webhooks|deliveries)/": Role.OWNER,
+    r"GET /(invitations|webhooks|deliveries|teams/<pk>/webhooks)/": Role.OWNER,
     r"GET /(catalogues/<pk>/(settings|export)|exports)/": Role.EDITOR,
     r"GET ": Role.VIEWER,
     r"\w+ /(teams|members|invitations|webhooks|deliveries)/": Role.OWNER,

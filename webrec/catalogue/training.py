@@ -23,6 +23,8 @@ from webrec.jobs.models import UNFINISHED, Job, Queue
 from webrec.jobs.running import Attempt
 from webrec.storing import local_path
 from webrec.teams.models import User
+from webrec.webhooks.announcing import announce
+from webrec.webhooks.models import Event
 
 # In a larger catalogue, the methods that `auto` does not run could train for hours, so they wait to be asked for.
 MAX_PARTS_FOR_ALL_METHODS = 200
@@ -121,6 +123,8 @@ def _activate_if_ready(index: Index) -> None:
         active = index.catalogue.active_index
         if active is None or active.number < index.number:
             Catalogue.objects.filter(pk=index.catalogue_id).update(active_index=index)
+        facts = {"catalogue": index.catalogue_id, "index": index.pk, "number": index.number, "parts": index.part_count}
+        announce(index.catalogue.team_id, Event.TRAINING_FINISHED, **facts, page=index.get_absolute_url())
 
 
 def pinned_parts(index: Index) -> list[outlines.Part]:

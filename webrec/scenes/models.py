@@ -111,6 +111,12 @@ class Scene(TeamOwned):
         return f"{self.folder}/{self.name}" if self.folder else self.name
 
     @property
+    def identity(self) -> dict[str, Any]:
+        """How messages to other systems name it."""
+        ids = {"catalogue": self.catalogue_id, "batch": self.batch_id, "scene": self.pk}
+        return ids | {"name": self.name, "page": self.get_absolute_url()}
+
+    @property
     def view_box(self) -> str:
         """Pixel centres lie on whole numbers."""
         return f"-0.5 -0.5 {self.width} {self.height}"

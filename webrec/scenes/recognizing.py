@@ -12,6 +12,8 @@ from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
 from webrec.scenes.models import Candidate, Detection, Explanation, Recognition, Rejection, Scene
 from webrec.storing import opened
+from webrec.webhooks.announcing import announce
+from webrec.webhooks.models import Event
 
 _COPIED_FIELDS = (
     *("outline", "centre", "score", "transform", "angle", "scale", "mirrored", "visible", "residual"),
@@ -29,6 +31,9 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
     with attempt.finishing():
         Scene.objects.filter(pk=scene.pk).update(**pictures)
         _record(recognition, result, index.revisions)
+        counts = {"found": recognition.found, "doubts": recognition.doubts, "failed": recognition.failed}
+        facts = scene.identity | counts | {"recognition": recognition.pk, "job": recognition.job_id}
+        announce(scene.catalogue.team_id, Event.RECOGNITION_FINISHED, **facts)
 
 
 def run_explanation(explanation: Explanation, attempt: Attempt) -> None:

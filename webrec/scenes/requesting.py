@@ -55,12 +55,9 @@ class Plan:
         team_id = self.index.catalogue.team_id
         if queue == Queue.BATCH:
             _refuse_a_long_backlog(team_id)
-        common: dict[str, Any] = {"task": "recognize", "team_id": team_id, "queue": queue}
-        wanted = [dict(common, title=f"Recognise {scene}", page=scene.get_absolute_url()) for scene in scenes]
-        if all(need.done for need in self.needs):
-            lifecycle.submit_all(jobs := [Job(created_by=self.user, **each) for each in wanted])
-        else:
-            jobs = [lifecycle.submit(user=self.user, needs=self.needs, **each) for each in wanted]
+        common = {"task": "recognize", "team_id": team_id, "queue": queue, "created_by": self.user}
+        jobs = [Job(title=f"Recognise {scene}", page=scene.get_absolute_url(), **common) for scene in scenes]
+        lifecycle.submit_all(jobs, self.needs)
         return Recognition.objects.bulk_create(
             Recognition(scene=scene, job=job, index=self.index, **self.search)
             for scene, job in zip(scenes, jobs, strict=True)
