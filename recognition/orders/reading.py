@@ -95,7 +95,8 @@ def _from_table(content: bytes, directory: Directory) -> Order:
         if not any(map(directory.matches, texts)):
             if any(folded(cell).rstrip(":") in _TOTALS for cell in cells.values()):
                 return None
-            if len(cells) == 1 and "quantity" not in cells:
+            has_number = any(map(str.isdecimal, cells.get("quantity", "")))
+            if not has_number and (len(cells) == 1 or not texts):  # a remark, or units under the headings
                 notes.extend(f"“{text[:80]}”" for text in texts)
                 return None
         if not texts:

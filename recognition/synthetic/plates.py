@@ -6,9 +6,9 @@ import shapely
 from recognition.synthetic.drafting import Rng, bar, disc, largest, on_circle, rounded
 
 
-def draw_plate(rng: Rng) -> shapely.Polygon:
-    blanks = (_bracket, _lever, _gusset, _gasket, _panel)
-    shape = blanks[rng.integers(len(blanks))](rng)
+def draw_plate(rng: Rng, kind: str | None = None) -> shapely.Polygon:
+    blanks = {"bracket": _bracket, "lever": _lever, "gusset": _gusset, "gasket": _gasket, "panel": _panel}
+    shape = blanks[kind or list(blanks)[rng.integers(len(blanks))]](rng)
     for _ in range(rng.integers(2, 5)):
         shape = (notch if rng.random() < 0.6 else _add_tab)(rng, shape, rng.uniform(0.07, 0.17))
     shape = rounded(shape, rng.choice([0, 0.015, 0.03, 0.04]))

@@ -16,9 +16,9 @@ Maker = Callable[[Rng], Outline]
 DIAMETER = 100.0  # of the smallest circle round the shape
 
 
-def plate(rng: Rng) -> Outline:
-    """A laser-cut bracket, lever, gusset, gasket or panel."""
-    return _standard(plates.draw_plate(rng))
+def plate(rng: Rng, kind: str | None = None) -> Outline:
+    """A laser-cut bracket, lever, gusset, gasket or panel: that `kind`, or any."""
+    return _standard(plates.draw_plate(rng, kind))
 
 
 def tag(rng: Rng) -> Outline:

@@ -150,6 +150,9 @@ def _walk(
     end = start
     for step in range(1, int(abs(furthest))):
         along = start + math.copysign(step, furthest)
+        x, y = line[0] + along * line[2], line[1] + along * line[3]
+        if not (0 <= x <= pixels.shape[1] - 1 and 0 <= y <= pixels.shape[0] - 1):
+            break
         if _colour_distance(pixels, line, along, offset, colour) > limits[0]:
             evidence -= 1.5
         else:

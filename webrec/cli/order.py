@@ -11,9 +11,9 @@ from webrec.cli.indexes import models_option, open_index
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
-    from recognition.orders.counting import Tally
     from recognition.orders.directory import Directory
     from recognition.orders.photos import Photo
+    from recognition.orders.tallies import Tally
 
 EXIT_STATUSES = {"complete": 0, "incomplete": 3, "to-check": 4}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

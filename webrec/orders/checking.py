@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from django.core.cache import cache
 
-from recognition.orders import counting, photos
+from recognition.orders import counting, photos, tallies
 from recognition.orders.overlaps import Overlap, find_overlaps
 from recognition.outlines import Outline
 from webrec.catalogue.models import Part
@@ -24,7 +24,7 @@ CACHE_SECONDS = 24 * 3600
 @dataclass(frozen=True)
 class Row:
     part: Part
-    line: counting.Line
+    line: tallies.Line
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Mark:
 
     finding: Finding
     typed: int  # the quantity in this photo
-    piece: counting.Piece
+    piece: tallies.Piece
     part: Part | None
     role: str  # "counted", "surplus", "doubtful", "unknown", or "repeat" if it is counted in another photo
 
@@ -98,7 +98,7 @@ class Check:
         return [{"photo": photo, "pieces": marks} for photo, marks in self.marks.items()]
 
 
-def _role(piece: counting.Piece, line: counting.Line | None) -> str:
+def _role(piece: tallies.Piece, line: tallies.Line | None) -> str:
     if line is None:
         return "unknown"
     return "doubtful" if piece.faulty or piece.basis == "guess" else "surplus" if line.surplus else "counted"

@@ -53,3 +53,9 @@ def test_the_grid_gives_each_nearby_segment_once():
     grid, out = segment_grid(ends), np.empty(3, np.int64)
     for _ in range(2):
         assert sorted(out[: segments_near(grid, 280.0, 280.0, 320.0, 320.0, 10.0, out)]) == [0, 1]
+
+
+def test_an_edge_that_leaves_the_image_ends_at_its_border():
+    rows, columns = np.mgrid[:200, :300]
+    ends = find_segments(np.where(rows > 100 + 0.01 * columns, 200, 40).astype(np.uint8)).ends
+    assert (ends[..., 0].min(), ends[..., 0].max()) == pytest.approx((0, 299), abs=3)
