@@ -2,6 +2,8 @@
 
 import colorsys
 import zlib
+from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,8 +16,7 @@ _UNKNOWN_COLOUR, _CONTRADICTED_COLOUR = (170, 170, 170), (255, 40, 40)
 
 def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     """An RGB copy with each part's outline, name and score. Hidden stretches are thin, contradicted ones red."""
-    picture = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels.copy()
-    unit = max(1, round(max(picture.shape) / 1100))
+    picture, unit = _canvas(pixels)
     for unknown in result.unknown:
         for ring in unknown.outline.rings:
             _line(picture, np.concatenate([ring, ring[:1]]), _UNKNOWN_COLOUR, 2 * unit)
@@ -28,6 +29,27 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     for detection in result.detections:
         _label(picture, _caption(detection), np.array(detection.centre), _colour_of(detection.part), unit)
     return picture
+
+
+def draw_outlines(pixels: np.ndarray, marks: Sequence[tuple[Any, str, str]], scene_width: int) -> np.ndarray:
+    """For a copy of a scene at any size. A mark is rings in the scene's pixels, a part's name or "", and a caption."""
+    picture, unit = _canvas(pixels)
+    zoom, labels = picture.shape[1] / scene_width, []
+    for outline, name, caption in marks:
+        colour = _colour_of(name) if name else _UNKNOWN_COLOUR
+        rings = [(np.array([*ring, ring[0]]) + 0.5) * zoom - 0.5 for ring in outline]
+        for ring in rings:
+            _line(picture, ring, colour, 2 * unit)
+        labels.append((caption, rings[0].mean(0), colour))
+    for caption, centre, colour in labels:
+        _label(picture, caption, centre, colour, unit)
+    return picture
+
+
+def _canvas(pixels: np.ndarray) -> tuple[np.ndarray, int]:
+    """An RGB copy, and the width of a thin line on it."""
+    picture = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels.copy()
+    return picture, max(1, round(max(picture.shape) / 1100))
 
 
 def _caption(detection: Detection) -> str:

@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "webrec.scenes",
     "webrec.review",
     "webrec.orders",
+    "webrec.exports",
     "webrec.demo",
 ]
 MIDDLEWARE = [

@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
 
 from webrec.catalogue.api import catalogues, indexes, parts, uploads
+from webrec.exports import api as exports
 from webrec.jobs import api as jobs
 from webrec.orders import api as orders
 from webrec.reference import reference
@@ -34,6 +35,7 @@ router.register("recognitions", scenes.RecognitionViewSet, "recognition")
 router.register("detections", scenes.DetectionViewSet, "detection")
 router.register("orders", orders.OrderViewSet, "order")
 router.register("order-photos", orders.OrderPhotoViewSet, "order-photo")
+router.register("exports", exports.ExportViewSet, "export")
 router.register("jobs", jobs.JobViewSet, "job")
 router.register("trash", trash.DeletionViewSet, "deletion")
 
@@ -48,6 +50,7 @@ urlpatterns = [
     path("", include("webrec.catalogue.urls")),
     path("", include("webrec.scenes.urls")),
     path("", include("webrec.orders.urls")),
+    path("", include("webrec.exports.urls")),
     path("", include("webrec.panels.urls")),
 ]
 

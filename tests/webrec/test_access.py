@@ -20,8 +20,8 @@ PUBLIC = r"/(healthz|sign-in/|sign-out/|forgotten-password/|(first-account|join|
 # The lowest role for "METHOD /path/", without /api/v1. The first pattern that matches its start counts.
 LOWEST_ROLES = {
     r"GET /(invitations|webhooks|deliveries|teams/<pk>/webhooks)/": Role.OWNER,
-    r"GET /(catalogues/<pk>/(settings|export)|exports)/": Role.EDITOR,
-    r"GET ": Role.VIEWER,
+    r"GET /(catalogues/<pk>/(settings|export)/|exports/<pk>.zip)": Role.EDITOR,
+    r"GET |POST /(exports|catalogues/<pk>/scene-exports)/$": Role.VIEWER,
     r"\w+ /(teams|members|invitations|webhooks|deliveries)/": Role.OWNER,
     r"DELETE /catalogues/<pk>/$|POST /catalogues/<pk>/delete/": Role.OWNER,
     r"DELETE /(scenes|batches)/<pk>/$|POST /(scenes|batches)/<pk>/delete/": Role.EDITOR,
@@ -63,6 +63,7 @@ class Visitor:
 def rows(scene, api, work, owner):
     api.post(f"/api/v1/catalogues/{scene.catalogue_id}/export/")
     api.post(f"/api/v1/recognitions/{scene.recognition_id}/explanation/")
+    api.post("/api/v1/exports/", {"catalogue": scene.catalogue_id, "format": "csv"})
     work()
     deleting.delete(scene.catalogue.batches.create(name=SECRET), owner)
     found = {model: row_of(model) for model in [*team_models(), Token]}

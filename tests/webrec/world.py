@@ -18,7 +18,7 @@ SECRET = "Classified"  # in the names of the team's rows
 # What the word before an id means, where it is neither a collection of the API nor a model's plural.
 OTHER_NOUNS = {}
 # The values of a URL's other parameters.
-PARAMETERS = {"method": "css", "kind": "scene"}
+PARAMETERS = {"suffix": "csv", "method": "css", "kind": "scene"}
 _FILLINGS = {
     (models.CharField, models.TextField): SECRET,
     (models.DateTimeField,): timezone.now() + timedelta(days=1),
@@ -40,8 +40,8 @@ class Route:
             return None
         if (rows := getattr(getattr(self.view, "cls", None), "queryset", None)) is not None:
             return rows.model
-        known = {str(model._meta.verbose_name_plural).replace(" ", "-"): model for model in team_models()}
-        known |= {prefix: view.queryset.model for prefix, view, _ in router.registry if hasattr(view, "queryset")}
+        known = {prefix: view.queryset.model for prefix, view, _ in router.registry if hasattr(view, "queryset")}
+        known |= {str(model._meta.verbose_name_plural).replace(" ", "-"): model for model in team_models()}
         known |= {word: apps.get_model(label) for word, label in OTHER_NOUNS.items()}
         assert noun[1] in known, f"{self.pattern}: say in OTHER_NOUNS what `{noun[1]}` are"
         return known[noun[1]]

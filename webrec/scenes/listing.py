@@ -12,6 +12,7 @@ from webrec.scenes.models import Detection, Scene
 
 
 class SceneFilter(django_filters.FilterSet):
+    id = django_filters.NumberFilter()
     catalogue = django_filters.NumberFilter()
     batch = django_filters.NumberFilter()
     q = django_filters.CharFilter("name", "icontains", help_text="A piece of the file's name.")

@@ -1,0 +1,1 @@
+"""Results as files: spreadsheets, JSON, overlay images and COCO."""

@@ -1,0 +1,102 @@
+"""CSV and XLSX. Whatever people have typed stays text in a spreadsheet, and never runs as a formula."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any
+
+from recognition.errors import InputError
+from webrec.exports.records import Record, decided_part, finding_json
+
+COLUMNS = (
+    *("batch", "scene", "kind", "part", "number", "candidates", "score", "review", "disputed"),
+    *("x_px", "y_px", "angle", "mirrored", "visible", "deviating"),
+    *("x_mm", "y_mm", "length_mm", "width_mm", "check", "check_findings"),
+    *("scene_status", "scene_note", "scene_id", "part_id"),
+)
+MAX_SHEET_ROWS = 1_048_576
+WIDE_COLUMNS = {"batch", "scene", "part", "candidates", "check_findings", "scene_note"}
+
+# Where the separator is taken to be a semicolon or a tab, a cell begins after each of those, and after a line break.
+_FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])""")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def _rows(record: Record) -> Iterator[list[Any]]:
+    """One for each object. A scene without any has a row too, so that it is not overlooked."""
+    scene, recognition = record.scene, record.scene.recognition
+    note = recognition and (recognition.job.error or ("the search was cut short" if recognition.cut_short else None))
+    common: dict[str, Any] = {"batch": scene.batch.name, "scene": scene.path, "scene_status": scene.status}
+    common |= {"scene_note": note, "scene_id": scene.pk}
+    objects = [_cells(finding_json(finding)) for finding in record.findings]
+    for cells in objects or [{"kind": "nothing found" if record.has_result else "no result"}]:
+        yield list(map((common | cells).get, COLUMNS))
+
+
+def _cells(found: dict[str, Any]) -> dict[str, Any]:
+    part, sizes, check = (found[name] or {} for name in ("part", "millimetres", "check"))
+    faults = [f"{each['kind']} {each['size_mm']:.2f} mm" for each in check.get("findings", ())]
+    return found | {
+        **{"part": part.get("name"), "number": part.get("number"), "part_id": part.get("id")},
+        "candidates": " | ".join(each["name"] for each in found["candidates"]),
+        **dict(zip(("x_px", "y_px"), found["centre"], strict=True)),
+        **dict(zip(("x_mm", "y_mm"), sizes.get("centre", (None, None)), strict=True)),
+        **{"length_mm": sizes.get("length"), "width_mm": sizes.get("width")},
+        **{"check": check.get("result"), "check_findings": " | ".join(faults or check.get("reasons", ()))},
+    }
+
+
+def write_csv(records: Iterable[Record], file: IO[bytes]) -> None:
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # without the mark, Excel guesses another encoding
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    for record in records:
+        for row in _rows(record):
+            writer.writerow(_FORMULA_START.sub(r"\1'", cell) if isinstance(cell, str) else cell for cell in row)
+    text.detach()
+
+
+def write_xlsx(records: Iterable[Record], file: IO[bytes]) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    objects = _Sheet(book, "Objects", COLUMNS)
+    totals = _Sheet(book, "Totals", ("part", "number", "count", "confirmed"))
+    counts: Counter[Any] = Counter()
+    confirmed: Counter[Any] = Counter()
+    for record in records:
+        for row in _rows(record):
+            objects.add(row)
+        counts.update(decided_part(each) for each in record.findings)
+        confirmed.update(decided_part(each) for each in record.findings if each.confirmed)
+    for part in sorted(counts, key=lambda part: (part is None, str(part))):
+        totals.add([str(part or "(unknown or undecided)"), part and part.number, counts[part], confirmed[part]])
+    book.save(file)
+
+
+class _Sheet:
+    def __init__(self, book: Any, title: str, columns: Sequence[str]) -> None:
+        from openpyxl.cell import WriteOnlyCell
+        from openpyxl.styles import Font
+        from openpyxl.utils import get_column_letter
+
+        self.sheet, self.rows, self.new_cell = book.create_sheet(title), 1, WriteOnlyCell
+        self.sheet.freeze_panes = "A2"
+        heads = [self._text(name) for name in columns]
+        for number, head in enumerate(heads, 1):
+            head.font = Font(bold=True)
+            self.sheet.column_dimensions[get_column_letter(number)].width = 28 if head.value in WIDE_COLUMNS else 13
+        self.sheet.append(heads)
+
+    def add(self, row: Sequence[Any]) -> None:
+        self.rows += 1
+        if self.rows > MAX_SHEET_ROWS:
+            raise InputError(f"A sheet holds {MAX_SHEET_ROWS:,} rows; export fewer scenes, or choose CSV.")
+        self.sheet.append([(self._text(cell) if cell else None) if isinstance(cell, str) else cell for cell in row])
+
+    def _text(self, text: str) -> Any:
+        cell = self.new_cell(self.sheet, _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text))
+        cell.data_type = "s"  # openpyxl takes whatever starts with = for a formula
+        return cell
