@@ -20,7 +20,9 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+from numba.cpython import hashing  # noqa: F401
 from numba.misc.appdirs import user_cache_dir
 
 
@@ -42,7 +44,8 @@ class KernelCache(NullCache):
             # A file that a power cut left short is compiled again.
             with suppress(OSError, EOFError, pickle.UnpicklingError):
                 saved = pickle.loads((folder / name).read_bytes())
-                target_context.refresh()
+                # Running needs only numba's runtime and hashing keys. Its compiler would take a while to load.
+                rtsys.initialize(target_context)
                 return CompileResult._rebuild(target_context, *saved)
         return None
 

@@ -1,12 +1,40 @@
 """Compile the kernels, or load them from disk, before anyone is waiting."""
 
+import hashlib
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
 import cv2
+import llvmlite.binding
+import numba
 import numpy as np
 
 from recognition.index import Index
+from recognition.kernel_cache import folders
 from recognition.outlines import Outline, Part
+from recognition.reading.images import Picture
+from recognition.reading.options import ImportOptions
+from recognition.reading.pictures import find_objects
 from recognition.searching import recognize
 from recognition.tracing.silhouettes import trace_silhouette
+
+
+def compile_once(method: str, announce: Callable[[], None]) -> None:
+    """Warm up unless this installation has done so already, which takes a few milliseconds to find out."""
+    sources = [zlib.crc32(file.read_bytes()) for file in sorted(Path(__file__).parent.rglob("*.py"))]
+    made_from = (sources, sys.version, numba.__version__, np.__version__, llvmlite.binding.get_host_cpu_name())
+    receipt = f"compiled-{method}-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]}"
+    if any(os.access(folder / receipt, os.F_OK) for folder in folders()):
+        return
+    announce()
+    warm_up(method)
+    for folder in folders():
+        with suppress(OSError):
+            return (folder / receipt).touch()
 
 
 def warm_up(method: str = "auto") -> None:
@@ -22,3 +50,11 @@ def warm_up(method: str = "auto") -> None:
     busy[150:] = np.random.default_rng(0).integers(0, 256, (21, 36)).repeat(10, 0).repeat(10, 1)
     for picture in (plain, busy):
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
+    _read_models(plain[:120, :150])
+
+
+def _read_models(silhouette: np.ndarray) -> None:
+    """A stepped silhouette and a photo take other kernels than a smooth silhouette does."""
+    photo = silhouette[..., None] + np.random.default_rng(0).integers(0, 24, (*silhouette.shape, 3), np.uint8)
+    for pixels in (silhouette.copy(), photo):
+        find_objects(Picture(pixels), ImportOptions())

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from recognition import warming
+
 JOB = """
 import sys
 import numpy as np
@@ -27,3 +29,12 @@ print(len(before) > 20, sorted(compiled() - before))
 
 def test_a_first_job_compiles_nothing_after_warming_up():
     assert subprocess.check_output([sys.executable, "-c", JOB], text=True).strip() == "True []"
+
+
+def test_an_installation_warms_up_once_for_each_method(tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr(warming, "folders", lambda: [tmp_path / "cannot be written", tmp_path])
+    monkeypatch.setattr(warming, "warm_up", calls.append)
+    for method in ("auto", "auto", "css"):
+        warming.compile_once(method, lambda: calls.append("announced"))
+    assert calls == ["announced", "auto", "announced", "css"]

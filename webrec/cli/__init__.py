@@ -9,7 +9,7 @@ from webrec.cli.password import password
 from webrec.cli.recognize import recognize
 from webrec.cli.serve import serve
 from webrec.cli.services import first_account, sweeper, web, worker
-from webrec.cli.train import train
+from webrec.cli.train import compile_engine, train
 
 
 @click.group()
@@ -24,5 +24,6 @@ main.add_command(password)
 main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)
+main.add_command(compile_engine)
 for command in (web, worker, sweeper, first_account, backup, restore):
     main.add_command(command)

@@ -1,7 +1,8 @@
 """How the commands come by an index."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +11,9 @@ from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
     from recognition.index import Index
+    from recognition.proposing import Training
+
+COMPILING = "Compiling the engine, once for this installation"
 
 models_option = click.option(
     "--models",
@@ -23,15 +27,35 @@ method_option = click.option(
 
 def open_index(models: Path | None, index_file: Path | None, method: str, terminal: Terminal) -> "Index":
     from recognition.index import Index
+    from recognition.warming import compile_once
 
+    compile_once(method, lambda: terminal.progress(COMPILING, 0))
     if models is None:
         assert index_file is not None
         return Index.load(index_file)
-    from recognition.proposing import Training
     from recognition.reading.models import read_parts
 
     parts = read_parts(models, terminal.fault, terminal.progress, terminal.warn)
-    index = Index.train(parts, method, Training(lambda stage, done: terminal.progress(f"Training: {stage}", done)))
-    for warning in index.warnings:
-        terminal.warn(f"{', '.join(warning['parts'])}: {warning['message']}")
+    index = Index.train(parts, method, _training(terminal))
+    _warn(index.warnings, terminal)
     return index
+
+
+def updated_index(index: "Index", add: Sequence[Path], remove: Sequence[str], terminal: Terminal) -> "Index":
+    from recognition.reading.models import read_parts
+
+    parts = [part for path in add for part in read_parts(path, terminal.fault, terminal.progress, terminal.warn)]
+    updated = index.updated(parts, remove, _training(terminal))
+    _warn([warning for warning in updated.warnings if warning not in index.warnings], terminal)
+    return updated
+
+
+def _training(terminal: Terminal) -> "Training":
+    from recognition.proposing import Training
+
+    return Training(lambda stage, done: terminal.progress(f"Training: {stage}", done))
+
+
+def _warn(warnings: list[dict[str, Any]], terminal: Terminal) -> None:
+    for warning in warnings:
+        terminal.warn(f"{', '.join(warning['parts'])}: {warning['message']}")

@@ -60,6 +60,17 @@ def test_a_trained_index_stands_in_for_the_models(image_from_model):
     assert "Riegel" in run("recognize --index parts.webrec scene.png").stdout
 
 
+def test_a_saved_index_takes_a_new_part_and_gives_up_an_old_one(image_from_model):
+    Image.fromarray(model_image(shape(LATCH))[0]).save("twin.png")
+    assert run("train --models twin.png parts.webrec").exit_code == 0
+    assert "same shape" in run("train --add models parts.webrec").stderr
+    assert "1 parts" in run("train --remove twin parts.webrec").stdout
+    found = run("recognize --index parts.webrec scene.png").stdout
+    assert "Riegel" in found and "twin" not in found
+    assert "no part named 'twin'" in run("train --remove twin parts.webrec").stderr
+    assert "missing.webrec" in run("train --add models missing.webrec").stderr
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
