@@ -7,6 +7,7 @@ from webrec.exports import api as exports
 from webrec.jobs import api as jobs
 from webrec.orders import api as orders
 from webrec.reference import reference
+from webrec.review.api import comments, reviews, verdicts
 from webrec.scenes import api as scenes
 from webrec.scenes import batch_api
 from webrec.teams import endpoints as teams
@@ -33,6 +34,11 @@ router.register("archives", batch_api.ArchiveViewSet, "archive")
 router.register("scenes", scenes.SceneViewSet, "scene")
 router.register("recognitions", scenes.RecognitionViewSet, "recognition")
 router.register("detections", scenes.DetectionViewSet, "detection")
+router.register("verdicts", verdicts.VerdictViewSet, "verdict")
+router.register("annotations", verdicts.AnnotationViewSet, "annotation")
+router.register("comments", comments.CommentViewSet, "comment")
+router.register("reviews", reviews.ReviewViewSet, "review")
+router.register("events", reviews.EventViewSet, "event")
 router.register("orders", orders.OrderViewSet, "order")
 router.register("order-photos", orders.OrderPhotoViewSet, "order-photo")
 router.register("exports", exports.ExportViewSet, "export")

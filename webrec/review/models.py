@@ -25,8 +25,12 @@ class Event(TeamOwned):
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
     summary = models.TextField()  # such as "rejected bracket", with the names of that time
-    undone = models.BooleanField(default=False)
+    undone_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="undid")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def undone(self) -> bool:
+        return self.undone_by_id is not None
 
 
 class Annotation(TeamOwned):
@@ -90,6 +94,11 @@ class Verdict(TeamOwned):
     def counts(self) -> bool:
         return not self.undone and self.replaced_by_id is None
 
+    @property
+    def phrase(self) -> str:
+        name = self.part.name if self.part else "an unknown object"
+        return f"it is not {name}" if self.action == self.Action.REJECT else f"it is {name}"
+
 
 class Comment(TeamOwned):
     team_path = "scene__catalogue__team_id"
@@ -106,6 +115,15 @@ class Comment(TeamOwned):
 
     class Meta:
         ordering = ("id",)
+        indexes = (models.Index(fields=["scene"], condition=models.Q(resolved_at=None), name="open_comments"),)
 
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.scene_id], fragment=f"c{self.reply_to_id or self.pk}")
+
+
+class Visit(models.Model):
+    """The scene that someone last had open, so that the queue gives others another."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    scene_id = models.BigIntegerField()  # no foreign key, since a visit is not worth keeping with a deleted scene
+    seen_at = models.DateTimeField()

@@ -102,6 +102,10 @@ def standing_parts(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:
     return {pk: [each for each in findings if each.stands] for pk, findings in findings_of(scenes).items()}
 
 
+def findings_in(scene: Scene) -> list[Finding]:
+    return findings_of([scene])[scene.pk]
+
+
 def findings_of(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:
     """As `standing_parts`, with what was rejected too."""
     scenes = list(scenes)

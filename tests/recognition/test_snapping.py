@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from recognition.snapping import Hint, snap
+from recognition.synthetic import shapes
+from recognition.synthetic.scenes import compose
+from recognition.synthetic.scoring import outline_distance
+from recognition.synthetic.settings import BACKLIT, PERSPECTIVE
+
+PARTS = {part.name: part for part in shapes.catalogue(4, np.random.default_rng(3), makers=(shapes.plate,))}
+HEAP = replace(BACKLIT, size=(700, 600), count=(3, 3), diameter=(180, 260), heaped=1, min_visible=0.4, turned_over=0.5)
+
+
+def error_of(scene, wanted, pixels=None):
+    others = [each for each in scene.placements if each is not wanted]
+    point = wanted.outline.polygon.representative_point().coords[0]
+    hint = Hint(point, None, [each.outline.rings for each in others], others[0].scene_from_model)
+    found = snap(PARTS[wanted.part], scene.pixels if pixels is None else pixels, hint, scene.pixels.shape[1::-1])
+    return outline_distance(wanted.model.transformed(found.transform), wanted.outline)
+
+
+@pytest.mark.parametrize("setting", [HEAP, replace(PERSPECTIVE, count=(3, 3), tilt=(40, 40))], ids=["heap", "slant"])
+def test_a_click_anywhere_on_a_part_gives_its_pose(setting):
+    scene = compose(list(PARTS.values()), setting, np.random.default_rng(4))
+    assert max(error_of(scene, placement) for placement in scene.placements) < 1
+
+
+def test_a_reduced_copy_gives_the_pose_in_the_whole_scene():
+    scene = compose(list(PARTS.values()), HEAP, np.random.default_rng(4))
+    smaller = cv2.resize(scene.pixels, (420, 360), interpolation=cv2.INTER_AREA)
+    assert error_of(scene, scene.placements[-1], smaller) < 0.5
+
+
+@pytest.mark.parametrize("size", [(300, 200), (1, 1)])
+def test_without_edges_there_is_no_pose(size):
+    assert snap(next(iter(PARTS.values())), np.full(size[::-1], 200, np.uint8), Hint((0, 0)), size) is None
