@@ -105,6 +105,7 @@ class RecognitionViewSet(TeamRowsViewSet):
 
 
 class DetectionFilter(django_filters.FilterSet):
+    catalogue = django_filters.NumberFilter()
     recognition = django_filters.NumberFilter()
     part = django_filters.NumberFilter()
     kind = django_filters.ChoiceFilter(choices=Detection.Kind.choices)

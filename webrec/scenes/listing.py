@@ -7,8 +7,8 @@ from django.apps import apps
 from django.db.models import Q, QuerySet
 
 from webrec.catalogue.models import Part
-from webrec.jobs.models import State
-from webrec.scenes.models import Detection, Scene
+from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, State
+from webrec.scenes.models import Detection, Recognition, Scene
 
 
 class SceneFilter(django_filters.FilterSet):
@@ -35,7 +35,10 @@ class SceneFilter(django_filters.FilterSet):
         return _holding(scenes, Part.objects.filter(Q(name__iexact=text) | Q(number__iexact=text)))
 
     def in_state(self, scenes: QuerySet[Scene], name: str, state: str) -> QuerySet[Scene]:
-        return scenes.filter(recognition__job__state=state)
+        """Nearly all are done, so it is quicker to look up those that are not."""
+        if state != State.DONE:
+            return scenes.filter(recognition__in=Recognition.objects.filter(job__state=state))
+        return scenes.exclude(recognition__in=Recognition.objects.filter(job__state__in=(*UNFINISHED, *UNSUCCESSFUL)))
 
     def with_person(self, scenes: QuerySet[Scene], name: str, user: Any) -> QuerySet[Scene]:
         worked_on = _reviews("Event").filter(actor=user).values("scene")

@@ -64,7 +64,7 @@ def part_names(request: HttpRequest, pk: int) -> HttpResponse:
     parts = fetch(request, Catalogue, pk).parts.filter(
         search_text__contains=request.GET.get("part_name", "").casefold()
     )
-    return render(request, "scenes/part_names.html", {"parts": parts.order_by("name").only("name")[:PARTS_OFFERED]})
+    return render(request, "scenes/part_names.html", {"parts": parts.order_by("name").values("name")[:PARTS_OFFERED]})
 
 
 def batch_list(request: HttpRequest, pk: int) -> HttpResponse:

@@ -156,6 +156,14 @@ class Recognition(TeamOwned):
         return [detection for detection in self.detections.all() if not detection.part_id]
 
 
+class ScenesCatalogue(models.ForeignKey[Catalogue, Catalogue]):
+    """Fills itself in, also in a `bulk_create`."""
+
+    def pre_save(self, detection: Any, add: bool) -> int:
+        detection.catalogue_id = detection.catalogue_id or detection.recognition.scene.catalogue_id
+        return int(detection.catalogue_id)
+
+
 class Detection(TeamOwned):
     """See recognition.results for what the fields mean. An unknown object has only its outline and candidates."""
 
@@ -169,8 +177,10 @@ class Detection(TeamOwned):
         FAIL = "fail"
         NOT_CHECKABLE = "not-checkable", "Not checkable"
 
-    team_path = "recognition__scene__catalogue__team_id"
+    team_path = "catalogue__team_id"
 
+    # It is that of its scene, kept here so that a team's detections are listed without three joins and a sort.
+    catalogue = ScenesCatalogue(Catalogue, models.DO_NOTHING, related_name="+")
     recognition = models.ForeignKey(Recognition, models.CASCADE, related_name="detections")
     kind = models.CharField(max_length=10, choices=Kind)
     outline = models.JSONField()
@@ -195,7 +205,7 @@ class Detection(TeamOwned):
 
     class Meta:
         ordering = ("id",)
-        indexes = (models.Index(fields=["part", "recognition"]),)
+        indexes = (models.Index(fields=["part", "recognition"]), models.Index(fields=["catalogue", "kind"]))
 
     @property
     def px_per_mm(self) -> float | None:

@@ -1,4 +1,9 @@
+from functools import reduce
+from operator import or_
+from typing import Any
+
 from django.contrib import messages
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -6,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from webrec.catalogue.exporting import download_response, start_export
 from webrec.catalogue.forms import CatalogueForm, NewCatalogueForm
-from webrec.catalogue.models import Catalogue, Export
+from webrec.catalogue.models import Catalogue, Export, Part
 from webrec.catalogue.status import status_of
 from webrec.jobs.models import UNFINISHED, Job, Queue
 from webrec.paging import page_of
@@ -28,12 +33,23 @@ def home(request: HttpRequest) -> HttpResponse:
     busy = jobs.exclude(queue=Queue.SLOW_TRAINING).exists()
     catalogues = visible_to(user_of(request), Catalogue.objects.select_related("team", "active_index"))
     page = page_of(request, catalogues.order_by("name", "id"), 24)
-    cards = [
-        {"catalogue": each, "covers": each.parts.live().with_covers()[:COVERS], "parts": each.parts.live().count()}
-        for each in page
-    ]
-    context = {"page": page, "cards": cards, "form": form, "busy": busy}
+    context = {"page": page, "cards": _cards(list(page)), "form": form, "busy": busy}
     return render(request, "catalogue/home.html", context)
+
+
+def _cards(catalogues: list[Catalogue]) -> list[dict[str, Any]]:
+    parts = Part.objects.live().filter(catalogue__in=catalogues)
+    counts = dict(parts.values_list("catalogue").annotate(count=Count("*")))
+    firsts = (Q(pk__in=each.parts.live().order_by("id").values("pk")[:COVERS]) for each in catalogues)
+    covers = list(Part.objects.with_covers().filter(reduce(or_, firsts, Q(pk=None))))
+    return [
+        {
+            "catalogue": each,
+            "covers": [part for part in covers if part.catalogue_id == each.pk],
+            "parts": counts.get(each.pk, 0),
+        }
+        for each in catalogues
+    ]
 
 
 def status(request: HttpRequest, pk: int) -> HttpResponse:
