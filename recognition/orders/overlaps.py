@@ -6,7 +6,7 @@ is believed if enough pieces agree with it, and few of those that it puts in bot
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, islice
 
 import cv2
@@ -27,6 +27,8 @@ STEADY_TURNS = np.exp(1j * np.radians([0, -5, 5, -10, 10, -15, 15]))  # of a cam
 STEADY_ZOOM = 0.25
 _CROSS = np.array([1, 1j, -1, -1j])
 
+Pairs = tuple[tuple[int, int], ...]
+Memo = dict[tuple[bytes, bytes, bool], tuple[Pairs, bool] | None]
 Seeds = tuple[np.ndarray, np.ndarray, np.ndarray]  # pieces, their partners, and the turns between their frames
 
 
@@ -34,17 +36,26 @@ Seeds = tuple[np.ndarray, np.ndarray, np.ndarray]  # pieces, their partners, and
 class Overlap:
     first: int  # the photos' places in their list
     second: int
-    pairs: tuple[tuple[int, int], ...]  # the sightings that are one piece, by their places in those photos
+    pairs: Pairs  # the sightings that are one piece, by their places in those photos
     sure: bool  # if not, so few pieces are shared that it could be chance
 
 
-def find_overlaps(photos: Sequence[Photo]) -> list[Overlap]:
-    """Sure overlaps between any two photos, and possible ones between each photo and the next."""
-    layouts = [(number, Layout(photo)) for number, photo in enumerate(photos) if photo.sightings]
-    found = []
-    for (first, one), (second, other) in combinations(layouts, 2):
-        if match := _best_match(one, other, consecutive=second == first + 1):
-            found.append(Overlap(first, second, match.all_pairs, match.sure))
+def find_overlaps(photos: Sequence[Photo], memo: Memo | None = None) -> list[Overlap]:
+    """Sure overlaps between any two photos, and possible ones between each photo and the next.
+
+    With the `memo` of an earlier call, only the photos that are new or changed are compared. It is brought up to date.
+    """
+    memo = {} if memo is None else memo
+    earlier, layout, found = dict(memo), cache(Layout), []
+    memo.clear()
+    for (first, one), (second, other) in combinations(enumerate(photos), 2):
+        key = one.digest, other.digest, (consecutive := second == first + 1)
+        if key not in earlier:
+            match = one.sightings and other.sightings and _best_match(layout(one), layout(other), consecutive)
+            earlier[key] = (match.all_pairs, match.sure) if match else None
+        memo[key] = shared = earlier[key]
+        if shared:
+            found.append(Overlap(first, second, *shared))
     return found
 
 
@@ -189,7 +200,7 @@ class _Match:
         return bool(abs(zoom) < STEADY_ZOOM and self.turns[pieces].real.mean() > STEADY_TURNS.real.min() - 0.01)
 
     @cached_property
-    def all_pairs(self) -> tuple[tuple[int, int], ...]:
+    def all_pairs(self) -> Pairs:
         """With the unknown objects that lie on a piece of the other photo, such as those that the frame cuts."""
         pairs = dict(zip(self.paired.tolist(), self.partner_of[self.paired].tolist(), strict=True))
         for here, there, lone, places in self._sides:

@@ -1,6 +1,8 @@
 """What a photo shows, as far as counting needs."""
 
+import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from recognition.outlines import Outline
 from recognition.results import Result
@@ -36,6 +38,14 @@ class Photo:
         )
         unknown = (Sighting(each.outline, ()) for each in result.unknown)
         return cls(name, result.size, (*named, *unknown), CUT_SHORT if result.cut_short else "")
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of all that its overlaps depend on."""
+        digest = hashlib.sha256(repr((self.size, [sighting.parts for sighting in self.sightings])).encode())
+        for sighting in self.sightings:
+            digest.update(sighting.outline.packed[0].tobytes())
+        return digest.digest()
 
     def with_stack(self, sighting: int, quantity: int) -> "Photo":
         stack = replace(self.sightings[sighting], quantity=quantity)

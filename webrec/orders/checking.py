@@ -1,7 +1,5 @@
 """An order's count as it now stands, with the rows that pages and the API show beside it."""
 
-import hashlib
-import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,7 +14,7 @@ from webrec.orders.lines import quantities_of
 from webrec.orders.models import Order, OverlapAnswer, Photo
 from webrec.orders.photos import stacks_on
 from webrec.review.standing import Finding, standing_parts
-from webrec.scenes.models import Detection, Scene
+from webrec.scenes.models import Detection, Recognition, Scene
 
 CACHE_SECONDS = 24 * 3600
 
@@ -49,7 +47,11 @@ class Sharing:
 class Check:
     def __init__(self, order: Order) -> None:
         self.order = order
-        self.photos = list(order.photos.select_related("scene__recognition__job").prefetch_related("stacks"))
+        self.photos = list(
+            order.photos.select_related("scene__recognition__job", "scene__recognition__index").prefetch_related(
+                "stacks"
+            )
+        )
         standing = standing_parts(photo.scene for photo in self.photos)
         self.findings = [standing[photo.scene_id] for photo in self.photos]
         seen = [_as_seen(photo, findings) for photo, findings in zip(self.photos, self.findings, strict=True)]
@@ -57,7 +59,7 @@ class Check:
         answers = {
             (each.first_id, each.second_id): each.same for each in OverlapAnswer.objects.filter(first__order=order)
         }
-        for overlap in _overlaps(seen) if order.may_overlap else []:
+        for overlap in _overlaps(order, seen) if order.may_overlap else []:
             first, second = self.photos[overlap.first], self.photos[overlap.second]
             same = answers.get((first.pk, second.pk), overlap.sure or None)
             state = "possible" if same is None else "same" if same else "different"
@@ -65,6 +67,17 @@ class Check:
             if same is not False:
                 overlaps.append(replace(overlap, sure=bool(same)))
         self.tally = counting.check_order(quantities_of(order), seen, overlaps)
+        if unsought := self._unsought():
+            caveats = (replace(each, caveat=each.caveat or unsought.get(n, "")) for n, each in enumerate(seen))
+            self.tally = replace(self.tally, photos=tuple(caveats))
+
+    def _unsought(self) -> dict[int, str]:
+        """By photo: why a part that seems to be missing could not have been found in it."""
+        missing, reasons = [self.parts[line.part] for line in self.tally.lines if line.missing], {}
+        for number, photo in enumerate(self.photos):
+            if part := next((part for part in missing if not _was_sought(part, photo.scene.recognition)), None):
+                reasons[number] = f"it was not searched for {part}; train the catalogue, and recognise it again"
+        return reasons
 
     @property
     def busy(self) -> bool:
@@ -96,6 +109,10 @@ class Check:
     @property
     def marked_photos(self) -> list[dict[str, object]]:
         return [{"photo": photo, "pieces": marks} for photo, marks in self.marks.items()]
+
+
+def _was_sought(part: Part, search: Recognition | None) -> bool:
+    return search is None or (part.added_in <= search.index.version and part.pk in (search.only or [part.pk]))
 
 
 def _role(piece: tallies.Piece, line: tallies.Line | None) -> str:
@@ -135,11 +152,8 @@ def _caveat(scene: Scene, findings: list[Finding]) -> str:
     return photos.CUT_SHORT if scene.recognition.cut_short and scene.status != Scene.Status.SIGNED_OFF else ""
 
 
-def _overlaps(seen: list[photos.Photo]) -> list[Overlap]:
-    """Kept under a digest of all that they depend on, so that they are never stale."""
-    digest = hashlib.sha256()
-    for photo in seen:
-        digest.update(json.dumps([photo.size, [sighting.parts for sighting in photo.sightings]]).encode())
-        for sighting in photo.sightings:
-            digest.update(sighting.outline.packed[0].tobytes())
-    return cache.get_or_set(f"overlaps-{digest.hexdigest()}", lambda: find_overlaps(seen), CACHE_SECONDS) or []
+def _overlaps(order: Order, seen: list[photos.Photo]) -> list[Overlap]:
+    memo = cache.get(key := f"overlaps-{order.pk}", {})
+    overlaps = find_overlaps(seen, memo)
+    cache.set(key, memo, CACHE_SECONDS)
+    return overlaps

@@ -22,7 +22,7 @@ from webrec.trash.pages import announce
 PAGE_SIZE = 20
 BATCHES_OFFERED = 100
 # What fits on one sheet of A4 or Letter.
-REPORT_PROBLEMS, REPORT_OTHERS, REPORT_NOTES, REPORT_PHOTOS = 14, 36, 4, 4
+REPORT_ROWS, REPORT_COLUMNS, REPORT_NOTES, REPORT_PHOTOS = 19, 3, 4, 4
 
 
 def order_list(request: HttpRequest, pk: int) -> HttpResponse:
@@ -69,10 +69,11 @@ def badge(request: HttpRequest, pk: int) -> HttpResponse:
 
 def report(request: HttpRequest, pk: int) -> HttpResponse:
     check = Check(fetch(request, Order, pk))
-    tally = check.tally
+    tally, problems = check.tally, [row for row in check.rows if not row.line.in_order]
+    rows_left = max(REPORT_ROWS - len(problems), 1)
     lists: dict[str, tuple[Sequence[object], int]] = {
-        "problems": ([row for row in check.rows if not row.line.in_order], REPORT_PROBLEMS),
-        "others": ([row for row in check.rows if row.line.in_order], REPORT_OTHERS),
+        "problems": (problems, REPORT_ROWS),
+        "others": ([row for row in check.rows if row.line.in_order], rows_left * REPORT_COLUMNS),
         "notes": (tally.doubts + tally.notes, REPORT_NOTES),
         "pictures": (list(check.marks.items()), REPORT_PHOTOS),
     }

@@ -7,6 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests import samples
 from webrec.catalogue import editing
 from webrec.orders.models import Order
+from webrec.review import judging
+from webrec.review.models import Verdict
 
 pytestmark = pytest.mark.django_db
 
@@ -103,10 +105,9 @@ def test_a_stack_outlasts_a_new_recognition_but_not_a_retake(order, scene, api, 
     assert counted["photos"][0]["scene"] != scene.pk
 
 
-def test_the_count_follows_verdicts(order, scene, count):
+def test_the_count_follows_verdicts(order, scene, owner, count):
     detection = scene.recognition.detections.first()
-    place = {"recognition": scene.recognition, "detection": detection, "outline": detection.outline, "centre": [0, 0]}
-    scene.annotations.create(state="absent", part=detection.part, **place)
+    judging.judge(scene, owner, [detection], Verdict.Action.REJECT)
     assert [line["name"] for line in count()["lines"] if line["missing"]] == [detection.part.name]
 
 
@@ -121,3 +122,9 @@ def test_a_photo_that_cannot_be_read_is_a_doubt(order, api, count):
     assert counted["outcome"] == "to-check" and "torn.png: it could not be recognised" in counted["doubts"][0]
     api.delete(f"/api/v1/order-photos/{counted['photos'][1]['id']}/")
     assert count()["outcome"] == "complete"
+
+
+def test_a_part_that_is_newer_than_the_index_is_not_just_called_missing(order, upload, api, count):
+    upload({"bracket.dxf": samples.dxf(samples.BRACKET)})
+    api.patch(f"/api/v1/orders/{order.pk}/", {"text": "bracket"})
+    assert "table.png: it was not searched for bracket" in count()["doubts"][0]

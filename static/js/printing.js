@@ -1,1 +1,0 @@
-document.querySelector("[data-prints]").addEventListener("click", () => print());
