@@ -265,6 +265,7 @@ class Explanation(models.Model):
     recognition = models.OneToOneField(Recognition, models.CASCADE, primary_key=True, related_name="explanation")
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
     trace = models.FileField(blank=True)  # gzipped JSON
+    edges = models.FileField(blank=True)  # a PNG to lay over the preview
 
     @cached_property
     def content(self) -> dict[str, Any] | None:

@@ -61,6 +61,11 @@ def trace(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "scenes/trace.html", context)
 
 
+def edges(request: HttpRequest, pk: int) -> HttpResponseBase:
+    explanation = get_object_or_404(Explanation, recognition=fetch(request, Recognition, pk))
+    return file_response(explanation.edges, "image/png")
+
+
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     scene = fetch(request, Scene, pk, Role.EDITOR)

@@ -1,11 +1,13 @@
 """Runs the engine on a stored scene, and records what it returns."""
 
+import io
 import time
 from typing import Any
 
 import numpy as np
 
 from recognition import read_image, recognize, results
+from recognition.edge_map import edge_map
 from recognition.thumbnails import rough_rings
 from webrec import previews, svg
 from webrec.catalogue.training import open_index
@@ -39,7 +41,10 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
 def run_explanation(explanation: Explanation, attempt: Attempt) -> None:
     recognition = explanation.recognition
     scene, index = recognition.scene, open_index(recognition.index, recognition.method)
-    result = recognize(index.engine, _pixels(scene), method=recognition.method, only=_keys(recognition), explain=True)
+    pixels = _pixels(scene)
+    result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition), explain=True)
+    edge_map(pixels, previews.PREVIEW_SIDE).save(edges := io.BytesIO(), "PNG", compress_level=2)
+    explanation.edges = attempt.files.store(scene.catalogue.folder("traces"), ".png", edges)
     explanation.trace = attempt.files.store_json(scene.catalogue.folder("traces"), result.trace)
     with attempt.finishing():
         explanation.save(force_update=True)

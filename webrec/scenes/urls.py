@@ -16,4 +16,5 @@ urlpatterns = [
     path("scenes/<int:pk>/recognize/", pages.recognize_again, name="recognize-again"),
     path("scenes/<int:pk>/delete/", pages.delete, name="delete-scene"),
     path("recognitions/<int:pk>/trace/", pages.trace, name="trace"),
+    path("recognitions/<int:pk>/edges.png", pages.edges, name="edges"),
 ]
