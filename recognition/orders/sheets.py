@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,11 @@ import shapely
 from recognition.errors import InputError
 from recognition.orders.directory import Directory
 from recognition.outlines import Outline, Part
+from recognition.reading.contents import Contents
 from recognition.reading.drawings.congruence import identical
+from recognition.reading.files import blaming
 from recognition.reading.models import examine
+from recognition.reading.options import ImportOptions
 from recognition.reading.sizes import size_of
 
 if TYPE_CHECKING:
@@ -26,10 +30,24 @@ def count_on_sheet(
     content: bytes, name: str, parts: Iterable[Part], directory: Directory
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     """Quantities by part, and warnings. A shape is a part if it is a copy of one of its drawings, at the same size."""
-    contents = examine(io.BytesIO(content), name)
-    if contents.problem:
-        raise InputError(f"{name}: {contents.problem}")
     views = [(part, view) for part in parts for view in part.views]
+    contents = examine(io.BytesIO(content), name)
+    with blaming(name):
+        try:
+            return _count(contents, views, directory)
+        except InputError:
+            # The edge of a sheet of parts without holes looks like one plate with windows.
+            if len(contents.parts) == 1 and contents.parts[0].outline.rings[1:]:
+                with suppress(InputError):
+                    return _count(examine(io.BytesIO(content), name, ImportOptions(frame=True)), views, directory)
+            raise
+
+
+def _count(
+    contents: Contents, views: list[tuple[Part, Outline]], directory: Directory
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    if contents.problem:
+        raise InputError(contents.problem)
     areas = np.array([view.polygon.area * (view.mm_per_unit or 1) ** 2 for _, view in views])
     quantities: Counter[str] = Counter()
     warnings = set()
@@ -41,7 +59,7 @@ def count_on_sheet(
             cut = _as_cut(outline)
             fitting = [part.name for part, drawn in alike if part.reversible or identical(cut, drawn, False)]
             if not fitting:
-                raise InputError(f"{name}: {_described(outline)} is none of the catalogue's drawings; add it as a part")
+                raise InputError(f"{_described(outline)} is none of the catalogue's drawings; add it as a part")
             quantities[fitting[0]] += 1
             if len(names := list(dict.fromkeys(directory.entries[key].name for key in fitting))) > 1:
                 warnings.add(f"{' and '.join(names)} have the same outline, which was entered as {names[0]}")

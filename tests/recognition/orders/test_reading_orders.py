@@ -101,6 +101,11 @@ def test_on_a_sheet_hands_stay_apart_and_equal_outlines_are_pointed_out():
     assert "left and right have the same outline" in from_sheet(sheet, left=BRACKET, right=OTHER_HAND).warnings[0]
 
 
+def test_the_edge_of_the_sheet_is_no_part():
+    edge = [(-20, -20), (300, -20), (300, 100), (-20, 100)]
+    assert from_sheet([edge, BRACKET, moved(BRACKET, 100)], bracket=BRACKET).quantities == {"bracket": 2}
+
+
 def test_a_shape_of_another_size_is_no_part():
     with pytest.raises(InputError, match=r"nest.dxf: the shape of 30.0 by 30.0 mm at \(15.0, 15.0\)"):
         from_sheet([SQUARE], shim=np.multiply(SQUARE, 1.005))

@@ -1,7 +1,8 @@
+"""Catalogues, their parts and those parts' outlines."""
+
 import copy
 from functools import cached_property
 from itertools import accumulate, pairwise
-from pathlib import PurePosixPath
 from typing import Self
 
 import numpy as np
@@ -15,9 +16,7 @@ from recognition.outlines import Outline
 from recognition.reading import sizes
 from recognition.thumbnails import thumbnail_rings
 from webrec import svg
-from webrec.jobs.models import Job
-from webrec.storing import delete_files_with_rows
-from webrec.teams.models import Team, TeamOwned, User
+from webrec.teams.models import Team, TeamOwned
 
 NAME_LENGTH = 255
 
@@ -174,138 +173,3 @@ class Tag(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Upload(TeamOwned):
-    """Files that were added together, and are read with the same options."""
-
-    team_path = "catalogue__team_id"
-
-    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="uploads")
-    part = models.ForeignKey(Part, models.CASCADE, null=True, related_name="+")  # if they are more views of one
-    options = models.JSONField(default=dict)  # the engine's ImportOptions
-    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def get_absolute_url(self) -> str:
-        return reverse("upload", args=[self.pk])
-
-
-class SourceFile(TeamOwned):
-    class Kind(models.TextChoices):
-        DRAWING = "drawing"
-        IMAGE = "image"
-        ARCHIVE = "archive"
-        TABLE = "table"
-        OPTIONS = "options"
-        OTHER = "other"  # listed, but neither stored nor read
-
-    team_path = "upload__catalogue__team_id"
-
-    upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
-    path = models.TextField()  # as the user knows it
-    kind = models.CharField(max_length=10, choices=Kind)
-    file = models.FileField(blank=True)  # empty for a duplicate
-    digest = models.CharField(max_length=64, db_index=True)  # SHA-256
-    duplicate_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
-    job = models.OneToOneField(Job, models.RESTRICT, null=True, related_name="+")
-    options = models.JSONField(default=dict)  # laid over its upload's
-
-    # What its last reading found.
-    report = models.JSONField(default=dict)  # "summary", and for a drawing its "layers" and "colours"
-    warning = models.TextField(blank=True)
-    sketch = models.FileField(blank=True)  # the engine's preview, as gzipped JSON
-    preview = models.FileField(blank=True)  # of an image
-
-    def get_absolute_url(self) -> str:
-        return reverse("file", args=[self.pk])
-
-    @property
-    def name(self) -> str:
-        return PurePosixPath(self.path).name
-
-    @property
-    def is_drawing(self) -> bool:
-        return self.kind == self.Kind.DRAWING
-
-
-class View(TeamOwned):
-    team_path = "part__catalogue__team_id"
-
-    part = models.ForeignKey(Part, models.CASCADE, related_name="views")
-    made_for = models.ForeignKey(Part, models.CASCADE, related_name="+")  # where it returns if a merge is undone
-    source = models.ForeignKey(SourceFile, models.SET_NULL, null=True, related_name="views")
-    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
-    count = models.PositiveIntegerField(default=1)  # of identical shapes in the file
-    unit = models.CharField(max_length=10, blank=True)  # set by a user, in place of the file's
-    removed = models.BooleanField(default=False)
-    dismissed = models.BooleanField(default=False)  # removed by a user, so that no new reading brings it back
-
-    class Meta:
-        ordering = ("id",)
-
-
-class TableRow(models.Model):
-    """A row of an uploaded table that has matched no part so far. Its part may be in a file yet to be read."""
-
-    source = models.ForeignKey(SourceFile, models.CASCADE, related_name="unmatched_rows")
-    line = models.PositiveIntegerField()
-    key = models.CharField(max_length=NAME_LENGTH, db_index=True)  # case-folded
-    second_key = models.CharField(max_length=NAME_LENGTH, db_index=True, blank=True)
-    values = models.JSONField()  # any of name, number, tags and details
-
-
-class Export(TeamOwned):
-    team_path = "catalogue__team_id"
-
-    catalogue = models.OneToOneField(Catalogue, models.CASCADE, related_name="+")  # only the latest is kept
-    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
-    file = models.FileField(blank=True)
-
-
-class Index(TeamOwned):
-    """The catalogue's parts as they were at one version, and what each method has learned from them."""
-
-    team_path = "catalogue__team_id"
-
-    catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="indexes")
-    number = models.PositiveIntegerField()
-    version = models.PositiveBigIntegerField()
-    part_count = models.PositiveIntegerField()
-    seed = models.PositiveIntegerField(default=0)
-    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
-    ready_at = models.DateTimeField(null=True)  # when the default method could first use it
-
-    class Meta:
-        constraints = (models.UniqueConstraint(fields=["catalogue", "number"], name="index_numbers_differ"),)
-
-    def __str__(self) -> str:
-        return f"Index {self.number}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("index", args=[self.pk])
-
-
-class Manifest(models.Model):
-    """What an index pins. It is large, and so has a table of its own."""
-
-    index = models.OneToOneField(Index, models.CASCADE, primary_key=True, related_name="manifest")
-    parts = models.JSONField()  # {"id": part id, "reversible": bool, "revisions": [id of each view's]}, in order
-
-
-class Artefact(models.Model):
-    index = models.ForeignKey(Index, models.CASCADE, related_name="artefacts")
-    name = models.CharField(max_length=50)  # "shapes" or a method
-    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
-    file = models.FileField(blank=True)  # empty until it is trained, and never changed after
-    base = models.ForeignKey("self", models.RESTRICT, null=True, related_name="extensions")  # if its file is a delta
-    size = models.PositiveBigIntegerField(null=True)
-    warnings = models.JSONField(default=list)  # {"parts": [key, ...], "message": text}
-
-    class Meta:
-        ordering = ("id",)
-        constraints = (models.UniqueConstraint(fields=["index", "name"], name="one_artefact_a_method"),)
-
-
-delete_files_with_rows(SourceFile, Export, Artefact)
