@@ -13,15 +13,33 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recognition.errors import InputError
     from recognition.index import Index
+    from recognition.measuring.settings import Measuring, Ruler, Spec
+    from recognition.measuring.stations import Station
     from recognition.outlines import Outline, Part
     from recognition.reading.images import read_image
     from recognition.reading.models import read_parts
     from recognition.searching import recognize
 
-__all__ = ["Index", "InputError", "Outline", "Part", "read_image", "read_parts", "recognize"]
+__all__ = [
+    "Index",
+    "InputError",
+    "Measuring",
+    "Outline",
+    "Part",
+    "Ruler",
+    "Spec",
+    "Station",
+    "read_image",
+    "read_parts",
+    "recognize",
+]
 _HOMES = {
     "Index": "index",
     "InputError": "errors",
+    "Measuring": "measuring.settings",
+    "Ruler": "measuring.settings",
+    "Spec": "measuring.settings",
+    "Station": "measuring.stations",
     "Outline": "outlines",
     "Part": "outlines",
     "read_image": "reading.images",

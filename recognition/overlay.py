@@ -8,10 +8,19 @@ from typing import Any
 import cv2
 import numpy as np
 
+from recognition.measuring.records import Inspection, banded
 from recognition.results import Detection, Result
 
 _SHIFT = 4  # OpenCV draws to a sixteenth of a pixel
 _UNKNOWN_COLOUR, _CONTRADICTED_COLOUR = (170, 170, 170), (255, 40, 40)
+_BAND_COLOURS = {
+    None: _UNKNOWN_COLOUR,
+    -2: (40, 90, 255),
+    -1: (110, 200, 255),
+    0: (40, 200, 110),
+    1: (255, 200, 60),
+    2: (255, 40, 40),
+}
 
 
 def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
@@ -24,6 +33,8 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
         for stretch in detection.stretches:
             colour = _CONTRADICTED_COLOUR if stretch.kind == "contradicted" else _colour_of(detection.part)
             _line(picture, stretch.points, colour, unit if stretch.kind == "hidden" else 2 * unit)
+        if detection.inspection:
+            _draw_inspection(picture, detection.inspection, unit)
     for unknown in result.unknown:
         _label(picture, "unknown", unknown.outline.rings[0].mean(0), _UNKNOWN_COLOUR, unit)
     for detection in result.detections:
@@ -54,7 +65,19 @@ def _canvas(pixels: np.ndarray) -> tuple[np.ndarray, int]:
 
 def _caption(detection: Detection) -> str:
     names = " or ".join(candidate.part for candidate in detection.candidates) or detection.part
-    return f"{names} {detection.score:.2f}" + (" (deviates)" if detection.deviating else "")
+    check, size = detection.inspection, detection.millimetres
+    note = check.result.replace("-", " ") if check else "deviates" * detection.deviating
+    number = f"{size.length:.1f} mm" if size else f"{detection.score:.2f}"
+    return f"{names} {number}" + f" ({note})" * bool(note)
+
+
+def _draw_inspection(picture: np.ndarray, inspection: Inspection, unit: int) -> None:
+    for level, runs in banded(inspection.to_json()).items():
+        for run in runs:
+            _line(picture, np.array(run), _BAND_COLOURS[level], unit if level is None else 2 * unit)
+    for finding in inspection.findings:
+        x, y = map(round, finding.place)
+        cv2.circle(picture, (x, y), round(finding.radius) + 8 * unit, _CONTRADICTED_COLOUR, 2 * unit, cv2.LINE_AA)
 
 
 def _colour_of(name: str) -> tuple[int, ...]:

@@ -1,10 +1,12 @@
-"""What a recognition returns. Positions and lengths are in the scene's pixels."""
+"""What a recognition returns. Positions and lengths are in the scene's pixels, unless their names say otherwise."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
+from recognition.measuring.records import Inspection, Millimetres
+from recognition.measuring.scales import Scale
 from recognition.outlines import Outline
 
 
@@ -55,6 +57,8 @@ class Detection:
     deviating: bool  # it is this part but for a small local difference
     runner_up: Candidate | None
     stretches: tuple[Stretch, ...]
+    millimetres: Millimetres | None = None  # if the scene has a scale
+    inspection: Inspection | None = None  # if the part has a tolerance
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -76,6 +80,8 @@ class Detection:
             "deviating": self.deviating,
             "runner_up": self.runner_up and self.runner_up.to_json(),
             "stretches": [stretch.to_json() for stretch in self.stretches],
+            "millimetres": self.millimetres and self.millimetres.to_json(),
+            "inspection": self.inspection and self.inspection.to_json(),
         }
 
 
@@ -102,6 +108,7 @@ class Rejection:
     outline: Outline
     reason: str  # a phrase such as "too little of its outline is visible"
     rival: str | None = None  # the part that won its edges, if one did
+    wrong_size: bool = False  # it has the part's shape, and is also listed as an unknown object
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -110,6 +117,7 @@ class Rejection:
             "outline": [points_json(ring) for ring in self.outline.rings],
             "reason": self.reason,
             "rival": self.rival,
+            "wrong_size": self.wrong_size,
         }
 
 
@@ -129,6 +137,7 @@ class Result:
     rejected: tuple[Rejection, ...] = ()
     hypotheses_tested: int = 0
     cut_short: bool = False  # the search stopped at its limit of work, so parts may have been missed
+    scale: Scale | None = None
     trace: dict[str, Any] | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -139,4 +148,5 @@ class Result:
             "rejected": [rejection.to_json() for rejection in self.rejected],
             "hypotheses_tested": self.hypotheses_tested,
             "cut_short": self.cut_short,
+            "scale": self.scale and self.scale.to_json(),
         }

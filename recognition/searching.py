@@ -8,6 +8,8 @@ import numpy as np
 
 from recognition.errors import InputError
 from recognition.index import Index
+from recognition.measuring.settings import Measuring
+from recognition.measuring.surveying import Survey
 from recognition.proposing import Proposer
 from recognition.results import Result, Unknown, points_json
 from recognition.tracing.scenes import TracedScene
@@ -26,12 +28,17 @@ TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
 
 
 def recognize(
-    index: Index, pixels: np.ndarray, method: str = "auto", explain: bool = False, only: Collection[str] | None = None
+    index: Index,
+    pixels: np.ndarray,
+    method: str = "auto",
+    explain: bool = False,
+    only: Collection[str] | None = None,
+    measuring: Measuring | None = None,
 ) -> Result:
     """Find the index's parts, or `only` some of them, in an image. The same input always gives the same result."""
     if pixels.dtype != np.uint8 or not pixels.size or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
         raise InputError("a scene is a uint8 array, (height, width) or (height, width, 3) RGB, as read_image gives")
-    return search_scene(index, TracedScene(pixels), index.proposers(method), explain, only)
+    return search_scene(index, TracedScene(pixels), index.proposers(method), explain, only, measuring)
 
 
 def search_scene(
@@ -40,6 +47,7 @@ def search_scene(
     proposers: Mapping[str, Proposer],
     explain: bool = False,
     only: Collection[str] | None = None,
+    measuring: Measuring | None = None,
 ) -> Result:
     catalogue = index.catalogue
     verifier = Verifier(Examiner(catalogue, scene), only, explain)
@@ -57,9 +65,11 @@ def search_scene(
         fate for fate in fates if not fate.accepted and (fate.lost_to is None or fate.lost_to.view != fate.match.view)
     ]
     losers.sort(key=lambda fate: -fate.match.score)
-    return Result(
+    survey = Survey(verifier, measuring or Measuring())
+    named = survey.sort_by_size(found)
+    result = Result(
         size=scene.size,
-        detections=tuple(sorted((detection_of(match, catalogue) for match in found), key=lambda each: -each.score)),
+        detections=tuple(sorted((detection_of(match, catalogue) for match in named), key=lambda each: -each.score)),
         unknown=tuple(
             Unknown(outline, tuple(catalogue.most_alike(outline, NEAREST_PARTS)))
             for outline in find_unknown_outlines(scene, found)
@@ -69,6 +79,7 @@ def search_scene(
         cut_short=verifier.cut_short,
         trace=None if verifier.trace is None else verifier.trace | _trace(verifier, fates),
     )
+    return survey.complete(result)
 
 
 def _reductions(scene: TracedScene) -> list[int]:

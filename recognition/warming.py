@@ -15,6 +15,7 @@ import numpy as np
 
 from recognition.index import Index
 from recognition.kernel_cache import folders
+from recognition.measuring.settings import Measuring, Spec
 from recognition.outlines import Outline, Part
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
@@ -50,6 +51,7 @@ def warm_up(method: str = "auto") -> None:
     busy[150:] = np.random.default_rng(0).integers(0, 256, (21, 36)).repeat(10, 0).repeat(10, 1)
     for picture in (plain, busy):
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
+    recognize(index, plain, method, measuring=Measuring(px_per_mm=1, spec=Spec(tolerance=2)))
     _read_models(plain[:120, :150])
 
 

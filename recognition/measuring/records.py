@@ -1,12 +1,21 @@
 """What measuring adds to a detection. Names that end in `_mm` are in millimetres; places are in the scene's pixels."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
 
 Outcome = Literal["pass", "fail", "not-checkable"]
-Kind = Literal["missing-hole", "extra-hole", "misplaced-hole", "missing-material", "excess-material", "wrong-size"]
+Kind = Literal[
+    "missing-hole",
+    "extra-hole",
+    "misplaced-hole",
+    "wrong-hole-size",
+    "missing-material",
+    "excess-material",
+    "wrong-size",
+]
 
 
 def _rounded(values: Any, places: int = 3) -> Any:
@@ -31,7 +40,8 @@ class Finding:
     """One way in which a part differs from its drawing by more than its tolerance."""
 
     kind: Kind
-    # The depth of material, the diameter of a missing or extra hole, how far a hole is off, or the error in length.
+    # The depth of material, the diameter of a missing or extra hole, how far a hole is off, or by how much a hole
+    # or the whole part is too large.
     size_mm: float
     place: tuple[float, float]
     radius: float  # pixels: a circle round `place` that holds it
@@ -68,3 +78,28 @@ class Inspection:
                 for ring in self.deviations
             ],
         }
+
+
+def banded(inspection: dict[str, Any]) -> dict[int | None, list[list[list[float]]]]:
+    """The outline of an inspection's JSON as runs of points, by the band of a colour map.
+
+    Band 0 is within half the tolerance, 1 within it and 2 beyond it, negative for missing material. None is unseen.
+    """
+    bands: dict[int | None, list[list[list[float]]]] = {}
+
+    def band(mm: float | None) -> int | None:
+        if mm is None:
+            return None
+        share = abs(mm) / inspection["tolerance_mm"]
+        return ((share > 0.5) + (share > 1)) * (1 if mm > 0 else -1)
+
+    for ring in inspection["deviations"]:
+        joints = [
+            [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2] for a, b in zip([ring[-1], *ring], [*ring, ring[0]], strict=True)
+        ]
+        for level, group in groupby(range(len(ring)), [band(point[2]) for point in ring].__getitem__):
+            rows = list(group)
+            bands.setdefault(level, []).append(
+                [joints[rows[0]], *(ring[row][:2] for row in rows), joints[rows[-1] + 1]]
+            )
+    return bands

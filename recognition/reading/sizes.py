@@ -14,13 +14,18 @@ NO_UNIT = "the file states no unit, so the real size is unknown; choose the unit
 
 
 def size_of(outline: Outline) -> tuple[float, float]:
-    """Length and width in the outline's coordinates: as drawn, unless the part plainly lies at a slant."""
-    sides = np.ptp(outline.rings[0], axis=0)
-    box = shapely.get_coordinates(shapely.oriented_envelope(outline.polygon))
-    tightest = np.hypot(*np.diff(box[:3], axis=0).T)
-    if tightest.prod() < 0.85 * sides.prod():
+    """Length and width in the outline's coordinates."""
+    length, width = np.hypot(*box_sides(outline).T).tolist()
+    return length, width
+
+
+def box_sides(outline: Outline) -> np.ndarray:
+    """Two vectors, the longer first: as drawn, unless the part plainly lies at a slant."""
+    sides = np.diag(np.ptp(outline.rings[0], axis=0))
+    tightest = np.diff(shapely.get_coordinates(shapely.oriented_envelope(outline.polygon))[:3], axis=0)
+    if np.hypot(*tightest.T).prod() < 0.85 * np.hypot(*sides.T).prod():
         sides = tightest
-    return float(sides.max()), float(sides.min())
+    return sides[np.argsort(-np.hypot(*sides.T))]
 
 
 def size_warning(outline: Outline) -> str:

@@ -40,18 +40,31 @@ def points_along(outline: Outline, count: int = _SAMPLES) -> np.ndarray:
 
 
 def lay_out(parts: Sequence[Part], setting: Setting, camera: Camera, rng: Rng) -> list[Placement]:
-    """Drop parts and strangers one by one, lowest first, wherever every part stays visible enough."""
     count = rng.integers(*setting.count, endpoint=True)
     wanted = [parts[number] for number in rng.choice(len(parts), count)] if count else []
+    return drop_all(strangers_among(wanted, setting, rng), setting, camera, rng)
+
+
+def strangers_among(parts: Sequence[Part], setting: Setting, rng: Rng) -> list[Part]:
+    wanted = list(parts)
     for _ in range(rng.integers(*setting.strangers, endpoint=True)):
         maker = setting.stranger_makers[rng.integers(len(setting.stranger_makers))]
         wanted.insert(rng.integers(len(wanted) + 1), Part("", (maker(rng),)))
+    return wanted
+
+
+def drop_all(
+    wanted: Sequence[Part], setting: Setting, camera: Camera, rng: Rng, area: shapely.Polygon | None = None
+) -> list[Placement]:
+    """Drop parts one by one, lowest first, wherever each stays visible enough, and in the `area` if there is one."""
     placed: list[Placement] = []
     covers: list[shapely.Polygon] = []
     points, seen = np.empty((0, _SAMPLES, 2)), np.empty((0, _SAMPLES), bool)
     for part in wanted:
-        for _ in range(_TRIES):
+        for _ in range(_TRIES if area is None else 20 * _TRIES):
             new = _drop(part, placed, setting, camera, rng)
+            if area is not None and not area.contains(new.outline.polygon):
+                continue
             own = points_along(new.outline)
             own_seen = (np.abs(own - camera.middle) < camera.middle - _CLEARANCE).all(1)
             if not (setting.cut_by_frame or own_seen.all()):
@@ -73,6 +86,8 @@ def lay_out(parts: Sequence[Part], setting: Setting, camera: Camera, rng: Rng) -
 def _drop(part: Part, placed: list[Placement], setting: Setting, camera: Camera, rng: Rng) -> Placement:
     model = part.views[0]
     diameter = np.exp(rng.uniform(*np.log(setting.diameter)))
+    if setting.px_per_mm and model.mm_per_unit:
+        diameter = model.diameter * model.mm_per_unit * setting.px_per_mm
     margin = np.minimum(0 if setting.cut_by_frame else 0.35 * diameter, camera.middle)
     spot = rng.uniform(margin, 2 * camera.middle - margin)
     if placed and setting.min_visible < 1 and rng.random() < setting.heaped:

@@ -31,16 +31,21 @@ class Scene:
 def compose(parts: Sequence[Part], setting: Setting, rng: Rng) -> Scene:
     camera = Camera.draw(setting, rng)
     heap = lay_out(parts, setting, camera, rng)
-    radiance = _ground(setting, camera, rng)
+    return photograph(heap, ground_of(setting, camera, rng), setting, camera, rng)
+
+
+def photograph(heap: Sequence[Placement], radiance: np.ndarray, setting: Setting, camera: Camera, rng: Rng) -> Scene:
+    """Paint the heap on the ground's radiance, and expose it."""
     sun = on_circle(np.array(rng.uniform(0, 7)), rng.uniform(0.005, 0.025))
     darkness, ink = setting.shadow * rng.uniform(0.4, 1), rng.uniform(8, 50)
     for placement in heap:
         top = _as_cut(placement, setting, rng)
-        margin = int(0.08 * placement.diameter) + 4
+        margin = int(0.08 * placement.diameter) + 4 + int(1.5 * setting.thickness_mm * (setting.px_per_mm or 0))
         low = np.maximum(top.rings[0].min(0).astype(int) - margin, 0)
         high = np.minimum(top.rings[0].max(0).astype(int) + margin, setting.size)
         window = radiance[low[1] : high[1], low[0] : high[0]]
         depth = setting.thickness * placement.diameter * rng.uniform(0.3, 1)
+        depth = setting.thickness_mm * (setting.px_per_mm or 0) or depth
         face, body = _face_and_body(top, depth, camera, low, high)
         if not setting.grounds:
             window += body * (ink - window)
@@ -56,7 +61,7 @@ def compose(parts: Sequence[Part], setting: Setting, rng: Rng) -> Scene:
     return Scene(expose(radiance, setting, rng), known, strangers)
 
 
-def _ground(setting: Setting, camera: Camera, rng: Rng) -> np.ndarray:
+def ground_of(setting: Setting, camera: Camera, rng: Rng) -> np.ndarray:
     width, height = setting.size
     if not setting.grounds:
         return np.full((height, width), rng.uniform(190, 240), np.float32)
@@ -94,7 +99,7 @@ def _face_and_body(
         return coverage(rings, tuple(high - low), tuple(low))
 
     face = body = slice_at(0)
-    for below in np.linspace(depth, 0, min(int(np.ceil(depth)), 5), endpoint=False):
+    for below in np.linspace(depth, 0, min(int(np.ceil(depth)), 12 if depth > 15 else 5), endpoint=False):
         body = np.maximum(body, slice_at(below))
     return face, body
 

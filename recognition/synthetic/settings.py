@@ -14,6 +14,7 @@ class Setting:
     strangers: tuple[int, int] = (0, 0)  # objects that are not in the catalogue
     stranger_makers: tuple[Maker, ...] = (plate, figure, polygon, plain)
     diameter: tuple[float, float] = (170, 380)  # of a part, in pixels at the middle of the frame
+    px_per_mm: float | None = None  # there. With it, a part that has a real size is shown at that size
     heaped: float = 0.7  # the chance that a part is dropped on another
     min_visible: float = 0.55  # every catalogue part shows this share of its outline; at 1 none touch
     cut_by_frame: bool = False
@@ -24,6 +25,7 @@ class Setting:
     contrast: float = 45  # least distance, in RGB levels, from a part's colour to the mean of what it lies on
     shadow: float = 0.0  # the most of the light that a shadow takes
     thickness: float = 0.0  # at most, as a share of the diameter; the true pose is that of the top face
+    thickness_mm: float = 0.0  # of every part, in place of that; it needs `px_per_mm`
     kerf: float = 0.0  # the most that edges are moved in or out, as a share of the diameter
     roughness: float = 0.0  # of edges, in pixels
     distortion: float = 0.0  # the most that the lens moves the frame's corners, as a share of their radius

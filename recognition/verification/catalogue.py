@@ -102,6 +102,10 @@ class Catalogue:
     def _fine_samples(self, view: int) -> np.ndarray:
         return self.samples(view, relatives.COINCIDENT, relatives.COINCIDENT / 2)[0]
 
+    def nearest_among(self, views: np.ndarray, view: int, limit: float) -> np.ndarray:
+        areas, signatures = np.ascontiguousarray(self._areas[:, views]), self._signatures[views]
+        return views[relatives.nearest_views(areas, signatures, 0, len(views), self._signatures[view], limit)]
+
     def nearest(self, signature: np.ndarray, limit: float) -> np.ndarray:
         return relatives.nearest_views(self._areas, self._signatures, 0, len(self._signatures), signature, limit)
 

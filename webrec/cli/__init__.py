@@ -3,6 +3,7 @@
 import click
 
 from webrec.cli.backup import backup, restore
+from webrec.cli.measuring import calibrate, markers
 from webrec.cli.order import order
 from webrec.cli.outline import outline
 from webrec.cli.password import password
@@ -25,5 +26,5 @@ main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)
 main.add_command(compile_engine)
-for command in (web, worker, sweeper, first_account, backup, restore):
+for command in (web, worker, sweeper, first_account, backup, restore, markers, calibrate):
     main.add_command(command)

@@ -8,6 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from webrec.cli.indexes import method_option, models_option, open_index
+from webrec.cli.measuring import (
+    FAILED_CHECK,
+    measuring_from,
+    measuring_options,
+    print_measurements,
+    require_known_parts,
+)
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -37,6 +44,7 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, writable=True, path_type=Path),
     help="Draw each result on its scene, in this folder.",
 )
+@measuring_options
 @click.argument("scenes", nargs=-1, required=True, metavar="SCENE...")
 def recognize(
     models: Path | None,
@@ -46,20 +54,27 @@ def recognize(
     json_file: Path | None,
     overlay: Path | None,
     scenes: tuple[str, ...],
+    **measuring_given: Any,
 ) -> None:
     """Find the catalogue's parts in each SCENE.
 
-    The exit status is 1 if any file could not be read; the others are still done.
+    The exit status is 1 if any file could not be read; the others are still done. Otherwise it is 3 if a part failed
+    its check.
     """
     if (models is None) == (index_file is None):
         raise click.UsageError("Give either --models or --index.")
     import recognition
+    from recognition.reading.files import blaming
 
+    measuring, failed = measuring_from(measuring_given), False
     with Terminal() as terminal:
         for folder in filter(None, [overlay, json_file and json_file.parent]):
             folder.mkdir(parents=True, exist_ok=True)
         start = time.perf_counter()
         index = open_index(models, index_file, method, terminal)
+        require_known_parts(measuring_given, index.part_names)
+        index.catalogue.hands(only or None)  # a name that is unknown is no fault of any one scene
+        index.proposers(method)
         report: dict[str, Any] = {"enrol_seconds": time.perf_counter() - start, "scenes": {}}
         overlays: set[Path] = {Path(scene).resolve() for scene in scenes}
         for done, scene in enumerate(scenes):
@@ -67,18 +82,23 @@ def recognize(
             start = time.perf_counter()
             try:
                 pixels = recognition.read_image(scene, scene)
+                with blaming(scene):
+                    result = recognition.recognize(index, pixels, method, only=only or None, measuring=measuring)
             except recognition.InputError as error:
                 terminal.fault(error)
                 continue
-            result = recognition.recognize(index, pixels, method, only=only or None)
             seconds = time.perf_counter() - start
             _print_result(terminal, scene, result, seconds)
+            print_measurements(terminal, result)
+            failed |= any(each.inspection and each.inspection.result == "fail" for each in result.detections)
             if json_file:
                 report["scenes"][scene] = {"seconds": seconds} | result.to_json()
             if overlay:
                 _save_overlay(_free_name(overlay, scene, overlays), pixels, result)
         if json_file:
             json_file.write_text(json.dumps(report | {"errors": terminal.faults}))
+    if failed:
+        raise click.exceptions.Exit(FAILED_CHECK)
 
 
 def _print_result(terminal: Terminal, scene: str, result: "Result", seconds: float) -> None:

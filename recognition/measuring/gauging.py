@@ -1,0 +1,174 @@
+"""A drawing laid on a photo as exactly as the edges allow."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from recognition.measuring.adjusting import Sighting, fit_motion, motion_matrix, motions
+from recognition.measuring.lenses import Lens
+from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, probe
+from recognition.outlines import Outline
+from recognition.transforms import jacobian, project
+from recognition.verification.shapes import sample_rings
+
+FIT_POINTS, MOST_POINTS = 360, 6000
+SWATCHES, NEAREST_SWATCHES = 32, 5
+RAGGED, SHADED_BRIGHTNESS = 0.25, 0.2
+THINNEST_WALL = 4.0  # steps. The two edges of a thinner one blur into one
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """The colour of a part, which changes slowly with the light, from places beside its visible edges."""
+
+    places: np.ndarray
+    colours: np.ndarray
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        squares = (self.places**2).sum(1) - 2 * points @ self.places.T
+        nearest = np.sort(self.colours[np.argsort(squares, axis=1)[:, :NEAREST_SWATCHES]], axis=1)
+        return nearest[:, nearest.shape[1] // 2]
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Points round the drawing's rings, in its units and in the scene."""
+
+    model: np.ndarray  # (n, 4): points and outward normals
+    firsts: np.ndarray  # the row at which each ring starts, then n
+    points: np.ndarray
+    normals: np.ndarray
+    stretch: np.ndarray  # pixels to a unit, along the normal
+    walls: np.ndarray  # pixels of the part's side that show beyond its top edge
+
+    def effects(self, unknowns: int) -> np.ndarray:
+        return motions(self.model[:, :2], self.model[:, 2:])[:, :unknowns] * self.stretch[:, None]
+
+    @cached_property
+    def rings(self) -> list[np.ndarray]:
+        return np.split(np.arange(len(self.points)), self.firsts[1:-1])
+
+
+@dataclass(eq=False)
+class Gauge:
+    pixels: np.ndarray  # (height, width, channels)
+    outline: Outline  # in unit coordinates
+    ideal_from_unit: np.ndarray  # for the part's top face
+    lens: Lens
+    foot_from_top: np.ndarray | None = None  # in ideal pixels, if the part's walls can be foreseen
+    # What fitting learns.
+    blur: float = 1.0  # sigma in pixels
+    contrast: float = 0.0
+    swell: float = 0.0  # pixels by which all edges lie outside the drawing
+    spread: float = np.inf  # of the edges about that
+    wall_share: float = 0.0  # of the wall that cannot be told from the face
+    brightness: float = 1.0  # its weight beside hue
+    face: Face | None = None
+
+    @property
+    def radius(self) -> float:
+        return float(np.sqrt(abs(np.linalg.det(jacobian(self.ideal_from_unit, np.zeros(2))))))
+
+    @property
+    def step(self) -> float:
+        return max(self.blur / 1.2, 1.0)
+
+    @property
+    def least_contrast(self) -> float:
+        return max(0.2 * self.contrast, LEAST_CONTRAST)
+
+    @cached_property
+    def perimeter(self) -> float:
+        return self.outline.polygon.length
+
+    def place(self, points: np.ndarray) -> np.ndarray:
+        return self.lens.real(project(self.ideal_from_unit, points))
+
+    def unplace(self, points: np.ndarray) -> np.ndarray:
+        return project(np.linalg.inv(self.ideal_from_unit), self.lens.ideal(points))
+
+    def track(self, most: int) -> Track:
+        """Corners are rounded as the photo's blur rounds them."""
+        spacing = max(1 / self.radius, self.perimeter / most)
+        model, firsts = sample_rings(*self.outline.packed, spacing, min(self.blur, 2.0) / self.radius)
+        model, tiny = model.astype(float), 1e-4
+        unit, normal = model[:, :2], model[:, 2:]
+        points, out, along = self.place(np.stack([unit, unit + tiny * normal, unit + tiny * normal[:, ::-1] * (-1, 1)]))
+        normals = (along - points)[:, ::-1] * (1, -1) / (np.hypot(*(along - points).T)[:, None] + 1e-30)
+        stretch = ((out - points) * normals).sum(1) / tiny
+        normals *= np.sign(stretch)[:, None]
+        walls = np.zeros(len(points))
+        if self.foot_from_top is not None:
+            feet = self.lens.real(project(self.foot_from_top @ self.ideal_from_unit, unit))
+            walls = np.maximum(((feet - points) * normals).sum(1), 0)
+        return Track(model, firsts, points, normals, np.abs(stretch) + 1e-9, walls)
+
+    def edges(self, track: Track, reach: float, rows: np.ndarray | slice = slice(None)) -> Crossings:
+        """Where the face's colour ends, measured from where it should."""
+        points = (track.points + self.wall_share * track.walls[:, None] * track.normals)[rows]
+        faces = self.face.at(points) if self.face else None
+        return probe(
+            self.pixels, points, track.normals[rows], reach, self.step, self.least_contrast, faces, self.brightness
+        )
+
+    def settle(self, freedom: int, reach: float) -> None:
+        """Fit from a pose that is within `reach` pixels, and learn the photo's blur and the face's colour."""
+        track = self.track(FIT_POINTS)
+        reach += track.walls.max()
+        found = self.edges(track, reach)
+        if not np.isfinite(found.offsets).any():
+            return
+        self._learn(track, found)
+        if track.walls.any():
+            self.wall_share = self._wall_share(track, reach)
+        self.fit(freedom, reach)
+        if self.spread > RAGGED and self.pixels.shape[2] > 1:
+            # A shadow as dark as the part moves the edge of brightness, but not that of hue.
+            by_hue = replace(self, brightness=SHADED_BRIGHTNESS)
+            by_hue.fit(freedom, reach)
+            if by_hue.spread < self.spread:
+                self.brightness, self.ideal_from_unit = by_hue.brightness, by_hue.ideal_from_unit
+        self.fit(freedom, min(reach, 3 * self.step + 3 * self.spread))
+
+    def fit(self, freedom: int, reach: float) -> None:
+        track = self.track(FIT_POINTS)
+        found = self.edges(track, reach)
+        # An edge that a shadow softens is also moved by it.
+        slopes = np.nan_to_num(found.slopes)
+        trust = np.minimum(slopes / (np.sort(slopes)[-len(slopes) // 4] + 1e-9), 1) ** 4 + 0.01
+        amounts, self.swell, self.spread = fit_motion(track.effects(freedom), found.offsets, trust)
+        self.ideal_from_unit = self.ideal_from_unit @ motion_matrix(amounts)
+
+    def sighting(self) -> Sighting:
+        track = self.track(FIT_POINTS)
+        offsets = self.edges(track, 3 * self.step).offsets - self.swell
+        rows = np.abs(offsets) < 3 * self.spread
+        seen = self.lens.ideal(track.points[rows] + offsets[rows, None] * track.normals[rows])
+        mirrored = bool(np.linalg.det(jacobian(self.ideal_from_unit, np.zeros(2))) < 0)
+        return Sighting(track.model[rows, :2], track.model[rows, 2:], seen, mirrored)
+
+    def _learn(self, track: Track, found: Crossings) -> None:
+        distances = np.abs(found.offsets)
+        rows = np.flatnonzero(distances <= 3 * np.median(distances[np.isfinite(distances)]) + 1)
+        edges, normals = track.points[rows] + found.offsets[rows, None] * track.normals[rows], track.normals[rows]
+        # The colours of a soft edge lie further out than the probe has looked.
+        inside, outside = (colours_at(self.pixels, edges + side * 2 * SIDE_STEPS * normals) for side in (-1, 1))
+        rises = np.maximum(np.linalg.norm(outside - inside, axis=1), found.contrast[rows])
+        width = np.quantile(rises / found.slopes[rows], 0.3) / np.sqrt(2 * np.pi)
+        self.blur, self.contrast = float(np.sqrt(max(width**2 - OWN_BLUR**2, 0.4))), float(np.median(rises))
+        places = edges - (SIDE_STEPS * self.step + 1 + track.walls[rows, None]) * normals
+        size = max(len(rows) // SWATCHES, 1)
+        colours = colours_at(self.pixels, places)[: len(rows) // size * size].reshape(len(rows) // size, size, -1)
+        self.face = Face(places[size // 2 :: size][: len(colours)], np.median(colours, axis=1))
+
+    def _wall_share(self, track: Track, reach: float) -> float:
+        """A wall that can be told from the face has a second edge at its foot."""
+        rows = np.flatnonzero(track.walls > THINNEST_WALL * self.step)
+        offsets = self.edges(track, reach, rows).offsets
+        rows, offsets = rows[np.isfinite(offsets)], offsets[np.isfinite(offsets)]
+        if len(rows) < 0.05 * len(track.walls):
+            return 0.5
+        feet = track.points[rows] + (offsets + track.walls[rows])[:, None] * track.normals[rows]
+        second = probe(self.pixels, feet, track.normals[rows], 2 * self.step, self.step, self.least_contrast)
+        return 0.0 if np.isfinite(second.offsets).mean() > 0.5 else 1.0

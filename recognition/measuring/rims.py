@@ -1,0 +1,121 @@
+"""Missing and excess material. Print, glare, shadows and a table's pattern also move edges, so each needs proof."""
+
+import numpy as np
+import shapely
+
+from recognition.measuring.backdrops import Backdrop
+from recognition.measuring.holes import Holes
+from recognition.measuring.probing import Crossings, colours_at, probe
+
+SURE_IN_NOISE = 1.5  # a finding lies this much beyond the tolerance
+LONGEST = 1.6  # radii of outline, for a flaw of which not all the edge was found
+# An edge's slope as a share of that of the part's crisp edges.
+SHADED, SOFTEST, SOFTEST_IN_DOUBT = 0.85, 0.3, 0.6
+FAINTEST = {1: 0.06, -1: 0.2}  # of an edge in the drawing's place. A nick has its own shadow in it
+VERY_FACE = 0.2  # of the contrast at the edge
+CLEAR_GROUND = 0.6  # a pattern does no harm while its nearest colour is this share as far from the face as its furthest
+
+
+class Rim:
+    def __init__(self, backdrop: Backdrop, holes: Holes, edges: Crossings, limits: np.ndarray, noise: float) -> None:
+        """`edges` are those of the whole track, and `limits` the offsets that they may have."""
+        self.backdrop, self.holes, self.edges, self.limits, self.noise = backdrop, holes, edges, limits, noise
+        self.gauge, self.track, self.side = backdrop.gauge, backdrop.track, backdrop.side
+        self.good = np.abs(edges.offsets) <= limits
+        self.crisp = float(np.quantile(edges.slopes[self.good], 0.75)) if self.good.any() else 0.0
+
+    def flaw(self, rows: np.ndarray) -> np.ndarray | None:
+        """The deviation in pixels along a run that is out of tolerance, if it is sure to be the part's own."""
+        backdrop, offsets, wide = self.backdrop, self.edges.offsets[rows], ~self.backdrop.narrow[rows]
+        if backdrop.covered[rows].any() or wide.sum() < 2 or not self.good.any():
+            return None
+        sign, proof = self._proof(rows)
+        found = np.isfinite(offsets)
+        whole = found.mean() > 0.8 and (np.abs(np.diff(offsets[found])) < self.side).all()
+        length = len(rows) / len(self.track.points) * self.gauge.perimeter
+        if proof.sum() < max(2, 0.4 * wide.sum()) or (length > LONGEST and not whole):
+            return None
+        depths = self._depths(rows, rows[proof & found], sign)
+        depth = float(np.nanmax(np.abs(depths)))
+        if not self._stands_out(rows, rows[proof], sign, depth):
+            return None
+        if sign > 0:
+            return None if backdrop.camouflaged(rows) else depths
+        # Something that lies across the edge shows its own edges on the ground beside it.
+        crossed = backdrop.even and backdrop.has_steps(backdrop.ground_beside(rows))
+        return None if crossed or backdrop.is_joined(rows) else depths
+
+    def _proof(self, rows: np.ndarray) -> tuple[int, np.ndarray]:
+        """Whether material is missing (-1) or in excess (1), and the points at which the ground shows accordingly."""
+        backdrop, offsets, walls = self.backdrop, self.edges.offsets[rows], self.track.walls[rows]
+
+        def groundness(distances: np.ndarray) -> np.ndarray:
+            points = backdrop.rim[rows] + distances[:, None] * self.track.normals[rows]
+            return backdrop.groundness(colours_at(self.gauge.pixels, points), backdrop.faces[rows])
+
+        clear = ~backdrop.narrow[rows] & (groundness(np.nan_to_num(offsets) + self.side) > 0.6)
+        # A wall's edge may be its top or its foot.
+        missing = offsets < -self.limits[rows] - self.gauge.wall_share * walls
+        missing |= np.isnan(offsets) & (groundness(np.full(len(rows), -self.side)) > 0.8)
+        excess = offsets > self.limits[rows] + (1 - self.gauge.wall_share) * walls
+        return (-1, clear & missing) if (clear & missing).sum() >= (clear & excess).sum() else (1, clear & excess)
+
+    def _depths(self, rows: np.ndarray, proven: np.ndarray, sign: int) -> np.ndarray:
+        """A ray may run far along a flaw's side, so the depth is the distance between the two outlines."""
+        rim, real = self.backdrop.rim, np.r_[proven, np.flatnonzero(self.good)]
+        edges = rim[real] + self.edges.offsets[real, None] * self.track.normals[real]
+        if sign < 0:
+            return -shapely.distance(shapely.points(rim[rows]), shapely.multipoints(edges))
+        depths = np.full(len(rows), np.nan)
+        depths[np.isin(rows, proven)] = shapely.distance(shapely.points(edges[: len(proven)]), shapely.multipoints(rim))
+        return depths
+
+    def _stands_out(self, rows: np.ndarray, proven: np.ndarray, sign: int, depth: float) -> bool:
+        backdrop, edges = self.backdrop, self.edges
+        least = float(np.median(self.limits[rows])) + SURE_IN_NOISE * self.noise
+        found = proven[np.isfinite(edges.offsets[proven])]
+        crispness = np.quantile(edges.slopes[found], 0.75) / self.crisp if len(found) else np.nan
+        if sign > 0 and crispness < SHADED:  # a shadow moves the edge outwards beside the run too
+            beside = edges.offsets[np.setdiff1d(backdrop.flanks(rows), rows)]
+            least += max(float(np.median(beside[np.isfinite(beside)])), 0) if np.isfinite(beside).any() else self.side
+        if depth < least or crispness < SOFTEST or self._has_edge_in_place(proven, sign):
+            return False
+        ground = backdrop.ground_beside(rows, depth if sign > 0 else 0)
+        apart = np.linalg.norm(ground - backdrop.faces[rows[0]], axis=1)
+        patterned = not backdrop.even or backdrop.has_steps(ground)
+        misleading = patterned and apart.min(initial=np.inf) < CLEAR_GROUND * apart.max(initial=0)
+        marked, like_ground = self.holes.marks_near(backdrop.rim[rows], depth)
+        if sign > 0 and (misleading or not self._is_face(found)):
+            return False
+        if sign < 0 and (like_ground or (marked and misleading)):
+            return False
+        if misleading or marked:
+            return bool(depth > least + self.side and crispness > SOFTEST_IN_DOUBT)
+        return sign < 0 or not self._is_shaded(rows) or bool(crispness > SOFTEST_IN_DOUBT and depth > least + 0.7)
+
+    def _is_face(self, rows: np.ndarray) -> bool:
+        """Whether what lies beyond the drawing has the very colour of the face."""
+        backdrop, offsets, normals = self.backdrop, self.edges.offsets[rows, None], self.track.normals[rows]
+        inner, outer = (
+            np.linalg.norm(
+                colours_at(self.gauge.pixels, backdrop.rim[rows] + at * normals) - backdrop.faces[rows], axis=1
+            )
+            for at in (np.maximum(offsets - self.side, 0), offsets + self.side)
+        )
+        return bool(np.quantile(inner / (outer + 1), 0.25) < VERY_FACE)
+
+    def _is_shaded(self, rows: np.ndarray) -> bool:
+        """Whether a shadow beside the run brings the ground close to the face's colour."""
+        backdrop = self.backdrop
+        beside = np.setdiff1d(backdrop.flanks(rows), rows)
+        points = backdrop.rim[beside] + self.side * self.track.normals[beside]
+        apart = np.linalg.norm(colours_at(self.gauge.pixels, points) - backdrop.faces[beside], axis=1)
+        return not len(apart) or bool(np.median(apart) < CLEAR_GROUND * self.gauge.contrast)
+
+    def _has_edge_in_place(self, rows: np.ndarray, sign: int) -> bool:
+        """If the scene also has an edge where the drawing does, the other edge is only on or under the part."""
+        rows = rows[~(np.abs(self.edges.offsets[rows]) < self.side + self.limits[rows])]
+        points, normals = self.backdrop.rim[rows], self.track.normals[rows]
+        near = probe(self.gauge.pixels, points, normals, self.side, self.gauge.step, 12 + 0.03 * self.gauge.contrast)
+        in_place = (np.abs(near.offsets) < self.side / 2) & (near.slopes > FAINTEST[sign] * self.crisp + 1.5)
+        return bool(len(rows) > 2 and in_place.mean() > 0.6)

@@ -1,0 +1,77 @@
+"""A scene's scale: the map from its pixels to millimetres on the table, x right and y down."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from recognition.errors import InputError
+from recognition.measuring.lenses import Lens, camera_over
+from recognition.transforms import jacobian, project, similarity
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """By what share a size may be wrong: `least` at `anchor`, and more away from it if the table's tilt is unsure."""
+
+    least: float = 0.0
+    anchor: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    growth: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))  # a quadratic form on offsets in pixels
+
+    def at(self, point: np.ndarray) -> float:
+        offset = point - self.anchor
+        return self.least + float(np.sqrt(offset @ self.growth @ offset))
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    source: Literal["markers", "station", "points", "px-per-mm", "parts"]
+    mm_from_ideal: np.ndarray
+    lens: Lens
+    doubt: Doubt = field(default_factory=Doubt)
+    camera: tuple[float, float, float] | None = None  # the point of the table under it, and its height
+    sheet: str | None = None  # which markers
+    markers: tuple[np.ndarray, ...] = ()  # the corners in the scene of those that were read
+
+    def seen_from(self, focal: float | None, distance: float | None) -> "Scale":
+        """With the camera's place, if either tells it."""
+        if focal is None and distance is None:
+            return self
+        x, y, z = camera_over(np.linalg.inv(self.mm_from_ideal), self.lens, focal or (distance or 0) * self.px_per_mm)
+        return replace(self, camera=(x, y, distance or z))
+
+    @property
+    def px_per_mm(self) -> float:
+        """In the middle of the picture."""
+        return float(abs(np.linalg.det(jacobian(self.mm_from_ideal, np.array(self.lens.centre)))) ** -0.5)
+
+    def plane(self, height: float | None) -> np.ndarray:
+        """`mm_from_ideal` for the top of a part this thick, which is nearer the camera and so looks larger."""
+        if not height or self.camera is None:
+            return self.mm_from_ideal
+        x, y, z = self.camera
+        if height >= z / 2:
+            raise InputError(f"a part cannot be {height:g} mm thick if the camera is {z:.0f} mm away; check both")
+        return similarity(1 - height / z, 0, (x * height / z, y * height / z)) @ self.mm_from_ideal
+
+    def to_mm(self, points: np.ndarray, height: float | None = None) -> np.ndarray:
+        return project(self.plane(height), self.lens.ideal(points))
+
+    def to_scene(self, mm: np.ndarray) -> np.ndarray:
+        return self.lens.real(project(np.linalg.inv(self.mm_from_ideal), mm))
+
+    def doubt_at(self, point: np.ndarray, thickness: float | None) -> float:
+        """A thickness that cannot be corrected for adds its effect under a wide lens."""
+        half_diagonal = self.lens.half_diagonal / self.px_per_mm
+        return self.doubt.at(point) + (thickness / half_diagonal if thickness and self.camera is None else 0)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "px_per_mm": self.px_per_mm,
+            "mm_from_scene": (self.mm_from_ideal / self.mm_from_ideal[2, 2]).tolist(),
+            "lens": vars(self.lens) | {"centre": list(self.lens.centre)},
+            "distance": self.camera and round(self.camera[2], 1),
+            "sheet": self.sheet,
+            "markers": [np.round(corners, 2).tolist() for corners in self.markers],
+        }

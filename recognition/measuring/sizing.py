@@ -1,0 +1,90 @@
+"""Sizes decide between parts of one shape, and refuse a part that has the right shape but the wrong size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recognition.measuring.scales import Scale
+from recognition.measuring.settings import Spec
+from recognition.transforms import project
+from recognition.verification import relatives
+from recognition.verification.contests import DECISIVE, advantage
+from recognition.verification.matches import ACCEPTED, Match
+from recognition.verification.verifier import Verifier
+
+# How far a size may be off, as a share: for a thickness that nobody stated, or a part that lies on another.
+SIZE_SLACK = 0.025
+EDGE_SLACK = 0.5  # pixels, for kerf and exposure
+MOST_SHORTENING = 0.9  # a part that looks flatter than this on the table is tilted, and only its length counts
+MOST_SIZES_TRIED = 4
+_CROSS = 0.5 * np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
+
+
+@dataclass(frozen=True)
+class Size:
+    """A match's radius in mm. Walls, or a tilt of its own, make it differ with the direction."""
+
+    least: float
+    most: float
+    slack: float
+
+    @classmethod
+    def of(cls, match: Match, scale: Scale, spec: Spec) -> "Size":
+        cross = scale.to_mm(project(match.pose, _CROSS), spec.thickness)
+        most, least = np.linalg.svd(cross[:2] - cross[2:], compute_uv=False).tolist()
+        slack = max(SIZE_SLACK, (spec.tolerance or 0) / most) + EDGE_SLACK / match.radius
+        slack += scale.doubt_at(np.array(match.centre), spec.thickness)
+        return cls(least if least > MOST_SHORTENING * most else most, most, slack)
+
+    def error(self, radii: np.ndarray | float) -> np.ndarray:
+        """By what share it is larger than drawings of these radii. 0 for a drawing that has no size."""
+        return np.where(radii, np.clip(radii, self.least, self.most) / np.maximum(radii, 1e-9) - 1, 0)
+
+
+def tied_readings(match: Match) -> list[Match]:
+    return [match, *(rival for rival, lead in match.rivals or [] if lead < DECISIVE)]
+
+
+def differ_in_size(readings: Sequence[Match], radii: np.ndarray) -> bool:
+    known = [radius for reading in readings if (radius := radii[reading.view])] if len(readings) > 1 else []
+    return bool(known) and max(known) > (1 + SIZE_SLACK) * min(known)
+
+
+def relatives_of_its_size(match: Match, size: Size, verifier: Verifier) -> list[Match]:
+    """The verifier weighs only the few relatives that are nearest in shape, and a range of washers has more."""
+    examiner = verifier.examiner
+    shapes, weighed = examiner.catalogue.shapes, [reading.view for reading in tied_readings(match)]
+    fitting = (shapes.radii_mm > 0) & (np.abs(size.error(shapes.radii_mm)) <= size.slack) & (verifier.hands < 2)
+    fitting[weighed] = False
+    views = examiner.catalogue.nearest_among(np.flatnonzero(fitting), match.view, relatives.IDENTICAL)
+    rows = examiner.catalogue.alignments(shapes.polar(match.view), views, relatives.IDENTICAL)
+    rows = rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")]
+    poses: dict[int, np.ndarray] = {}
+    for view, matrix in zip(rows[:, relatives.VIEW].astype(int), relatives.aligning_matrices(rows), strict=True):
+        pose = match.pose @ matrix
+        if verifier.hands[view] * np.linalg.det(pose / pose[2, 2]) >= 0:
+            poses.setdefault(int(view), pose)
+    return [examiner.examine(view, pose, match.method) for view, pose in list(poses.items())[:MOST_SIZES_TRIED]]
+
+
+def choose(match: Match, others: Sequence[Match], errors: Sequence[float], slacks: Sequence[float]) -> Match | None:
+    """The best reading of the right size, among the match and others in its place. Each has an error and a slack."""
+    readings = [match, *others]
+    fitting = [
+        (reading, abs(error), slack)
+        for reading, error, slack in zip(readings, errors, slacks, strict=True)
+        if abs(error) <= slack
+        and (reading.score >= ACCEPTED or reading is match or advantage(match, reading) < DECISIVE)
+    ]
+    if not fitting:
+        return None
+    nearest = min(error for _, error, _ in fitting)
+    best, *rest = (
+        reading for reading, error, slack in fitting if error - nearest <= SIZE_SLACK + (slack - SIZE_SLACK) / 2
+    )
+    for challenger in list(rest):
+        if advantage(challenger, best) >= DECISIVE:
+            best, rest = challenger, [best, *(other for other in rest if other is not challenger)]
+    beaten = [(rival, lead) for rival, lead in match.rivals or [] if lead >= DECISIVE and rival.view != best.view]
+    return replace(best, score=match.score, rivals=[*((other, advantage(best, other)) for other in rest), *beaten])

@@ -1,0 +1,146 @@
+"""`webrec markers` and `webrec calibrate`, and the options and output that measuring adds to `webrec recognize`."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from recognition.errors import InputError
+from webrec.cli.terminal import Terminal
+
+if TYPE_CHECKING:
+    from recognition.measuring.settings import Measuring
+    from recognition.results import Detection, Result
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+FAILED_CHECK = 3  # the exit status
+
+_distance_option = click.option(
+    "--distance", type=float, metavar="MM", help="From the lens straight down to the table."
+)
+_bar_option = click.option(
+    "--bar",
+    type=float,
+    default=100.0,
+    metavar="MM",
+    help="What the markers' 100 mm line measures, if the printer scaled it.",
+)
+
+
+def _by_part(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, float]:
+    """The value for all parts goes under the empty name."""
+    pairs = (text.rpartition("=") for text in texts)
+    return {name: click.FLOAT.convert(number, option, context) for name, _, number in pairs}
+
+
+def measuring_options(command: Command) -> Command:
+    by_part: dict[str, Any] = {"multiple": True, "metavar": "[PART=]MM", "callback": _by_part}
+    options = [
+        click.option("--px-per-mm", type=float, metavar="N", help="The scale, if the camera looks straight down."),
+        click.option("--points", type=float, nargs=5, metavar="X Y X Y MM", help="Two points, and their distance."),
+        click.option(
+            "--station", type=click.Path(exists=True, dir_okay=False), help="A camera saved by `webrec calibrate`."
+        ),
+        _distance_option,
+        _bar_option,
+        click.option("--thickness", help="Of all parts, or of one. May be repeated.", **by_part),
+        click.option("--tolerance", help="Check all parts, or one, against the drawing. May be repeated.", **by_part),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def measuring_from(options: dict[str, Any]) -> "Measuring":
+    from recognition.measuring.settings import Measuring, Ruler, Spec
+    from recognition.measuring.stations import Station
+
+    thickness, tolerance, points = options["thickness"], options["tolerance"], options["points"]
+    try:
+        specs = {name: Spec(thickness.get(name), tolerance.get(name)) for name in thickness | tolerance}
+        return Measuring(
+            px_per_mm=options["px_per_mm"],
+            ruler=Ruler(points[:2], points[2:4], points[4]) if points else None,
+            station=Station.load(options["station"]) if options["station"] else None,
+            distance=options["distance"],
+            bar=options["bar"],
+            spec=specs.pop("", Spec()),
+            specs=specs,
+        )
+    except InputError as error:
+        raise click.UsageError(str(error)) from error
+
+
+def require_known_parts(options: dict[str, Any], names: Collection[str]) -> None:
+    """A misspelt name would leave its part unchecked."""
+    if strange := {*options["thickness"], *options["tolerance"]}.difference(names, [""]):
+        raise InputError(f"there is no part named {min(strange)!r} to give a thickness or tolerance to")
+
+
+def print_measurements(terminal: Terminal, result: "Result") -> None:
+    if result.scale:
+        rows = [
+            (found.part, *(f"{value:.2f}" for value in (*size.centre, size.length, size.width)), "")
+            for found in result.detections
+            if (size := found.millimetres)
+        ]
+        title = f"  In millimetres, at {result.scale.px_per_mm:.4g} px per mm (from {result.scale.source}):"
+        terminal.table(title, ("Part", "x", "y", "Length", "Width", ""), rows)
+    for misfit in (each for each in result.rejected if each.wrong_size):
+        terminal.say(f"  Not {misfit.part}: {misfit.reason}")
+    for found in result.detections:
+        if found.inspection:
+            terminal.say("\n".join(_check_lines(found)))
+
+
+def _check_lines(found: "Detection") -> list[str]:
+    check = found.inspection
+    assert check is not None
+    outcome = check.result.replace("-", " ") + (
+        " (shape only)" if check.result == "pass" and not check.to_scale else ""
+    )
+    lines = [f"  {found.part} at ({found.centre[0]:.0f}, {found.centre[1]:.0f}), ±{check.tolerance_mm:g} mm: {outcome}"]
+    for each in check.findings:
+        lines.append(
+            f"    {each.kind.replace('-', ' ')}, {each.size_mm:.2f} mm, at ({each.place[0]:.0f}, {each.place[1]:.0f})"
+        )
+    return lines + [f"    {reason}" for reason in check.reasons]
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["a4", "letter", "loose"], case_sensitive=False))
+@click.argument("file", type=_NEW_FILE)
+def markers(kind: str, file: Path) -> None:
+    """Write markers to a PDF: a sheet to lay parts on, or loose ones for a big table."""
+    from recognition.measuring.sheets import markers_pdf
+
+    with Terminal() as terminal:
+        file.write_bytes(markers_pdf(kind))
+        terminal.say(f"Wrote {file}. Print it at actual size, and check that its line measures 100 mm.")
+
+
+@click.command()
+@_distance_option
+@_bar_option
+@click.option("--output", "-o", type=_NEW_FILE, required=True, help="The station's file.")
+@click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
+def calibrate(distance: float | None, bar: float, output: Path, photos: tuple[str, ...]) -> None:
+    """Save a fixed camera as a station, from its photos of the markers.
+
+    In the first PHOTO they lie flat on the table. More photos, with the sheet tilted and in the corners of the
+    picture, give the lens's distortion and the camera's distance.
+    """
+    from recognition import read_image
+    from recognition.measuring.stations import Station
+
+    with Terminal() as terminal:
+        station = Station.calibrate(((photo, read_image(photo, photo)) for photo in photos), distance, bar)
+        station.save(output)
+        camera = station.scale.camera
+        terminal.say(f"Wrote {output}: {station.scale.px_per_mm:.4g} px per mm, markers within {station.error:.2f} px")
+        if camera is None:
+            terminal.warn("the camera's distance is unknown, so thickness cannot be allowed for; give --distance")
+        else:
+            terminal.say(f"The camera is {camera[2]:.0f} mm above the table")
