@@ -71,7 +71,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # It needs no volume: the sweeper sends again whatever it forgets.
+    # It needs no volume: it only wakes workers, and the jobs themselves are in PostgreSQL.
     command: [redis-server, --save, ""]
     healthcheck:
       test: [CMD, redis-cli, ping]

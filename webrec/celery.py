@@ -6,18 +6,25 @@ from django.conf import settings
 app = Celery("webrec", fixups=[])  # jobs.running looks after database connections, which Celery would close
 app.conf.update(
     task_ignore_result=True,
-    task_publish_retry=False,  # the sweeper sends again what is lost
+    task_publish_retry=False,  # workers find a job without its message too
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # none is acknowledged late; unset, it warns
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
 )
 if settings.REDIS_URL:
     app.conf.update(
         broker_url=settings.REDIS_URL,
-        broker_transport_options={"global_keyprefix": "webrec:", "max_retries": 0, "socket_connect_timeout": 2},
+        broker_transport_options={
+            "global_keyprefix": "webrec:",
+            "max_retries": 0,
+            "socket_connect_timeout": 2,
+            "socket_timeout": 5,
+            "ack_emulation": False,  # a worker whose acknowledgement fails never listens again
+        },
     )
 else:
     app.conf.update(broker_url="localhost", broker_transport="webrec.jobs.transport:Transport")

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 MAX_INTERRUPTIONS = 3  # a job that takes its worker down this often is the likely cause
 MAX_SINGLES_WAITING = 3
-MAX_MESSAGES = 8  # for jobs that are queued together: a worker that one wakes goes on until its queues are empty
+MAX_MESSAGES = 4  # for jobs that are queued together: a worker that one wakes goes on until its queues are empty
 IDS_IN_A_QUERY = 500
 _FRESH = {"stage": "", "progress": 0, "error": "", "worker": "", "started_at": None, "finished_at": None}
 
@@ -58,7 +58,7 @@ def submit_all(jobs: Sequence[Job], needs: Iterable[Job] = ()) -> None:
 
 def restart(jobs: QuerySet[Job], task: str, queue: Queue) -> None:
     """Run jobs again whatever their state, because what they work on has changed."""
-    jobs.update(task=task, queue=queue, state=State.QUEUED, interruptions=0, sent_at=Now(), **_FRESH)
+    jobs.update(task=task, queue=queue, state=State.QUEUED, interruptions=0, **_FRESH)
     send(list(jobs.order_by("id")[:MAX_MESSAGES]))
 
 
@@ -71,7 +71,7 @@ def send(jobs: Sequence[Job]) -> None:
                 for job in chosen:
                     app.send_task(job.task, [job.pk], queue=str(job.queue), producer=producer, ignore_result=True)
         except OperationalError as error:
-            logger.warning("The broker is out of reach (%s); queued jobs will be sent when it is back.", error)
+            logger.warning("The broker is out of reach (%s); workers will find the jobs within a second.", error)
 
     if chosen:
         transaction.on_commit(publish, robust=True)
@@ -133,7 +133,7 @@ def _requeue(jobs: QuerySet[Job], **changes: Any) -> None:
         with transaction.atomic():
             chosen = list(jobs.select_for_update(of=["self"]).order_by("id").only("task", "queue"))
             for lot in _lots([job.pk for job in chosen]):
-                lot.update(state=State.QUEUED, sent_at=Now(), **_FRESH, **changes)
+                lot.update(state=State.QUEUED, **_FRESH, **changes)
             send(chosen)
 
 

@@ -54,7 +54,6 @@ class Job(TeamOwned):
     error = models.TextField(blank=True)
 
     created_at = models.DateTimeField(auto_now_add=True)
-    sent_at = models.DateTimeField(db_default=Now())
     started_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)

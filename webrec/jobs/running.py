@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 0.3  # pages look no more often than this
 _LAST_USER = 2**62
+_one_at_a_time = threading.RLock()  # between the thread that hears of jobs and the one that looks for them
 
 
 class Superseded(Exception):
@@ -87,8 +89,9 @@ def task(name: str) -> Callable[[Task], Task]:
 
 
 def run(function: Task, job_id: int, worker: str) -> None:
-    if attempt := claim(job_id, worker):
-        _carry_out(function, attempt)
+    with _one_at_a_time:
+        if attempt := claim(job_id, worker):
+            _carry_out(function, attempt)
 
 
 def run_waiting(queues: Sequence[str], worker: str) -> None:
@@ -97,22 +100,22 @@ def run_waiting(queues: Sequence[str], worker: str) -> None:
     Users take turns, so that a small batch does not wait for someone else's large one. Each round begins with the
     oldest job, so that an interrupted one starts again at once.
     """
-    lines = [_line(queue) for queue in queues]
-    served = _LAST_USER  # the id of the one whose turn it was
-    while True:
-        db.reset_queries()
-        for waiting, any_waiting in lines:
-            if not any_waiting():
-                continue
-            if attempt := _claim_first(waiting.filter(created_by__gt=served).order_by("created_by", "id"), worker):
-                served = attempt.job.created_by_id or 0
-                break
-            if attempt := _claim_first(waiting.order_by("id"), worker):
-                served = 0
-                break
-        else:
-            return
-        _carry_out(TASKS.get(attempt.job.task, _unknown), attempt)
+    served = _LAST_USER
+    with _one_at_a_time:
+        while turn := next(filter(None, (_claim_in_turn(queue, served, worker) for queue in queues)), None):
+            attempt, served = turn
+            _carry_out(TASKS.get(attempt.job.task, _unknown), attempt)
+            db.reset_queries()
+
+
+def _claim_in_turn(queue: str, served: int, worker: str) -> tuple[Attempt, int] | None:
+    """The job of the next user after the one with the id `served`, and the id to go on from."""
+    waiting, any_waiting = _line(queue)
+    if not any_waiting():
+        return None
+    if attempt := _claim_first(waiting.filter(created_by__gt=served).order_by("created_by", "id"), worker):
+        return attempt, attempt.job.created_by_id or 0
+    return (attempt, 0) if (attempt := _claim_first(waiting.order_by("id"), worker)) else None
 
 
 @cache

@@ -2,16 +2,11 @@
 
 import time
 from collections.abc import Callable
-from datetime import timedelta
 
 from django.db.models.functions import Now
-from kombu.exceptions import ChannelError
 
-from webrec.celery import app
 from webrec.jobs import lifecycle
-from webrec.jobs.models import HEARTBEAT_SECONDS, SILENCE_LIMIT, Job, Queue, State, Worker
-
-RESEND_AFTER = timedelta(seconds=2)
+from webrec.jobs.models import HEARTBEAT_SECONDS, SILENCE_LIMIT, Job, Worker
 
 Chore = Callable[[], None]
 CHORES: dict[Chore, float] = {}
@@ -45,20 +40,3 @@ def recover_silent() -> None:
     lifecycle.recover(Job.objects.filter(heartbeat_at__lt=Now() - SILENCE_LIMIT), "its worker stopped answering")
     for worker in Worker.objects.filter(seen_at__lt=Now() - SILENCE_LIMIT):
         worker.delete()
-
-
-@chore(seconds=1)
-def resend() -> None:
-    """Jobs that wait while their queue holds no message have lost theirs, or there are more workers to wake."""
-    for queue in Queue.values:
-        waiting = Job.objects.filter(state=State.QUEUED, queue=queue, sent_at__lt=Now() - RESEND_AFTER)
-        if (oldest := list(waiting.order_by("id")[: lifecycle.MAX_MESSAGES])) and _is_empty(queue):
-            lifecycle.send(oldest)
-
-
-def _is_empty(queue: str) -> bool:
-    with app.connection_for_write() as connection:
-        try:
-            return connection.default_channel.queue_declare(queue, passive=True).message_count == 0
-        except ChannelError:  # Redis keeps no key for an empty list
-            return True

@@ -19,7 +19,7 @@ def _has_messages(queue: str) -> Callable[[], bool]:
 
 
 class Channel(virtual.Channel):
-    do_restore = False  # the sweeper sends again what a stopped worker took
+    do_restore = False  # workers find a job without its message too
 
     def _put(self, queue: str, message: dict[str, Any], **options: Any) -> None:
         Message.objects.create(queue=queue, payload=message)

@@ -21,12 +21,14 @@ from recognition.methods import PROPOSERS
 from recognition.warming import warm_up
 from webrec import scratch
 from webrec.celery import app
+from webrec.faults import DATABASE_ERRORS
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
 from webrec.jobs.running import Attempt, run_waiting
 
 logger = logging.getLogger(__name__)
 
 BEATS_TO_STOP = 5  # that a cancelled job gets before its process is ended
+LOOKING_SECONDS = 1
 QUICK_POLLING_SECONDS = 0.01  # someone is waiting for each single file
 NICENESS = {Queue.SINGLE: 0, Queue.TRAINING: 2, Queue.BATCH: 5, Queue.SLOW_TRAINING: 15}
 
@@ -49,11 +51,28 @@ def work(name: str, queues: list[str]) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root; messages are JSON, never pickles
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's configuration
     task_prerun.connect(lambda **_: db.close_old_connections(), weak=False)
-    task_postrun.connect(lambda **_: run_waiting(queues, name), weak=False)
+    task_postrun.connect(lambda **_: _run_waiting(queues, name), weak=False)
+    threading.Thread(target=_look_for_jobs, args=(queues, name), daemon=True).start()
     if Queue.SINGLE in queues and not settings.REDIS_URL:
         app.conf.broker_transport_options = {"polling_interval": QUICK_POLLING_SECONDS}
     options = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
     app.Worker(hostname=name, queues=queues, pool="solo", concurrency=1, quiet=True, **options).start()
+
+
+def _look_for_jobs(queues: list[str], name: str) -> None:
+    """Messages only make a worker prompt: they can be lost, and the broker can be down."""
+    while True:
+        _run_waiting(queues, name)
+        time.sleep(LOOKING_SECONDS)
+
+
+def _run_waiting(queues: list[str], name: str) -> None:
+    try:
+        run_waiting(queues, name)
+    except DATABASE_ERRORS:  # which the heartbeat reports
+        db.connection.close()
+    except Exception:
+        logger.exception("%s: it could not take a job", name)
 
 
 def _warm_up() -> None:

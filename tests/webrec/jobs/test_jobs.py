@@ -1,5 +1,6 @@
 import errno
 import io
+import time
 from datetime import timedelta
 
 import pytest
@@ -9,7 +10,7 @@ from recognition.errors import InputError
 from webrec.celery import app
 from webrec.jobs import lifecycle, running
 from webrec.jobs.models import Job, Message, Queue, State, Worker
-from webrec.jobs.sweeping import recover_silent, resend
+from webrec.jobs.sweeping import Sweeper, recover_silent
 from webrec.teams.models import Team
 
 pytestmark = pytest.mark.django_db
@@ -97,12 +98,47 @@ def test_stopping_the_server_never_counts_against_a_job(job):
     assert run(add_team, job).done
 
 
-def test_a_lost_message_is_sent_again_only_into_an_empty_queue(job, django_capture_on_commit_callbacks):
-    for _ in range(2):
-        Job.objects.update(sent_at=LONG_AGO)
-        with django_capture_on_commit_callbacks(execute=True):
-            resend()
-        assert Message.objects.count() == 1
+def test_after_an_outage_heartbeats_get_their_chance_before_the_sweeper_judges_them(job, monkeypatch):
+    running.claim(job.pk, "worker")
+    sweeper, start = Sweeper(), time.time()
+    Job.objects.update(heartbeat_at=LONG_AGO)
+    for seconds, state in [(600, State.RUNNING), (603, State.RUNNING), (606, State.QUEUED)]:
+        monkeypatch.setattr(time, "time", lambda seconds=seconds: start + seconds)
+        sweeper.sweep()
+        assert fresh(job).state == state
+
+
+def test_users_take_turns_after_the_oldest_job_and_no_message_is_needed(team, owner, viewer, monkeypatch):
+    def note(attempt):
+        with attempt.finishing():
+            order.append(attempt.job)
+
+    monkeypatch.setitem(running.TASKS, "test", note)
+    order, many, one = [], [submit(team, user=owner) for _ in range(9)], submit(team, user=viewer)
+    running.run_waiting([Queue.BATCH, Queue.SINGLE], "worker")
+    assert order == [*many[:2], one, *many[2:]]
+
+
+def test_a_job_of_an_unknown_kind_fails_with_advice(job):
+    running.run_waiting([Queue.SINGLE], "worker")
+    assert "version" in fresh(job).error
+
+
+def test_all_failed_jobs_are_retried_and_all_unfinished_ones_cancelled_at_once(team, outsider, browser):
+    foreign = submit(Team.objects.get(name="Elsewhere"))
+    own = [run(raising(InputError("no")), submit(team)) for _ in range(2)]
+    browser.post("/jobs/retry/")
+    assert [fresh(job).state for job in own] == [State.QUEUED] * 2
+    browser.post("/jobs/cancel/")
+    assert [fresh(job).state for job in [*own, foreign]] == [State.CANCELLED, State.CANCELLED, State.QUEUED]
+
+
+def test_the_jobs_page_shows_workers_and_every_page_says_when_there_is_none(job, browser):
+    assert "No worker is alive" in browser.get("/").text
+    Worker.objects.create(name="one@shop", queues=Queue.values, ready=True, seen_at=timezone.now())
+    running.claim(job.pk, "one@shop")
+    page = browser.get("/jobs/").text
+    assert "No worker" not in page and "A test" in page.partition("one@shop")[2]
 
 
 @pytest.mark.parametrize(
