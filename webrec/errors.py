@@ -1,8 +1,12 @@
 """Errors that arise outside any view: a page for people, and the API's one format for programs."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views import defaults
+
+from webrec.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
 
 
 def is_for_api(request: HttpRequest) -> bool:
@@ -26,7 +30,15 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return defaults.page_not_found(request, exception)
 
 
+def disk_full(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 507, "The disk is full", DISK_FULL)
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
+    if (error := sys.exception()) and is_disk_full(error):
+        return disk_full(request)
+    if isinstance(error, DATABASE_ERRORS):
+        return error_response(request, 503, "Not available", "The database is not answering. Try again in a moment.")
     if is_for_api(request):
         return JsonResponse({"detail": "An unexpected error stopped it. The server's log has the details."}, status=500)
     return defaults.server_error(request)

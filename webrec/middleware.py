@@ -8,8 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from recognition.errors import InputError
-from webrec.errors import error_response
-from webrec.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
+from webrec.errors import disk_full
 from webrec.responses import redirect_back
 
 logger = logging.getLogger(__name__)
@@ -18,7 +17,6 @@ View = Callable[[HttpRequest], HttpResponse]
 
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 DISK_RESERVE = 200 * 2**20  # that uploads leave, so that accepted jobs can finish and people can still delete
-NO_DATABASE = "The database is not answering. Try again in a moment."
 
 
 def content_security_policy(get_response: View) -> View:
@@ -40,21 +38,13 @@ class InputErrorsAsMessages(MiddlewareMixin):
         return redirect_back(request)
 
 
-class Outages(MiddlewareMixin):
-    """Says that the disk is full or the database away, where Django would say only that something went wrong."""
+class DiskReserve(MiddlewareMixin):
+    """Refuses uploads while the disk is nearly full."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if request.content_type == "multipart/form-data":
             size = request.headers.get("Content-Length", "")
             if shutil.disk_usage(settings.DATA_DIR).free < DISK_RESERVE + (int(size) if size.isdecimal() else 0):
                 logger.error("An upload was refused: the disk that holds %s is nearly full.", settings.DATA_DIR)
-                return error_response(request, 507, "The disk is full", DISK_FULL)
+                return disk_full(request)
         return None
-
-    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not (is_disk_full(exception) or isinstance(exception, DATABASE_ERRORS)):
-            return None
-        logger.error("%s %s: %r", request.method, request.path, exception, extra={"request": request})
-        if is_disk_full(exception):
-            return error_response(request, 507, "The disk is full", DISK_FULL)
-        return error_response(request, 503, "Not available", NO_DATABASE)

@@ -96,6 +96,7 @@ def test_an_upload_to_a_full_disk_is_refused_whole(trained, api, media_root, mon
         monkeypatch.setattr(middleware, "DISK_RESERVE", 2 * shutil.disk_usage(tmp_path).total)
     else:
         fill_the_disk(monkeypatch)
+    api.raise_request_exception = False
     image = SimpleUploadedFile("a.png", samples.png(samples.scene().pixels))
     answer = api.post("/api/v1/scenes/", {"catalogue": trained.catalogue_id, "image": image})
     assert answer.status_code == 507 and "disk is full" in answer.json()["detail"]

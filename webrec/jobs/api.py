@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job
-from webrec.jobs.polling import existence_check
+from webrec.prepared import Exists
 from webrec.teams.api import TeamRowsViewSet
 
 MAX_WAIT_SECONDS = 60
@@ -25,7 +25,7 @@ class Waiting(serializers.Serializer[None]):
 def wait_for(jobs: QuerySet[Job], seconds: float) -> None:
     if not seconds:
         return
-    started, any_unfinished = time.monotonic(), existence_check(jobs.filter(state__in=UNFINISHED))
+    started, any_unfinished = time.monotonic(), Exists(jobs.filter(state__in=UNFINISHED))
     while (waited := time.monotonic() - started) < seconds and any_unfinished():
         time.sleep(max(POLLING_SECONDS, waited / 50))
 

@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import Any
 
 from django import db
@@ -18,16 +17,18 @@ from recognition.errors import InputError
 from webrec import logs
 from webrec.celery import app
 from webrec.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
-from webrec.jobs import lifecycle
+from webrec.jobs import claiming, lifecycle
 from webrec.jobs.models import SILENCE_LIMIT, Job, State
-from webrec.jobs.polling import existence_check
+from webrec.prepared import Blank, Exists, Update
 from webrec.storing import Drafts
 
 logger = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 0.3  # pages look no more often than this
-_LAST_USER = 2**62
 _one_at_a_time = threading.RLock()  # between the thread that hears of jobs and the one that looks for them
+_CURRENT = Job.objects.filter(pk=Blank("pk"), attempt=Blank("attempt"), state=State.RUNNING)
+_end = Update(_CURRENT, "error", state=Blank("ending"), stage="", progress=1, finished_at=Now())
+_is_needed = Exists(Job.needs.through.objects.filter(to_job=Blank("pk")))
 
 
 class Superseded(Exception):
@@ -62,8 +63,8 @@ class Attempt:
         It locks the job before anything else. Requests that change running jobs must too, or the two can deadlock.
         """
         with transaction.atomic():
-            state = State.FAILED if error else State.DONE
-            if not self.own_job.update(state=state, error=error, stage="", progress=1, finished_at=Now()):
+            ending = State.FAILED if error else State.DONE
+            if not _end(pk=self.job.pk, attempt=self.job.attempt, ending=ending.value, error=error):
                 raise Superseded
             yield
             Attempt.current = None  # what is done on commit needs no heartbeat
@@ -95,49 +96,16 @@ def run(function: Task, job_id: int, worker: str) -> None:
 
 
 def run_waiting(queues: Sequence[str], worker: str) -> None:
-    """Run jobs until none waits, those of the earlier queues first.
-
-    Users take turns, so that a small batch does not wait for someone else's large one. Each round begins with the
-    oldest job, so that an interrupted one starts again at once.
-    """
-    served = _LAST_USER
+    """Run jobs until none waits, those of the earlier queues first."""
+    lines = [claiming.Turns(queue, worker) for queue in queues]
     with _one_at_a_time:
-        while turn := next(filter(None, (_claim_in_turn(queue, served, worker) for queue in queues)), None):
-            attempt, served = turn
-            _carry_out(TASKS.get(attempt.job.task, _unknown), attempt)
+        while job := next(filter(None, (line.claim() for line in lines)), None):
+            _carry_out(TASKS.get(job.task, _unknown), Attempt(job))
             db.reset_queries()
 
 
-def _claim_in_turn(queue: str, served: int, worker: str) -> tuple[Attempt, int] | None:
-    """The job of the next user after the one with the id `served`, and the id to go on from."""
-    waiting, any_waiting = _line(queue)
-    if not any_waiting():
-        return None
-    if attempt := _claim_first(waiting.filter(created_by__gt=served).order_by("created_by", "id"), worker):
-        return attempt, attempt.job.created_by_id or 0
-    return (attempt, 0) if (attempt := _claim_first(waiting.order_by("id"), worker)) else None
-
-
-@cache
-def _line(queue: str) -> tuple[QuerySet[Job], Callable[[], bool]]:
-    waiting = Job.objects.filter(state=State.QUEUED, queue=queue)
-    return waiting, existence_check(waiting)
-
-
 def claim(job_id: int, worker: str) -> Attempt | None:
-    """None if the job is not queued: a message may arrive twice, or after its job was cancelled."""
-    return _claim_first(Job.objects.filter(pk=job_id, state=State.QUEUED), worker)
-
-
-@transaction.atomic
-def _claim_first(waiting: QuerySet[Job], worker: str) -> Attempt | None:
-    for job in waiting.select_for_update(skip_locked=True)[:1]:
-        job.state, job.attempt, job.worker = State.RUNNING, job.attempt + 1, worker
-        Job.objects.filter(pk=job.pk).update(
-            state=job.state, attempt=job.attempt, worker=worker, started_at=Now(), heartbeat_at=Now()
-        )
-        return Attempt(job)
-    return None
+    return Attempt(job) if (job := claiming.claim(job_id, worker)) else None
 
 
 def _carry_out(function: Task, attempt: Attempt) -> None:
@@ -154,7 +122,7 @@ def _carry_out(function: Task, attempt: Attempt) -> None:
         Attempt.current = None
         logs.job_id.set(None)
         attempt.files.discard()
-    if Job.needs.through.objects.filter(to_job=attempt.job.pk).exists():
+    if _is_needed(pk=attempt.job.pk):
         lifecycle.release_held()
 
 

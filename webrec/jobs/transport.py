@@ -1,7 +1,5 @@
 """A kombu transport over a Django table, so that Celery runs where there is no Redis."""
 
-from collections.abc import Callable
-from functools import cache
 from queue import Empty
 from typing import Any
 
@@ -10,12 +8,10 @@ from kombu.transport import virtual
 
 from webrec.faults import DATABASE_ERRORS
 from webrec.jobs.models import Message
-from webrec.jobs.polling import existence_check
+from webrec.prepared import Blank, Exists, Select
 
-
-@cache
-def _has_messages(queue: str) -> Callable[[], bool]:
-    return existence_check(Message.objects.filter(queue=queue))
+_IN_QUEUE = Message.objects.filter(queue=Blank("queue"))
+_has_messages, _first = Exists(_IN_QUEUE), Select(_IN_QUEUE.order_by("id")[:1])
 
 
 class Channel(virtual.Channel):
@@ -27,10 +23,11 @@ class Channel(virtual.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         db.reset_queries()
         try:
-            while _has_messages(queue)() and (message := Message.objects.filter(queue=queue).order_by("id").first()):
-                deleted, _ = message.delete()  # of workers that read the same row, one deletes it
-                if deleted:
-                    return message.payload
+            while _has_messages(queue=queue):
+                for message in _first(queue=queue):
+                    deleted, _ = message.delete()  # of workers that read the same row, one deletes it
+                    if deleted:
+                        return message.payload
         except Transport.connection_errors:
             db.connection.close()
             raise

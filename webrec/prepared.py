@@ -1,0 +1,98 @@
+"""Queries whose SQL is built once. The ORM takes about a millisecond to build what a database runs in a tenth of that.
+
+For the few that run for every scene or many times a second. They reach into Django's compiler; its version is pinned.
+"""
+
+import copy
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Any, Generic, TypeVar
+
+from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.db.models.sql import UpdateQuery
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class Blank(models.Expression):
+    """Stands for a number or a text that each call gives under this name."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(models.Field())
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
+
+
+def _filled(parameters: Sequence[Any], given: dict[str, Any]) -> list[Any]:
+    return [given[each.name] if isinstance(each, Blank) else each for each in parameters]
+
+
+class Select(Generic[Row]):
+    def __init__(self, rows: models.QuerySet[Row]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def _compiled(self) -> tuple[Any, str, Sequence[Any]]:
+        compiler = self._rows.all().query.get_compiler(DEFAULT_DB_ALIAS)
+        return compiler, *compiler.as_sql()
+
+    def __call__(self, **given: Any) -> list[Row]:
+        template, sql, parameters = self._compiled
+        compiler, rows = copy.copy(template), self._rows.all()
+        compiler.connection = connections[DEFAULT_DB_ALIAS]  # this thread's
+        compiler.as_sql = lambda: (sql, _filled(parameters, given))
+        vars(rows.query)["get_compiler"] = lambda **_: compiler
+        return list(rows)
+
+
+class Exists:
+    def __init__(self, rows: models.QuerySet[Any]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def _compiled(self) -> tuple[str, Sequence[Any]]:
+        try:
+            return self._rows.order_by().values("pk")[:1].query.sql_with_params()
+        except EmptyResultSet:
+            return "SELECT 1 WHERE 0 = 1", ()
+
+    def __call__(self, **given: Any) -> bool:
+        sql, parameters = self._compiled
+        with connection.cursor() as cursor:
+            return cursor.execute(sql, _filled(parameters, given)).fetchone() is not None
+
+
+class Update:
+    """Sets `fields` to what each call gives, and those in `fixed` alike every time. A call counts the rows changed."""
+
+    def __init__(self, rows: models.QuerySet[Any], *fields: str, **fixed: Any) -> None:
+        self._rows, self._changes = rows, {name: Blank(name) for name in fields} | fixed
+        self._fields = {name: rows.model._meta.get_field(name) for name in fields}
+
+    @cached_property
+    def _compiled(self) -> tuple[str, Sequence[Any]]:
+        query: Any = self._rows.query.chain(UpdateQuery)
+        query.add_update_values(self._changes)
+        return query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+
+    def __call__(self, **given: Any) -> int:
+        sql, parameters = self._compiled
+        with connection.cursor() as cursor:
+            given |= {name: field.get_db_prep_save(given[name], cursor.db) for name, field in self._fields.items()}
+            return cursor.execute(sql, _filled(parameters, given)).rowcount
+
+
+def change(row: models.Model, **values: Any) -> None:
+    """Set these fields, on the object and in its table."""
+    for name, value in values.items():
+        setattr(row, name, value)
+    if not _update_by_id(type(row), tuple(values))(pk=row.pk, **values):
+        raise ObjectDoesNotExist
+
+
+@cache
+def _update_by_id(row_class: type[models.Model], fields: tuple[str, ...]) -> Update:
+    return Update(row_class._base_manager.filter(pk=Blank("pk")), *fields)
