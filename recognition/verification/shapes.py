@@ -52,10 +52,11 @@ class Shapes:
         return arrays["polar"][row]
 
     def packed(self, view: int) -> tuple[np.ndarray, np.ndarray]:
-        """Points of many views, and the rows at which this view's rings start and its last one ends."""
+        """As `Outline.packed`."""
         arrays, row = locate(self._artefact, view)
         first, end = arrays["first_rings"][row : row + 2].tolist()
-        return arrays["ring_points"], arrays["ring_starts"][first : end + 1]
+        starts = arrays["ring_starts"][first : end + 1]
+        return arrays["ring_points"][starts[0] : starts[-1]].astype(float), starts - starts[0]
 
     def unit_from_model(self, view: int) -> np.ndarray:
         x, y, length = self.placing[view]
@@ -83,7 +84,7 @@ def tabulate(outlines: Sequence[Outline], progress: Progress) -> dict[str, np.nd
     return arrays | {
         "first_rings": np.cumsum([0, *(len(outline.rings) for outline in outlines)]),
         "ring_starts": np.cumsum([len(ring) for ring in rings]),
-        "ring_points": np.concatenate(rings),
+        "ring_points": np.concatenate(rings, dtype=np.float32),  # a ten-millionth of the radius is fine enough
     }
 
 
@@ -105,8 +106,8 @@ def stored_parts(artefact: Artefact) -> list[Part]:
     for view, (owner, upright) in enumerate(zip(shapes.owners.tolist(), shapes.upright.tolist(), strict=True)):
         (points, starts), (arrays, row) = shapes.packed(view), locate(artefact, view)
         x, y, length = shapes.placing[view].tolist()
-        points = (points[starts[0] : starts[-1]].view(complex) * length + complex(x, y)).view(float)
-        rings = tuple(points[start:end] for start, end in pairwise((starts - starts[0]).tolist()))
+        points = (points.view(complex) * length + complex(x, y)).view(float)
+        rings = tuple(points[start:end] for start, end in pairwise(starts.tolist()))
         outline = Outline(rings, upright < 0, float(shapes.mm_per_unit[view]) or None)
         if "fingerprints" in arrays:
             vars(outline)["fingerprint"] = int(arrays["fingerprints"][row])  # which the rounding would change
