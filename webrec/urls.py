@@ -5,6 +5,7 @@ from rest_framework.routers import DefaultRouter
 from webrec.catalogue.api import catalogues, indexes, parts, uploads
 from webrec.exports import api as exports
 from webrec.jobs import api as jobs
+from webrec.measuring import api as measuring
 from webrec.orders import api as orders
 from webrec.reference import reference
 from webrec.review.api import comments, reviews, verdicts
@@ -29,6 +30,8 @@ router.register("parts", parts.PartViewSet, "part")
 router.register("views", parts.ViewViewSet, "view")
 router.register("indexes", indexes.IndexViewSet, "index")
 router.register("methods", indexes.MethodViewSet, "method")
+router.register("stations", measuring.StationViewSet, "station")
+router.register("markers", measuring.MarkersViewSet, "markers")
 router.register("batches", batch_api.BatchViewSet, "batch")
 router.register("archives", batch_api.ArchiveViewSet, "archive")
 router.register("scenes", scenes.SceneViewSet, "scene")
@@ -54,6 +57,7 @@ urlpatterns = [
     path("", include("webrec.trash.urls")),
     path("", include("webrec.webhooks.urls")),
     path("", include("webrec.catalogue.urls")),
+    path("", include("webrec.measuring.urls")),
     path("", include("webrec.scenes.urls")),
     path("", include("webrec.orders.urls")),
     path("", include("webrec.exports.urls")),

@@ -21,3 +21,10 @@ document.addEventListener("change", ({ target }) => {
 });
 document.addEventListener("reset", () => setTimeout(update));
 addEventListener("pageshow", update);
+
+// Enter would press the form's first button, which archives.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches("#parts dialog input")) return;
+  event.preventDefault();
+  event.target.closest("dialog").querySelector(".primary").click();
+});

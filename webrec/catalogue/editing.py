@@ -37,10 +37,12 @@ def note_changed(catalogue: Catalogue, parts: QuerySet[Part]) -> None:
 
 @transaction.atomic
 def describe(part: Part, tags: Iterable[str] | None = None, **fields: Any) -> None:
-    """Set a part's name, number, details, tags or whether it is reversible."""
+    """Set a part's name, number, details, tags, thickness, tolerance or whether it is reversible."""
     part.catalogue.begin_change()
     if "reversible" in fields:
         set_reversible(part.catalogue, Part.objects.filter(pk=part.pk), fields["reversible"])
+    if measures := {name: fields[name] for name in ("thickness", "tolerance") if name in fields}:
+        Part.objects.filter(pk=part.pk).update(**measures)
     part.refresh_from_db()
     for name, value in fields.items():
         setattr(part, name, value)

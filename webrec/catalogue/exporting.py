@@ -23,6 +23,7 @@ from webrec.teams.models import User
 
 HEAD = "webrec-catalogue.json"
 FORMAT_VERSION = 1
+MEASURES = ("thickness", "tolerance")
 
 
 @transaction.atomic
@@ -57,7 +58,9 @@ def export_catalogue(export: Export, attempt: Attempt) -> None:
                 files[_place(source)] = {"path": source.path, "options": options[source.upload_id](source)}
                 archive.writestr(_place(source), _content(source))
             head = {"version": FORMAT_VERSION, "name": catalogue.name, "description": catalogue.description}
-            archive.writestr(HEAD, json.dumps(head | {"files": files}))
+            archive.writestr(
+                HEAD, json.dumps(head | {name: getattr(catalogue, name) for name in MEASURES} | {"files": files})
+            )
         export.file = attempt.files.store(catalogue.folder("exports"), ".zip", draft)
     with attempt.finishing():
         export.save(force_update=True)
@@ -73,7 +76,7 @@ def _place(source: SourceFile) -> str:
 
 
 def _part_json(part: Part) -> dict[str, Any]:
-    facts = {name: getattr(part, name) for name in ("id", "name", "number", "details", "reversible")}
+    facts = {name: getattr(part, name) for name in ("id", "name", "number", "details", "reversible", *MEASURES)}
     facts |= {"tags": [tag.name for tag in part.tags.all()], "archived": bool(part.archived_at)}
     return facts | {"merged_into": part.merged_into_id, "views": [_view_json(view) for view in part.views.all()]}
 

@@ -25,7 +25,14 @@ class NewCatalogueForm(CatalogueForm):
             self.initial["team"] = user.edits_in[0]
 
 
-class PartForm(forms.Form):
+class MeasuresForm(forms.Form):
+    tolerance = Part._meta.get_field("tolerance").formfield(help_text="Empty for that of the catalogue.")
+    thickness = Part._meta.get_field("thickness").formfield(help_text="Empty for that of the catalogue.")
+
+
+class PartForm(MeasuresForm):
+    field_order = ("name", "number", "tags", "details")
+
     name = Part._meta.get_field("name").formfield()
     number = Part._meta.get_field("number").formfield()
     tags = forms.CharField(required=False, help_text="Separated by commas.")
@@ -41,6 +48,7 @@ class PartForm(forms.Form):
 
     def __init__(self, part: Part, data: Any) -> None:
         initial = {"name": part.name, "number": part.number, "reversible": part.reversible}
+        initial |= {"thickness": part.thickness, "tolerance": part.tolerance}
         initial["tags"] = ", ".join(tag.name for tag in part.tags.all())
         initial["details"] = "\n".join(f"{name}: {value}" for name, value in part.details.items())
         super().__init__(data, initial=initial)

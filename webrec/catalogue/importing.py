@@ -11,11 +11,12 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from recognition.errors import InputError
+from recognition.measuring.settings import THICKNESSES, TOLERANCES
 from recognition.outlines import Outline
 from recognition.reading.bundles import Member
 from recognition.reading.options import MM_PER_UNIT, ImportOptions
 from webrec.catalogue import editing, uploading
-from webrec.catalogue.exporting import FORMAT_VERSION, HEAD
+from webrec.catalogue.exporting import FORMAT_VERSION, HEAD, MEASURES
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, Revision, SourceFile, View
 from webrec.jobs.models import Queue, State
 from webrec.jobs.running import Attempt
@@ -36,7 +37,7 @@ def import_catalogue(archive: SourceFile, members: Sequence[Member], attempt: At
             raise InputError(f"{archive.name}: a newer webrec exported it; upgrade this one")
         sources = _stored_files(archive, members, head["files"], attempt)
         parts = _read_parts(catalogue, members, sources, attempt)
-        description = str(head["description"])
+        description, measures = str(head["description"]), _Measures().run_validation(head)
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, serializers.ValidationError) as error:
@@ -44,6 +45,8 @@ def import_catalogue(archive: SourceFile, members: Sequence[Member], attempt: At
     with attempt.finishing():
         catalogue.begin_change()
         Catalogue.objects.filter(pk=catalogue.pk, description="").update(description=description)
+        for name, value in measures.items():
+            Catalogue.objects.filter(pk=catalogue.pk, **{name: None}).update(**{name: value})
         uploading.enter_files(list(sources.values()), Queue.BATCH, task="preview-model")
         _save(catalogue, parts)
         uploading.note_unpacked(archive, f"Imported {len(parts):,} part{pluralize(len(parts))}")
@@ -93,7 +96,7 @@ def _save(catalogue: Catalogue, parts: dict[int, dict[str, Any]]) -> None:
             added_in=catalogue.version,
             changed_in=catalogue.version,
             archived_at=timezone.now() if part["archived"] else None,
-            **{name: part[name] for name in ("name", "number", "details", "reversible", "cover")},
+            **{name: part[name] for name in ("name", "number", "details", "reversible", "cover", *MEASURES)},
         )
         for former, part in parts.items()
     }
@@ -131,7 +134,14 @@ class _ExportedView(serializers.Serializer[None]):
     made_for = serializers.IntegerField()
 
 
-class _ExportedPart(serializers.Serializer[None]):
+class _Measures(serializers.Serializer[None]):
+    thickness = serializers.FloatField(
+        min_value=THICKNESSES[0], max_value=THICKNESSES[1], allow_null=True, default=None
+    )
+    tolerance = serializers.FloatField(min_value=TOLERANCES[0], max_value=TOLERANCES[1], allow_null=True, default=None)
+
+
+class _ExportedPart(_Measures):
     id = serializers.IntegerField()
     name = serializers.CharField(max_length=NAME_LENGTH)
     number = serializers.CharField(max_length=NAME_LENGTH, allow_blank=True)

@@ -109,6 +109,7 @@ class DetectionFilter(django_filters.FilterSet):
     recognition = django_filters.NumberFilter()
     part = django_filters.NumberFilter()
     kind = django_filters.ChoiceFilter(choices=Detection.Kind.choices)
+    check_result = django_filters.ChoiceFilter(choices=Detection.CheckResult.choices)
 
 
 class DetectionViewSet(TeamRowsViewSet):

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +19,7 @@ from webrec.catalogue import training
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue, State
+from webrec.measuring.choosing import ScaleChoice
 from webrec.scenes.models import Batch, Explanation, Recognition, Scene
 from webrec.storing import Drafts
 from webrec.teams.models import User
@@ -31,6 +32,7 @@ class Options:
     method: str = "auto"
     only: Sequence[Part] = ()  # with none, all parts are searched for
     index: Index | None = None  # the catalogue's active one unless given
+    scale: ScaleChoice = field(default_factory=ScaleChoice)  # with none, each scene keeps the choice that it had
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Plan:
     only: list[int] | None
     needs: list[Job]
     user: User | None
+    measuring: dict[str, Any] = field(default_factory=dict)
 
     @property
     def search(self) -> dict[str, Any]:
@@ -58,8 +61,12 @@ class Plan:
         common = {"task": "recognize", "team_id": team_id, "queue": queue, "created_by": self.user}
         jobs = [Job(title=f"Recognise {scene}", page=scene.get_absolute_url(), **common) for scene in scenes]
         lifecycle.submit_all(jobs, self.needs)
+        former = Scene.objects.filter(pk__in=[scene.pk for scene in scenes if not self.measuring])
+        kept = {
+            pk: {"measuring": chosen} for pk, chosen in former.values_list("pk", "recognition__measuring") if chosen
+        }
         return Recognition.objects.bulk_create(
-            Recognition(scene=scene, job=job, index=self.index, **self.search)
+            Recognition(scene=scene, job=job, index=self.index, **self.search | kept.get(scene.pk, {}))
             for scene, job in zip(scenes, jobs, strict=True)
         )
 
@@ -74,13 +81,14 @@ def _refuse_a_long_backlog(team_id: int) -> None:
 def plan(catalogue: Catalogue, options: Options, user: User | None) -> Plan:
     if options.index and options.index.catalogue_id != catalogue.pk:
         raise InputError(f"That index does not belong to {catalogue}.")
+    measuring = options.scale.to_json(catalogue)
     index = options.index or training.index_for_new_scenes(catalogue, user)
     if options.only:
         pinned = {part["id"] for part in index.manifest.parts}
         if missing := next((part for part in options.only if part.pk not in pinned), None):
             raise InputError(f"{missing} is not in index {index.number} of {catalogue}; train again first.")
     needs = training.request_artefacts(index, artefact_names(options.method), user)
-    return Plan(index, options.method, sorted({part.pk for part in options.only}) or None, needs, user)
+    return Plan(index, options.method, sorted({part.pk for part in options.only}) or None, needs, user, measuring)
 
 
 def resume(index: Index, search: dict[str, Any], user: User | None) -> Plan:

@@ -4,7 +4,8 @@ from rest_framework import serializers
 
 from recognition.methods import METHODS
 from webrec.catalogue.models import Catalogue, Index, Part
-from webrec.jobs.api import JobSerializer, Waiting
+from webrec.jobs.api import JobSerializer
+from webrec.measuring.api import Scaling
 from webrec.scenes.models import Archive, Batch, Candidate, Detection, Explanation, Recognition, Rejection, Scene
 from webrec.scenes.requesting import Options
 from webrec.teams.api import TeamRowField
@@ -55,6 +56,7 @@ class DetectionSerializer(serializers.ModelSerializer[Detection]):
             *("id", "recognition", "kind", "part", "name", "number", "revision", "score", "deviating"),
             *("transform", "centre", "angle", "scale", "mirrored", "visible", "residual", "pose", "method", "symmetry"),
             *("candidates", "nearest", "runner_up", "outline", "stretches"),
+            *("millimetres", "check_result", "inspection"),
         )
 
 
@@ -72,8 +74,8 @@ class RecognitionSummarySerializer(serializers.ModelSerializer[Recognition]):
     class Meta:
         model = Recognition
         fields: tuple[str, ...] = (
-            *("id", "scene", "index", "method", "only", "job"),
-            *("found", "doubts", "hypotheses_tested", "cut_short", "seconds", "created_at"),
+            *("id", "scene", "index", "method", "only", "measuring", "job"),
+            *("found", "doubts", "failed", "hypotheses_tested", "cut_short", "seconds", "created_at"),
         )
 
 
@@ -83,7 +85,7 @@ class RecognitionSerializer(RecognitionSummarySerializer):
     rejected = RejectionSerializer(many=True)
 
     class Meta(RecognitionSummarySerializer.Meta):
-        fields = (*RecognitionSummarySerializer.Meta.fields, "detections", "unknown", "rejected")
+        fields = (*RecognitionSummarySerializer.Meta.fields, "scale", "detections", "unknown", "rejected")
 
 
 class SceneSummarySerializer(serializers.ModelSerializer[Scene]):
@@ -111,13 +113,15 @@ class ExplanationSerializer(serializers.ModelSerializer[Explanation]):
         fields = ("recognition", "job", "trace")
 
 
-class Searching(Waiting):
+class Searching(Scaling):
     method = serializers.ChoiceField(METHODS, default="auto")
     only = TeamRowField(queryset=Part.objects.all(), many=True, required=False, help_text="Search for just these.")
     index = TeamRowField(queryset=Index.objects.all(), default=None, help_text="The active one unless given.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        return attrs | {"options": Options(attrs["method"], attrs.get("only", ()), attrs["index"])}
+        return attrs | {
+            "options": Options(attrs["method"], attrs.get("only", ()), attrs["index"], self.scale_choice(attrs))
+        }
 
 
 class NewScene(Searching):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from webrec.scenes import camera, lists, pages
+from webrec.scenes import camera, lists, pages, scaling
 
 urlpatterns = [
     path("camera/", camera.camera, name="camera"),
@@ -14,6 +14,7 @@ urlpatterns = [
     path("scenes/<int:pk>/preview.jpg", pages.preview, name="scene-preview"),
     path("scenes/<int:pk>/thumbnail.jpg", pages.thumbnail, name="scene-thumbnail"),
     path("scenes/<int:pk>/recognize/", pages.recognize_again, name="recognize-again"),
+    path("scenes/<int:pk>/scale/", scaling.set_scale, name="set-scale"),
     path("scenes/<int:pk>/delete/", pages.delete, name="delete-scene"),
     path("recognitions/<int:pk>/trace/", pages.trace, name="trace"),
     path("recognitions/<int:pk>/edges.png", pages.edges, name="edges"),

@@ -26,7 +26,7 @@ class CatalogueSerializer(serializers.ModelSerializer[Catalogue]):
 
     class Meta:
         model = Catalogue
-        fields = ("id", "team", "name", "description", "active_index", "created_at")
+        fields = ("id", "team", "name", "description", "thickness", "tolerance", "active_index", "created_at")
         read_only_fields = ("active_index",)
 
     def create(self, validated_data: dict[str, Any]) -> Catalogue:

@@ -34,7 +34,19 @@ class PartSerializer(serializers.ModelSerializer[Part]):
     class Meta:
         model = Part
         read_only_fields = ("catalogue", "views", "created_at", "archived_at", "merged_into")
-        fields = ("id", "name", "number", "tags", "details", "reversible", "size_mm", "holes", *read_only_fields)
+        fields = (
+            "id",
+            "name",
+            "number",
+            "tags",
+            "details",
+            "reversible",
+            "size_mm",
+            "holes",
+            "thickness",
+            "tolerance",
+            *read_only_fields,
+        )
 
     def update(self, instance: Part, validated_data: dict[str, Any]) -> Part:
         editing.describe(instance, **validated_data)

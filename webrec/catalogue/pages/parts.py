@@ -8,11 +8,11 @@ from django.views.decorators.http import require_POST
 from recognition.errors import InputError
 from recognition.reading.options import MM_PER_UNIT
 from webrec.catalogue import editing
-from webrec.catalogue.forms import PartForm
+from webrec.catalogue.forms import MeasuresForm, PartForm
 from webrec.catalogue.listing import CHANGES, SHOWN, PartFilter
 from webrec.catalogue.models import Catalogue, Part, Tag, View
 from webrec.paging import page_of
-from webrec.responses import redirect_back
+from webrec.responses import redirect_back, refuse_invalid
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
 
@@ -62,6 +62,10 @@ def _act(request: HttpRequest, catalogue: Catalogue, parts: QuerySet[Part]) -> s
         case "unit":
             unit = request.POST.get("unit", "")
             return f"Set the unit of {_counted(editing.set_unit(catalogue, parts, unit))} to {unit}."
+        case "tolerance" | "thickness" as name:
+            form = MeasuresForm({name: request.POST.get(name)})
+            refuse_invalid(form)
+            return f"Set the {name} of {_counted(parts.update(**{name: form.cleaned_data[name]}))}."
         case "merge" if kept := next((part for part in parts if part.key == request.POST.get("kept")), None):
             editing.merge(kept, list(parts))
             return f"Merged into {kept}. To undo this, restore the others from the archive."

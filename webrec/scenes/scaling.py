@@ -1,0 +1,25 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from webrec.jobs import lifecycle
+from webrec.measuring.forms import ScaleForm
+from webrec.responses import refuse_invalid
+from webrec.scenes import requesting
+from webrec.scenes.models import Scene
+from webrec.teams.access import fetch, user_of
+from webrec.teams.models import Role
+
+
+@require_POST
+def set_scale(request: HttpRequest, pk: int) -> HttpResponse:
+    """Recognise the scene again as it last was, but with this scale."""
+    scene, user = fetch(request, Scene, pk, Role.REVIEWER), user_of(request)
+    form = ScaleForm(scene.catalogue, request.POST)
+    refuse_invalid(form)
+    method, only = (scene.recognition.method, scene.recognition.only) if scene.recognition else ("auto", None)
+    options = requesting.Options(
+        method, list(scene.catalogue.parts.live().filter(pk__in=only or [])), scale=form.choice
+    )
+    requesting.recognize_again(scene, requesting.plan(scene.catalogue, options, user), lifecycle.single_queue_for(user))
+    return redirect(scene)
