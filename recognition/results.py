@@ -10,9 +10,13 @@ from recognition.measuring.scales import Scale
 from recognition.outlines import Outline
 
 
-def points_json(points: np.ndarray) -> list[list[float]]:
+def rounded(points: np.ndarray) -> np.ndarray:
     """Scene points to a hundredth of a pixel."""
-    return np.round(points.astype(float), 2).tolist()
+    return np.ascontiguousarray(points, float).round(2)
+
+
+def points_json(points: np.ndarray) -> list[list[float]]:
+    return rounded(points).tolist()
 
 
 @dataclass(frozen=True, eq=False)

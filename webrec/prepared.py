@@ -12,6 +12,8 @@ from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.sql import UpdateQuery
 
+from webrec.rows import insert_sql, stored_fields
+
 Row = TypeVar("Row", bound=models.Model)
 
 
@@ -37,7 +39,10 @@ class Select(Generic[Row]):
     @cached_property
     def _compiled(self) -> tuple[Any, str, Sequence[Any]]:
         compiler = self._rows.all().query.get_compiler(DEFAULT_DB_ALIAS)
-        return compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters([column[0] for column in compiler.select[: compiler.col_count]])
+        vars(compiler)["get_converters"] = lambda _: converters
+        return compiler, sql, parameters
 
     def __call__(self, **given: Any) -> list[Row]:
         template, sql, parameters = self._compiled
@@ -96,3 +101,28 @@ def change(row: models.Model, **values: Any) -> None:
 @cache
 def _update_by_id(row_class: type[models.Model], fields: tuple[str, ...]) -> Update:
     return Update(row_class._base_manager.filter(pk=Blank("pk")), *fields)
+
+
+class Encoded(str):
+    """For `insert`: the value of a JSON field, already as text."""
+
+
+def insert(rows: Sequence[models.Model]) -> None:
+    """As `bulk_create`, for rows of one model whose fields hold plain values."""
+    if not rows:
+        return
+    sql, fields = _insertion(type(rows[0]))
+    with connection.cursor() as cursor:
+        for row in rows:
+            values = [field.pre_save(row, True) for field in fields]
+            stored = [
+                str(value) if type(value) is Encoded else field.get_db_prep_save(value, cursor.db)
+                for field, value in zip(fields, values, strict=True)
+            ]
+            [(row.pk,)] = cursor.execute(sql, stored).fetchall()
+
+
+@cache
+def _insertion(row_class: type[models.Model]) -> tuple[str, list[Any]]:
+    fields = [field for field in stored_fields(row_class) if not field.primary_key]
+    return f"{insert_sql(row_class, fields)} RETURNING id", fields

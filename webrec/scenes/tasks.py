@@ -1,12 +1,16 @@
 from webrec.jobs.running import Attempt, task
+from webrec.prepared import Blank, Select
 from webrec.scenes import recognizing, unpacking
 from webrec.scenes.models import Archive, Explanation, Recognition
+
+_recognitions = Select(Recognition.objects.select_related("scene__catalogue", "index").filter(job=Blank("job")))
 
 
 @task("recognize")
 def recognize(attempt: Attempt) -> None:
-    recognitions = Recognition.objects.select_related("scene__catalogue", "index")
-    recognizing.run_recognition(recognitions.get(job=attempt.job), attempt)
+    if not (found := _recognitions(job=attempt.job.pk)):
+        raise Recognition.DoesNotExist
+    recognizing.run_recognition(found[0], attempt)
 
 
 @task("explain")
