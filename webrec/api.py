@@ -6,6 +6,7 @@ from django.core.exceptions import SuspiciousOperation
 from django.db import models
 from django_filters import rest_framework as filters
 from rest_framework import exceptions
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.response import Response
 
@@ -18,6 +19,16 @@ class Pagination(PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 500
+
+
+class Negotiation(DefaultContentNegotiation):
+    """An endpoint that answers with a file must not turn away a client that accepts only that file's type."""
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
+        try:
+            return super().select_renderer(request, renderers, format_suffix)
+        except exceptions.NotAcceptable:
+            return renderers[0], renderers[0].media_type
 
 
 class _FilterSet(filters.FilterSet):

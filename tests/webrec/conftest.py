@@ -8,11 +8,13 @@ from django.utils.module_loading import autodiscover_modules
 from rest_framework.test import APIClient
 
 from tests import samples
+from tests.webrec.world import SECRET, row_of, team_models
 from webrec.catalogue.models import Catalogue, Upload
 from webrec.celery import app
 from webrec.jobs.models import Job, Queue, State
 from webrec.scenes.models import Scene
-from webrec.teams.models import Membership, Role, Team, User
+from webrec.teams.models import Membership, Role, Team, Token, User
+from webrec.trash import deleting
 
 
 @pytest.fixture(autouse=True)
@@ -126,3 +128,18 @@ def scene(trained, add_scene, work):
     added = add_scene()
     work()
     return Scene.objects.get(pk=added.pk)
+
+
+@pytest.fixture
+def rows(scene, api, work, owner):
+    """By model, a row of the team."""
+    api.post(f"/api/v1/catalogues/{scene.catalogue_id}/export/")
+    api.post(f"/api/v1/recognitions/{scene.recognition_id}/explanation/")
+    api.post("/api/v1/exports/", {"catalogue": scene.catalogue_id, "format": "csv"})
+    work()
+    deleting.delete(scene.catalogue.batches.create(name=SECRET), owner)
+    found = {model: row_of(model) for model in [*team_models(), Token]}
+    for model in found:
+        texts = {field.name for field in model._meta.fields} & {"name", "title"}
+        model._default_manager.update(**dict.fromkeys(texts, SECRET))
+    return found

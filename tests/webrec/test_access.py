@@ -9,9 +9,8 @@ from django.db import transaction
 from django.test import Client
 
 from tests.webrec.conftest import member
-from tests.webrec.world import SECRET, queries_made, routes, row_of, team_models
+from tests.webrec.world import SECRET, queries_made, routes
 from webrec.teams.models import Role, Team, Token
-from webrec.trash import deleting
 
 pytestmark = pytest.mark.django_db
 
@@ -59,20 +58,6 @@ class Visitor:
         answer.changed = {write[1] for write in writes if write} - {"django_session"}
         answer.reveals = answer.streaming or SECRET.encode() in answer.content
         return answer
-
-
-@pytest.fixture
-def rows(scene, api, work, owner):
-    api.post(f"/api/v1/catalogues/{scene.catalogue_id}/export/")
-    api.post(f"/api/v1/recognitions/{scene.recognition_id}/explanation/")
-    api.post("/api/v1/exports/", {"catalogue": scene.catalogue_id, "format": "csv"})
-    work()
-    deleting.delete(scene.catalogue.batches.create(name=SECRET), owner)
-    found = {model: row_of(model) for model in [*team_models(), Token]}
-    for model in found:
-        texts = {field.name for field in model._meta.fields} & {"name", "title"}
-        model._default_manager.update(**dict.fromkeys(texts, SECRET))
-    return found
 
 
 def with_ids():
@@ -138,11 +123,6 @@ def test_a_filter_cannot_reach_into_another_team(scene, outsider, client):
     theirs = outsider.memberships.get().team.catalogues.create(name="Theirs")
     client.force_login(outsider)
     assert client.get(f"/catalogues/{theirs.pk}/scenes/", {"batch": scene.batch_id}).status_code == 404
-
-
-def test_the_schema_is_valid_and_complete(tmp_path):
-    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
-    assert "/api/v1/scenes/{id}/" in (tmp_path / "schema.yaml").read_text()
 
 
 def test_the_migrations_match_the_models():

@@ -5,6 +5,7 @@ import time
 
 from django.conf import settings
 from django.core.cache.backends.locmem import LocMemCache
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.request import Request
@@ -43,9 +44,8 @@ class ApiRate(BaseThrottle):
 
 
 class Limits(MiddlewareMixin):
-    """Refuses a request before its body is parsed."""
-
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        """This comes before its body is parsed."""
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > (limit := _largest_body(request)):
             cause = f"The request has {int(length) / 2**20:,.1f} MB, over the limit of {limit / 2**20:,.1f} MB"
@@ -54,6 +54,14 @@ class Limits(MiddlewareMixin):
             response = error_response(request, 429, "Too many requests", f"Try again in {seconds} seconds.")
             response.headers["Retry-After"] = str(seconds)
             return response
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        """Any id or text in a request can reach the database, and each database has values that it cannot take."""
+        if isinstance(exception, OverflowError) and "SQLite INTEGER" in str(exception):
+            return error_response(request, 400, "Bad request", "A number in the request is too large.")
+        if isinstance(exception, DataError) and "NUL" in str(exception):
+            return error_response(request, 400, "Bad request", "Text in the request holds a null character.")
         return None
 
 

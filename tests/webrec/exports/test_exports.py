@@ -82,7 +82,7 @@ def test_an_undecided_part_is_not_given_as_certain(export, scene):
 def test_no_name_becomes_a_formula(api, scene):
     for name in ["=1+1", "+1", "-1", "@SUM(1)", " =1", "\t=1", "a;=1", 'a;"=1', "a\n=1", "#N/A", "Träger 007"]:
         scene.catalogue.parts.update(name=name, number="00417")
-        text = api.get(f"/api/v1/scenes/{scene.pk}/result.csv").getvalue().decode("utf-8-sig")
+        text = api.get(f"/api/v1/scenes/{scene.pk}/result.csv", HTTP_ACCEPT="text/csv").getvalue().decode("utf-8-sig")
         for separator in ",;\t":
             cells = [cell.strip() for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
             assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))], (name, separator)

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from recognition.reading.options import MM_PER_UNIT
 from webrec.catalogue import editing
 from webrec.catalogue.exporting import download_response, start_export
-from webrec.catalogue.models import Catalogue, Export
+from webrec.catalogue.models import Catalogue, Export, Tag
 from webrec.catalogue.status import status_of
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
 from webrec.jobs.models import Job
@@ -53,9 +53,19 @@ class StatusSerializer(serializers.Serializer[Any]):
     )
 
 
-class UnitChange(serializers.Serializer[None]):
+class ChosenParts(serializers.Serializer[None]):
     parts = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=20_000)
+
+
+class UnitChange(ChosenParts):
     unit = serializers.ChoiceField(list(MM_PER_UNIT))
+
+
+class PartsChange(ChosenParts):
+    change = serializers.ChoiceField(["archive", "restore", "one-sided", "reversible"])
+
+
+CHANGED = inline_serializer("Changed", {"changed": serializers.IntegerField()})
 
 
 class ExportSerializer(serializers.ModelSerializer[Export]):
@@ -80,13 +90,29 @@ class CatalogueViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.
     def status(self, request: Request, pk: str) -> Response:
         return Response(StatusSerializer(status_of(self.get_object())).data)
 
-    @extend_schema(request=UnitChange, responses=inline_serializer("Changed", {"changed": serializers.IntegerField()}))
+    @extend_schema(request=UnitChange, responses=CHANGED)
     @action(detail=True, methods=["post"])
     def unit(self, request: Request, pk: str) -> Response:
         """Say what unit the drawings of these parts are really in."""
         catalogue, given = self.get_object(), self.validated(UnitChange)
         parts = catalogue.parts.filter(pk__in=given["parts"])
         return Response({"changed": editing.set_unit(catalogue, parts, given["unit"])})
+
+    @extend_schema(request=PartsChange, responses=CHANGED)
+    @action(detail=True, methods=["post"])
+    def parts(self, request: Request, pk: str) -> Response:
+        """Archive or restore many parts, or say whether they can lie turned over."""
+        catalogue, given = self.get_object(), self.validated(PartsChange)
+        parts = catalogue.parts.filter(pk__in=given["parts"])
+        if act := {"archive": editing.archive, "restore": editing.restore}.get(given["change"]):
+            return Response({"changed": act(catalogue, parts)})
+        return Response({"changed": editing.set_reversible(catalogue, parts, given["change"] == "reversible")})
+
+    @extend_schema(responses={200: {"type": "array", "items": {"type": "string"}}})
+    @action(detail=True)
+    def tags(self, request: Request, pk: str) -> Response:
+        """Those of all its parts."""
+        return Response(Tag.objects.filter(part__catalogue=self.get_object()).values_list("name", flat=True).distinct())
 
     @extend_schema(request=Waiting, responses=ExportSerializer)
     @action(detail=True, methods=["post"])

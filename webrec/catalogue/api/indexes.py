@@ -1,13 +1,14 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recognition.index import artefact_names
-from recognition.methods import METHODS
+from recognition.methods import METHODS, PROPOSERS
 from webrec.catalogue import training
 from webrec.catalogue.models import Artefact, Catalogue, Index
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
@@ -67,6 +68,13 @@ class IndexViewSet(TeamRowsViewSet):
         training.request_artefacts(index, artefact_names(given["method"]), user_of(request))
         return self._once_trained(index, given["method"], given["wait"], status=200)
 
+    @extend_schema(parameters=[OpenApiParameter("method", location="path", enum=list(PROPOSERS))], responses=dict)
+    @action(detail=True, url_path=r"methods/(?P<method>[\w-]+)")
+    def learned(self, request: Request, pk: str, method: str) -> Response:
+        """What a method reports of its training, as its tab shows it. The fields are the method's own."""
+        artefact = get_object_or_404(self.get_object().artefacts.exclude(file=""), name=method)
+        return Response(training.open_artefact(artefact).facts)
+
     def _once_trained(self, index: Index, method: str, seconds: int, status: int) -> Response:
         jobs = index.artefacts.filter(name__in=artefact_names(method)).values("job")
         wait_for(Job.objects.filter(pk__in=jobs), seconds)
@@ -74,6 +82,6 @@ class IndexViewSet(TeamRowsViewSet):
 
 
 class MethodViewSet(viewsets.ViewSet):
-    @extend_schema(responses={200: {"type": "array", "items": {"type": "string"}}})
+    @extend_schema(responses={200: {"type": "string"}})  # that of an item
     def list(self, request: Request) -> Response:
         return Response(METHODS)

@@ -1,8 +1,8 @@
 from typing import Any
 
 import django_filters
-from django.db.models import Prefetch
-from django.http import Http404
+from django.db.models import Prefetch, QuerySet
+from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -11,14 +11,19 @@ from rest_framework.response import Response
 
 from recognition.reading.options import ImportOptions
 from webrec.catalogue import uploading
-from webrec.catalogue.models import Catalogue, Part, SourceFile, Upload, View
+from webrec.catalogue.models import Catalogue, Part, SourceFile, TableRow, Upload
+from webrec.catalogue.outcomes import LIVE_VIEWS, OUTCOMES
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
 from webrec.jobs.models import Job
-from webrec.storing import read_json
+from webrec.storing import file_response, read_json
 from webrec.teams.access import user_of
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
 
-_LIVE_VIEWS = Prefetch("views", View.objects.filter(removed=False))
+
+class TableRowSerializer(serializers.ModelSerializer[TableRow]):
+    class Meta:
+        model = TableRow
+        fields = ("line", "values")
 
 
 class SourceFileSerializer(serializers.ModelSerializer[SourceFile]):
@@ -119,10 +124,14 @@ class UploadViewSet(TeamRowsViewSet):
 class SourceFileFilter(django_filters.FilterSet):
     upload = django_filters.NumberFilter()
     state = django_filters.CharFilter("job__state")
+    outcome = django_filters.ChoiceFilter(method="with_outcome", choices=[(name, name) for name in OUTCOMES])
+
+    def with_outcome(self, files: QuerySet[SourceFile], name: str, outcome: str) -> QuerySet[SourceFile]:
+        return files.filter(OUTCOMES[outcome])
 
 
 class SourceFileViewSet(TeamRowsViewSet):
-    queryset = SourceFile.objects.select_related("job").prefetch_related(_LIVE_VIEWS).order_by("id")
+    queryset = SourceFile.objects.select_related("job").prefetch_related(Prefetch("views", LIVE_VIEWS)).order_by("id")
     serializer_class = SourceFileSerializer
     filterset_class = SourceFileFilter
 
@@ -141,3 +150,16 @@ class SourceFileViewSet(TeamRowsViewSet):
         if sketch := read_json(self.get_object().sketch):
             return Response(sketch)
         raise Http404
+
+    @extend_schema(responses={(200, "image/jpeg"): bytes})
+    @action(detail=True)
+    def image(self, request: Request, pk: str) -> FileResponse:
+        """A photo of a part, upright and without metadata."""
+        return file_response(self.get_object().preview, "image/jpeg")
+
+    @extend_schema(responses=TableRowSerializer(many=True))
+    @action(detail=True, filter_backends=[])
+    def unmatched(self, request: Request, pk: str) -> Response:
+        """The rows of a table that have matched no part."""
+        rows = self.paginate_queryset(self.get_object().unmatched_rows.order_by("line"))
+        return self.get_paginated_response(TableRowSerializer(rows, many=True).data)

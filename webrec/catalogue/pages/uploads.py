@@ -1,36 +1,19 @@
 from collections import Counter
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Prefetch, Q
+from django.db.models import Count, Min, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from webrec.catalogue import uploading
-from webrec.catalogue.models import Catalogue, SourceFile, TableRow, Upload, View
+from webrec.catalogue.models import Catalogue, SourceFile, Upload
+from webrec.catalogue.outcomes import LIVE_VIEWS, ODD_SIZE, OUTCOMES, SAME_CONTENT, UNMATCHED
 from webrec.catalogue.pages.options import form_context, options_from_form
-from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, State
 from webrec.paging import page_of
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
 
 PAGE_SIZE = 60
-
-_VIEWS = View.objects.filter(removed=False)
-_ODD_SIZE = Exists(_VIEWS.filter(source=OuterRef("pk")).exclude(revision__size_warning=""))
-_UNMATCHED = Exists(TableRow.objects.filter(source=OuterRef("pk")))
-_SAME_CONTENT = Exists(
-    SourceFile.objects.filter(
-        digest=OuterRef("digest"), upload__catalogue=OuterRef("upload__catalogue"), pk__lt=OuterRef("pk")
-    ).filter(views__removed=False, views__part__archived_at=None)
-)
-OUTCOMES = {
-    "all": Q(pk__isnull=False),
-    "unread": Q(job__state__in=UNFINISHED),
-    "refused": Q(job__state__in=UNSUCCESSFUL),
-    "doubtful": Q(job__state=State.DONE) & (~Q(warning="") | _ODD_SIZE | _UNMATCHED),
-    "duplicate": Q(duplicate_of__isnull=False) | Q(_SAME_CONTENT),
-    "skipped": Q(kind=SourceFile.Kind.OTHER, job=None),
-}
 
 
 def _counts(*outcomes: str) -> dict[str, Count]:
@@ -54,9 +37,9 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         uploading.set_upload_options(upload, options)
         return redirect(upload)
     upload, show = fetch(request, Upload, pk), request.GET.get("show", "all")
-    views = Prefetch("views", _VIEWS.select_related("part", "revision").defer("revision__points"))
+    views = Prefetch("views", LIVE_VIEWS.select_related("part", "revision").defer("revision__points"))
     files = upload.files.filter(OUTCOMES.get(show, Q())).select_related("job").prefetch_related(views)
-    files = files.annotate(same_content=_SAME_CONTENT, has_odd_size=_ODD_SIZE, has_unmatched_rows=_UNMATCHED)
+    files = files.annotate(same_content=SAME_CONTENT, has_odd_size=ODD_SIZE, has_unmatched_rows=UNMATCHED)
     counts = upload.files.aggregate(**_counts(*OUTCOMES))
     context = {
         "catalogue": upload.catalogue,
@@ -74,6 +57,6 @@ def _drawing_options(upload: Upload) -> dict[str, Any]:
     drawings = upload.files.filter(kind=SourceFile.Kind.DRAWING).exclude(sketch="")
     reports = list(drawings.values_list("report", flat=True))
     strays = Counter(reason for report in reports for reason in report["dropped"])
-    unitless = _VIEWS.filter(source__upload=upload, revision__drawn=True, revision__mm_per_unit=None).count()
+    unitless = LIVE_VIEWS.filter(source__upload=upload, revision__drawn=True, revision__mm_per_unit=None).count()
     findings = {"strays": strays.most_common(), "unitless": unitless}
     return form_context(upload.options, reports) | findings if reports else {}
