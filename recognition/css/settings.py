@@ -92,4 +92,3 @@ PAPER = Settings(
     landmarks=2,
     misfit=1,
 )
-PRESETS = {settings.name: settings for settings in (DEFAULT, PAPER)}

@@ -32,7 +32,9 @@ class Photo:
     def of(cls, name: str, result: Result) -> "Photo":
         named = (
             Sighting(
-                found.outline, tuple(each.part for each in found.candidates) or (found.part,), faulty=found.deviating
+                found.outline,
+                tuple(each.part for each in found.candidates) or (found.part,),
+                faulty=found.inspection is not None and found.inspection.result == "fail",
             )
             for found in result.detections
         )

@@ -3,15 +3,20 @@ import pytest
 from webrec.catalogue.models import Catalogue
 from webrec.demo.material import SCENES
 from webrec.demo.tasks import add_demo
+from webrec.orders.checking import Check
 
 pytestmark = pytest.mark.django_db
 
 
-def test_the_demo_is_added_once_and_every_scene_shows_parts(team, work, browser):
-    add_demo(team)
-    work()
-    add_demo(team)
-    work()
-    found = {scene.name: scene.recognition.found for scene in Catalogue.objects.get().scenes.all()}
-    assert all(found[name] >= setting.count[0] - 1 for name, setting in SCENES.items()), found
-    assert "Workbench.jpg" in browser.get("/").text
+def test_the_demo_is_added_once_and_shows_what_it_is_meant_to(team, work, browser):
+    for _ in range(2):
+        add_demo(team)
+        work()
+    catalogue = Catalogue.objects.get()
+    found = {scene.name: scene.recognition for scene in catalogue.scenes.all()}
+    assert all(found[name].found == len(parts.split()) for name, (_, parts) in SCENES.items())
+    assert [each.kind for each in found["twins.jpg"].detections.all()] == ["undecided"]
+    assert len(found["stranger.jpg"].unknown) == 1
+    assert "workbench.jpg" in browser.get("/").text
+    totals = Check(catalogue.orders.get()).tally.totals
+    assert totals == {"ordered": 15, "present": 9, "missing": 6, "surplus": 1, "unknown": 0}

@@ -8,6 +8,7 @@ from webrec.cli.order import order
 from webrec.cli.outline import outline
 from webrec.cli.password import password
 from webrec.cli.recognize import recognize
+from webrec.cli.samples import samples
 from webrec.cli.serve import serve
 from webrec.cli.services import first_account, sweeper, web, worker
 from webrec.cli.train import compile_engine, train
@@ -26,5 +27,5 @@ main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)
 main.add_command(compile_engine)
-for command in (web, worker, sweeper, first_account, backup, restore, markers, calibrate):
+for command in (samples, web, worker, sweeper, first_account, backup, restore, markers, calibrate):
     main.add_command(command)

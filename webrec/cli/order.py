@@ -3,11 +3,12 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from webrec.cli.indexes import models_option, open_index
+from webrec.cli.measuring import measuring_from, measuring_options, require_known_parts
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--json", "json_file", type=click.Path(dir_okay=False, path_type=Path), help="Write the count to this file."
 )
+@measuring_options
 @click.argument("order_file", type=_FILE, metavar="ORDER")
 @click.argument("scenes", nargs=-1, required=True, metavar="PHOTO...")
 def order(
@@ -43,6 +45,7 @@ def order(
     json_file: Path | None,
     order_file: Path,
     scenes: tuple[str, ...],
+    **measuring_given: Any,
 ) -> None:
     """Check whether the PHOTOs hold all that an ORDER asks for.
 
@@ -55,13 +58,16 @@ def order(
     from recognition.orders import counting, overlaps, reading, sheets
     from recognition.orders.directory import Directory
     from recognition.orders.photos import Photo
+    from recognition.reading.files import blaming
 
     if not (models or index_file) and order_file.suffix.lower() in reading.SHEET_SUFFIXES:
         models = order_file
     if (models is None) == (index_file is None):
         raise click.UsageError("Give either --models or --index.")
+    measuring = measuring_from(measuring_given)
     with Terminal() as terminal:
         index = open_index(models, index_file, "auto", terminal)
+        require_known_parts(measuring_given, index.part_names)
         directory = Directory.of_names(index.part_names)
         wanted = reading.read_order(order_file, directory, lambda: sheets.parts_of(index))
         for warning in wanted.warnings:
@@ -69,7 +75,9 @@ def order(
         photos = []
         for done, scene in enumerate(scenes):
             terminal.progress("Recognising", done / len(scenes))
-            photos.append(Photo.of(scene, recognition.recognize(index, recognition.read_image(scene, scene))))
+            pixels = recognition.read_image(scene, scene)
+            with blaming(scene):
+                photos.append(Photo.of(scene, recognition.recognize(index, pixels, measuring=measuring)))
         shared = [] if overlap is False else overlaps.find_overlaps(photos)
         shared = [replace(each, sure=True) for each in shared] if overlap else shared
         tally = counting.check_order(wanted.quantities, photos, shared)

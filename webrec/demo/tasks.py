@@ -8,11 +8,12 @@ from webrec.catalogue.models import Catalogue
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Job, Queue
 from webrec.jobs.running import Attempt, task
+from webrec.orders import lines, photos
 from webrec.scenes import requesting
 from webrec.teams.models import Team
 
 NAME = "Demo: cut parts"
-DESCRIPTION = "Generated parts and scenes. Open a scene to see what was found, or drop in files of your own."
+DESCRIPTION = "Generated parts, scenes and an order. Open a scene to see what was found, or drop in files of your own."
 
 
 @transaction.atomic
@@ -36,11 +37,18 @@ def add_parts(attempt: Attempt) -> None:
 
 @task("demo-scenes")
 def add_scenes(attempt: Attempt) -> None:
-    from webrec.demo.material import scene_files
+    from webrec.demo import material
 
-    images = [ContentFile(content, name) for name, content in scene_files().items()]
+    images = {name: ContentFile(content, name) for name, content in material.scene_files().items()}
+    delivery = [images.pop(name) for name in material.ORDER_PHOTOS]
     catalogue = Catalogue.objects.distinct().get(uploads__files__job__needed_by=attempt.job)
     with attempt.finishing():
-        options = requesting.Options(index=training.start_training(catalogue, None))
-        batch = catalogue.batches.create(name="Demo scenes")
-        requesting.add_scenes(batch, images[::-1], requesting.plan(catalogue, options, None), Queue.BATCH)
+        catalogue.parts.filter(name__in=material.CHECKED).update(tolerance=material.TOLERANCE)
+        training.start_training(catalogue, None)
+        wanted = lines.read_lines(catalogue, "", ContentFile(material.order_file(), "order.csv"))
+        photos.upload_photos(lines.create_order(catalogue, "Demo order", wanted, None), delivery, None)
+        batch, planned = (
+            catalogue.batches.create(name="Demo scenes"),
+            requesting.plan(catalogue, requesting.Options(), None),
+        )
+        requesting.add_scenes(batch, list(images.values())[::-1], planned, Queue.BATCH)
