@@ -94,6 +94,7 @@ TEMPLATES = [
                 "webrec.catalogue.tags",
                 "webrec.measuring.tags",
                 "webrec.scenes.tags",
+                "webrec.review.tags",
                 "webrec.panels.tags",
             ],
             "context_processors": [

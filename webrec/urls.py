@@ -59,6 +59,7 @@ urlpatterns = [
     path("", include("webrec.catalogue.urls")),
     path("", include("webrec.measuring.urls")),
     path("", include("webrec.scenes.urls")),
+    path("", include("webrec.review.urls")),
     path("", include("webrec.orders.urls")),
     path("", include("webrec.exports.urls")),
     path("", include("webrec.panels.urls")),

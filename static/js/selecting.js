@@ -1,4 +1,4 @@
-// The bar of actions for the parts that are ticked.
+// The bar of actions for the rows that are ticked.
 
 const ticks = () => [...document.querySelectorAll(".tick input")];
 
@@ -9,13 +9,15 @@ function update() {
   const every = bar.querySelector("[name=every]");
   bar.hidden = !chosen.length;
   bar.querySelector("output").value = `${every.checked ? every.dataset.count : chosen.length} chosen`;
-  bar.querySelector("[data-opens=merging]").disabled = chosen.length < 2 || every.checked;
+  const merging = bar.querySelector("[data-opens=merging]");
+  if (!merging) return;
+  merging.disabled = chosen.length < 2 || every.checked;
   document.querySelector("[name=kept]").replaceChildren(...chosen.map((tick) => new Option(tick.dataset.name, tick.value)));
 }
 
 document.addEventListener("change", ({ target }) => {
   if (target.name === "every") ticks().forEach((tick) => (tick.checked = target.checked));
-  else if (target.closest(".tick")) target.form.elements.every.checked = false;
+  else if (target.closest(".tick")) target.form.querySelectorAll("[name=every]").forEach((every) => (every.checked = false));
   else return;
   update();
 });

@@ -1,122 +1,245 @@
-// Pan and zoom for the SVG in a .stage, and the choosing of what is drawn on it.
+// Pan and zoom for the SVG in a .stage, picking points on it, and the choosing of what is drawn on it.
 
 const MAX_ZOOM = 60;
 const STEP = 1.5;
 const DRAG_PIXELS = 4; // less than this is a click
+const REST_MS = 120;
+const GLIDE_MS = 180;
+const ZOOM_KEYS = { "+": STEP, "=": STEP, "-": 1 / STEP, 0: 1 / MAX_ZOOM };
+const PAN_KEYS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 
-export const pointIn = (svg, { clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM().inverse());
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const views = new WeakMap();
 
-function enliven(svg) {
-  const box = svg.viewBox.baseVal;
-  const whole = DOMRect.fromRect(box);
-  const pointers = new Map();
-  let dragged = 0;
-
-  function show(x, y, zoom) {
-    [box.width, box.height] = [whole.width / zoom, whole.height / zoom];
-    box.x = clamp(x, whole.x, whole.right - box.width);
-    box.y = clamp(y, whole.y, whole.bottom - box.height);
-    svg.classList.toggle("zoomed", zoom > 1);
-    svg.style.setProperty("--px", 1 / svg.getScreenCTM().a);
-  }
-  const zoomNow = () => whole.width / box.width;
-  const pan = (across, down) => show(box.x - across / svg.getScreenCTM().a, box.y - down / svg.getScreenCTM().a, zoomNow());
-  function zoomBy(factor, fixed = { x: box.x + box.width / 2, y: box.y + box.height / 2 }) {
-    const zoom = clamp(zoomNow() * factor, 1, MAX_ZOOM);
-    const shrink = zoomNow() / zoom;
-    show(fixed.x - (fixed.x - box.x) * shrink, fixed.y - (fixed.y - box.y) * shrink, zoom);
+// While the view moves, the browser only shifts and scales the picture that it has. It draws again at rest.
+class View {
+  constructor(svg) {
+    this.svg = svg;
+    this.stage = svg.parentElement;
+    this.whole = DOMRect.fromRect(svg.viewBox.baseVal);
+    this.now = this.drawn = { x: this.whole.x + this.whole.width / 2, y: this.whole.y + this.whole.height / 2, zoom: 1 };
+    this.size = { width: 1, height: 1 };
+    new ResizeObserver(([{ contentRect }]) => {
+      if (!contentRect.width) return;
+      this.size = contentRect;
+      this.show(this.now);
+      this.draw();
+    }).observe(svg);
   }
 
-  svg.addEventListener("wheel", (event) => {
-    if (event.deltaY > 0 && !svg.classList.contains("zoomed")) return; // the page scrolls on
+  // Screen pixels to one of the SVG's units.
+  scaleAt(zoom) {
+    return zoom * Math.min(this.size.width / this.whole.width, this.size.height / this.whole.height);
+  }
+
+  within({ x, y, zoom }) {
+    zoom = clamp(zoom, 1, MAX_ZOOM);
+    const inside = (middle, start, length, screen) => {
+      const half = Math.min(screen / this.scaleAt(zoom), length) / 2;
+      return clamp(middle, start + half, start + length - half);
+    };
+    const { whole, size } = this;
+    return { x: inside(x, whole.x, whole.width, size.width), y: inside(y, whole.y, whole.height, size.height), zoom };
+  }
+
+  show(wanted) {
+    cancelAnimationFrame(this.gliding);
+    const { x, y, zoom } = (this.now = this.within(wanted));
+    const scale = this.scaleAt(zoom);
+    this.svg.style.transform = `translate(${(this.drawn.x - x) * scale}px, ${(this.drawn.y - y) * scale}px) scale(${zoom / this.drawn.zoom})`;
+    this.stage.classList.toggle("zoomed", zoom > 1);
+    clearTimeout(this.resting);
+    this.resting = setTimeout(() => this.draw(), REST_MS);
+  }
+
+  draw() {
+    clearTimeout(this.resting);
+    const { x, y, zoom } = (this.drawn = this.now);
+    const [width, height] = [this.whole.width / zoom, this.whole.height / zoom];
+    this.svg.setAttribute("viewBox", `${x - width / 2} ${y - height / 2} ${width} ${height}`);
+    this.svg.style.transform = "";
+    this.svg.style.setProperty("--px", 1 / this.scaleAt(zoom));
+    this.svg.dispatchEvent(new CustomEvent("drawn", { bubbles: true, detail: this.scaleAt(zoom) }));
+  }
+
+  pointAt({ clientX, clientY }) {
+    const [frame, scale] = [this.stage.getBoundingClientRect(), this.scaleAt(this.now.zoom)];
+    const [across, down] = [clientX - frame.x - this.size.width / 2, clientY - frame.y - this.size.height / 2];
+    return { x: this.now.x + across / scale, y: this.now.y + down / scale };
+  }
+
+  pan(across, down) {
+    const { x, y, zoom } = this.now;
+    this.show({ x: x - across / this.scaleAt(zoom), y: y - down / this.scaleAt(zoom), zoom });
+  }
+
+  zoomBy(factor, fixed = this.now) {
+    const { x, y, zoom } = this.now;
+    const shrink = zoom / clamp(zoom * factor, 1, MAX_ZOOM);
+    this.show({ x: fixed.x - (fixed.x - x) * shrink, y: fixed.y - (fixed.y - y) * shrink, zoom: zoom / shrink });
+  }
+
+  glideTo(wanted) {
+    const [from, to, started] = [this.now, this.within(wanted), performance.now()];
+    const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const step = () => {
+      const time = still ? 1 : Math.min((performance.now() - started) / GLIDE_MS, 1);
+      const between = (one, other) => one + (other - one) * time * (2 - time);
+      this.show({ x: between(from.x, to.x), y: between(from.y, to.y), zoom: 1 / between(1 / from.zoom, 1 / to.zoom) });
+      if (time < 1) this.gliding = requestAnimationFrame(step);
+    };
+    step();
+  }
+
+  // Fill this share of the stage with a box.
+  look({ x, y, width, height }, share = 0.7) {
+    const zoom = (share * Math.min(this.size.width / width, this.size.height / height)) / this.scaleAt(1);
+    this.glideTo({ x: x + width / 2, y: y + height / 2, zoom });
+  }
+
+  // Move as little as it takes to see a box whole, and at no fewer than `least` screen pixels.
+  reveal(box, least = 0) {
+    const { x, y, zoom } = this.now;
+    const [scale, size] = [this.scaleAt(zoom), this.size];
+    const middle = { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+    const [width, height] = [box.width * scale, box.height * scale];
+    const isOut = (offset, length, screen) => 2 * Math.abs(offset) * scale + length > screen;
+    if (width > size.width || height > size.height) this.look(box);
+    else if (Math.max(width, height) < least) this.look(box, 0.35);
+    else if (isOut(middle.x - x, width, size.width) || isOut(middle.y - y, height, size.height)) this.glideTo({ ...middle, zoom });
+  }
+
+  // Whether the key was one that moves the view.
+  obeys(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in ZOOM_KEYS || event.key in PAN_KEYS)) return false;
     event.preventDefault();
-    zoomBy(Math.exp(-clamp(event.deltaY, -120, 120) / (event.ctrlKey ? 100 : 400)), pointIn(svg, event));
+    if (event.key in ZOOM_KEYS) this.zoomBy(ZOOM_KEYS[event.key]);
+    else this.pan(...PAN_KEYS[event.key]);
+    return true;
+  }
+}
+
+function listen(view) {
+  const { svg, stage } = view;
+  const pointers = new Map();
+  const onControl = ({ target }) => target.closest(".zoom, .prompt, .toast");
+  let [dragged, pressed] = [0, null];
+
+  stage.addEventListener("wheel", (event) => {
+    if (event.deltaY > 0 && view.now.zoom === 1) return; // the page scrolls on
+    event.preventDefault();
+    view.zoomBy(Math.exp(-clamp(event.deltaY, -120, 120) / (event.ctrlKey ? 100 : 400)), view.pointAt(event));
   });
-  svg.addEventListener("pointerdown", (event) => {
+  stage.addEventListener("pointerdown", (event) => {
+    if (onControl(event) || event.button === 2) return;
     if (!svg.dataset.tool) pointers.set(event.pointerId, event);
-    dragged = 0;
+    dragged = pointers.size > 1 ? Infinity : 0;
+    pressed = pointers.size === 1 && !event.button ? event : null;
   });
-  svg.addEventListener("pointermove", (event) => {
+  stage.addEventListener("pointermove", (event) => {
     const before = pointers.get(event.pointerId);
     if (!before) return;
     pointers.set(event.pointerId, event);
     const [across, down] = [event.clientX - before.clientX, event.clientY - before.clientY];
     const other = [...pointers.values()].find((each) => each !== event);
-    const apart = (from) => Math.hypot(from.clientX - other.clientX, from.clientY - other.clientY);
-    if (other) zoomBy(apart(event) / apart(before), pointIn(svg, other));
-    else pan(across, down);
-    if ((dragged += Math.hypot(across, down)) > DRAG_PIXELS) svg.setPointerCapture(event.pointerId);
+    const apart = (from) => Math.hypot(from.clientX - other.clientX, from.clientY - other.clientY) || 1;
+    if (other) view.zoomBy(apart(event) / apart(before), view.pointAt(other));
+    else if (pressed && view.picking?.sized) view.picking.span(view.pointAt(pressed), view.pointAt(event));
+    else view.pan(across, down);
+    if ((dragged += Math.hypot(across, down)) > DRAG_PIXELS) stage.setPointerCapture(event.pointerId);
   });
-  for (const ending of ["pointerup", "pointercancel", "pointerleave"]) {
-    svg.addEventListener(ending, (event) => pointers.delete(event.pointerId));
-  }
-  svg.addEventListener("click", ({ target }) => {
-    if (dragged <= DRAG_PIXELS && !svg.dataset.tool) toggleChoice(target.closest("[data-choice]"));
+  stage.addEventListener("pointerup", (event) => {
+    if (!pointers.delete(event.pointerId) || !pressed || !view.picking) return;
+    const isClick = Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) <= 2 * DRAG_PIXELS;
+    if (isClick) view.picking.end(view.pointAt(event));
+    else if (view.picking.sized) view.picking.end(view.picking.span(view.pointAt(pressed), view.pointAt(event)));
+    dragged = Infinity; // the click that follows chooses nothing
   });
-
-  const zooms = { "+": STEP, "=": STEP, "-": 1 / STEP, 0: 1 / MAX_ZOOM };
-  const moves = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
-  svg.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in zooms || event.key in moves)) return;
-    event.preventDefault();
-    if (event.key in zooms) zoomBy(zooms[event.key]);
-    else pan(...moves[event.key]);
+  for (const ending of ["pointercancel", "pointerleave"]) stage.addEventListener(ending, (event) => pointers.delete(event.pointerId));
+  stage.addEventListener("click", (event) => {
+    const button = event.target.closest("[data-zoom]");
+    if (button) view.zoomBy(ZOOM_KEYS[button.dataset.zoom]);
+    else if (dragged <= DRAG_PIXELS && !svg.dataset.tool && !onControl(event)) toggleChoice(event.target.closest("[data-choice]"));
   });
-  for (const button of svg.parentElement.querySelectorAll("[data-zoom]")) {
-    button.addEventListener("click", () => zoomBy(zooms[button.dataset.zoom]));
-  }
-  new ResizeObserver(() => {
-    zoomBy(1);
-    fitNames(svg);
-  }).observe(svg);
-  svg.closest(".viewer")?.addEventListener("change", () => fitNames(svg)); // hidden names have no size
-  document.fonts.ready.then(() => fitNames(svg));
+  svg.addEventListener("keydown", (event) => view.obeys(event));
 }
 
-// Sizes each name's plate to its text, and moves it up or down a line or two if it would cover another.
-function fitNames(svg) {
-  const texts = [...svg.querySelectorAll(".name text")];
-  const boxes = texts.map((text) => [text.getBBox(), text.closest(".name").getScreenCTM()]);
-  const taken = [];
-  const isFree = (box) => !taken.some((other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom);
-  texts.forEach((text, number) => {
-    const [box, origin] = boxes[number];
-    if (!box.width) return;
-    const plate = { x: box.x - 7, y: box.y - 3, width: box.width + 14, height: box.height + 6 };
-    const placed = (down) => new DOMRect(origin.e + plate.x, origin.f + plate.y + down, plate.width, plate.height);
-    const down = [0, 1, -1, 2, -2].map((lines) => lines * (plate.height + 3)).find((each) => isFree(placed(each))) ?? 0;
-    taken.push(placed(down));
-    for (const [name, value] of Object.entries(plate)) text.previousElementSibling.setAttribute(name, value);
-    text.parentElement.style.setProperty("--down", `${down}px`);
+export function viewOf(svg) {
+  if (!views.has(svg)) listen(views.set(svg, new View(svg)).get(svg));
+  return views.get(svg);
+}
+
+export const pointIn = (svg, event) => viewOf(svg).pointAt(event);
+
+// Resolves to the {x, y} of a click, or to null. If `sized`, a drag gives the middle of a circle and its `diameter`.
+export function pick(svg, prompt, sized = false) {
+  const view = viewOf(svg);
+  view.picking?.end(null);
+  const banner = view.stage.appendChild(Object.assign(document.createElement("p"), { className: "prompt", role: "status" }));
+  const cancel = Object.assign(document.createElement("button"), { className: "button small", textContent: "Cancel" });
+  const circle = svg.appendChild(document.createElementNS(svg.namespaceURI, "circle"));
+  banner.append(prompt, cancel);
+  circle.classList.add("span");
+  view.stage.classList.add("picking");
+  view.stage.scrollIntoView({ block: "nearest" });
+  svg.focus({ preventScroll: true });
+
+  function span(from, to) {
+    const [x, y, diameter] = [(from.x + to.x) / 2, (from.y + to.y) / 2, Math.hypot(to.x - from.x, to.y - from.y)];
+    for (const [name, value] of Object.entries({ cx: x, cy: y, r: diameter / 2 })) circle.setAttribute(name, value);
+    return { x, y, diameter };
+  }
+
+  return new Promise((resolve) => {
+    const listening = new AbortController();
+    function end(point) {
+      listening.abort();
+      for (const element of [banner, circle]) element.remove();
+      view.stage.classList.remove("picking");
+      view.picking = null;
+      resolve(point);
+    }
+    function onKey(event) {
+      if (event.key !== "Escape" && !(event.key === "Enter" && event.target === svg)) return;
+      event.preventDefault();
+      if (!event.repeat) end(event.key === "Enter" ? { x: view.now.x, y: view.now.y } : null);
+    }
+    view.picking = { sized, span, end };
+    cancel.addEventListener("click", () => end(null));
+    document.addEventListener("keydown", onKey, { capture: true, signal: listening.signal });
   });
 }
 
 // All elements with the same data-choice, on the stage and in the lists, are chosen together.
-function toggleChoice(element) {
-  const key = element && !element.classList.contains("chosen") ? element.dataset.choice : null;
-  for (const each of document.querySelectorAll("[data-choice]")) {
+export function choose(key, origin = null) {
+  for (const each of document.querySelectorAll(`.chosen[data-choice], [data-choice="${CSS.escape(key)}"]`)) {
     const chosen = each.dataset.choice === key;
     each.classList.toggle("chosen", chosen);
     if (each.matches("details")) each.open = chosen;
-    if (chosen && each.matches("details") && element !== each) each.parentElement.scrollTo({ top: each.offsetTop });
+    if (chosen && each.matches("details") && origin !== each) each.parentElement.scrollTo({ top: each.offsetTop });
   }
+  document.dispatchEvent(new CustomEvent("chosen", { detail: { key, onStage: origin instanceof SVGElement } }));
+}
+
+function toggleChoice(element) {
+  choose(element && !element.classList.contains("chosen") ? element.dataset.choice : null, element);
 }
 
 document.addEventListener("click", (event) => {
-  const row = event.target.closest("details[data-choice] > summary, tr[data-choice]");
-  if (!row || event.target.closest("a")) return;
-  event.preventDefault();
-  toggleChoice(row.closest("[data-choice]"));
-  if (row.matches("tr")) document.querySelector(".stage").scrollIntoView({ block: "nearest", behavior: "smooth" });
+  const row = event.target.closest("details[data-choice] > summary, tr[data-choice], button[data-choice]");
+  if (row && !event.target.closest("a, tr form")) {
+    event.preventDefault();
+    toggleChoice(row.closest("[data-choice]"));
+    if (row.matches("tr")) document.querySelector(".stage").scrollIntoView({ block: "nearest", behavior: "smooth" });
+  }
+  const [x, y, width, height] = event.target.closest("[data-look]")?.dataset.look.split(" ").map(Number) ?? [];
+  if (width) {
+    const view = viewOf(document.querySelector(".stage > svg"));
+    view.look({ x, y, width, height });
+    view.stage.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  }
 });
 
-const enlivened = new WeakSet();
-function enlivenAll() {
-  for (const svg of document.querySelectorAll(".stage > svg")) {
-    if (!enlivened.has(svg)) enliven(svg);
-    enlivened.add(svg);
-  }
-}
+const enlivenAll = () => document.querySelectorAll(".stage > svg").forEach(viewOf);
 document.addEventListener("htmx:afterSettle", enlivenAll);
 enlivenAll();

@@ -41,12 +41,12 @@ def test_from_first_sign_in_to_the_overlay_and_ctrl_c(page, server):
         assert labels[place].startswith(placement.part)
         assert labels[place].endswith("%")
 
-    page.locator(".finding summary").first.click()
-    expect(page.locator(".found.chosen .supported").first).to_be_visible()
+    page.locator(".find").first.click()
+    expect(page.locator(".stage .chosen .supported").first).to_be_visible()
     page.get_by_label("Segmentation").check()
     expect(page.locator(".stage .curves path").first).to_be_visible()
-    page.get_by_label("Hypotheses").check()
-    expect(page.get_by_text("Accepted")).to_have_count(len(placements))
+    page.get_by_role("button", name="Hypotheses").click()
+    expect(page.locator(".hypothesis .badge", has_text="Won")).to_have_count(len(placements))
 
     workers = server.workers()
     page.close()

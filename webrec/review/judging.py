@@ -1,10 +1,12 @@
 """What a reviewer can say of a scene's finds. Each function returns the event that Undo would take back."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 
 from recognition import places
 from recognition.errors import InputError
@@ -30,6 +32,16 @@ def judge(scene: Scene, user: User, subjects: Sequence[Subject], action: Action)
     said = [(finding.annotation, on(finding, subject, action)) for finding, subject in given.items()]
     names = history.listed([name_of(verdict.part) for _, verdict in said])
     return _give(scene, user, f"{action}ed {names}", said)
+
+
+@transaction.atomic
+def judge_many(user: User, detections: QuerySet[Detection], actions: Mapping[int, Action]) -> list[Event]:
+    """Accept or reject detections of any scenes, all or none. `actions` is by their ids."""
+    found = detections.select_related("recognition__scene").only("part", "recognition__scene__name")
+    groups = defaultdict(list)
+    for detection in found.order_by("recognition__scene", "id"):  # locks are always taken in one order
+        groups[detection.recognition.scene, actions[detection.pk]].append(detection)
+    return [judge(scene, user, subjects, action) for (scene, action), subjects in groups.items()]
 
 
 def relabel(scene: Scene, user: User, subject: Subject, part: Part) -> Event:

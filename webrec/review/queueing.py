@@ -4,14 +4,16 @@ from datetime import timedelta
 from typing import Any
 
 import django_filters
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from webrec.catalogue.models import Part
 from webrec.review.models import Annotation, Comment, Visit
-from webrec.scenes.models import Scene
+from webrec.scenes.models import Detection, Scene
 from webrec.teams.models import User
 
 PRESENT_FOR = timedelta(seconds=45)  # after a page last asked for news
+SCENES_FOR_CROPS = 100
 
 _OPEN = Q(status__in=(Scene.Status.NEW, Scene.Status.IN_REVIEW))
 _RECOGNISED = Q(width__isnull=False)
@@ -52,6 +54,29 @@ class QueueFilter(django_filters.FilterSet):
         return scenes.filter(shown(value, self.request.user))
 
 
+def with_marks(scenes: QuerySet[Scene]) -> QuerySet[Scene]:
+    return scenes.annotate(
+        disputed=Exists(Annotation.objects.filter(scene=OuterRef("pk"), disputed=True)),
+        commented=Exists(Comment.objects.filter(scene=OuterRef("pk"), resolved_at=None, reply_to=None)),
+    )
+
+
+def unjudged(waiting: QuerySet[Scene], parts: QuerySet[Part] | None) -> QuerySet[Detection, int]:
+    """The ids of the named finds that nobody has judged in the least certain scenes, least certain first.
+
+    A scene that was judged under another recognition is left out: only its geometry tells which finds those were.
+    """
+    judged = Annotation.objects.exclude(state=Annotation.State.OPEN)
+    finds = Detection.objects.filter(~Exists(judged.filter(detection=OuterRef("pk"))), kind=Detection.Kind.NAMED)
+    if parts is not None:
+        finds = finds.filter(part__in=parts)
+        waiting = waiting.filter(recognition__in=Detection.objects.filter(part__in=parts).values("recognition"))
+    earlier = judged.filter(scene=OuterRef("pk")).exclude(recognition=OuterRef("recognition"))
+    scenes = waiting.filter(Exists(finds.filter(recognition=OuterRef("recognition"))), ~Exists(earlier))
+    recognitions = list(least_certain_first(scenes).values_list("recognition", flat=True)[:SCENES_FOR_CROPS])
+    return finds.filter(recognition__in=recognitions).order_by("score", "id").values_list("pk", flat=True)
+
+
 def next_for(user: User, waiting: QuerySet[Scene], after: Scene | None = None) -> Scene | None:
     """The user's own scenes come first, then those of nobody that nobody else has open. It wraps round at the end."""
     busy = _visits().exclude(user=user).values("scene_id")
@@ -69,9 +94,10 @@ def _later_than(scene: Scene) -> Q:
 
 
 def visit(scene: Scene, user: User) -> list[str]:
-    """Note that the user has the scene open, and name the others who do."""
+    """Note that a reviewer has the scene open, and name the others who do."""
     now, here = timezone.now(), list(_visits().filter(scene_id=scene.pk).select_related("user"))
-    if not any(each.user_id == user.pk and now - each.seen_at < PRESENT_FOR / 2 for each in here):
+    noted = any(each.user_id == user.pk and now - each.seen_at < PRESENT_FOR / 2 for each in here)
+    if not noted and scene.owning_team_id in user.reviews_in:
         Visit.objects.update_or_create(user=user, defaults={"scene_id": scene.pk, "seen_at": now})
     return sorted(each.user.username for each in here if each.user_id != user.pk)
 

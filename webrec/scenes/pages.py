@@ -15,31 +15,6 @@ from webrec.trash import deleting
 from webrec.trash.pages import announce
 
 
-def scene(request: HttpRequest, pk: int) -> HttpResponse:
-    scene = fetch(request, Scene, pk)
-    chosen = request.GET.get("recognition", "")
-    history = scene.recognitions.select_related("job", "index").order_by("-id")
-    recognition = get_object_or_404(
-        Recognition.objects.select_related("job", "index", "scene"),
-        scene=scene,
-        pk=chosen if chosen.isdecimal() else scene.recognition_id,
-    )
-    scene = recognition.scene  # read in one query with the job, which fills in its size
-    detections = recognition.detections.select_related("part", "revision").defer("revision__points")
-    context = {
-        "catalogue": scene.catalogue,
-        "scene": scene,
-        "recognition": recognition,
-        "history": history,
-        "detections": detections.prefetch_related("weighed__part"),
-        "rejected": recognition.rejected.select_related("part", "rival"),
-        "newer": scene.batch.scenes.filter(pk__gt=pk).order_by("id").first(),
-        "older": scene.batch.scenes.filter(pk__lt=pk).order_by("id").last(),
-        "form": OptionsForm(scene.catalogue),
-    }
-    return render(request, "scenes/scene.html", context)
-
-
 @require_POST
 def recognize_again(request: HttpRequest, pk: int) -> HttpResponse:
     scene, user = fetch(request, Scene, pk, Role.REVIEWER), user_of(request)

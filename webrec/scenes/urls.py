@@ -10,7 +10,6 @@ urlpatterns = [
     path("batches/<int:pk>/rename/", lists.rename_batch, name="rename-batch"),
     path("batches/<int:pk>/recognize/", lists.recognize_batch, name="recognize-batch"),
     path("batches/<int:pk>/delete/", lists.delete_batch, name="delete-batch"),
-    path("scenes/<int:pk>/", pages.scene, name="scene"),
     path("scenes/<int:pk>/preview.jpg", pages.preview, name="scene-preview"),
     path("scenes/<int:pk>/thumbnail.jpg", pages.thumbnail, name="scene-thumbnail"),
     path("scenes/<int:pk>/recognize/", pages.recognize_again, name="recognize-again"),

@@ -100,7 +100,7 @@ def test_any_method_can_be_run_and_explained_with_the_same_answer(api, browser, 
     accepted = sorted(int(each["model"]) for each in trace["hypotheses"] if not each["reason"])
     assert accepted == sorted(each["part"] for each in result_of(api, scene)["detections"])
     assert trace["curves"]
-    assert browser.get(f"/recognitions/{recognition}/trace/").text.count('<tr data-choice="h') == len(
+    assert browser.get(f"/recognitions/{recognition}/trace/").text.count('class="hypothesis"') == len(
         trace["hypotheses"]
     )
 
@@ -125,6 +125,7 @@ def test_doubts_are_stored_and_shown(api, browser, trained, add_scene, work, mon
     result = result_of(api, scene)
     assert [each["name"] for each in result["detections"][0]["candidates"]] == [first.name, second.name]
     assert (result["unknown"][0]["nearest"][0]["part"], result["rejected"][0]["rival"]) == (second.pk, first.pk)
-    page = browser.get(scene.get_absolute_url()).text
+    chosen = {"key": f"d{result['detections'][0]['id']}"}
+    page = browser.get(scene.get_absolute_url()).text + browser.get(f"/scenes/{scene.pk}/finding/", chosen).text
     for words in ["1 of 2", "Deviates", "6-fold", "Unknown object", "Its edges are taken", "limit of work"]:
         assert words in page

@@ -8,16 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webrec.review import history, signing
-from webrec.review.api.base import ReviewRowsViewSet, name_field
+from webrec.review.api.base import LARGEST_ID, ReviewRowsViewSet, ids_field, name_field
 from webrec.review.models import Event
 from webrec.review.queueing import QueueFilter
 from webrec.review.standing import Finding, Status, findings_in
 from webrec.scenes.models import Batch, Scene
-from webrec.teams.access import require_role, user_of, visible_to
+from webrec.teams.access import user_of
 from webrec.teams.api import TeamRowField
-from webrec.teams.models import Role
-
-MOST_AT_ONCE = 2000
 
 
 class FindingSerializer(serializers.Serializer[Any]):
@@ -76,16 +73,14 @@ class EventSerializer(serializers.ModelSerializer[Event]):
 class SigningOff(serializers.Serializer[Any]):
     recognition = serializers.IntegerField(default=None, help_text="Refuse if the scene now shows another.")
     seen = serializers.IntegerField(
-        min_value=0, max_value=2**63 - 1, default=None, help_text="Refuse if others have judged since this event."
+        min_value=0, max_value=LARGEST_ID, default=None, help_text="Refuse if others have judged since this event."
     )
 
 
 class Assigning(serializers.Serializer[Any]):
-    scenes = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), max_length=MOST_AT_ONCE, required=False
-    )
+    scenes = ids_field(required=False)
     batch = TeamRowField(queryset=Batch.objects.all(), required=False, help_text="All its scenes that are open.")
-    assignee = serializers.IntegerField(min_value=1, max_value=2**63 - 1, allow_null=True, help_text="A user's id.")
+    assignee = serializers.IntegerField(min_value=1, max_value=LARGEST_ID, allow_null=True, help_text="A user's id.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("scenes" in attrs) == ("batch" in attrs):
@@ -130,11 +125,7 @@ class ReviewViewSet(ReviewRowsViewSet):
         if "batch" in given:
             scenes = given["batch"].scenes.exclude(status=Scene.Status.SIGNED_OFF)
         else:
-            scenes = visible_to(user, Scene.objects.filter(pk__in=given["scenes"]))
-            if missing := set(given["scenes"]) - set(scenes.values_list("pk", flat=True)):
-                raise serializers.ValidationError({"scenes": [f"Scene {min(missing)} does not exist."]})
-            if barred := scenes.exclude(catalogue__team__in=user.reviews_in).first():
-                require_role(user, barred, Role.REVIEWER)
+            scenes = self.all_of(Scene, given["scenes"], "scenes")
         return Response({"changed": signing.assign(scenes, given["assignee"], user)})
 
 

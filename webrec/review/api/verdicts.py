@@ -1,8 +1,6 @@
-from collections import defaultdict
 from typing import Any
 
 import django_filters
-from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -12,14 +10,13 @@ from rest_framework.response import Response
 
 from webrec.catalogue.models import NAME_LENGTH, Part
 from webrec.review import judging, posing
-from webrec.review.api.base import ReviewRowsViewSet, name_field, pixel_field
+from webrec.review.api.base import ReviewRowsViewSet, ids_field, name_field, pixel_field
 from webrec.review.models import Annotation, Event, Verdict
 from webrec.scenes.models import Detection, Scene
-from webrec.teams.access import require_role, user_of, visible_to
+from webrec.teams.access import require_role, user_of
 from webrec.teams.api import TeamRowField
 from webrec.teams.models import Role
 
-MOST_AT_ONCE = 2000
 Action = Verdict.Action
 
 
@@ -67,9 +64,7 @@ class NewVerdict(serializers.Serializer[Any]):
 
 class ManyVerdicts(serializers.Serializer[Any]):
     decision = serializers.ChoiceField([Action.ACCEPT, Action.REJECT])
-    detections = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), min_length=1, max_length=MOST_AT_ONCE
-    )
+    detections = ids_field(min_length=1)
 
 
 class NewPart(serializers.Serializer[Any]):
@@ -127,19 +122,8 @@ class VerdictViewSet(ReviewRowsViewSet):
     def bulk(self, request: Request) -> Response:
         """Accept or reject many detections, of any scenes. Either all are judged or none."""
         given, user = self.validated(ManyVerdicts), user_of(request)
-        wanted = visible_to(user, Detection.objects.filter(pk__in=given["detections"]))
-        found = wanted.select_related("recognition__scene__catalogue").only(
-            "part", "recognition__scene__catalogue__team"
-        )
-        if missing := set(given["detections"]) - {detection.pk for detection in found}:
-            raise serializers.ValidationError({"detections": [f"Detection {min(missing)} does not exist."]})
-        by_scene = defaultdict(list)
-        for detection in found:
-            require_role(user, detection, Role.REVIEWER)
-            by_scene[detection.recognition.scene].append(detection)
-        with transaction.atomic():
-            scenes = sorted(by_scene, key=lambda scene: scene.pk)  # locks are always taken in one order
-            events = [judging.judge(scene, user, by_scene[scene], Action(given["decision"])) for scene in scenes]
+        found = self.all_of(Detection, given["detections"], "detections")
+        events = judging.judge_many(user, found, dict.fromkeys(given["detections"], Action(given["decision"])))
         return Response(VerdictSerializer(self._given_in(events), many=True).data, status=201)
 
     @extend_schema(request=NewPart, responses={201: VerdictSerializer})

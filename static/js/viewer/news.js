@@ -1,0 +1,31 @@
+// Keeps the page up with what has been done to the scene, here or by others, without touching the view.
+
+import { inspect } from "./choosing.js";
+import { chosenRow, one, patch, piece, toast, viewer } from "./page.js";
+
+const POLL_MS = 4000;
+
+let latest = Promise.resolve();
+export const state = () => one("#progress > div").dataset;
+
+async function ask() {
+  const { headers, page } = await piece("news", { since: state().seen, ...(viewer.dataset.outdated ? {} : { newest: 1 }) });
+  if (headers.has("HX-Refresh")) return location.reload();
+  const present = decodeURIComponent(headers.get("X-Also-Here"));
+  one("#present").hidden = !present;
+  one("#present output").value = `${present} also here`;
+  if (!page) return;
+  const [before, theirs] = [chosenRow(), page.querySelector("#by-others")?.textContent];
+  patch(page);
+  if (chosenRow() !== before) inspect();
+  if (theirs) toast(theirs);
+}
+
+// One at a time, so that an older answer never replaces a newer one.
+export const refresh = () => (latest = latest.then(ask, ask));
+
+async function poll() {
+  if (!document.hidden) await refresh().catch(() => {}); // the next one tries again
+  setTimeout(poll, POLL_MS);
+}
+setTimeout(poll, POLL_MS);

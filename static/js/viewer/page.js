@@ -1,0 +1,62 @@
+// The parts of the scene's page that its modules share.
+
+import { viewOf } from "../stage.js";
+
+const TOAST_MS = 7000;
+
+export const one = (selector) => document.querySelector(selector);
+export const all = (selector) => [...document.querySelectorAll(selector)];
+
+export const viewer = one(".viewer");
+export const svg = one(".viewer .stage > svg");
+export const view = viewOf(svg);
+
+export const rows = () => all("#findings > .find");
+export const chosenRow = () => one("#findings > .chosen");
+
+let fading;
+export function toast(text, kind = "") {
+  const box = one(".toast");
+  box.textContent = text;
+  box.className = `toast ${kind}`;
+  clearTimeout(fading);
+  fading = setTimeout(() => (box.textContent = ""), kind === "error" ? 2 * TOAST_MS : TOAST_MS);
+}
+
+// Asks for a piece of this scene's page. An answer without content has no `page`.
+export async function piece(name, query = {}) {
+  const { scene, recognition } = viewer.dataset;
+  const answer = await fetch(`/scenes/${scene}/${name}/?${new URLSearchParams({ recognition, ...query })}`);
+  if (answer.redirected) location.reload(); // to the sign-in page
+  if (!answer.ok) throw new Error(`The server answered with status ${answer.status}.`);
+  const text = await answer.text();
+  return { headers: answer.headers, page: text && new DOMParser().parseFromString(text, "text/html") };
+}
+
+// Moves the content of each [data-into] to the element of that id. With data-keys, only some children are new,
+// and the keys say which of the others stay.
+export function patch(page) {
+  const focused = document.activeElement.id;
+  const drafts = all(".viewer input[type=text][id]").map(({ id, value }) => [id, value]);
+  const chosen = one(".chosen[data-choice]")?.dataset.choice;
+  for (const source of page.querySelectorAll("[data-into]")) {
+    const target = document.getElementById(source.dataset.into);
+    if (source.dataset.keys === undefined) target.replaceChildren(...source.childNodes);
+    else merge(target, source);
+    htmx.process(target);
+  }
+  if (chosen) for (const each of all(`[data-choice="${chosen}"]`)) each.classList.add("chosen");
+  for (const [id, value] of drafts) if (document.getElementById(id)) document.getElementById(id).value = value;
+  if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus({ preventScroll: true });
+  viewer.dispatchEvent(new Event("patched"));
+}
+
+function merge(target, source) {
+  const keys = new Set(source.dataset.keys.split(" "));
+  const present = new Map([...target.children].map((child) => [child.dataset.choice, child]));
+  for (const [key, child] of present) if (!keys.has(key)) child.remove();
+  for (const child of [...source.children]) {
+    if (present.has(child.dataset.choice)) present.get(child.dataset.choice).replaceWith(child);
+    else target.append(child);
+  }
+}

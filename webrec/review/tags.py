@@ -1,0 +1,38 @@
+from django import template
+
+from recognition import places
+from webrec.review import pictures, signing
+from webrec.review.standing import Finding
+from webrec.tags import hue
+
+register = template.Library()
+register.filter("obstacle", signing.obstacle)
+
+_SIGNS = {"accepted": "✓", "rejected": "✕", "relabelled": "✎", "added": "+"}
+
+
+@register.filter
+def sign(finding: Finding) -> str:
+    """Says without colour what has become of a find."""
+    return "≠" if finding.disputed else _SIGNS.get(finding.status, "")
+
+
+@register.filter
+def look(finding: Finding) -> str:
+    """Its classes, on the stage and in the list."""
+    marks = {"unknown": not finding.part, "undecided": finding.candidates, "disputed": finding.disputed}
+    states = [finding.status, *(name for name, applies in marks.items() if applies)]
+    return " ".join([f"hue-{hue((finding.detection or finding.source).pk)}", *(f"is-{state}" for state in states)])
+
+
+@register.filter
+def crop_box(outline: places.Rings) -> str:
+    """The viewBox of an outline's crop."""
+    left, top, side = pictures.square_around(outline)
+    return f"{left} {top} {side} {side}"
+
+
+@register.filter
+def extent(outline: places.Rings) -> int:
+    left, top, right, bottom = places.bounds_of(outline)
+    return round(max(right - left, bottom - top))
