@@ -4,6 +4,7 @@ Pieces whose neighbours lie alike seed a map from one photo to the other, which 
 is believed if enough pieces agree with it, and few of those that it puts in both frames lack a partner.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -191,7 +192,7 @@ class _Match:
     @property
     def sure(self) -> bool:
         """The more like pieces there are, the more of them agree by chance."""
-        return self.agreements - 2 * self.unanswered >= max(3, 1.5 * np.log10(self.chances) + 1)
+        return self.agreements - 2 * self.unanswered >= max(3, 1.5 * math.log10(self.chances) + 1)
 
     @property
     def steady(self) -> bool:

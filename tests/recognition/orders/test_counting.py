@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -57,7 +59,8 @@ def test_photos_along_a_table_count_each_piece_once(parts, per_photo):
     rng = np.random.default_rng(0)
     table = spread(parts, per_photo, rng)
     photos, numbers = zip(*(photograph(table, across, rng, turn=60) for across in (0, 1500, 750)), strict=True)
-    assert len(check_order({}, photos).pieces) == len(set().union(*numbers)) < sum(map(len, numbers))
+    tally = json.loads(json.dumps(check_order({}, photos).to_json()))
+    assert len(tally["pieces"]) == len(set().union(*numbers)) < sum(map(len, numbers))
 
 
 def test_other_tables_of_the_same_parts_are_not_merged():
