@@ -64,6 +64,10 @@ class Detection:
     millimetres: Millimetres | None = None  # if the scene has a scale
     inspection: Inspection | None = None  # if the part has a tolerance
 
+    @property
+    def failed(self) -> bool:
+        return self.inspection is not None and self.inspection.result == "fail"
+
     def to_json(self) -> dict[str, Any]:
         return {
             "model": self.part,

@@ -9,7 +9,7 @@ from recognition.measuring.adjusting import Sighting, fit_motion, motion_matrix,
 from recognition.measuring.lenses import Lens
 from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, probe
 from recognition.outlines import Outline
-from recognition.transforms import jacobian, project
+from recognition.transforms import Freedom, jacobian, project
 from recognition.verification.shapes import sample_rings
 
 FIT_POINTS, MOST_POINTS = 360, 6000
@@ -123,6 +123,13 @@ class Gauge:
         if track.walls.any():
             self.wall_share = self._wall_share(track, reach)
         self.fit(freedom, reach)
+        if self.spread > RAGGED and len(self.outline.rings) > 1:
+            # A large hole that is out of place pulls as hard as the rim does.
+            by_rim = replace(self, outline=Outline(self.outline.rings[:1]))
+            by_rim.fit(min(freedom, Freedom.AFFINE), 2 * reach)
+            by_rim.fit(min(freedom, Freedom.AFFINE), reach)
+            if by_rim.spread < self.spread / 3:
+                self.ideal_from_unit, self.spread = by_rim.ideal_from_unit, by_rim.spread
         if self.spread > RAGGED and self.pixels.shape[2] > 1:
             # A shadow as dark as the part moves the edge of brightness, but not that of hue.
             by_hue = replace(self, brightness=SHADED_BRIGHTNESS)

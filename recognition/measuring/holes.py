@@ -37,7 +37,7 @@ class Patch:
 @dataclass(frozen=True, eq=False)
 class Flaw:
     kind: Kind
-    size: float  # pixels
+    size: float  # in the units of the drawing
     place: np.ndarray
     radius: float
     rows: np.ndarray  # of the track, which it accounts for
@@ -73,7 +73,14 @@ class Holes:
             sure = patch.like_a_hole and patch.shows_ground
             sure = sure and not self.marks_near(patch.centre[None], patch.radius)[0]
             if sure and not self.backdrop.is_covered(patch.centre[None])[0]:
-                yield Flaw("extra-hole", patch.diameter, patch.centre, patch.radius, np.zeros(0, int), 0.0)
+                yield Flaw(
+                    "extra-hole",
+                    self._in_units(patch.diameter, patch.centre),
+                    patch.centre,
+                    patch.radius,
+                    np.zeros(0, int),
+                    0.0,
+                )
             else:
                 self.unclear |= patch.shows_ground or (patch.like_a_hole and not self.patchy)
 
@@ -113,7 +120,7 @@ class Holes:
         change = cv2.absdiff(cv2.GaussianBlur(backdrop.crop, (3, 3), 0), field)
         if channels > 1:  # three equal changes of a level each are √3 levels apart
             change = cv2.transform(change, np.full((1, channels), 0.62, np.float32))
-        usual = change[::4, ::4][face[::4, ::4] > 0]
+        usual = change[::4, ::4][face[::4, ::4] & backdrop.material[::4, ::4] > 0]
         floor, contrast = 5 * float(np.quantile(usual, 0.3)) + 5 if len(usual) else 0, self.gauge.contrast
         odd = (change > int(min(max(ODD * contrast, floor), 0.5 * contrast))).view(np.uint8) & face
         return odd, floor > 0.3 * contrast + 8
@@ -183,8 +190,16 @@ class Holes:
             if self.marks_near(points + shift, min(distance, radius) + abs(swell))[1]:
                 return None
             if distance > abs(swell):
-                return Flaw("misplaced-hole", distance, place, radius + distance, rows, normals @ shift + swell)
-            return Flaw("wrong-hole-size", -2 * swell, place, radius + abs(swell), rows, normals @ shift + swell)
+                off = math.dist(*gauge.unplace(np.array([centre, place])))
+                return Flaw("misplaced-hole", off, place, radius + distance, rows, normals @ shift + swell)
+            return Flaw(
+                "wrong-hole-size",
+                self._in_units(-2 * swell, place),
+                place,
+                radius + abs(swell),
+                rows,
+                normals @ shift + swell,
+            )
         return None
 
     def _filled(self, rows: np.ndarray) -> Flaw | None:
@@ -201,7 +216,18 @@ class Holes:
             or (backdrop.groundness(backdrop.faces[rows[:1]], np.median(backdrop.faces, 0)[None]) > 0.5).any()
         ):
             return None
-        return Flaw("missing-hole", diameter, centre, np.ptp(points, axis=0).max() / 2, rows, diameter / 2)
+        return Flaw(
+            "missing-hole",
+            self._in_units(diameter, centre),
+            centre,
+            np.ptp(points, axis=0).max() / 2,
+            rows,
+            diameter / 2,
+        )
+
+    def _in_units(self, pixels: float, place: np.ndarray) -> float:
+        here, right, down = self.gauge.unplace(place + np.array([[0.0, 0], [1, 0], [0, 1]]))
+        return pixels * float(np.sqrt(abs(np.linalg.det([right - here, down - here]))))
 
     def _disc(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
         """The centre of a hole, and the diameter of a disc of its area."""

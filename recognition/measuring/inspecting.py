@@ -29,7 +29,9 @@ class Inspector:
         tolerance: float,
         neighbours: Neighbours,
         model_from_unit: np.ndarray,
+        blind: float,
     ) -> None:
+        """`blind` is how many pixels of wall may show although the gauge cannot foresee them."""
         self.gauge, self.radius_mm, self.tolerance, self.model_from_unit = gauge, radius_mm, tolerance, model_from_unit
         self.track = track = gauge.track(MOST_POINTS)
         self.spacing = gauge.perimeter * gauge.radius / len(track.points)
@@ -40,8 +42,8 @@ class Inspector:
         jumps = np.abs(self.edges.offsets[LAG:] - self.edges.offsets[:-LAG])
         self.noise = float(np.quantile(jumps[np.isfinite(jumps)], 0.8)) / 1.8 if np.isfinite(jumps).any() else 0.0
         self.finest = max(FINEST, FINEST_IN_BLURS * gauge.blur, FINEST_IN_NOISE * self.noise)
-        self.limits = np.maximum(tolerance * self.px_per_mm, self.finest)
-        self.limit_mm = max(tolerance, self.finest * radius_mm / gauge.radius)
+        self.limits = np.maximum(tolerance * self.px_per_mm, max(self.finest, blind))
+        self.limit_mm = max(tolerance, max(self.finest, blind) * radius_mm / gauge.radius)
         self.backdrop = Backdrop(gauge, track, self.edges, neighbours)
         self.touches_others = bool(self.backdrop.is_beside_another(track.points).any())
 
@@ -58,9 +60,8 @@ class Inspector:
         shown = offsets + (growth if findings else 0)
         settled = np.abs(offsets) <= self.limits
         holes = Holes(self.gauge, track, backdrop, settled, float(np.median(self.limits)))
-        mm_per_px = self.radius_mm / self.gauge.radius
         for flaw in holes.flaws():
-            findings.append(self.finding(flaw.kind, flaw.size * mm_per_px, flaw.place, flaw.radius))
+            findings.append(self.finding(flaw.kind, flaw.size * self.radius_mm, flaw.place, flaw.radius))
             settled[flaw.rows], shown[flaw.rows] = True, flaw.offsets
         rim = Rim(backdrop, holes, edges._replace(offsets=offsets), self.limits, self.noise)
         for rows in self._runs(~settled):

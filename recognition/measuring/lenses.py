@@ -12,7 +12,8 @@ Pairs = tuple[np.ndarray, np.ndarray]  # points on a plane in mm, and in the sce
 
 # With less tilt, a slight curl of the paper would decide the focal length.
 LEAST_TILT = np.radians(10)
-FOCAL_LENGTHS = (0.3, 8.0)  # that a camera may have, in diagonals of its picture
+FILM_DIAGONAL = 43.27  # mm
+_PLAUSIBLE = (0.3, 8.0)  # focal lengths, in diagonals of its picture
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def focal_length(planes: Sequence[np.ndarray], lens: Lens) -> float | None:
     axes = np.array([(plane[:, 0] + 1j * plane[:, 1]) / np.linalg.norm(plane[:2, :2], 2) for plane in centred])
     across, along = axes[:, 0] ** 2 + axes[:, 1] ** 2, axes[:, 2] ** 2
     focal = np.sqrt(max(-(across @ along.conj()).real / (np.sum(np.abs(along) ** 2) + 1e-300), 0))
-    plausible = FOCAL_LENGTHS[0] < focal / (2 * lens.half_diagonal) < FOCAL_LENGTHS[1]
+    plausible = _PLAUSIBLE[0] < focal / (2 * lens.half_diagonal) < _PLAUSIBLE[1]
     return float(focal) if plausible and focal * np.abs(axes[:, 2]).max() > np.sin(LEAST_TILT) else None
 
 

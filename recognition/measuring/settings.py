@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 THICKNESSES, TOLERANCES = (0.0, 200.0), (0.001, 100.0)
 DISTANCES, DENSITIES = (10.0, 100_000.0), (0.001, 100_000.0)
+FOCAL_LENGTHS = (8.0, 1000.0)  # as for 35 mm film
 BAR = 100.0  # the line that is printed with the markers, to show whether the printer scaled the page
 BARS = (20.0, 1000.0)
 CLOSEST_POINTS = 20  # pixels
@@ -60,6 +61,7 @@ class Measuring:
     ruler: Ruler | None = None
     station: "Station | None" = None
     distance: float | None = None  # from the camera's lens straight down to the table
+    focal_length: float | None = None  # as for 35 mm film. It gives the distance where nothing better does
     bar: float = BAR  # what the markers' line really measures
     spec: Spec = Spec()  # of the parts that have none of their own
     # Specs by part name, or a function that fetches them for the names that were found.
@@ -70,6 +72,7 @@ class Measuring:
             raise InputError("give only one scale: pixels per millimetre, two points or a station")
         require_within("pixels per millimetre", self.px_per_mm, DENSITIES)
         require_within("the camera's distance", self.distance, DISTANCES)
+        require_within("the focal length", self.focal_length, FOCAL_LENGTHS)
         require_within("the length of the printed bar", self.bar, BARS)
 
     def specs_of(self, names: Collection[str]) -> dict[str, Spec]:

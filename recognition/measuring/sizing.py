@@ -51,14 +51,16 @@ def differ_in_size(readings: Sequence[Match], radii: np.ndarray) -> bool:
     return bool(known) and max(known) > (1 + SIZE_SLACK) * min(known)
 
 
-def relatives_of_its_size(match: Match, size: Size, verifier: Verifier) -> list[Match]:
+def relatives_of_its_size(
+    match: Match, size: Size, verifier: Verifier, limit: float = relatives.IDENTICAL
+) -> list[Match]:
     """The verifier weighs only the few relatives that are nearest in shape, and a range of washers has more."""
     examiner = verifier.examiner
     shapes, weighed = examiner.catalogue.shapes, [reading.view for reading in tied_readings(match)]
     fitting = (shapes.radii_mm > 0) & (np.abs(size.error(shapes.radii_mm)) <= size.slack) & (verifier.hands < 2)
     fitting[weighed] = False
-    views = examiner.catalogue.nearest_among(np.flatnonzero(fitting), match.view, relatives.IDENTICAL)
-    rows = examiner.catalogue.alignments(shapes.polar(match.view), views, relatives.IDENTICAL)
+    views = examiner.catalogue.nearest_among(np.flatnonzero(fitting), match.view, limit)
+    rows = examiner.catalogue.alignments(shapes.polar(match.view), views, limit)
     rows = rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")]
     poses: dict[int, np.ndarray] = {}
     for view, matrix in zip(rows[:, relatives.VIEW].astype(int), relatives.aligning_matrices(rows), strict=True):

@@ -8,13 +8,15 @@ import numpy as np
 import shapely
 
 from recognition.errors import InputError
-from recognition.measuring import sheets, sizing
+from recognition.measuring import sizing
 from recognition.measuring.adjusting import level
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.gauging import Gauge
-from recognition.measuring.lenses import Lens
+from recognition.measuring.lenses import FILM_DIAGONAL, Lens
 from recognition.measuring.markers import scale_from_markers
+from recognition.measuring.printing import Print
 from recognition.measuring.probing import with_channels
+from recognition.measuring.rescuing import rescued
 from recognition.measuring.scales import Doubt, Scale
 from recognition.measuring.settings import Measuring, Ruler, Spec
 from recognition.measuring.sizing import Size
@@ -29,6 +31,7 @@ MOST_LEVELLERS = 6  # parts that are fitted again to find the table's tilt
 NEIGHBOURHOOD = 0.2  # of a part's diameter
 CLICK_ERROR = 1.5  # pixels, for both points together
 AGREEING_WITNESSES = 2 / 3
+NEAREST_PARTS = 3
 
 
 class Survey:
@@ -40,12 +43,21 @@ class Survey:
         self.size = (self.pixels.shape[1], self.pixels.shape[0])
         self.scale: Scale | None = None
         self.misfits: list[tuple[Match, float]] = []  # each with the share by which it is too large
+        self._objects: list[Match] = []  # of any size
+        self._print = Print(None, measuring.bar)
         self._specs: dict[str, Spec] = {}
 
     def sort_by_size(self, found: Sequence[Match]) -> list[Match]:
         self.scale = scale = self._find_scale(found)
+        if scale and scale.camera is None and (focal := self.measuring.focal_length):
+            self.scale = scale = scale.seen_from(2 * scale.lens.half_diagonal * focal / FILM_DIAGONAL, None)
         if scale:
-            return [kept for match in self._without_print(found) if (kept := self._by_size(match, scale))]
+            self._print = Print(scale, self.measuring.bar)
+            self._objects = [match for match in found if not self._print.explains(match.outline)]
+            kept = [kept for match in self._objects if (kept := self._by_size(match, scale))]
+            more = rescued(self.verifier, found, scale, self.measuring.spec, with_channels(self.pixels))
+            self._objects += more
+            return kept + more
         radii = self.catalogue.shapes.radii_mm
         twins = [match for match in found if sizing.differ_in_size(sizing.tied_readings(match), radii)]
         # A scale that comes from other parts is too weak to refuse one.
@@ -55,25 +67,37 @@ class Survey:
 
     def complete(self, result: Result) -> Result:
         specs = self._specs_of([detection.part for detection in result.detections])
-        if not self.scale and not any(spec.tolerance for spec in specs):
+        if self.scale:
+            result = self._with_misfits(replace(result, scale=self.scale, unknown=self._strangers(result.unknown)))
+        elif not any(spec.tolerance for spec in specs):
             return result
-        unknown, rejected = self._off_the_print(result.unknown), list(result.rejected)
-        for match, error in self.misfits:
-            name, outline = self.catalogue.name_of(match.view), self._outline(match)
-            reason = f"it is {abs(error):.0%} {'larger' if error > 0 else 'smaller'} than this part".replace("%", " %")
-            rejected.insert(0, Rejection(name, 0.0, outline, reason, wrong_size=True))
-            unknown.append(Unknown(outline, (Candidate(name, min(1 + error, 1 / (1 + error)) ** 2),)))
         pixels, detections = with_channels(self.pixels), []
-        shapes = [*(each.outline.polygon for each in result.detections), *self._printed_areas()]
-        tree = shapely.STRtree([*shapes, *(each.outline.polygon for each in unknown)])
+        shapes = [*(each.outline.polygon for each in result.detections), *self._print.areas]
+        tree = shapely.STRtree([*shapes, *(each.outline.polygon for each in result.unknown)])
         for own, (detection, spec) in enumerate(zip(result.detections, specs, strict=True)):
             near = tree.query(shapes[own], "dwithin", NEIGHBOURHOOD * detection.outline.diameter + FIRST_REACH)
             known, strange = near[(near != own) & (near < len(shapes))], near[near >= len(shapes)]
             neighbours = Neighbours(list(tree.geometries[known]), list(tree.geometries[strange]))
             detections.append(Workpiece(detection, self.catalogue, spec, self.scale, neighbours).measured(pixels))
-        return replace(
-            result, detections=tuple(detections), unknown=tuple(unknown), rejected=tuple(rejected), scale=self.scale
-        )
+        return replace(result, detections=tuple(detections))
+
+    def _strangers(self, unknown: Sequence[Unknown]) -> tuple[Unknown, ...]:
+        """Those that are neither print nor a part after all, and those that lie on the sheet."""
+        strangers = [each for each in unknown if not self._print.explains(each.outline)]
+        for outline in self._print.strangers_on_the_sheet(self.pixels, self._objects):
+            if not any(each.outline.polygon.intersects(outline.polygon) for each in strangers):
+                strangers.append(Unknown(outline, tuple(self.catalogue.most_alike(outline, NEAREST_PARTS))))
+        rims = [shapely.Polygon(match.outline.rings[0]).buffer(FIRST_REACH) for match in self._objects if strangers]
+        return tuple(each for each in strangers if not shapely.contains(rims, each.outline.polygon.exterior).any())
+
+    def _with_misfits(self, result: Result) -> Result:
+        unknown, rejected = [], []
+        for match, error in self.misfits:
+            name, outline = self.catalogue.name_of(match.view), self._outline(match)
+            reason = f"it is {100 * abs(error):.0f} % {'larger' if error > 0 else 'smaller'} than this part"
+            rejected.append(Rejection(name, 0.0, outline, reason, wrong_size=True))
+            unknown.append(Unknown(outline, (Candidate(name, min(1 + error, 1 / (1 + error)) ** 2),)))
+        return replace(result, unknown=(*result.unknown, *unknown), rejected=(*rejected, *result.rejected))
 
     def _specs_of(self, names: Sequence[str]) -> list[Spec]:
         self._specs |= self.measuring.specs_of({name for name in names if name not in self._specs})
@@ -144,28 +168,3 @@ class Survey:
         anchor = np.average([match.centre for match in witnesses], 0, weights)
         plane = similarity(float(np.average(factors, weights=weights))) @ plane
         return Scale("parts", plane, unscaled.lens, Doubt(sizing.EDGE_SLACK / weights.sum() ** 0.5, anchor, growth))
-
-    def _printed_areas(self) -> list[shapely.Polygon]:
-        """Where markers and their label are, read or not."""
-        scale = self.scale
-        if scale is None or scale.sheet not in sheets.SHEETS:
-            return [shapely.Polygon(corners) for corners in scale.markers] if scale else []
-        page = sheets.SHEETS[scale.sheet]
-        areas = [*map(page.corners, page.places), page.label_area]
-        return [shapely.Polygon(scale.to_scene(area * self.measuring.bar / sheets.BAR)) for area in areas]
-
-    def _is_print(self, outline: Outline, areas: list[shapely.Polygon]) -> bool:
-        """A marker is a square, and so is the paper, but neither is a part."""
-        shape, read = shapely.make_valid(outline.polygon), np.array(self.scale.markers if self.scale else [])
-        around = shapely.Polygon(outline.rings[0])
-        on_print = sum(shape.intersection(area).area for area in areas if shape.intersects(area))
-        holds_markers = shapely.contains_xy(shape if len(read) > 8 else around, read.mean(1)).any()
-        return bool(on_print > 0.8 * shape.area or holds_markers)
-
-    def _without_print(self, found: Sequence[Match]) -> list[Match]:
-        areas = self._printed_areas()
-        return [match for match in found if not areas or not self._is_print(match.outline, areas)]
-
-    def _off_the_print(self, unknown: Sequence[Unknown]) -> list[Unknown]:
-        areas = self._printed_areas()
-        return [each for each in unknown if not areas or not self._is_print(each.outline, areas)]

@@ -1,5 +1,6 @@
 """One detection under the gauge: its place and size in millimetres, and its check."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from recognition.verification.catalogue import Catalogue
 
 FIRST_REACH = 6.0  # pixels. The verifier's pose is at least this good
 MOST_SQUASH = 1.08  # on the table. A part that looks flatter does not lie on it, or the camera is not square on
+WIDEST_VIEW = 0.85  # the tangent of half the diagonal angle of view of a phone's main camera
 _ORIGIN = np.zeros(2)
 _SPOKES = 0.7 * np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 
@@ -87,33 +89,38 @@ class Workpiece:
         gauge.fit(Freedom.SIMILARITY, 3 * gauge.step + 2 * np.abs(gauge.place(_SPOKES) - before).max())
 
     def _inspection(self, gauge: Gauge, tolerance: float, lies_flat: bool) -> Inspection:
-        scale, to_scale = self.scale, bool(self.scale and self.radius_mm)
-        radius_mm, doubt = self.radius_mm, 0.0
+        scale, to_scale, thickness = self.scale, bool(self.scale and self.radius_mm), self.spec.thickness
+        radius_mm, doubt, centre = float(self.radius_mm), 0.0, np.array(self.detection.centre)
         if scale:
-            linear = jacobian(scale.plane(self.spec.thickness) @ gauge.ideal_from_unit, _ORIGIN)
-            radius_mm = np.sqrt(abs(np.linalg.det(linear)))
-            doubt = scale.doubt_at(np.array(self.detection.centre), self.spec.thickness)
+            radius_mm = abs(np.linalg.det(jacobian(scale.plane(thickness) @ gauge.ideal_from_unit, _ORIGIN))) ** 0.5
+            doubt = scale.doubt_at(centre, thickness)
         if not radius_mm or gauge.face is None:
             reason = "its edges are too faint" if radius_mm else "neither the part nor the scene has a real size"
             return Inspection("not-checkable", tolerance, to_scale, 0.0, (reason,))
-        inspector = Inspector(gauge, float(radius_mm), tolerance, self.neighbours, self.model_from_unit)
+        wall_mm = self._unforeseen_wall(gauge)
         reasons = ["it may be another part"] * bool(self.detection.candidates)
         oversize = radius_mm / self.radius_mm - 1 if to_scale else 0.0
+        if wall_mm > tolerance:
+            reasons.append("its thickness cannot be allowed for without a scale and the camera's distance")
+        elif to_scale and doubt * radius_mm > tolerance:
+            reasons.append("the scale is too rough for the tolerance")
         if to_scale and scale and scale.source != "points" and not lies_flat:
             oversize = 0.0
             reasons += ["it does not lie square to the scale, so its size is unsure"] * (not self.in_a_heap)
-        elif to_scale and doubt * radius_mm > tolerance:
-            unplaced = scale and self.spec.thickness and scale.camera is None
-            reasons.append(
-                "its thickness cannot be allowed for without the camera's distance"
-                if unplaced
-                else "the scale is too rough for the tolerance"
-            )
+        blind = wall_mm * gauge.radius / radius_mm
+        inspector = Inspector(gauge, radius_mm, tolerance, self.neighbours, self.model_from_unit, blind)
         proven = float(np.sign(oversize) * max(abs(oversize) - doubt, 0))
         findings: list[Finding] = []
         if abs(proven) * radius_mm > inspector.limit_mm:
             error = oversize * self.radius_mm * np.linalg.norm(box_sides(self.outline)[0])
-            findings.append(
-                inspector.finding("wrong-size", float(error), np.array(self.detection.centre), gauge.radius)
-            )
+            findings.append(inspector.finding("wrong-size", float(error), centre, gauge.radius))
         return inspector.inspect(proven, findings, reasons, to_scale)
+
+    def _unforeseen_wall(self, gauge: Gauge) -> float:
+        """How many mm of its side a wide lens could show, if the camera's place is unknown."""
+        if not self.spec.thickness or gauge.foot_from_top is not None:
+            return 0.0
+        lens = Lens.perfect((gauge.pixels.shape[1], gauge.pixels.shape[0]))
+        off_centre = (math.dist(self.detection.centre, lens.centre) + gauge.radius) / lens.half_diagonal
+        tilt = np.sqrt(np.linalg.cond(jacobian(gauge.ideal_from_unit, _ORIGIN)) ** 2 - 1 + 1e-12)
+        return float(self.spec.thickness * (WIDEST_VIEW * off_centre + tilt))

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.db.models import FloatField
 
 from webrec.catalogue.models import Catalogue, Part
 from webrec.teams.models import Team, User
@@ -25,9 +26,14 @@ class NewCatalogueForm(CatalogueForm):
             self.initial["team"] = user.edits_in[0]
 
 
+def _measure(name: str) -> forms.Field | None:
+    field = Part._meta.get_field(name)
+    assert isinstance(field, FloatField)
+    return field.formfield(validators=field.validators, help_text="Empty for that of the catalogue.")
+
+
 class MeasuresForm(forms.Form):
-    tolerance = Part._meta.get_field("tolerance").formfield(help_text="Empty for that of the catalogue.")
-    thickness = Part._meta.get_field("thickness").formfield(help_text="Empty for that of the catalogue.")
+    tolerance, thickness = _measure("tolerance"), _measure("thickness")
 
 
 class PartForm(MeasuresForm):

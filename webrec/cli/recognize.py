@@ -2,6 +2,7 @@
 
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +65,7 @@ def recognize(
     if (models is None) == (index_file is None):
         raise click.UsageError("Give either --models or --index.")
     import recognition
+    from recognition.measuring.exif import focal_length_of
     from recognition.reading.files import blaming
 
     measuring, failed = measuring_from(measuring_given), False
@@ -82,6 +84,8 @@ def recognize(
             start = time.perf_counter()
             try:
                 pixels = recognition.read_image(scene, scene)
+                if measuring_given["thickness"]:
+                    measuring = replace(measuring, focal_length=focal_length_of(scene))
                 with blaming(scene):
                     result = recognition.recognize(index, pixels, method, only=only or None, measuring=measuring)
             except recognition.InputError as error:
@@ -90,7 +94,7 @@ def recognize(
             seconds = time.perf_counter() - start
             _print_result(terminal, scene, result, seconds)
             print_measurements(terminal, result)
-            failed |= any(each.inspection and each.inspection.result == "fail" for each in result.detections)
+            failed |= any(each.failed for each in result.detections)
             if json_file:
                 report["scenes"][scene] = {"seconds": seconds} | result.to_json()
             if overlay:

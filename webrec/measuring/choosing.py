@@ -12,8 +12,10 @@ from recognition.measuring.markers import shows_a_marker
 from recognition.measuring.settings import BAR, Measuring, Ruler, Spec
 from webrec.catalogue.models import Catalogue
 from webrec.measuring.models import Station
+from webrec.prepared import Blank, Select
 
 _SOURCES = {"markers", "px_per_mm", "points", "station"}
+_automatic_stations = Select(Station.objects.filter(catalogue=Blank("catalogue"), automatic=True).order_by("-id"))
 
 
 @dataclass(frozen=True)
@@ -51,19 +53,21 @@ def _as_chosen(chosen: dict[str, Any]) -> Measuring:
     )
 
 
-def measuring_for(catalogue: Catalogue, chosen: dict[str, Any], pixels: np.ndarray) -> Measuring:
+def measuring_for(catalogue: Catalogue, chosen: dict[str, Any], pixels: np.ndarray, focal: float | None) -> Measuring:
     """With the thicknesses and tolerances of today, which no index pins."""
 
     def specs(keys: Collection[str]) -> dict[str, Spec]:
         own = catalogue.parts.filter(pk__in=keys).values_list("pk", "thickness", "tolerance")
         return {str(pk): Spec(thickness, tolerance) for pk, thickness, tolerance in own}
 
-    measuring = replace(_as_chosen(chosen), spec=Spec(catalogue.thickness, catalogue.tolerance), specs=specs)
+    measuring = replace(
+        _as_chosen(chosen), spec=Spec(catalogue.thickness, catalogue.tolerance), specs=specs, focal_length=focal
+    )
     return measuring if chosen.keys() & _SOURCES else replace(measuring, station=_automatic(catalogue, pixels))
 
 
 def _automatic(catalogue: Catalogue, pixels: np.ndarray) -> stations.Station | None:
     """Markers come first: they stay right when the camera has been moved."""
-    calibrated = (station.calibrated for station in catalogue.stations.filter(automatic=True).order_by("-id"))
+    calibrated = (station.calibrated for station in _automatic_stations(catalogue=catalogue.pk))
     fitting = next((each for each in calibrated if each and each.size == pixels.shape[1::-1]), None)
     return fitting if fitting and not shows_a_marker(pixels) else None

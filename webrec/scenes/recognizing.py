@@ -3,14 +3,17 @@
 import io
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
-from recognition import read_image, recognize
+from recognition import Measuring, read_image, recognize
 from recognition.edge_map import edge_map
+from recognition.measuring.exif import focal_length_of
 from webrec import prepared, previews
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
+from webrec.measuring.choosing import measuring_for
 from webrec.scenes.models import Explanation, Recognition, Scene
 from webrec.scenes.recording import Record
 from webrec.storing import opened
@@ -23,9 +26,9 @@ _second_thread = ThreadPoolExecutor(1)  # makes the previews during the search: 
 def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
     scene, index = recognition.scene, open_index(recognition.index, recognition.method)
     started = time.perf_counter()
-    pixels = _pixels(scene)
+    pixels, measuring = read_scene(scene, recognition.measuring)
     drawing = None if scene.preview else _second_thread.submit(_jpegs, pixels)
-    result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition))
+    result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition), measuring=measuring)
     recognition.seconds = time.perf_counter() - started
     record = Record(recognition, result, index.revisions)
     folder = scene.catalogue.folder("previews")
@@ -43,8 +46,8 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
 def run_explanation(explanation: Explanation, attempt: Attempt) -> None:
     recognition = explanation.recognition
     scene, index = recognition.scene, open_index(recognition.index, recognition.method)
-    pixels = _pixels(scene)
-    result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition), explain=True)
+    pixels, measuring = read_scene(scene, recognition.measuring)
+    result = recognize(index.engine, pixels, recognition.method, True, _keys(recognition), measuring)
     edge_map(pixels, previews.PREVIEW_SIDE).save(edges := io.BytesIO(), "PNG", compress_level=2)
     explanation.edges = attempt.files.store(scene.catalogue.folder("traces"), ".png", edges)
     explanation.trace = attempt.files.store_json(scene.catalogue.folder("traces"), result.trace)
@@ -52,9 +55,11 @@ def run_explanation(explanation: Explanation, attempt: Attempt) -> None:
         explanation.save(force_update=True)
 
 
-def _pixels(scene: Scene) -> np.ndarray:
+def read_scene(scene: Scene, chosen: dict[str, Any]) -> tuple[np.ndarray, Measuring]:
+    """Its pixels, and how to measure them given a recognition's `measuring`."""
     with opened(scene.file) as file:
-        return read_image(file, scene.name)
+        pixels = read_image(file, scene.name)
+        return pixels, measuring_for(scene.catalogue, chosen, pixels, focal_length_of(file))
 
 
 def _keys(recognition: Recognition) -> list[str] | None:

@@ -16,7 +16,7 @@ from webrec.scenes.models import Candidate, Detection, Recognition, Rejection, S
 
 _COPIED_FIELDS = (
     *("centre", "score", "transform", "angle", "scale", "mirrored", "visible", "residual"),
-    *("pose", "method", "symmetry", "deviating"),
+    *("pose", "method", "symmetry", "deviating", "millimetres", "inspection"),
 )
 _note_on_scene = Update(Scene.objects.filter(pk=Blank("pk"), recognition=Blank("shown")), "lowest_score")
 
@@ -54,7 +54,10 @@ def _summary(result: results.Result) -> dict[str, Any]:
     rings = [each.outline.rings[0] for each in result.detections] + [each.outline.rings[0] for each in result.unknown]
     return {
         "found": len(result.detections),
-        "doubts": len(result.unknown) + sum(bool(each.candidates) or each.deviating for each in result.detections),
+        "doubts": len(result.unknown)
+        + sum(bool(each.candidates) or each.deviating or each.failed for each in result.detections),
+        "failed": sum(each.failed for each in result.detections),
+        "scale": result.scale and result.scale.to_json(),
         "hypotheses_tested": result.hypotheses_tested,
         "cut_short": result.cut_short,
         "rough_outlines": [svg.rings([ring.tolist()]) for ring in rough_rings(rings, max(result.size))],
@@ -69,6 +72,7 @@ def _named(found: results.Detection, revisions: dict[str, list[int]]) -> Row:
         revision_id=revisions[found.part][found.view],
         outline=_rings_json(found.outline.rings),
         stretches=_encoded([{"kind": each.kind, "points": results.rounded(each.points)} for each in found.stretches]),
+        check_result=found.inspection.result if found.inspection else "",
         **{name: facts[name] for name in _COPIED_FIELDS},
     )
     runners_up = [(Candidate.Role.RUNNER_UP, found.runner_up)] if found.runner_up else []

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import shapely
+from shapely import affinity
+
+from recognition import Index, Measuring, Outline, Part, Spec, recognize
+from recognition.measuring.records import banded
+from recognition.transforms import project
+from tests.benches import BODY, BRACKET, HOLES, ON_PAPER, PLATE, disc, index, part, photo
+
+DEFECTS = {
+    "missing-material": (BRACKET - disc(40, 0, 0.8), 0.8, (40, 0.4)),
+    "excess-material": (BRACKET | shapely.box(38, -1.5, 42, 1), 1.5, (40, -0.7)),
+    "missing-hole": (BODY - HOLES[0], 8, (66, 11)),
+    "extra-hole": (BRACKET - disc(30, 12, 1), 2, (30, 12)),
+    "misplaced-hole": (BODY - HOLES[0] - disc(66.6, 11.8, 4), 1, (66.6, 11.8)),
+    "wrong-hole-size": (BODY - HOLES[0] - disc(66, 11, 4.7), 1.4, (66, 11)),
+    "wrong-size": (affinity.scale(BRACKET, 1.02, 1.02), 1.6, BRACKET.centroid.coords[0]),
+}
+
+
+def check(pixels, tolerance=0.3, px_per_mm=5.0, among=None):
+    measuring = Measuring(px_per_mm=px_per_mm, spec=Spec(tolerance=tolerance))
+    [found] = recognize(among or index(), pixels, measuring=measuring).detections
+    return found.inspection
+
+
+def picture(shape, **changes):
+    return photo([part("bracket", shape)], **changes).scene.pixels
+
+
+def painted(shape, level, made=PLATE, **changes):
+    """A part, with a shape in its own coordinates painted over it."""
+    scene = photo([made], **changes).scene
+    corners = project(scene.placements[0].scene_from_model, shapely.get_coordinates(shape))
+    mask = cv2.fillPoly(np.zeros(scene.pixels.shape[:2], np.float32), [np.rint(corners).astype(np.int32)], 1)
+    share = cv2.GaussianBlur(mask, (0, 0), 1).reshape(*mask.shape, *[1] * (scene.pixels.ndim - 2))
+    return (scene.pixels * (1 - share) + share * level(scene.pixels)).astype(np.uint8)
+
+
+def test_a_good_part_passes_and_its_map_is_level():
+    result = check(picture(BRACKET))
+    assert (result.result, result.seen, result.to_scale, result.findings) == ("pass", 1, True, ())
+    assert len(result.deviations) == 3 and np.nanmax(np.abs(np.concatenate(result.deviations)[:, 2])) < 0.15
+
+
+@pytest.mark.parametrize("kind", DEFECTS)
+def test_each_defect_is_found_with_its_size_and_place(kind):
+    shape, size, place = DEFECTS[kind]
+    result = check(picture(shape))
+    [finding] = result.findings
+    assert (result.result, finding.kind) == ("fail", kind)
+    assert finding.size_mm == pytest.approx(size, abs=0.2)
+    assert finding.on_drawing == pytest.approx(place, abs=0.8)
+
+
+def test_the_map_shows_a_nick_in_its_band():
+    bands = banded(check(picture(DEFECTS["missing-material"][0])).to_json())
+    assert len(bands[-2]) == 1 and 2 not in bands
+
+
+def test_a_defect_within_the_tolerance_passes():
+    assert check(picture(DEFECTS["missing-material"][0]), tolerance=1.2).result == "pass"
+
+
+def test_a_stretched_part_is_not_taken_for_a_tilted_one():
+    assert check(picture(affinity.scale(BRACKET, 1.015, 0.985))).result == "fail"
+
+
+def test_a_ring_with_its_bore_off_centre_is_still_that_ring():
+    ring = part("ring", disc(0, 0, 25) - disc(0, 0, 16))
+    [finding] = check(picture(disc(0, 0, 25) - disc(1.6, 0, 16)), among=Index.train([ring])).findings
+    assert finding.kind == "misplaced-hole" and finding.size_mm == pytest.approx(1.6, abs=0.1)
+
+
+@pytest.mark.parametrize("level", [np.min, lambda pixels: 120], ids=["like the part", "grey"])
+def test_a_hidden_stretch_neither_passes_nor_fails(level):
+    result = check(painted(shapely.box(58, -25, 72, 18), level))
+    assert result.result == "not-checkable" and 0.7 < result.seen < 0.95
+    assert np.isnan(np.concatenate(result.deviations)[:, 2]).any()
+
+
+def test_a_defect_is_found_beside_a_hidden_stretch():
+    pixels = painted(shapely.box(58, -25, 72, 18), np.min, part("bracket", BRACKET - disc(0, 20, 1.5)))
+    assert [each.kind for each in check(pixels).findings] == ["missing-material"]
+
+
+def test_a_part_that_the_frame_cuts_is_not_checkable():
+    scene = photo([PLATE]).scene
+    left = int(scene.placements[0].outline.rings[0][:, 0].min())
+    assert check(np.ascontiguousarray(scene.pixels[:, left + 25 :])).result == "not-checkable"
+
+
+def test_a_photo_too_coarse_for_the_tolerance_can_fail_a_part_but_not_pass_it():
+    coarse = check(picture(BRACKET), tolerance=0.05)
+    assert coarse.result == "not-checkable" and "too coarse" in coarse.reasons[0]
+    assert check(picture(DEFECTS["missing-hole"][0]), tolerance=0.05).result == "fail"
+
+
+def test_print_and_patterns_fail_no_good_part():
+    hard = {"setting": ON_PAPER, "size": (800, 600), "tilt": (0, 0), "px_per_mm": 5.0}
+    printed = [picture(BRACKET, seed=seed, finishes=("printed",), **hard) for seed in range(3)]
+    patterned = [picture(BRACKET, seed=seed, grounds=("tiles", "weave"), **hard) for seed in range(3)]
+    assert not any(check(pixels).findings for pixels in printed + patterned)
+
+
+def test_without_a_scale_only_the_shape_is_checked():
+    larger = check(picture(DEFECTS["wrong-size"][0], tilt=(20, 20)), px_per_mm=None)
+    assert (larger.result, larger.to_scale) == ("pass", False)
+    assert check(picture(DEFECTS["extra-hole"][0], tilt=(20, 20)), px_per_mm=None).result == "fail"
+
+
+def test_with_no_size_at_all_a_tolerance_means_nothing():
+    sizeless = Index.train([Part("bracket", (Outline(PLATE.views[0].rings),))])
+    assert check(picture(BRACKET), px_per_mm=None, among=sizeless).result == "not-checkable"
+
+
+def test_a_parts_own_tolerance_comes_before_the_common_one():
+    measuring = Measuring(px_per_mm=5, spec=Spec(tolerance=0.3), specs={"bracket": Spec(tolerance=1.2)})
+    pixels = picture(DEFECTS["missing-material"][0])
+    assert recognize(index(), pixels, measuring=measuring).detections[0].inspection.result == "pass"
+    unchecked = replace(measuring, spec=Spec(), specs=None)
+    assert recognize(index(), pixels, measuring=unchecked).detections[0].inspection is None
