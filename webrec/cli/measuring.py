@@ -32,7 +32,10 @@ _bar_option = click.option(
 def _by_part(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, float]:
     """The value for all parts goes under the empty name."""
     pairs = (text.rpartition("=") for text in texts)
-    return {name: click.FLOAT.convert(number, option, context) for name, _, number in pairs}
+    try:
+        return {name: float(number) for name, _, number in pairs}
+    except ValueError as error:
+        raise click.BadParameter("give a number of millimetres, such as 0.5 or bracket=0.5") from error
 
 
 def measuring_options(command: Command) -> Command:

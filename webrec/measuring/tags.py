@@ -1,5 +1,6 @@
 """Scales and checks on the scene's page."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
@@ -42,6 +43,11 @@ def described_findings(inspection: dict[str, Any]) -> list[dict[str, Any]]:
         ring = finding["radius"] + 8
         described.append(finding | {"title": title, "size": size.format(finding["size_mm"]), "box": box, "ring": ring})
     return described
+
+
+@register.filter
+def any_checked(findings: Iterable[Any]) -> bool:
+    return any(each.detection and each.detection.check_result for each in findings)
 
 
 @register.filter

@@ -48,7 +48,7 @@ def test_a_station_serves_its_own_photos_and_names_the_others():
     [
         ("--px-per-mm -2", "must be between"),
         ("--px-per-mm 5 --points 0 0 90 0 10", "only one scale"),
-        ("--tolerance fine", "not a valid float"),
+        ("--tolerance fine", "a number of millimetres"),
         ("--tolerance brakket=1", "no part named 'brakket'"),
         ("--station washer.png", "not a station"),
     ],

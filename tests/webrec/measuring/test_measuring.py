@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests import benches, samples
 from webrec.catalogue.models import Catalogue, Export
 from webrec.measuring.models import Station, StationPhoto
+from webrec.scenes.models import Detection
 
 
 @pytest.fixture
@@ -111,3 +114,13 @@ def test_thickness_and_tolerance_are_set_in_bulk_and_exported(api, browser, cata
     upload({"export.zip": Export.objects.get().file.read()}, into=copy)
     copy.refresh_from_db()
     assert copy.tolerance == 0.2 and [each.thickness for each in copy.parts.all()] == [3] * 3
+
+
+def test_the_scenes_page_shows_the_map_and_the_findings(api, browser, catalogue, recognised):
+    api.patch(f"/api/v1/catalogues/{catalogue.pk}/", {"tolerance": 0.5})
+    scene = recognised(benches.sheet_photo())
+    page = browser.get(scene.get_absolute_url()).text
+    assert page.count('class="deviation"') == 3 and 'class="far-over"' in page and "from the A4 sheet" in page
+    failed = Detection.objects.get(check_result="fail")
+    inspector = browser.get(f"/scenes/{scene.pk}/finding/?key=d{failed.pk}").text
+    assert "Missing hole" in inspector and re.search(r"Ø (7\.9|8\.0)\d mm", inspector)
