@@ -13,8 +13,8 @@ from webrec.measuring.forms import ScaleForm
 register = template.Library()
 
 _BANDS = {None: "unchecked", 0: "true", -1: "under", 1: "over", -2: "far-under", 2: "far-over"}
-_SOURCES = {"station": "a station", "points": "two points", "px-per-mm": "the number given"}
-_SHEETS = {"a4": "the A4 sheet", "letter": "the Letter sheet", "loose": "loose markers"}
+_SOURCES = {"station": "station", "points": "two points", "px-per-mm": "as given"}
+_SHEETS = {"a4": "A4 sheet", "letter": "Letter sheet", "loose": "loose markers"}
 _FINDINGS = {
     "missing-hole": ("Missing hole", "Ø {:.2f} mm"),
     "extra-hole": ("Extra hole", "Ø {:.2f} mm"),

@@ -120,7 +120,13 @@ def test_the_scenes_page_shows_the_map_and_the_findings(api, browser, catalogue,
     api.patch(f"/api/v1/catalogues/{catalogue.pk}/", {"tolerance": 0.5})
     scene = recognised(benches.sheet_photo())
     page = browser.get(scene.get_absolute_url()).text
-    assert page.count('class="deviation"') == 3 and 'class="far-over"' in page and "from the A4 sheet" in page
+    assert page.count('class="deviation"') == 3 and 'class="far-over"' in page and "A4 sheet" in page
     failed = Detection.objects.get(check_result="fail")
     inspector = browser.get(f"/scenes/{scene.pk}/finding/?key=d{failed.pk}").text
     assert "Missing hole" in inspector and re.search(r"Ø (7\.9|8\.0)\d mm", inspector)
+
+
+def test_the_page_says_why_a_part_of_the_wrong_size_is_unknown(browser, recognised):
+    scene = recognised(benches.photo([benches.PLATE]), px_per_mm=4.5)
+    inspector = browser.get(f"/scenes/{scene.pk}/finding/?key=d{Detection.objects.get(kind='unknown').pk}").text
+    assert "It has the shape of bracket, but it is 11 % larger" in inspector
