@@ -1,22 +1,27 @@
 """What the web app adds to the engine's own time, measured against a real `webrec serve`.
 
-python -m tests.benchmarks.server [--drawings 1000] [--scenes 100] [--parts 10000]
+python -m tests.benchmarks.server [--drawings 1000] [--scenes 1000]
 """
 
 import argparse
 import io
 import json
+import multiprocessing
 import os
 import statistics
 import tempfile
 import time
 import urllib.request
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import django
 import numpy as np
 from django.core.files.base import ContentFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+from PIL import Image
 
 from recognition import Index, read_image, read_parts, recognize
 from recognition.synthetic import shapes
@@ -24,10 +29,12 @@ from recognition.synthetic.scenes import compose
 from recognition.synthetic.settings import BACKLIT
 from recognition.warming import warm_up
 from tests import samples
-from tests.end_to_end.driving import Server, eventually
+from tests.end_to_end.driving import Server, cpu_seconds, eventually
 
 LOT = 50  # files in a request, as the pages send them
 SINGLES = 20
+CORES = 2  # the server has as many processes for batches
+BATCH_LIMIT = 1 / 0.7
 
 
 class Client:
@@ -40,7 +47,7 @@ class Client:
 
         first_account.claim(first_account.first_team(), user := models.User(username="benchmark"), "Benchmark")
         (session := Session()).force_login(user)
-        self.address = server.address
+        self.address, self.process = server.address, server.process
         self.headers = {
             "Authorization": f"Bearer {tokens.issue_token(user, 'benchmark')}",
             "Cookie": f"webrec_session={session.cookies['webrec_session'].value}",
@@ -48,7 +55,9 @@ class Client:
         }
 
     def fetch(self, path, **form):
-        body = encode_multipart(BOUNDARY, form) if form else None
+        return self.send(path, encode_multipart(BOUNDARY, form) if form else None)
+
+    def send(self, path, body):
         return urllib.request.urlopen(urllib.request.Request(self.address + path, body, self.headers)).read()
 
     def api(self, path, **form):
@@ -79,80 +88,112 @@ def enrol(client, drawings):
 
 
 def single_overhead(client, catalogue, photo):
-    seconds, scene = timed(
-        lambda: client.api("scenes/", catalogue=catalogue, image=ContentFile(photo, "a.png"), wait=60)
-    )
-    return seconds - scene["recognition"]["seconds"]
+    """In milliseconds. The upload itself, over loopback, is counted too."""
+    body = encode_multipart(BOUNDARY, {"catalogue": catalogue, "image": ContentFile(photo, "a"), "wait": 60})
+    time.sleep(0.05)
+    seconds, answer = timed(lambda: client.send("/api/v1/scenes/", body))
+    return (seconds - json.loads(answer)["recognition"]["seconds"]) * 1000
 
 
-def run_batch(client, catalogue, photos):
+def served_batch(client, catalogue, photos):
+    """Seconds from the first byte of the upload to the last result."""
     batch = client.api("batches/", catalogue=catalogue, name="Benchmark")["id"]
-    for lot in lots(photos):
-        client.api(f"batches/{batch}/scenes/", images=lot)
+    *first, last = lots({f"{number}.png": photo for number, photo in enumerate(photos)})
+    forms = [*({"images": lot} for lot in first), {"images": last, "wait": 60}]
+    bodies, started = [encode_multipart(BOUNDARY, form) for form in forms], time.perf_counter()
+    for body in bodies:
+        client.send(f"/api/v1/batches/{batch}/scenes/", body)
     eventually(lambda: client.api(f"scenes/?batch={batch}&state=done&page_size=1")["count"] == len(photos), 3600)
+    return time.perf_counter() - started
 
 
-def fill(catalogue_id, count):
-    """Copies of the catalogue's parts, entered directly since only the lists are timed."""
-    from webrec.catalogue import editing, models
-
-    originals = list(models.Part.objects.filter(catalogue=catalogue_id).values("cover_id", "added_in", "changed_in"))
-    numbers = range(len(originals), count)
-    copies = [
-        models.Part(catalogue_id=catalogue_id, name=f"copy {n}", **originals[n % len(originals)]) for n in numbers
-    ]
-    models.Part.objects.bulk_create(copies)
-    models.View.objects.bulk_create(models.View(part=each, made_for=each, revision_id=each.cover_id) for each in copies)
-    editing.save_descriptions({part: [f"tag {part.pk % 40}"] for part in copies})
-
-
-def measure(client, folder, sizes):
-    rng = np.random.default_rng(0)
-    parts = shapes.catalogue(sizes.drawings, rng, makers=(shapes.plate,))
-    drawings = {f"{part.name}.dxf": samples.dxf(*part.views[0].rings) for part in parts}
-    photos = {f"{n}.png": samples.png(compose(parts, BACKLIT, rng).pixels) for n in range(sizes.scenes)}
-    (folder / "models.zip").write_bytes(samples.zipped(drawings))
+@cache
+def _opened(path):
     warm_up()
+    return Index.load(path)
 
-    alone, index = timed(lambda: Index.train(read_parts(folder / "models.zip")))
-    served, catalogue = timed(lambda: enrol(client, drawings))
-    print(f"{len(drawings):,} drawings, upload to usable index: {served:.1f} s (library, one core: {alone:.1f} s)")
 
-    overheads = [single_overhead(client, catalogue, photo) for photo in list(photos.values())[:SINGLES]]
-    print(f"One scene, upload to answer: the engine's time plus {statistics.median(overheads) * 1000:.0f} ms")
+def _recognise_all(index, paths):
+    opened, started = _opened(index), time.process_time()
+    for path in paths:
+        recognize(opened, read_image(path))
+    return time.process_time() - started
 
-    alone, _ = timed(lambda: [recognize(index, read_image(io.BytesIO(photo), "a")) for photo in photos.values()])
-    served, _ = timed(lambda: run_batch(client, catalogue, photos))
-    print(f"A batch of {len(photos):,} scenes: {served:.1f} s (library, one core: {alone:.1f} s)")
 
-    fill(catalogue, sizes.parts)
-    home = f"/catalogues/{catalogue}/"
-    pages = [
-        home,
-        f"{home}?page=100",
-        f"{home}?q=copy+77",
-        f"{home}?tag=tag+7",
-        f"{home}scenes/",
-        "/uploads/1/",
-        "/scenes/1/",
-    ]
-    for path in ["/", *pages, "/jobs/", f"/api/v1/parts/?catalogue={catalogue}", "/api/v1/scenes/"]:
-        times = [timed(lambda path=path: client.fetch(path))[0] for _ in range(7)]
-        print(f"With {sizes.parts:,} parts, {path}: {statistics.median(times) * 1000:.0f} ms")
+def library_batch(pool, index, paths):
+    """Seconds, and seconds of CPU."""
+    shares = [paths[first::CORES] for first in range(CORES)]
+    return np.array(timed(lambda: sum(pool.map(_recognise_all, [index] * CORES, shares))))
+
+
+def large_photo(parts, rng):
+    setting = replace(BACKLIT, size=(4000, 3000), diameter=tuple(3 * each for each in BACKLIT.diameter))
+    Image.fromarray(compose(parts, setting, rng).pixels).convert("RGB").save(
+        content := io.BytesIO(), "JPEG", quality=92
+    )
+    return content.getvalue()
+
+
+def measure(client, folder, part_count, scene_count):
+    rng = np.random.default_rng(0)
+    parts = shapes.catalogue(part_count, rng, makers=(shapes.plate,))
+    drawings = {f"{part.name}.dxf": samples.dxf(*part.views[0].rings) for part in parts}
+    photos = [samples.png(compose(parts, BACKLIT, rng).pixels) for _ in range(LOT)]
+    (folder / "models.zip").write_bytes(samples.zipped(drawings))
+    Index.train(read_parts(folder / "models.zip")).save(index := folder / "index")
+    for number, photo in enumerate(photos):
+        (folder / f"{number}.png").write_bytes(photo)
+
+    seconds, catalogue = timed(lambda: enrol(client, drawings))
+    yield f"{part_count:,} DXF drawings, from upload to a usable index", seconds, 60 * part_count / 1000, "s"
+    for job in client.api("jobs/?queue=slow-training")["results"]:
+        client.api(f"jobs/{job['id']}/cancel/", now=1)
+
+    for name, singles in {"1.2": photos[:SINGLES], "12": [large_photo(parts, rng)] * 5}.items():
+        overhead = statistics.median(single_overhead(client, catalogue, photo) for photo in singles)
+        yield f"One scene of {name} megapixels, from upload to answer, less the engine's time", overhead, 100, "ms"
+
+    order = [number % LOT for number in range(scene_count)]
+    with ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn")) as pool:
+        paths = [folder / f"{number}.png" for number in order]
+        library_batch(pool, index, paths[:LOT]), served_batch(client, catalogue, photos)  # warms both
+        before = library_batch(pool, index, paths)
+        spent = cpu_seconds(client.process)
+        served = served_batch(client, catalogue, [photos[number] for number in order])
+        spent = cpu_seconds(client.process) - spent
+        alone, spent_alone = (before + library_batch(pool, index, paths)) / 2
+    yield f"{scene_count:,} scenes through the library, on {CORES} cores", alone, None, "s"
+    label = f"{scene_count:,} scenes through the server, upload included ({alone / served:.0%} of the library's rate)"
+    yield label, served, alone * BATCH_LIMIT, "s"
+    yield "CPU a scene: the library", spent_alone / scene_count * 1000, None, "ms"
+    yield "CPU a scene: all the server's processes", spent / scene_count * 1000, None, "ms"
+
+
+def _measure_own_server(part_count, scene_count):
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for the library's processes, as for workers
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder), {"WEBREC_REQUESTS_PER_MINUTE": "0"})
+        try:
+            server.start()
+            return list(measure(Client(server), Path(folder), part_count, scene_count))
+        finally:
+            server.stop()
+
+
+def figures(quick):
+    """Each is (label, value, limit or None, unit), and lower is better."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:  # a process sets Django up only once
+        return pool.submit(_measure_own_server, *((250, 300) if quick else (1000, 1000))).result()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"drawings": 1000, "scenes": 100, "parts": 10_000}.items():
-        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--drawings", type=int, default=1000)
+    parser.add_argument("--scenes", type=int, default=1000)
     sizes = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), {})
-        try:
-            server.start()
-            measure(Client(server), Path(folder), sizes)
-        finally:
-            server.stop()
+    print("| | Measured | Target |\n|---|--:|--:|")
+    for label, value, limit, unit in _measure_own_server(sizes.drawings, sizes.scenes):
+        print(f"| {label} | {value:.1f} {unit} | {f'{limit:.1f} {unit}' if limit else ''} |")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,11 @@
 """Real servers and a real browser."""
 
-import os
 import shutil
-import uuid
-from urllib.parse import urlsplit
 
-import psycopg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.end_to_end import backends
 from tests.end_to_end.driving import Server
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -19,14 +16,10 @@ def services(request):
     if request.param == "embedded":
         yield {}
         return
-    redis_url, database_url = os.environ.get("TEST_REDIS_URL"), os.environ.get("TEST_DATABASE_URL")
-    if not (redis_url and database_url):
-        pytest.skip("needs Redis and PostgreSQL, named by TEST_REDIS_URL and TEST_DATABASE_URL")
-    name = f"webrec_{uuid.uuid4().hex}"
-    with psycopg.connect(database_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield {"REDIS_URL": redis_url, "DATABASE_URL": urlsplit(database_url)._replace(path=name).geturl()}
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    if not backends.ARE_INSTALLED:
+        pytest.skip("needs redis-server and PostgreSQL")
+    with backends.Redis() as redis, backends.PostgreSQL() as postgresql:
+        yield redis.settings | postgresql.settings
 
 
 @pytest.fixture

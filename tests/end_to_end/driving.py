@@ -9,6 +9,8 @@ import time
 import urllib.error
 import urllib.request
 
+import psutil
+
 COMPILING_SECONDS = 420  # a first start on a slow machine
 
 
@@ -23,6 +25,12 @@ def eventually(condition, seconds=60):
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
     return state[:1] not in ("", "Z")
+
+
+def cpu_seconds(process):
+    """With that of its children, living and ended."""
+    parent = psutil.Process(process.pid)
+    return sum(sum(each.cpu_times()[:4]) for each in [parent, *parent.children()])
 
 
 class Server:

@@ -1,6 +1,7 @@
 """The HTTP server."""
 
 import gc
+import sys
 import threading
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 THREADS = 32  # a request that waits for a result holds one
 CONNECTIONS = 500  # a browser keeps up to six open
+SWITCHING_SECONDS = 0.001  # a thread waits this long for the interpreter after each query, its transaction open
 READ_BYTES = 2**18  # waitress's own 8 kB make an upload many times slower
 
 
@@ -24,6 +26,7 @@ def listen(host: str, port: int) -> int:
     application = get_wsgi_application()
     get_resolver().reverse_dict  # noqa: B018  (imports every view now, and not during the first request)
     gc.freeze()
+    sys.setswitchinterval(SWITCHING_SECONDS)
     try:
         server = waitress.create_server(
             application,

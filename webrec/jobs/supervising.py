@@ -65,9 +65,10 @@ class WorkerProcess:
             limit = TIME_LIMITS[Queue(job.queue)]
             overdue = self.jobs.filter(pk=job.pk, started_at__lt=Now() - limit)
             cause = f"It was stopped at its time limit of {limit.total_seconds() / 60:.0f} minutes."
-            if overdue.exists() and lifecycle.fail(overdue, cause):
+            if overdue.exists():
+                self.kill()  # first, since it may hold the job's lock
                 logger.warning("job %d: %s", job.pk, cause)
-                self.kill()
+                lifecycle.fail(overdue, cause)
 
     def enforce_memory_limit(self) -> None:
         """Mapped files, such as the indexes that all workers share, do not count."""

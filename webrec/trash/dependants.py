@@ -10,7 +10,7 @@ from django.db import models
 from webrec.jobs.models import Job
 
 LOT = 50  # rows, each with its dependants, in one transaction: on SQLite all other writers wait for it
-PAUSE_SECONDS = 0.1  # the longest that a waiting writer sleeps before it tries again
+PAUSE_SECONDS = 0.01  # in which one of them can take its turn
 
 
 def _children(parent: type[models.Model]) -> Iterator[tuple[type[models.Model], str]]:

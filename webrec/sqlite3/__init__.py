@@ -1,0 +1,1 @@
+"""A database backend: SQLite, with a queue for its writers."""
