@@ -4,12 +4,16 @@ import sys
 from recognition import warming
 
 JOB = """
-import sys
+import io, sys
 import numpy as np
 from numba.core.dispatcher import Dispatcher
-from recognition import Index, recognize
-from recognition.synthetic import scenes, settings, shapes
+from recognition import Index, Part, recognize
+from recognition.measuring.settings import Measuring, Spec
+from recognition.reading.models import examine
+from recognition.snapping import Hint, snap
+from recognition.synthetic import benches, scenes, settings, shapes
 from recognition.warming import warm_up
+from tests import samples
 
 def compiled():
     modules = [module for name, module in sys.modules.items() if name.startswith("recognition")]
@@ -19,10 +23,17 @@ def compiled():
 rng = np.random.default_rng(0)
 parts = shapes.catalogue(9, rng, (shapes.plate, shapes.figure, shapes.plain))
 pictures = [scenes.compose(parts, setting, rng).pixels for setting in (settings.BACKLIT, settings.WORKSHOP) * 2]
+bench = benches.compose_bench([Part("a", (benches.sized(parts[0].views[0], 80),))], benches.SHEET, rng).scene.pixels
 warm_up()
 before, index = compiled(), Index.train(parts)
 for pixels in [*pictures, pictures[-1].repeat(2, 0).repeat(2, 1)]:
     recognize(index, pixels, explain=True)
+recognize(index.updated([Part("new", (shapes.plate(rng),))]), np.broadcast_to(pictures[0], pictures[0].shape))
+snap(parts[0], pictures[1], Hint((600, 400)), pictures[1].shape[1::-1])
+for model in (samples.png(pictures[1]), *samples.model_files().values()):
+    examine(io.BytesIO(model), "part.png")
+examine(io.BytesIO(samples.dxf(*parts[0].views[0].rings)), "part.dxf")
+recognize(index, bench, measuring=Measuring(spec=Spec(tolerance=0.5, thickness=3)))
 print(len(before) > 20, sorted(compiled() - before))
 """
 

@@ -29,6 +29,8 @@ from webrec.webhooks.models import Event
 # In a larger catalogue, the methods that `auto` does not run could train for hours, so they wait to be asked for.
 MAX_PARTS_FOR_ALL_METHODS = 200
 IDS_IN_A_QUERY = 900
+# Loading the parts is most of a delta's work, so an index's first job leaves them for its worker's next.
+_handed_on: dict[tuple[int, datetime], list[outlines.Part]] = {}
 
 
 def essential_names() -> tuple[str, ...]:
@@ -100,7 +102,11 @@ def train(artefact: Artefact, attempt: Attempt) -> None:
     earlier = Artefact.objects.filter(index__catalogue=catalogue, index__number__lt=index.number, name=artefact.name)
     previous = earlier.filter(index__seed=index.seed).exclude(file="").order_by("index__number").last()
     training = Training(attempt.progress, index.seed, open_artefact(previous) if previous else None)
-    trained = engine.train_artefact(artefact.name, pinned_parts(index), training)
+    parts = _handed_on.pop((index.pk, index.created_at), None) or pinned_parts(index)
+    _handed_on.clear()
+    trained = engine.train_artefact(artefact.name, parts, training)
+    if artefact.name == engine.SHAPES and trained.base:
+        _handed_on[index.pk, index.created_at] = parts
     if previous and trained.base:
         artefact.base = previous.base or previous
     with tempfile.TemporaryDirectory() as folder:
