@@ -63,7 +63,7 @@ const senders = {
   },
   scenes(files) {
     const [first] = files;
-    if (files.length === 1 && !isZip(first)) {
+    if (files.length === 1 && !isZip(first) && !first.path.includes("/")) {
       const form = formOf([["catalogue", catalogue], ["batch", batch], ["image", first.file]]);
       return async (_, onProgress) => (await call("POST", "scenes/", form, onProgress)).page;
     }

@@ -37,6 +37,7 @@ def test_the_reference_page_shows_each_operation_with_its_fields(browser):
     assert page.count("<h3>Answer</h3>") == sum(map(len, operations))
     assert "<dt><code>min_score</code></dt>" in page
     assert 'href="#Scene"' in page
+    assert 'id="scenes"' in page
 
 
 @pytest.fixture
