@@ -1,23 +1,26 @@
 """What training leaves behind: named arrays and JSON in one file, which opens by memory mapping.
 
-The file holds a signature, the length of a JSON header (8 bytes, little-endian), that header, and the raw arrays.
+The file holds a signature, the length of a JSON header (8 bytes, little-endian), that header, the raw arrays and,
+since version 3, a checksum of 8 bytes.
 """
 
 import json
 import math
 import os
 import tempfile
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from recognition.errors import InputError
 
 SIGNATURE = b"webrec\r\n"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _ALIGNMENT = 64  # a cache line; kernels also need each array aligned to its item size
+_CHUNK = 1 << 18  # bytes; it stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +44,13 @@ class Artefact:
         header = json.dumps({"version": FORMAT_VERSION, "facts": self.facts, "arrays": layout}).encode()
         with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
             draft = Path(folder) / "artefact"
-            with draft.open("wb") as file:
+            with draft.open("w+b") as file:
                 file.write(SIGNATURE + len(header).to_bytes(8, "little") + header)
                 for array in self.arrays.values():
                     file.write(bytes(_aligned(file.tell()) - file.tell()))
                     file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+                file.write(bytes(_aligned(file.tell()) - file.tell()))
+                file.write(_checksum(file, file.tell()))
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -61,12 +66,28 @@ class Artefact:
         try:
             header = json.loads(content[16:header_end].tobytes())
             if header["version"] <= FORMAT_VERSION:
+                if header["version"] >= 3 and not _is_whole(Path(path), len(content)):
+                    raise ValueError("the checksum differs")
                 body = content[_aligned(header_end) :]
                 arrays = {name: _array(body, **place) for name, place in header["arrays"].items()}
                 return cls(arrays, header["facts"], base)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{Path(path).name}: the index is damaged or cut short; train it again") from error
         raise InputError(f"{Path(path).name}: a newer webrec wrote this index; upgrade, or train it again")
+
+
+def _checksum(file: BinaryIO, length: int) -> bytes:
+    """Of a file's first bytes. A CRC of its chunks' sums is several times quicker than a CRC of the bytes."""
+    file.seek(0)
+    chunks = (file.read(min(_CHUNK, length - start)) for start in range(0, length, _CHUNK))
+    sums = np.array([np.frombuffer(chunk, "<u8").sum() for chunk in chunks], "<u8")
+    return zlib.crc32(sums.tobytes()).to_bytes(8, "little")
+
+
+def _is_whole(path: Path, size: int) -> bool:
+    """Kernels trust the arrays, so a damaged file could crash them or name a wrong part."""
+    with path.open("rb") as file:
+        return _checksum(file, size - 8) == file.read()
 
 
 def _aligned(offset: int) -> int:

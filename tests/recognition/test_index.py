@@ -22,8 +22,10 @@ def test_a_loaded_index_gives_the_same_result(tmp_path):
     [
         (lambda content: content[: len(content) // 2], "damaged or cut short"),
         (lambda content: content[:40], "damaged or cut short"),
+        (lambda content: content[:-900] + bytes([content[-900] ^ 1]) + content[-899:], "damaged or cut short"),
+        (lambda content: content.replace(b"Riegel", b"Regiel"), "damaged or cut short"),
         (lambda content: b"", "not a webrec index"),
-        (lambda content: content.replace(b'"version": 2', b'"version": 9'), "a newer webrec"),
+        (lambda content: content.replace(b'"version": 3', b'"version": 9'), "a newer webrec"),
     ],
 )
 def test_a_spoilt_index_is_refused_with_the_cause(tmp_path, spoil, message):
