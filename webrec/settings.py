@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "webrec.measuring",
     "webrec.scenes",
     "webrec.review",
+    "webrec.evaluation",
     "webrec.orders",
     "webrec.exports",
     "webrec.demo",
@@ -95,6 +96,7 @@ TEMPLATES = [
                 "webrec.measuring.tags",
                 "webrec.scenes.tags",
                 "webrec.review.tags",
+                "webrec.evaluation.tags",
                 "webrec.panels.tags",
             ],
             "context_processors": [
@@ -191,6 +193,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {"MethodEnum": "recognition.methods.METHODS"},
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }
 

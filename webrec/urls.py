@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
 
 from webrec.catalogue.api import catalogues, indexes, parts, uploads
+from webrec.evaluation import api as evaluations
 from webrec.exports import api as exports
 from webrec.jobs import api as jobs
 from webrec.measuring import api as measuring
@@ -42,6 +43,7 @@ router.register("annotations", verdicts.AnnotationViewSet, "annotation")
 router.register("comments", comments.CommentViewSet, "comment")
 router.register("reviews", reviews.ReviewViewSet, "review")
 router.register("events", reviews.EventViewSet, "event")
+router.register("evaluations", evaluations.EvaluationViewSet, "evaluation")
 router.register("orders", orders.OrderViewSet, "order")
 router.register("order-photos", orders.OrderPhotoViewSet, "order-photo")
 router.register("exports", exports.ExportViewSet, "export")
@@ -60,6 +62,7 @@ urlpatterns = [
     path("", include("webrec.measuring.urls")),
     path("", include("webrec.scenes.urls")),
     path("", include("webrec.review.urls")),
+    path("", include("webrec.evaluation.urls")),
     path("", include("webrec.orders.urls")),
     path("", include("webrec.exports.urls")),
     path("", include("webrec.panels.urls")),

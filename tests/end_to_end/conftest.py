@@ -42,12 +42,25 @@ def chromium():
 
 
 @pytest.fixture
-def page(chromium, server):
-    """Signed in through the link that the server printed. A script error or a blocked resource fails the test."""
+def new_page(chromium, server):
+    """Opens a browser with cookies of its own. A script error or a blocked resource in it fails the test."""
     expect.set_options(timeout=60_000)
-    tab, faults = chromium.new_page(base_url=server.address, viewport={"width": 1280, "height": 900}), []
-    tab.on("pageerror", lambda error: faults.append(str(error)))
-    tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    faults = []
+
+    def open_page(width=1280, height=900, **options):
+        tab = chromium.new_page(base_url=server.address, viewport={"width": width, "height": height}, **options)
+        tab.on("pageerror", lambda error: faults.append(str(error)))
+        tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        return tab
+
+    yield open_page
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page, server):
+    """Signed in through the link that the server printed."""
+    tab = new_page()
     tab.goto(server.printed(r"http\S+/first-account/\S+"))
     tab.get_by_label("Username").fill("owner")
     tab.get_by_label("Password", exact=True).fill("correct horse")
@@ -57,5 +70,4 @@ def page(chromium, server):
     tab.get_by_label("Name").fill("Plates")
     tab.get_by_role("button", name="Create").click()
     expect(tab.get_by_role("heading", name="Plates")).to_be_visible()
-    yield tab
-    assert faults == []
+    return tab

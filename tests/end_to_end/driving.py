@@ -8,9 +8,12 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import psutil
+from playwright.sync_api import expect
 
+AXE = Path(__file__).parents[1] / "vendor/axe-core/axe.min.js"
 COMPILING_SECONDS = 420  # a first start on a slow machine
 
 
@@ -79,3 +82,20 @@ class Server:
 def choose_files(page, files):
     payloads = [{"name": name, "mimeType": "", "buffer": content} for name, content in files.items()]
     page.get_by_label("Choose files").set_input_files(payloads)
+
+
+def on_screen(page, x, y):
+    """Where a point of the stage's picture lies in the window, once the stage is at rest."""
+    expect(stage := page.locator(".stage > svg")).to_have_css("transform", "none")
+    point = stage.evaluate("(svg, at) => new DOMPoint(...at).matrixTransform(svg.getScreenCTM()).toJSON()", [x, y])
+    return point["x"], point["y"]
+
+
+def assert_accessible(page):
+    """axe finds nothing serious or critical on the page as it is now."""
+    page.wait_for_load_state()
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    violations = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], page.url

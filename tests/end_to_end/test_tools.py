@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import samples
+from tests.end_to_end.driving import on_screen
 
 
 @pytest.mark.parametrize("services", ["embedded"], indirect=True)
@@ -42,18 +43,13 @@ def correct_the_photo(page):
     size = page.locator("#outcome .finding.plain .muted")
     expect(size).to_contain_text(re.compile(r"24\d . 18\d px"))
 
-    def on_screen(x, y):
-        script = "(svg, point) => new DOMPoint(...point).matrixTransform(svg.getScreenCTM()).toJSON()"
-        point = page.locator(".sketch").evaluate(script, [x, y])
-        return point["x"], point["y"]
-
     page.get_by_text("Choose", exact=True).click()
-    page.mouse.click(*on_screen(400, 150))
+    page.mouse.click(*on_screen(page, 400, 150))
     expect(size).to_contain_text(re.compile(r"(99|10\d)\S* . (99|10\d)\S* px · no holes"))
     page.get_by_text("Brush ground").click()
-    page.mouse.move(*on_screen(400, 130))
+    page.mouse.move(*on_screen(page, 400, 130))
     page.mouse.down()
-    page.mouse.move(*on_screen(420, 130), steps=4)
+    page.mouse.move(*on_screen(page, 420, 130), steps=4)
     page.mouse.up()
     expect(size).to_contain_text("1 hole")
     page.get_by_role("button", name="Undo").click()

@@ -136,7 +136,10 @@ def rows(scene, api, work, owner):
     api.post(f"/api/v1/catalogues/{scene.catalogue_id}/export/")
     api.post(f"/api/v1/recognitions/{scene.recognition_id}/explanation/")
     api.post("/api/v1/exports/", {"catalogue": scene.catalogue_id, "format": "csv"})
+    api.post(f"/api/v1/reviews/{scene.pk}/sign-off/")
+    api.post("/api/v1/evaluations/", {"catalogue": scene.catalogue_id})
     work()
+    api.post(f"/api/v1/reviews/{scene.pk}/reopen/")
     deleting.delete(scene.catalogue.batches.create(name=SECRET), owner)
     found = {model: row_of(model) for model in [*team_models(), Token]}
     for model in found:

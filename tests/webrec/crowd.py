@@ -9,7 +9,9 @@ from django.utils import timezone
 from recognition.outlines import Outline
 from tests.webrec.world import routes, row_of, team_models
 from webrec.catalogue.models import Artefact, Catalogue, Index, Part, Revision, SourceFile, Tag, Upload, View
+from webrec.evaluation.models import Case, Evaluation, Run
 from webrec.jobs.models import Job
+from webrec.review import queueing
 from webrec.review.models import Annotation, Comment, Event, Verdict
 from webrec.scenes.models import Batch, Candidate, Detection, Recognition, Scene
 from webrec.teams.models import Membership, Role, Team, User
@@ -49,7 +51,7 @@ def populate(parts, scenes):
         row_of(Job), state="done", queue="batch", task="recognize", created_by=owner, finished_at=timezone.now()
     )
     Revision.of(Outline((RING,)), row_of(Catalogue), drawn=True).save()
-    copied = _add_parts(parts, job) | _add_scenes(scenes, parts, job, owner)
+    copied = _add_parts(parts, job) | _add_scenes(scenes, parts, job, owner) | _add_evaluations(scenes, parts)
     copy(row_of(Delivery), scenes)
     others = {model: row_of(model) for model in team_models() if model not in {*copied, Job, Delivery, Team}}
     for model, row in others.items():
@@ -109,9 +111,24 @@ def _add_scenes(count, parts, job, owner):
     return {Batch, Scene, Recognition, Detection, Annotation, Event, Verdict, Comment}
 
 
+def _add_evaluations(scenes, parts):
+    """The first has all signed-off scenes, and has taken every tenth part for its neighbour."""
+    ids = [str(FIRST + n) for n in range(parts)]
+    cells = [[key, key, 9] for key in ids] + [
+        [key, other, 1] for key, other in zip(ids[::10], ids[1::10], strict=False)
+    ]
+    evaluation, count = changed(row_of(Evaluation), done=scenes // 3), min(parts, 100)
+    copy(evaluation, count, job=f"{FIRST} + n")
+    copy(changed(row_of(Run), cells=cells), count, evaluation=f"{FIRST} + n")
+    part, scene = f"{FIRST} + n % {parts}", f"{FIRST} + n / 3 * 3 + 2"
+    case = changed(row_of(Case), square=[0, 0, 9], truth=row_of(Part), found=row_of(Part))
+    copy(case, scenes // 3 * 3, scene=scene, truth=part, found=part, right="n % 100 > 0")
+    return {Evaluation, Case}
+
+
 def list_paths(owner):
     """Every page and endpoint that takes no id, or that of something that holds many rows; and then with filters."""
-    holders = (Team, Catalogue, Upload, Webhook)
+    holders = (Team, Catalogue, Upload, Webhook, Evaluation)
     plain = [route for route in routes() if route.pattern.count("<") == bool(route.model)]
     paths = [
         route.path(row_of(route.model).pk if route.model else 1)
@@ -128,6 +145,7 @@ def list_paths(owner):
         "state=failed",
         "page=last",
     ]
+    for_queues = [f"batch={FIRST}", *(f"show={name}" for name in queueing.SHOWN)]
     middle = Detection.objects.count() // 100 + 1
     filters = {
         f"/catalogues/{catalogue}/scenes/": [each.replace("last", "999999") for each in for_scenes],
@@ -136,6 +154,12 @@ def list_paths(owner):
         "/api/v1/parts/": [f"catalogue={catalogue}", "q=part+1", "tag=shelf+1", "page=last"],
         "/api/v1/recognitions/": [f"scene={FIRST}", "page=last"],
         "/api/v1/detections/": [f"part={FIRST}", f"recognition={FIRST}", "kind=named", f"page={middle}", "page=last"],
+        f"/catalogues/{catalogue}/review/": [*for_queues, "page=999999"],
+        f"/catalogues/{catalogue}/review/crops/": [f"batch={FIRST}", "part_name=part+0", "part_name=part+1"],
+        f"/evaluations/{row_of(Evaluation).pk}/cases/": [f"part={FIRST}", "outcome=fault", "outcome=right"],
+        "/api/v1/reviews/": [f"catalogue={catalogue}", *for_queues, "page=last"],
+        "/api/v1/verdicts/": [f"scene={FIRST + 2}", f"author={owner.pk}", "page=last"],
+        "/api/v1/annotations/": [f"part={FIRST}", "disputed=true", "page=last"],
         "/api/v1/jobs/": ["state=done", "task=recognize", "page=last"],
     }
     return paths + [f"{path}?{query}" for path, queries in filters.items() for query in queries]

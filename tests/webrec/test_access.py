@@ -28,7 +28,7 @@ LOWEST_ROLES = {
     r"\w+ /(scenes|batches|archives|recognitions)/": Role.REVIEWER,
     r"DELETE /orders/<pk>/$|POST /orders/<pk>/delete/": Role.EDITOR,
     r"\w+ /(orders|order-photos|catalogues/<pk>/orders)/": Role.REVIEWER,
-    r"POST /verdicts/new-part/": Role.EDITOR,
+    r"POST /verdicts/new-part/|DELETE /evaluations/|POST /evaluations/<pk>/delete/": Role.EDITOR,
     r"\w+ /(verdicts|comments|reviews|events|evaluations|catalogues/<pk>/(review|evaluations))/": Role.REVIEWER,
     r"": Role.EDITOR,
 }

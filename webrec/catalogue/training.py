@@ -133,6 +133,15 @@ def _activate_if_ready(index: Index) -> None:
         announce(index.catalogue.team_id, Event.TRAINING_FINISHED, **facts, page=index.get_absolute_url())
 
 
+@transaction.atomic
+def activate(index: Index) -> None:
+    """Have new scenes use this index, be it an older one, until the next training is ready."""
+    if not index.ready_at:
+        raise InputError(f"{index} is not ready, so it cannot be used.")
+    index.catalogue.begin_change()
+    Catalogue.objects.filter(pk=index.catalogue_id).update(active_index=index)
+
+
 def pinned_parts(index: Index) -> list[outlines.Part]:
     pinned = index.manifest.parts
     ids, shapes = [pk for part in pinned for pk in part["revisions"]], {}

@@ -20,5 +20,6 @@ urlpatterns = [
     path("files/<int:pk>/", files.source_file, name="file"),
     path("files/<int:pk>/preview.jpg", files.preview, name="file-preview"),
     path("indexes/<int:pk>/", indexes.index, name="index"),
+    path("indexes/<int:pk>/activate/", indexes.activate, name="activate-index"),
     path("indexes/<int:pk>/train/<str:method>/", indexes.train_method, name="train-method"),
 ]

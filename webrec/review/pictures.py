@@ -32,7 +32,13 @@ def pixels_of(preview: FieldFile) -> np.ndarray:
 
 
 def crop_response(preview: FieldFile, scene_width: int, square: Sequence[float]) -> HttpResponse:
-    image, (left, top, side) = _decoded(preview), square
+    content = crop_of(_decoded(preview), scene_width, square)
+    return HttpResponse(content.getvalue(), "image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
+
+
+def crop_of(image: Image.Image, scene_width: int, square: Sequence[float]) -> io.BytesIO:
+    """As a JPEG. The image may be a reduced copy of the scene."""
+    left, top, side = square
     scale = image.width / scene_width
     box = [(value + 0.5) * scale for value in (left, top, left + side, top + side)]
     # A square may reach far beyond the frame, so only what lies inside is read.
@@ -44,7 +50,7 @@ def crop_response(preview: FieldFile, scene_width: int, square: Sequence[float])
         piece = image.resize(size, box=(inside[0], inside[1], inside[2], inside[3]), reducing_gap=2)
         crop.paste(piece, (round((inside[0] - box[0]) * zoom), round((inside[1] - box[1]) * zoom)))
     crop.save(content := io.BytesIO(), "JPEG", quality=85)
-    return HttpResponse(content.getvalue(), "image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
+    return content
 
 
 def _decoded(preview: FieldFile) -> Image.Image:

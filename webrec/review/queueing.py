@@ -61,8 +61,8 @@ def with_marks(scenes: QuerySet[Scene]) -> QuerySet[Scene]:
     )
 
 
-def unjudged(waiting: QuerySet[Scene], parts: QuerySet[Part] | None) -> QuerySet[Detection, int]:
-    """The ids of the named finds that nobody has judged in the least certain scenes, least certain first.
+def unjudged(waiting: QuerySet[Scene], parts: QuerySet[Part] | None) -> QuerySet[Detection]:
+    """The named finds that nobody has judged in the least certain scenes, least certain first.
 
     A scene that was judged under another recognition is left out: only its geometry tells which finds those were.
     """
@@ -74,7 +74,7 @@ def unjudged(waiting: QuerySet[Scene], parts: QuerySet[Part] | None) -> QuerySet
     earlier = judged.filter(scene=OuterRef("pk")).exclude(recognition=OuterRef("recognition"))
     scenes = waiting.filter(Exists(finds.filter(recognition=OuterRef("recognition"))), ~Exists(earlier))
     recognitions = list(least_certain_first(scenes).values_list("recognition", flat=True)[:SCENES_FOR_CROPS])
-    return finds.filter(recognition__in=recognitions).order_by("score", "id").values_list("pk", flat=True)
+    return finds.filter(recognition__in=recognitions).order_by("score", "id")
 
 
 def next_for(user: User, waiting: QuerySet[Scene], after: Scene | None = None) -> Scene | None:

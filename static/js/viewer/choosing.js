@@ -79,7 +79,11 @@ viewer.addEventListener("click", ({ target }) => {
   if (by) step(Number(by));
 });
 
-// An address such as #d12 opens on that find, once the stage knows its size.
-const followHash = () => /^#[adc]\d+$/.test(location.hash) && choose(location.hash.slice(1));
+// An address opens on a find (#d12) or a square (#left,top,side), once the stage knows its size.
+function followHash() {
+  const [x, y, side] = location.hash.slice(1).split(",").map(Number);
+  if (/^#[adc]\d+$/.test(location.hash)) choose(location.hash.slice(1));
+  else if (side > 0 && Number.isFinite(x + y + side)) view.look({ x, y, width: side, height: side });
+}
 svg.addEventListener("drawn", followHash, { once: true });
 addEventListener("hashchange", followHash);

@@ -75,6 +75,13 @@ class IndexViewSet(TeamRowsViewSet):
         artefact = get_object_or_404(self.get_object().artefacts.exclude(file=""), name=method)
         return Response(training.open_artefact(artefact).facts)
 
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def activate(self, request: Request, pk: str) -> Response:
+        """Have new scenes use this index until the next training. An older one rolls the catalogue back."""
+        training.activate(self.get_object())
+        return self.retrieve(request)
+
     def _once_trained(self, index: Index, method: str, seconds: int, status: int) -> Response:
         jobs = index.artefacts.filter(name__in=artefact_names(method)).values("job")
         wait_for(Job.objects.filter(pk__in=jobs), seconds)

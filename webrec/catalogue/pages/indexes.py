@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -5,6 +6,7 @@ from django.views.decorators.http import require_POST
 from recognition.index import artefact_names
 from webrec.catalogue import training
 from webrec.catalogue.models import Catalogue, Index
+from webrec.responses import redirect_back
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 
@@ -43,3 +45,10 @@ def train_method(request: HttpRequest, pk: int, method: str) -> HttpResponse:
     index = fetch(request, Index, pk, Role.EDITOR)
     training.request_artefacts(index, artefact_names(method), user_of(request))
     return redirect(index)
+
+
+@require_POST
+def activate(request: HttpRequest, pk: int) -> HttpResponse:
+    training.activate(index := fetch(request, Index, pk, Role.EDITOR))
+    messages.success(request, f"New scenes now use {str(index).lower()}, until the next training.")
+    return redirect_back(request)

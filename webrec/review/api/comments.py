@@ -41,7 +41,7 @@ class CommentFilter(django_filters.FilterSet):
 class CommentViewSet(mixins.CreateModelMixin, mixins.DestroyModelMixin, ReviewRowsViewSet):
     """Comments, which may be pinned to a place, and the replies to them."""
 
-    queryset = Comment.objects.prefetch_related("author").order_by("-id")
+    queryset = Comment.objects.select_related("author").order_by("-id")
     serializer_class = CommentSerializer
     filterset_class = CommentFilter
 

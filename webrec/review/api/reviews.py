@@ -95,7 +95,7 @@ class Assigned(serializers.Serializer[Any]):
 class ReviewViewSet(ReviewRowsViewSet):
     """The list is the queue, least certain first. A review has its scene's id, and its parts as they now stand."""
 
-    queryset = Scene.objects.prefetch_related("assignee")
+    queryset = Scene.objects.select_related("assignee")
     filterset_class = QueueFilter
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
@@ -132,7 +132,7 @@ class ReviewViewSet(ReviewRowsViewSet):
 class EventViewSet(ReviewRowsViewSet):
     """The history of who did what, newest first."""
 
-    queryset = Event.objects.prefetch_related("actor").order_by("-id")
+    queryset = Event.objects.select_related("actor").order_by("-id")
     serializer_class = EventSerializer
     filterset_fields = ("scene", "actor", "kind")
 

@@ -25,18 +25,23 @@ from webrec.teams.models import Role
 PAGE_SIZE, CROPS_A_PAGE = 25, 48
 BATCHES_OFFERED = 200
 LABELS = {"open": "To review", "commented": "Open comments", "signed-off": "Signed off"}
+_SHOWN_OF_A_CROP = (
+    "outline",
+    "score",
+    "deviating",
+    "part__name",
+    "recognition__scene__name",
+    "recognition__scene__preview",
+)
 
 
 @require_safe
 def queue(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk)
     show, scenes = _shown(request, catalogue)
-    page = page_of(request, queueing.least_certain_first(scenes).values_list("pk", flat=True), PAGE_SIZE)
-    ids = list(page)  # sorting the ids alone reads nothing but an index
-    rows = queueing.with_marks(Scene.objects.filter(pk__in=ids).select_related("recognition", "batch", "assignee"))
+    rows = queueing.with_marks(scenes.select_related("recognition", "batch", "assignee"))
     context = {
-        "page": page,
-        "scenes": sorted(rows, key=lambda scene: ids.index(scene.pk)),
+        "page": page_of(request, queueing.least_certain_first(rows), PAGE_SIZE),
         "show": show,
         "filters": [(name, LABELS.get(name, name.capitalize())) for name in queueing.SHOWN],
         "reviewers": catalogue.team.reviewers(),
@@ -73,11 +78,9 @@ def crops(request: HttpRequest, pk: int) -> HttpResponse:
     words = request.GET.get("part_name", "").replace("\0", "").strip()
     parts = catalogue.parts.filter(name=words) | catalogue.parts.filter(number=words) if words else None
     waiting = queueing.unjudged(_in_batch(request, catalogue).filter(queueing.shown("open", user)), parts)
-    page = page_of(request, waiting, CROPS_A_PAGE)
-    shown = Detection.objects.filter(pk__in=list(page)).select_related("part", "recognition__scene")
+    shown = waiting.select_related("part", "recognition__scene").only(*_SHOWN_OF_A_CROP)
     context = {
-        "page": page,
-        "detections": shown.defer("stretches", "inspection", "recognition__rough_outlines").order_by("score", "id"),
+        "page": page_of(request, shown, CROPS_A_PAGE),
         "part": words,
         "most_scenes": queueing.SCENES_FOR_CROPS,
         "last_step": request.session.pop("bulk_verdicts", None),

@@ -1,0 +1,9 @@
+from webrec.evaluation import running, starting
+from webrec.evaluation.models import Evaluation
+from webrec.jobs.running import Attempt, task
+
+
+@task(starting.TASK)
+def evaluate(attempt: Attempt) -> None:
+    evaluations = Evaluation.objects.select_related("catalogue").prefetch_related("runs__index")
+    running.take_turn(evaluations.get(job=attempt.job), attempt)
