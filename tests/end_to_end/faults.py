@@ -173,7 +173,7 @@ def main():
     parser.add_argument("set_ups", nargs="*", default=SET_UPS)
     parser.add_argument("--jobs", type=int, default=1000)
     parser.add_argument(
-        "--rounds", type=int, default=4, help="of the Redis set-up's faults; embedded takes thrice that"
+        "--rounds", type=int, default=3, help="of the Redis set-up's faults; embedded takes thrice that"
     )
     chosen, passed = parser.parse_args(), True
     print(

@@ -11,6 +11,7 @@ from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests import samples
+from tests.end_to_end import backends
 from webrec import middleware, scratch, storing
 from webrec.catalogue.models import Artefact
 from webrec.jobs.models import Job, State
@@ -115,3 +116,33 @@ def test_no_served_or_exported_image_says_where_it_was_taken(upload, train, add_
     paths = [f"/files/{source.pk}/preview.jpg", f"/scenes/{scene.pk}/preview.jpg", f"/scenes/{scene.pk}/thumbnail.jpg"]
     images += [browser.get(path).getvalue() for path in paths]
     assert [(image[:2], samples.PLACE in image) for image in images] == [(b"\xff\xd8", False)] * 4
+
+
+@pytest.fixture
+def bucket(settings):
+    with backends.bucket() as (given, names):
+        options = {"bucket_name": given["WEBREC_S3_BUCKET"], "endpoint_url": given["WEBREC_S3_ENDPOINT"]}
+        options |= {"access_key": given["AWS_ACCESS_KEY_ID"], "secret_key": given["AWS_SECRET_ACCESS_KEY"]}
+        storage = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+        settings.S3_BUCKET, settings.STORAGES = options["bucket_name"], settings.STORAGES | {"default": storage}
+        yield names
+
+
+def test_all_kinds_of_file_live_in_a_bucket_until_they_are_purged(
+    bucket, upload, train, add_scene, api, work, media_root, django_capture_on_commit_callbacks
+):
+    with django_capture_on_commit_callbacks(execute=True):
+        upload({"parts.zip": samples.zipped(samples.model_files())})
+        catalogue, scene = train().catalogue, add_scene()
+        api.post(f"/api/v1/recognitions/{scene.recognition_id}/explanation/")
+        api.post(f"/api/v1/catalogues/{catalogue.pk}/export/")
+        work()
+    assert not Job.objects.filter(state=State.FAILED) and scene.recognition.detections.count() == 3
+    assert api.get(f"/api/v1/recognitions/{scene.recognition_id}/explanation/").json()["trace"]["curves"]
+    assert api.get(f"/api/v1/catalogues/{catalogue.pk}/export/").getvalue().startswith(b"PK")
+    assert bucket() == set(storing.names_in_use()) and not files_in(media_root)
+    with django_capture_on_commit_callbacks(execute=True):
+        api.delete(f"/api/v1/catalogues/{catalogue.pk}/")
+        api.delete(f"/api/v1/trash/{api.get('/api/v1/trash/').json()['results'][0]['id']}/")
+        work()
+    assert bucket() == set()

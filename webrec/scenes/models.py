@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part, Revision
 from webrec.jobs.models import Job
-from webrec.storing import delete_files_with_rows, read_json
+from webrec.storing import read_json
 from webrec.teams.models import TeamOwned, User
 
 
@@ -270,6 +270,3 @@ class Explanation(models.Model):
     @cached_property
     def content(self) -> dict[str, Any] | None:
         return read_json(self.trace)
-
-
-delete_files_with_rows(Scene, Explanation)

@@ -7,7 +7,6 @@ from django.urls import reverse
 
 from webrec.catalogue.models.parts import NAME_LENGTH, Catalogue, Part, Revision
 from webrec.jobs.models import Job
-from webrec.storing import delete_files_with_rows
 from webrec.teams.models import TeamOwned, User
 
 
@@ -96,6 +95,3 @@ class Export(TeamOwned):
     catalogue = models.OneToOneField(Catalogue, models.CASCADE, related_name="+")  # only the latest is kept
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
     file = models.FileField(blank=True)
-
-
-delete_files_with_rows(SourceFile, Export)

@@ -5,7 +5,6 @@ from django.urls import reverse
 
 from webrec.catalogue.models.parts import Catalogue
 from webrec.jobs.models import Job
-from webrec.storing import delete_files_with_rows
 from webrec.teams.models import TeamOwned, User
 
 
@@ -52,6 +51,3 @@ class Artefact(models.Model):
     class Meta:
         ordering = ("id",)
         constraints = (models.UniqueConstraint(fields=["index", "name"], name="one_artefact_a_method"),)
-
-
-delete_files_with_rows(Artefact)
