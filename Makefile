@@ -2,14 +2,18 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PEERS := .venv/peers
 
-.PHONY: run test lint format lock
+.PHONY: run test bench lint format lock
 
 run: $(INSTALLED)
 	$(BIN)/webrec serve --demo --port $(PORT)
 
 test: $(INSTALLED)
 	$(BIN)/pytest $(ARGS)
+
+bench: $(INSTALLED) $(PEERS)/installed
+	$(BIN)/python -m tests.benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -33,4 +37,10 @@ $(BIN)/python:
 
 $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock --editable .
+	@touch $@
+
+# opencv-contrib has the same module as webrec's own OpenCV, so it needs an environment to itself.
+$(PEERS)/installed: | $(BIN)/python
+	$(BIN)/python -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet opencv-contrib-python-headless==5.1.0.95
 	@touch $@
