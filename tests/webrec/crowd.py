@@ -5,14 +5,17 @@ import contextlib
 import numpy as np
 from django.db import IntegrityError, connection, models, transaction
 from django.utils import timezone
+from django_filters import BooleanFilter
 
 from recognition.outlines import Outline
 from tests.webrec.world import routes, row_of, team_models
+from webrec.api import Filtering
 from webrec.catalogue.models import Artefact, Catalogue, Index, Part, Revision, SourceFile, Tag, Upload, View
 from webrec.evaluation.models import Case, Evaluation, Run
 from webrec.jobs.models import Job
-from webrec.review import queueing
+from webrec.review.api.reviews import ReviewViewSet
 from webrec.review.models import Annotation, Comment, Event, Verdict
+from webrec.scenes.api import SceneViewSet
 from webrec.scenes.models import Batch, Candidate, Detection, Recognition, Scene
 from webrec.teams.models import Membership, Role, Team, User
 from webrec.webhooks.models import Delivery, Webhook
@@ -93,7 +96,7 @@ def _add_scenes(count, parts, job, owner):
     copy(row_of(Batch), batches, name="'Batch ' || n")
     in_batch = f"{FIRST} + CASE WHEN n < {count // 10} THEN 0 ELSE n * {batches} / {count} END"
     facts = {"name": "'IMG_' || n || '.jpg'", "digest": "'' || n", "status": status, "lowest_score": score}
-    copy(scene, count, batch=in_batch, recognition=own, assignee=f"CASE n % 4 WHEN 0 THEN {owner.pk} END", **facts)
+    copy(scene, count, batch=in_batch, recognition=own, assignee=f"CASE n % 2 WHEN 0 THEN {owner.pk} END", **facts)
     copy(recognition, count, scene=own, job=own)
     part = f"{FIRST} + CASE n % {10 * each} WHEN 0 THEN 0 ELSE n % {parts} END"
     detection = changed(row_of(Detection), score=0.9, transform=np.eye(3).tolist(), **place)
@@ -127,39 +130,37 @@ def _add_evaluations(scenes, parts):
 
 
 def list_paths(owner):
-    """Every page and endpoint that takes no id, or that of something that holds many rows; and then with filters."""
-    holders = (Team, Catalogue, Upload, Webhook, Evaluation)
-    plain = [route for route in routes() if route.pattern.count("<") == bool(route.model)]
-    paths = [
-        route.path(row_of(route.model).pk if route.model else 1)
-        for route in plain
-        if route.model in (None, *holders) and route.pattern not in ("/api/schema/", "/healthz")
-    ]
-    catalogue = row_of(Catalogue).pk
-    for_scenes = [f"batch={FIRST}", f"part={FIRST}", "part_name=part+1", "max_score=0.9", "min_score=0.9", "q=img_1"]
-    for_scenes += [
-        "status=new",
-        f"person={owner.pk}",
-        f"assignee={owner.pk}",
-        "state=done",
-        "state=failed",
-        "page=last",
-    ]
-    for_queues = [f"batch={FIRST}", *(f"show={name}" for name in queueing.SHOWN)]
-    middle = Detection.objects.count() // 100 + 1
-    filters = {
-        f"/catalogues/{catalogue}/scenes/": [each.replace("last", "999999") for each in for_scenes],
-        "/api/v1/scenes/": [f"catalogue={catalogue}", *for_scenes],
-        f"/catalogues/{catalogue}/": ["q=part+1", "tag=shelf+1", "page=999999"],
-        "/api/v1/parts/": [f"catalogue={catalogue}", "q=part+1", "tag=shelf+1", "page=last"],
-        "/api/v1/recognitions/": [f"scene={FIRST}", "page=last"],
-        "/api/v1/detections/": [f"part={FIRST}", f"recognition={FIRST}", "kind=named", f"page={middle}", "page=last"],
-        f"/catalogues/{catalogue}/review/": [*for_queues, "page=999999"],
-        f"/catalogues/{catalogue}/review/crops/": [f"batch={FIRST}", "part_name=part+0", "part_name=part+1"],
-        f"/evaluations/{row_of(Evaluation).pk}/cases/": [f"part={FIRST}", "outcome=fault", "outcome=right"],
-        "/api/v1/reviews/": [f"catalogue={catalogue}", *for_queues, "page=last"],
-        "/api/v1/verdicts/": [f"scene={FIRST + 2}", f"author={owner.pk}", "page=last"],
-        "/api/v1/annotations/": [f"part={FIRST}", "disputed=true", "page=last"],
-        "/api/v1/jobs/": ["state=done", "task=recognize", "page=last"],
+    """Every page and endpoint that takes no id, or that of something that holds many rows. Then each endpoint with
+    each of its filters and at its last page, and the largest pages with theirs."""
+    holders, catalogue = (None, Team, Catalogue, Upload, Webhook, Evaluation), row_of(Catalogue).pk
+    values = dict.fromkeys(("person", "assignee", "created_by", "author", "actor"), owner.pk)
+    values |= {"catalogue": catalogue, "team": row_of(Team).pk, "index": row_of(Index).pk, "task": "recognize"}
+    values |= {"webhook": row_of(Webhook).pk, "upload": row_of(Upload).pk, "q": "1", "tag": "shelf+1"}
+    values |= {"part_name": "part+1", "min_score": 0.9, "max_score": 0.9, "state": "done", "kind": "named"}
+    values |= {"evaluation": row_of(Evaluation).pk, "run": row_of(Run).pk}
+    paths = []
+    for route in routes():
+        takes_only_an_id = route.pattern.count("<") == bool(route.model)
+        if takes_only_an_id and route.model in holders and route.pattern not in ("/api/schema/", "/healthz"):
+            paths.append(path := route.path(row_of(route.model).pk if route.model else 1))
+            if getattr(route.view, "actions", {}).get("get") == "list" and hasattr(route.view.cls, "queryset"):
+                paths += [f"{path}?{query}" for query in ["page=last", *_filter_queries(route.view.cls, values)]]
+    last = "page=999999"
+    on_pages = {
+        "": ["q=part+1", "tag=shelf+1", last],
+        "scenes/": [*_filter_queries(SceneViewSet, values), last],
+        "review/": [*_filter_queries(ReviewViewSet, values), last],
+        "review/crops/": ["part_name=part+0", "part_name=part+1", f"batch={FIRST}", last],
     }
-    return paths + [f"{path}?{query}" for path, queries in filters.items() for query in queries]
+    paths += [f"/catalogues/{catalogue}/{page}?{query}" for page, queries in on_pages.items() for query in queries]
+    cases = f"/evaluations/{row_of(Evaluation).pk}/cases/"
+    paths += [f"{cases}?{query}" for query in (f"part={FIRST}", "outcome=fault", "outcome=right")]
+    return [*paths, f"/api/v1/detections/?page={Detection.objects.count() // 100 + 1}"]
+
+
+def _filter_queries(view, values):
+    filters = Filtering().get_filterset_class(view, view.queryset)
+    for name, each in filters.base_filters.items() if filters else ():
+        choices = [choice for choice, _ in each.extra.get("choices", ())]
+        usual = "true" if isinstance(each, BooleanFilter) else values.get(name, FIRST)
+        yield from (f"{name}={value}" for value in ([usual] if usual in choices or not choices else choices))

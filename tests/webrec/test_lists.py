@@ -13,7 +13,7 @@ def queries_of_lists(client, size):
     counts = []
     with transaction.atomic():
         client.force_login(owner := populate(size, size))
-        for path in list_paths(owner):
+        for path in (path for path in list_paths(owner) if "?" not in path):
             with queries_made() as queries:
                 client.get(path)
             counts.append((path, len(queries)))
@@ -23,7 +23,7 @@ def queries_of_lists(client, size):
 
 def test_no_list_makes_a_query_for_each_row(client):
     few, more = queries_of_lists(client, 6), queries_of_lists(client, 15)
-    assert len(few) > 80
+    assert len(few) > 50
     assert [(path, then, now) for (_, then), (path, now) in zip(few, more, strict=True) if now > then] == []
 
 

@@ -60,7 +60,10 @@ class Annotation(TeamOwned):
 
     class Meta:
         ordering = ("id",)
-        indexes = (models.Index(fields=["scene"], condition=models.Q(disputed=True), name="disputes"),)
+        indexes = (
+            models.Index(fields=["scene"], condition=models.Q(disputed=True), name="disputes"),
+            models.Index(fields=["scene", "state"]),
+        )
 
 
 class Verdict(TeamOwned):

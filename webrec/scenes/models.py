@@ -95,7 +95,8 @@ class Scene(TeamOwned):
 
     class Meta:
         indexes = (
-            models.Index(fields=["catalogue", "status", "lowest_score"]),
+            # It holds all that the review queue filters and sorts by.
+            models.Index(fields=["catalogue", "status", "lowest_score", "id", "width", "assignee"]),
             models.Index(fields=["batch", "digest"]),
             models.Index(fields=["batch", "status"]),
         )
@@ -205,7 +206,11 @@ class Detection(TeamOwned):
 
     class Meta:
         ordering = ("id",)
-        indexes = (models.Index(fields=["part", "recognition"]), models.Index(fields=["catalogue", "kind"]))
+        indexes = (
+            models.Index(fields=["part", "recognition"]),
+            models.Index(fields=["catalogue", "kind"]),
+            models.Index(fields=["catalogue", "check_result"]),
+        )
 
     @property
     def px_per_mm(self) -> float | None:

@@ -1,7 +1,7 @@
 from typing import Any
 
 import django_filters
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -14,7 +14,7 @@ from webrec.catalogue import uploading
 from webrec.catalogue.models import Catalogue, Part, SourceFile, TableRow, Upload
 from webrec.catalogue.outcomes import LIVE_VIEWS, OUTCOMES
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
-from webrec.jobs.models import Job
+from webrec.jobs.models import Job, State
 from webrec.storing import file_response, read_json
 from webrec.teams.access import user_of
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
@@ -123,8 +123,12 @@ class UploadViewSet(TeamRowsViewSet):
 
 class SourceFileFilter(django_filters.FilterSet):
     upload = django_filters.NumberFilter()
-    state = django_filters.CharFilter("job__state")
+    state = django_filters.ChoiceFilter(method="in_state", choices=State.choices)
     outcome = django_filters.ChoiceFilter(method="with_outcome", choices=[(name, name) for name in OUTCOMES])
+
+    def in_state(self, files: QuerySet[SourceFile], name: str, state: str) -> QuerySet[SourceFile]:
+        """With a join, SQLite would start from all jobs in that state."""
+        return files.filter(Exists(Job.objects.filter(pk=OuterRef("job"), state=state)))
 
     def with_outcome(self, files: QuerySet[SourceFile], name: str, outcome: str) -> QuerySet[SourceFile]:
         return files.filter(OUTCOMES[outcome])
