@@ -20,3 +20,7 @@ def test_the_demo_is_added_once_and_shows_what_it_is_meant_to(team, work, browse
     assert "workbench.jpg" in browser.get("/").text
     totals = Check(catalogue.orders.get()).tally.totals
     assert totals == {"ordered": 15, "present": 9, "missing": 6, "surplus": 1, "unknown": 0}
+    on_sheet = {each.part.name: each for each in found["sheet.jpg"].detections.all()}
+    checks = {name: each.check_result for name, each in on_sheet.items() if each.kind == "named"}
+    assert checks == {"bracket": "pass", "plate": "fail", "spacer-small": "", "spacer-large": ""}
+    assert on_sheet["bracket"].millimetres["length"] == pytest.approx(on_sheet["bracket"].revision.size_mm[0], abs=0.2)

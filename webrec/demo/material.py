@@ -42,7 +42,7 @@ SCENES: dict[str, tuple[Setting, str]] = {
     "light-table.jpg": (_HEAP, "toy shim bracket lever cover gasket gusset hanger"),
     "slant.jpg": (replace(_TABLE, tilt=(30, 35)), "shim plate rocker bracket gasket"),
     "stranger.jpg": (replace(_APART, strangers=(1, 1)), "lever cover gusset rocker"),
-    "twins.jpg": (replace(_APART, px_per_mm=10), "spacer-small"),
+    "twins.jpg": (replace(_APART, size=(800, 550), px_per_mm=10), "spacer-small"),
 }
 MARKERS = "sheet.jpg"
 ORDER_PHOTOS = ("order-left.jpg", "order-right.jpg")
@@ -84,7 +84,7 @@ def order_file() -> bytes:
 def scene_files() -> dict[str, bytes]:
     photos = {name: _photo(_named(names), setting) for name, (setting, names) in SCENES.items()}
     photos = {"workbench.jpg": photos["workbench.jpg"], MARKERS: _on_the_marker_sheet()} | photos
-    table = _photo(_named(_DELIVERED), replace(_APART, size=(2100, 1100), px_per_mm=3.6))
+    table = _photo(_named(_DELIVERED), replace(_APART, grounds=("wood",), size=(2100, 1100), px_per_mm=3.6))
     photos |= dict(zip(ORDER_PHOTOS, (table[:, :1500], table[:, -1500:]), strict=True))
     return {name: as_jpeg(pixels, PREVIEW_SIDE).getvalue() for name, pixels in photos.items()}
 
