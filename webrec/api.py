@@ -1,5 +1,6 @@
 """What all endpoints share: paging, filters and the error format."""
 
+import json
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
@@ -8,6 +9,7 @@ from django_filters import rest_framework as filters
 from rest_framework import exceptions
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
+from rest_framework.parsers import JSONParser
 from rest_framework.response import Response
 
 from recognition.errors import InputError
@@ -19,6 +21,19 @@ class Pagination(PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 500
+
+
+class Parser(JSONParser):
+    """JSON can spell half of a character, which no database stores and no answer can repeat."""
+
+    def parse(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            json.dumps(data := super().parse(*arguments, **options), ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            raise exceptions.ParseError("The JSON holds half of a surrogate pair.") from error
+        except RecursionError as error:
+            raise exceptions.ParseError("The JSON is nested too deeply.") from error
+        return data
 
 
 class Negotiation(DefaultContentNegotiation):

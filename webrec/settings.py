@@ -182,6 +182,11 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["webrec.teams.limits.ApiRate"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "webrec.api.Negotiation",
+    "DEFAULT_PARSER_CLASSES": [
+        "webrec.api.Parser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_FILTER_BACKENDS": ["webrec.api.Filtering"],
     "DEFAULT_PAGINATION_CLASS": "webrec.api.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

@@ -1,6 +1,7 @@
 """How often anyone may ask, and how much they may send."""
 
 import math
+import re
 import time
 
 from django.conf import settings
@@ -60,7 +61,7 @@ class Limits(MiddlewareMixin):
         """Any id or text in a request can reach the database, and each database has values that it cannot take."""
         if isinstance(exception, OverflowError) and "SQLite INTEGER" in str(exception):
             return error_response(request, 400, "Bad request", "A number in the request is too large.")
-        if isinstance(exception, DataError) and "NUL" in str(exception):
+        if isinstance(exception, DataError) and re.search(r"NUL|\\u0000", str(exception)):
             return error_response(request, 400, "Bad request", "Text in the request holds a null character.")
         return None
 

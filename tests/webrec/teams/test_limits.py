@@ -3,6 +3,8 @@ from types import SimpleNamespace
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.webrec.world import row_of
+from webrec.catalogue.models import Part
 from webrec.teams import limits
 
 pytestmark = pytest.mark.django_db
@@ -44,3 +46,13 @@ def test_only_those_who_are_signed_in_may_send_large_files_to_pages(client):
 
 def test_an_unknown_endpoint_answers_in_the_error_format(api):
     assert list(api.get("/api/v1/nothing/").json()) == ["detail"]
+
+
+@pytest.mark.parametrize("body", ['{"role": "\\ud800"}', "[" * 100_000], ids=["surrogate", "deep"])
+def test_json_that_cannot_be_stored_is_refused(api, body):
+    assert api.post("/api/v1/invitations/", body, content_type="application/json").status_code == 400
+
+
+def test_a_null_character_in_a_free_field_is_no_server_error(api, catalogue):
+    path = f"/api/v1/parts/{row_of(Part).pk}/"
+    assert api.patch(path, {"details": {"a\0": "b"}}, format="json").status_code in (200, 400)  # SQLite stores it
