@@ -1,5 +1,4 @@
 import logging
-import shutil
 from collections.abc import Callable
 
 from django.conf import settings
@@ -9,6 +8,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from recognition.errors import InputError
 from webrec.errors import disk_full
+from webrec.faults import has_room_for_upload
 from webrec.responses import redirect_back
 
 logger = logging.getLogger(__name__)
@@ -16,7 +16,6 @@ logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
 
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-DISK_RESERVE = 200 * 2**20  # that uploads leave, so that accepted jobs can finish and people can still delete
 
 
 def content_security_policy(get_response: View) -> View:
@@ -44,7 +43,7 @@ class DiskReserve(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if request.content_type == "multipart/form-data":
             size = request.headers.get("Content-Length", "")
-            if shutil.disk_usage(settings.DATA_DIR).free < DISK_RESERVE + (int(size) if size.isdecimal() else 0):
+            if not has_room_for_upload(int(size) if size.isdecimal() else 0):
                 logger.error("An upload was refused: the disk that holds %s is nearly full.", settings.DATA_DIR)
                 return disk_full(request)
         return None

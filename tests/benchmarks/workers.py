@@ -38,7 +38,7 @@ def single_times(user, catalogue, photos):
     def milliseconds(photo):
         started = time.perf_counter()
         scene = user.api("scenes/", [("image", "single.jpg", photo)], catalogue=catalogue, wait=60)
-        assert scene["recognition"]["state"] == "done", scene
+        assert scene["recognition"]["job"]["state"] == "done", scene
         return (time.perf_counter() - started) * 1000
 
     times = [milliseconds(photo) for photo in photos]

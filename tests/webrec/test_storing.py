@@ -3,16 +3,20 @@ import io
 import shutil
 import subprocess
 import sys
+import threading
 import zipfile
 
 import pytest
+import requests
+import waitress
 from django import db
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.handlers.wsgi import WSGIHandler
 
 from tests import samples
 from tests.end_to_end import backends
-from webrec import middleware, scratch, storing
+from webrec import faults, scratch, spooling, storing
 from webrec.catalogue.models import Artefact
 from webrec.jobs.models import Job, State
 from webrec.scenes.models import Scene
@@ -94,7 +98,7 @@ def test_a_full_disk_leaves_no_part_of_an_index_and_a_retry_trains_it(upload, tr
 def test_an_upload_to_a_full_disk_is_refused_whole(trained, api, media_root, monkeypatch, tmp_path, noticed):
     before = (Job.objects.count(), files_in(media_root))
     if noticed == "beforehand":
-        monkeypatch.setattr(middleware, "DISK_RESERVE", 2 * shutil.disk_usage(tmp_path).total)
+        monkeypatch.setattr(faults, "DISK_RESERVE", 2 * shutil.disk_usage(tmp_path).total)
     else:
         fill_the_disk(monkeypatch)
     api.raise_request_exception = False
@@ -102,6 +106,19 @@ def test_an_upload_to_a_full_disk_is_refused_whole(trained, api, media_root, mon
     answer = api.post("/api/v1/scenes/", {"catalogue": trained.catalogue_id, "image": image})
     assert answer.status_code == 507 and "disk is full" in answer.json()["detail"]
     assert (Job.objects.count(), files_in(media_root), Scene.objects.count()) == (*before, 0)
+
+
+def test_an_upload_that_cannot_even_be_spooled_is_answered(monkeypatch, tmp_path):
+    monkeypatch.setattr(faults, "DISK_RESERVE", 2 * shutil.disk_usage(tmp_path).total)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "nowhere"))
+    spooling.drop_uploads_without_room()
+    server = waitress.create_server(WSGIHandler(), host="127.0.0.1", port=0, threads=1)
+    threading.Thread(target=server.run, daemon=True).start()
+    try:
+        answer = requests.post(f"http://127.0.0.1:{server.effective_port}/api/v1/scenes/", files={"a": bytes(10**7)})
+    finally:
+        server.trigger.pull_trigger(server.close)
+    assert answer.status_code == 507
 
 
 def test_no_served_or_exported_image_says_where_it_was_taken(upload, train, add_scene, work, api, browser, catalogue):

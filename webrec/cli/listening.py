@@ -20,9 +20,12 @@ def listen(host: str, port: int) -> int:
     from django.core.wsgi import get_wsgi_application
     from django.urls import get_resolver
 
+    from webrec.spooling import drop_uploads_without_room
+
     proxy: dict[str, Any] = {}
     if settings.TRUSTED_PROXY:
         proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    drop_uploads_without_room()
     application = get_wsgi_application()
     get_resolver().reverse_dict  # noqa: B018  (imports every view now, and not during the first request)
     gc.freeze()
