@@ -87,6 +87,8 @@ def level(sightings: Sequence[Sighting], one_size: bool = False) -> tuple[np.nda
         amounts = np.zeros(8)
         amounts[shared] = np.linalg.solve(system, wanted)
         flat_from_scene = motion_matrix(amounts / max(1, 4 * np.abs(amounts).max())) @ flat_from_scene
+        if np.abs(amounts).max() < (1e-5 if one_size else 1e-3):
+            break
     # Size goes with depth to the power 1.5. The doubt is two standard deviations.
     growth = (2 * 1.5 / reach) ** 2 * np.linalg.inv(system)[-2:, -2:]
     return (similarity(1 / sizes.mean()) if one_size else np.eye(3)) @ flat_from_scene, growth

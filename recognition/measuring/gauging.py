@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recognition.measuring.adjusting import Sighting, fit_motion, motion_matrix, motions
+from recognition.measuring.adjusting import fit_motion, motion_matrix, motions
 from recognition.measuring.lenses import Lens
 from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, probe
 from recognition.outlines import Outline
@@ -146,14 +146,6 @@ class Gauge:
         trust = np.minimum(slopes / (np.sort(slopes)[-len(slopes) // 4] + 1e-9), 1) ** 4 + 0.01
         amounts, self.swell, self.spread = fit_motion(track.effects(freedom), found.offsets, trust)
         self.ideal_from_unit = self.ideal_from_unit @ motion_matrix(amounts)
-
-    def sighting(self) -> Sighting:
-        track = self.track(FIT_POINTS)
-        offsets = self.edges(track, 3 * self.step).offsets - self.swell
-        rows = np.abs(offsets) < 3 * self.spread
-        seen = self.lens.ideal(track.points[rows] + offsets[rows, None] * track.normals[rows])
-        mirrored = bool(np.linalg.det(jacobian(self.ideal_from_unit, np.zeros(2))) < 0)
-        return Sighting(track.model[rows, :2], track.model[rows, 2:], seen, mirrored)
 
     def _learn(self, track: Track, found: Crossings) -> None:
         distances = np.abs(found.offsets)

@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from recognition.measuring.adjusting import Sighting
 from recognition.measuring.scales import Scale
 from recognition.measuring.settings import Spec
+from recognition.tracing.edges import NX, NY, X, Y
 from recognition.transforms import project
 from recognition.verification import relatives
 from recognition.verification.contests import DECISIVE, advantage
 from recognition.verification.matches import ACCEPTED, Match
+from recognition.verification.pairing import DISTANCE
+from recognition.verification.states import SUPPORTED
 from recognition.verification.verifier import Verifier
 
 # How far a size may be off, as a share: for a thickness that nobody stated, or a part that lies on another.
 SIZE_SLACK = 0.025
 EDGE_SLACK = 0.5  # pixels, for kerf and exposure
 MOST_SHORTENING = 0.9  # a part that looks flatter than this on the table is tilted, and only its length counts
+SIGHTED_POINTS = 200
 MOST_SIZES_TRIED = 4
 _CROSS = 0.5 * np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 
@@ -40,6 +45,14 @@ class Size:
     def error(self, radii: np.ndarray | float) -> np.ndarray:
         """By what share it is larger than drawings of these radii. 0 for a drawing that has no size."""
         return np.where(radii, np.clip(radii, self.least, self.most) / np.maximum(radii, 1e-9) - 1, 0)
+
+
+def sighting_of(match: Match) -> Sighting:
+    rows = np.flatnonzero(match.states == SUPPORTED)
+    rows = rows[:: len(rows) // SIGHTED_POINTS + 1]
+    samples, pairs = match.samples[rows].astype(float), match.pairs[rows].astype(float)
+    seen = pairs[:, X : Y + 1] + pairs[:, NX : NY + 1] * (pairs[:, [DISTANCE]] - match.fit[1])
+    return Sighting(samples[:, :2], samples[:, 2:4], seen, bool(np.linalg.det(match.pose / match.pose[2, 2]) < 0))
 
 
 def tied_readings(match: Match) -> list[Match]:

@@ -11,7 +11,6 @@ from recognition.errors import InputError
 from recognition.measuring import sizing
 from recognition.measuring.adjusting import level
 from recognition.measuring.backdrops import Neighbours
-from recognition.measuring.gauging import Gauge
 from recognition.measuring.lenses import FILM_DIAGONAL, Lens
 from recognition.measuring.markers import scale_from_markers
 from recognition.measuring.printing import Print
@@ -23,11 +22,11 @@ from recognition.measuring.sizing import Size
 from recognition.measuring.workpieces import FIRST_REACH, Workpiece
 from recognition.outlines import Outline
 from recognition.results import Candidate, Rejection, Result, Unknown
-from recognition.transforms import Freedom, project, similarity
+from recognition.transforms import project, similarity
 from recognition.verification.matches import Match
 from recognition.verification.verifier import Verifier
 
-MOST_LEVELLERS = 6  # parts that are fitted again to find the table's tilt
+MOST_LEVELLERS = 6  # parts that are used to find the table's tilt
 NEIGHBOURHOOD = 0.2  # of a part's diameter
 CLICK_ERROR = 1.5  # pixels, for both points together
 AGREEING_WITNESSES = 2 / 3
@@ -134,12 +133,8 @@ class Survey:
 
     def _levelled(self, found: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:
         """The table's plane but for its scale, from the shapes of the largest parts, and the growth of its doubt."""
-        pixels, sightings = with_channels(self.pixels), []
-        for match in sorted(found, key=lambda match: -match.radius * match.visible**2)[:MOST_LEVELLERS]:
-            gauge = Gauge(pixels, self.catalogue.shapes.outline(match.view), match.pose, Lens())
-            gauge.settle(Freedom.HOMOGRAPHY, FIRST_REACH)
-            if np.isfinite(gauge.spread):
-                sightings.append(gauge.sighting())
+        largest = sorted(found, key=lambda match: -match.radius * match.visible**2)[:MOST_LEVELLERS]
+        sightings = [sizing.sighting_of(match) for match in largest]
         return level(sightings) if sightings else (np.eye(3), np.zeros((2, 2)))
 
     def _scale_from_ruler(self, ruler: Ruler, found: Sequence[Match]) -> Scale:

@@ -74,6 +74,8 @@ class Workpiece:
         linear, sides = jacobian(mm_from_unit, _ORIGIN), box_sides(self.outline)
         swell = gauge.swell / gauge.radius * np.sqrt(abs(np.linalg.det(linear)))
         lengths = np.linalg.norm(sides @ linear.T, axis=1) + 2 * swell
+        if self.detection.symmetry == 0:  # a round part has no sides, but a largest and a smallest diameter
+            lengths = np.linalg.svd(linear, compute_uv=False) * np.linalg.norm(sides, axis=1) + 2 * swell
         (a, b), (c, d) = linear * [-1 if self.detection.mirrored else 1, self.upright]
         x, y = project(mm_from_unit, self.centre).tolist()
         return Millimetres((x, y), float(np.degrees(np.arctan2(c - b, a + d)) % 360), *lengths.tolist())

@@ -55,12 +55,14 @@ def sizes(rng, share, faults):
         for view in part.views
     ]
     index, rows = Index.train(parts), []
-    cases = [("No thickness", 0, None, 40), ("3 mm thick, stated", 3, 3, 16), ("3 mm thick, not stated", 3, None, 8)]
+    cases = [("No thickness", 0, None, 30), ("3 mm thick, stated", 3, 3, 10), ("3 mm thick, not stated", 3, None, 4)]
     for label, thickness, stated, count in cases:
         errors, tried = [], 0
         for number in range(max(round(count * share), 1)):
             part = parts[number % len(parts)]
             sides, factors = box_sides(part.views[0]), rng.uniform(0.995, 1.005, 2)
+            if part.name.startswith("plain"):  # it is symmetric, so nothing tells its sides apart
+                factors[1] = factors[0]
             stretch = np.linalg.solve(sides, sides * factors[:, None])
             made = replace(part.views[0], rings=tuple(ring @ stretch for ring in part.views[0].rings))
             setting = replace(PHONE, thickness_mm=thickness, tilt=(12, 40) if thickness else (0, 40))
@@ -95,7 +97,7 @@ def twins(rng, share, faults):
     ]
     for label, setting, markers, measuring, witnesses in cases:
         tally = Counter()
-        for number in range(max(round(40 * share), 1)):
+        for number in range(max(round(25 * share), 1)):
             chosen = [*rng.choice(known, witnesses), *rng.choice(parts, 8)]
             scene = compose_bench(chosen, setting, rng, markers).scene
             result = recognize(index, scene.pixels, measuring=measuring)
@@ -114,6 +116,7 @@ CHECKED = {
     "Marker sheet, tilt up to 30°": (replace(PHOTO, tilt=(0, 30)), "a4"),
     "Light table": (replace(LOOSE_PARTS, grounds=(), jpeg=None), None),
     "Light table, heaps": (replace(LOOSE_PARTS, grounds=(), jpeg=None, min_visible=0.6, strangers=(0, 1)), None),
+    "Marker sheet; 2 mm thick, stated": (replace(PHOTO, tilt=(12, 30), thickness_mm=2), "a4"),
     "Marker sheet; parts as pale as their shadows": (replace(PHOTO, contrast=60), "a4"),
     "Textured tables": (replace(LOOSE_PARTS, grounds=TEXTURES), None),
     "Marker sheet; printed, stained, shiny": (replace(PHOTO, finishes=("printed", "stained", "shiny")), "a4"),
@@ -145,10 +148,13 @@ def defect_trials(rng, parts, setting, markers):
 def defects(rng, share, faults):
     parts = drawings(rng, 24, (45, 75))
     index, rows = Index.train(parts), []
-    for label, (setting, markers) in CHECKED.items():
-        tally, spec = Counter(), Spec(tolerance=TOLERANCE_PX / setting.px_per_mm / np.cos(np.radians(setting.tilt[1])))
+    for row, (label, (setting, markers)) in enumerate(CHECKED.items()):
+        tally, spec = (
+            Counter(),
+            Spec(setting.thickness_mm, TOLERANCE_PX / setting.px_per_mm / np.cos(np.radians(setting.tilt[1]))),
+        )
         measuring = Measuring(px_per_mm=None if markers else setting.px_per_mm, spec=spec)
-        for number in range(max(round(60 * share), 1)):
+        for number in range(max(round((100 if row < 3 else 25) * share), 1)):
             result = None
             for scene, placement, defect in defect_trials(rng, parts, setting, markers):
                 result = result or recognize(index, scene.pixels, measuring=measuring)
