@@ -15,7 +15,6 @@ from recognition.verification.shapes import sample_rings
 FIT_POINTS, MOST_POINTS = 360, 6000
 SWATCHES, NEAREST_SWATCHES = 32, 5
 RAGGED, SHADED_BRIGHTNESS = 0.25, 0.2
-THINNEST_WALL = 4.0  # steps. The two edges of a thinner one blur into one
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +49,14 @@ class Track:
         return np.split(np.arange(len(self.points)), self.firsts[1:-1])
 
 
+def _walls(points: np.ndarray, normals: np.ndarray, feet: np.ndarray) -> np.ndarray:
+    """How far out along each normal of a ring the foot lies. It is the foot of a point further along the ring."""
+    steps, sinking = np.roll(points, -1, axis=0) - points, feet - points
+    ahead = np.rint((sinking * steps).sum(1) / ((steps**2).sum(1) + 1e-12)).astype(int)
+    beside = feet[(np.arange(len(points)) - ahead) % max(len(points), 1)]
+    return np.clip(((beside - points) * normals).sum(1), 0, np.linalg.norm(sinking, axis=1))
+
+
 @dataclass(eq=False)
 class Gauge:
     pixels: np.ndarray  # (height, width, channels)
@@ -62,7 +69,7 @@ class Gauge:
     contrast: float = 0.0
     swell: float = 0.0  # pixels by which all edges lie outside the drawing
     spread: float = np.inf  # of the edges about that
-    wall_share: float = 0.0  # of the wall that cannot be told from the face
+    wall_share: float = 0.0  # 0 if a wall's top is measured, and 1 if its foot is
     brightness: float = 1.0  # its weight beside hue
     face: Face | None = None
 
@@ -101,13 +108,16 @@ class Gauge:
         walls = np.zeros(len(points))
         if self.foot_from_top is not None:
             feet = self.lens.real(project(self.foot_from_top @ self.ideal_from_unit, unit))
-            walls = np.maximum(((feet - points) * normals).sum(1), 0)
+            for rows in np.split(np.arange(len(points)), firsts[1:-1]):
+                walls[rows] = _walls(points[rows], normals[rows], feet[rows])
         return Track(model, firsts, points, normals, np.abs(stretch) + 1e-9, walls)
 
     def edges(self, track: Track, reach: float, rows: np.ndarray | slice = slice(None)) -> Crossings:
         """Where the face's colour ends, measured from where it should."""
         points = (track.points + self.wall_share * track.walls[:, None] * track.normals)[rows]
         faces = self.face.at(points) if self.face else None
+        if faces is not None and self.wall_share:
+            faces[track.walls[rows] > 1] = np.nan  # a wall has a colour of its own
         return probe(
             self.pixels, points, track.normals[rows], reach, self.step, self.least_contrast, faces, self.brightness
         )
@@ -121,7 +131,8 @@ class Gauge:
             return
         self._learn(track, found)
         if track.walls.any():
-            self.wall_share = self._wall_share(track, reach)
+            self._choose_wall_edge(freedom, reach)
+            reach -= track.walls.max()
         self.fit(freedom, reach)
         if self.spread > RAGGED and len(self.outline.rings) > 1:
             # A large hole that is out of place pulls as hard as the rim does.
@@ -161,13 +172,13 @@ class Gauge:
         colours = colours_at(self.pixels, places)[: len(rows) // size * size].reshape(len(rows) // size, size, -1)
         self.face = Face(places[size // 2 :: size][: len(colours)], np.median(colours, axis=1))
 
-    def _wall_share(self, track: Track, reach: float) -> float:
-        """A wall that can be told from the face has a second edge at its foot."""
-        rows = np.flatnonzero(track.walls > THINNEST_WALL * self.step)
-        offsets = self.edges(track, reach, rows).offsets
-        rows, offsets = rows[np.isfinite(offsets)], offsets[np.isfinite(offsets)]
-        if len(rows) < 0.05 * len(track.walls):
-            return 0.5
-        feet = track.points[rows] + (offsets + track.walls[rows])[:, None] * track.normals[rows]
-        second = probe(self.pixels, feet, track.normals[rows], 2 * self.step, self.step, self.least_contrast)
-        return 0.0 if np.isfinite(second.offsets).mean() > 0.5 else 1.0
+    def _choose_wall_edge(self, freedom: int, reach: float) -> None:
+        """Where a wall shows, go by its top or by its foot, whichever lies closer to the drawing."""
+
+        def closeness(gauge: Gauge) -> float:
+            gauge.fit(freedom, reach)
+            gauge.fit(freedom, reach / 2)
+            return float(np.nansum(1 / (1 + (gauge.edges(gauge.track(FIT_POINTS), reach / 2).offsets / 0.5) ** 2)))
+
+        best = max((replace(self, wall_share=share) for share in (0.0, 1.0)), key=closeness)
+        self.wall_share, self.ideal_from_unit = best.wall_share, best.ideal_from_unit

@@ -158,7 +158,9 @@ class Holes:
             area = thinning * ((colours - face) @ tint).sum() / (np.linalg.norm(tint) * self.gauge.contrast + 1e-9)
         diameter, expected = 2 * np.sqrt(max(area, 0) / np.pi), 1 - np.exp(-max(area, 0) / (2 * np.pi * blur**2))
         if diameter < min(self.limit, 2 * backdrop.side) or peak < 0.25 * expected * self.gauge.contrast:
-            return None
+            # In a thick part a small hole shows only its wall, as a faint spot.
+            wall_only = self.track.walls.max() > self.limit and len(core) > self.limit**2 + 2
+            return Patch(core.mean(0), float(diameter), self.limit, False, True) if wall_only else None
         ground = float(np.median(backdrop.groundness(deepest[:: len(deepest) // 50 + 1], face)))
         soft = thinning * np.count_nonzero((changes > 0.3 * peak) & (changes < 0.7 * peak)) / len(contour)
         solid = len(core) * thinning > 0.75 * cv2.contourArea(cv2.convexHull(core.astype(np.int32)))
@@ -172,7 +174,11 @@ class Holes:
         gauge, points, normals = self.gauge, self.backdrop.rim[rows], self.track.normals[rows]
         centre, diameter = self._disc(rows)
         shifts = [patch.centre - centre for patch in patches if 0.5 < patch.diameter / diameter < 2]
-        faces, reach = self.backdrop.faces[rows], max(2 * self.backdrop.side, 0.25 * diameter)
+        walls = self.track.walls[rows]
+        faces, reach = (
+            np.where(gauge.wall_share * walls[:, None] > 1, np.nan, self.backdrop.faces[rows]),
+            max(2 * self.backdrop.side, 0.25 * diameter),
+        )
         for shift in [*sorted(shifts, key=np.linalg.norm)[:3], np.zeros(2)]:
             if np.linalg.norm(shift) > FURTHEST * gauge.radius or self.backdrop.is_covered(points + shift).any():
                 continue
@@ -185,7 +191,7 @@ class Holes:
             if (np.abs(offsets - normals @ step - swell) < self.limit).mean() < 0.85:
                 continue
             distance, place, radius = float(np.linalg.norm(shift)), centre + shift, np.ptp(points, axis=0).max() / 2
-            if max(distance, abs(swell)) <= self.limit + (0.3 if self.backdrop.even else 1):
+            if max(distance, abs(swell)) <= self.limit + (0.3 if self.backdrop.even else 1) + walls.max() / 2:
                 return None
             if self.marks_near(points + shift, min(distance, radius) + abs(swell))[1]:
                 return None

@@ -49,7 +49,7 @@ class Inspector:
 
     def finding(self, kind: Kind, size_mm: float, place: np.ndarray, radius: float) -> Finding:
         x, y = project(self.model_from_unit, self.gauge.unplace(place)).tolist()
-        return Finding(kind, size_mm, (float(place[0]), float(place[1])), float(radius), (x, y))
+        return Finding(kind, float(size_mm), (float(place[0]), float(place[1])), float(radius), (x, y))
 
     def inspect(self, oversize: float, findings: list[Finding], reasons: list[str], to_scale: bool) -> Inspection:
         """`oversize` is the share by which the gauge has grown the drawing. It counts here unless it is a finding."""

@@ -49,7 +49,7 @@ def probe(
     faces: np.ndarray | None = None,
     brightness: float = 1.0,
 ) -> Crossings:
-    """The best edge within reach of each point. With `faces` (n, channels), only one at which that colour ends.
+    """The best edge within reach of each point. A row of `faces` that is not NaN is the colour that must end there.
 
     `brightness` is the weight of a change of brightness in placing the edge, beside 1 for a change of hue.
     """

@@ -53,7 +53,9 @@ class Rim:
             points = backdrop.rim[rows] + distances[:, None] * self.track.normals[rows]
             return backdrop.groundness(colours_at(self.gauge.pixels, points), backdrop.faces[rows])
 
-        clear = ~backdrop.narrow[rows] & (groundness(np.nan_to_num(offsets) + self.side) > 0.6)
+        clear = ~backdrop.narrow[rows] & (
+            groundness(np.nan_to_num(offsets) + self.side + (1 - self.gauge.wall_share) * walls) > 0.6
+        )
         # A wall's edge may be its top or its foot.
         missing = offsets < -self.limits[rows] - self.gauge.wall_share * walls
         missing |= np.isnan(offsets) & (groundness(np.full(len(rows), -self.side)) > 0.8)
@@ -96,11 +98,12 @@ class Rim:
     def _is_face(self, rows: np.ndarray) -> bool:
         """Whether what lies beyond the drawing has the very colour of the face."""
         backdrop, offsets, normals = self.backdrop, self.edges.offsets[rows, None], self.track.normals[rows]
+        share, walls = self.gauge.wall_share, self.track.walls[rows, None]
         inner, outer = (
             np.linalg.norm(
                 colours_at(self.gauge.pixels, backdrop.rim[rows] + at * normals) - backdrop.faces[rows], axis=1
             )
-            for at in (np.maximum(offsets - self.side, 0), offsets + self.side)
+            for at in (np.maximum(offsets - self.side, 0) - share * walls, offsets + self.side + (1 - share) * walls)
         )
         return bool(np.quantile(inner / (outer + 1), 0.25) < VERY_FACE)
 
@@ -114,7 +117,7 @@ class Rim:
 
     def _has_edge_in_place(self, rows: np.ndarray, sign: int) -> bool:
         """If the scene also has an edge where the drawing does, the other edge is only on or under the part."""
-        rows = rows[~(np.abs(self.edges.offsets[rows]) < self.side + self.limits[rows])]
+        rows = rows[~(np.abs(self.edges.offsets[rows]) < self.side + self.limits[rows] + self.track.walls[rows])]
         points, normals = self.backdrop.rim[rows], self.track.normals[rows]
         near = probe(self.gauge.pixels, points, normals, self.side, self.gauge.step, 12 + 0.03 * self.gauge.contrast)
         in_place = (np.abs(near.offsets) < self.side / 2) & (near.slopes > FAINTEST[sign] * self.crisp + 1.5)
