@@ -99,4 +99,5 @@ def _label(picture: np.ndarray, text: str, centre: np.ndarray, colour: tuple[int
     x = int(max(min(centre[0] - width / 2, picture.shape[1] - width - margin), margin))
     y = int(max(min(centre[1] - height / 2, picture.shape[0] - height - margin), margin))
     cv2.rectangle(picture, (x - margin, y - margin), (x + width + margin, y + height + margin), (20, 20, 20), -1)
-    cv2.putText(picture, text, (x - left, y - top), colour, font, size)
+    paler = tuple((channel + 255) // 2 for channel in colour)  # blue on black cannot be read
+    cv2.putText(picture, text, (x - left, y - top), paler, font, size)

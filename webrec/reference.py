@@ -51,7 +51,7 @@ def _operation(method: str, path: str, operation: Schema, records: Schema) -> di
         "path": path.removeprefix("/api/v1/"),
         "description": operation.get("description", ""),
         "query": [_field(each["name"], each["schema"] | each, each.get("required"), records) for each in queries],
-        "body": _fields(records.get(_name(body), body), records),
+        "body": sorted(_fields(records.get(_name(body), body), records), key=lambda field: not field["required"]),
         "status": status,
         "answer": _kind(_content(answer), records) if _content(answer) else None,
     }

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import samples
-from tests.end_to_end.driving import choose_files
+from tests.end_to_end.driving import assert_accessible, choose_files
 
 PASTE = """bytes => {
     const clipboardData = new DataTransfer();
@@ -32,6 +32,10 @@ def test_scenes_come_from_a_folder_a_zip_the_clipboard_and_a_phone(page, chromiu
     page.evaluate(PASTE, list(photo))
     expect(page.get_by_role("heading", name="Pasted")).to_be_visible()
     expect(page.get_by_role("link", name="Monday")).to_be_visible()
+
+    for path in ("catalogues/1/scenes/", "catalogues/1/batches/", "camera/", "teams/1/webhooks/", "account/"):
+        page.goto(f"/{path}")
+        assert_accessible(page)
 
     signed_in = page.context.storage_state()
     phone = chromium.new_page(

@@ -141,6 +141,8 @@ def rows(scene, api, work, owner):
     work()
     api.post(f"/api/v1/reviews/{scene.pk}/reopen/")
     deleting.delete(scene.catalogue.batches.create(name=SECRET), owner)
+    for state in (State.QUEUED, State.FAILED):
+        Job.objects.create(team=scene.catalogue.team, task="recognize", queue=Queue.BATCH, state=state)
     found = {model: row_of(model) for model in [*team_models(), Token]}
     for model in found:
         texts = {field.name for field in model._meta.fields} & {"name", "title"}

@@ -32,6 +32,8 @@ LOWEST_ROLES = {
     r"\w+ /(verdicts|comments|reviews|events|evaluations|catalogues/<pk>/(review|evaluations))/": Role.REVIEWER,
     r"": Role.EDITOR,
 }
+# These act in whichever teams the user has the role for, and so do nothing instead of refusing.
+FOR_ALL_TEAMS = ("/", "/jobs/cancel/", "/jobs/retry/")
 
 
 def lowest_role(method, route):
@@ -50,7 +52,11 @@ class Visitor:
     def ask(self, method, route, query=None):
         path = route.path(self.rows[route.model].pk if route.model else 1)
         plurals = {f"{name}s": pk for name, pk in self.ids.items()}
-        form = urlencode(self.ids | plurals | {"name": "mine", "role": "owner", "url": "https://hooks.example/"})
+        form = urlencode(
+            self.ids
+            | plurals
+            | {"name": "mine", "role": "owner", "decision": "accept", "url": "https://hooks.example/"}
+        )
         with transaction.atomic(), queries_made() as queries:
             answer = self.client.generic(method, path, form, "application/x-www-form-urlencoded", query_params=query)
             transaction.set_rollback(True)
@@ -113,7 +119,8 @@ def test_a_role_too_low_gets_nothing(rows, role):
             answer = read if method == "GET" else junior.ask(method, route)
             # A page that only shows things treats every method as GET. A list leaves out what is not for this role.
             only_read = method != "GET" and answer.status_code == read.status_code
-            refused = answer.status_code in (403, 405) or only_read or not (route.model or answer.reveals)
+            narrowed = (method == "GET" or route.pattern in FOR_ALL_TEAMS) and not (route.model or answer.reveals)
+            refused = answer.status_code in (403, 405) or only_read or narrowed
             if answer.changed or not refused:
                 faults.append((method, route.pattern, answer.status_code, answer.changed))
     assert faults == []

@@ -18,7 +18,7 @@ SECRET = "Classified"  # in the names of the team's rows
 # What the word before an id means, where it is neither a collection of the API nor a model's plural.
 OTHER_NOUNS = {}
 # The values of a URL's other parameters.
-PARAMETERS = {"suffix": "csv", "method": "css", "kind": "scene", "paper": "a4"}
+PARAMETERS = {"name": "fragments", "suffix": "csv", "method": "css", "kind": "scene", "paper": "a4"}
 _FILLINGS = {
     (models.CharField, models.TextField): SECRET,
     (models.DateTimeField,): timezone.now() + timedelta(days=1),

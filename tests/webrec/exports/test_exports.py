@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 import shapely
 from django.db.models import F
-from PIL import Image
+from PIL import Image, ImageDraw
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -170,3 +170,14 @@ def test_a_mistyped_filter_exports_nothing_rather_than_everything(api, scene):
     for filters, cause in [({"bach": 1}, "no filter named"), ({"status": "done"}, "status"), ({"q": "x"}, "No scene")]:
         form = {"catalogue": scene.catalogue_id, "format": "csv", "filters": filters}
         assert cause in api.post("/api/v1/exports/", form, "json").json()["detail"]
+
+
+def test_the_engines_own_millimetres_reach_the_table(export, catalogue, upload, add_scene, work):
+    upload({"bracket.dxf": samples.dxf(samples.BRACKET)})
+    photo = Image.new("L", (700, 600), 235)
+    ImageDraw.Draw(photo).polygon([(100 + 5 * x, 450 - 5 * y) for x, y in samples.BRACKET], 30)
+    type(catalogue).objects.update(tolerance=1)
+    add_scene(saved(np.asarray(photo), "PNG"), px_per_mm=5)
+    work()
+    [row] = csv_rows(export("csv"))
+    assert (float(row["length_mm"]), row["check"]) == (pytest.approx(80, abs=0.5), "pass")

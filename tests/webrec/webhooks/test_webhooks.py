@@ -86,12 +86,14 @@ def test_a_message_is_signed_and_goes_to_the_address_that_was_checked(hook, netw
     assert network.connections == [(PUBLIC, 80)]
 
 
-def test_trainings_recognitions_and_failures_are_each_told_once(hook, scene, add_scene, work, network):
+def test_trainings_recognitions_sign_offs_and_failures_are_each_told_once(api, hook, scene, add_scene, work, network):
+    api.post(f"/api/v1/reviews/{scene.pk}/sign-off/", {"recognition": scene.recognition_id})
     broken = add_scene(b"no image")
     work()
     announcing.announce_failures()
     announcing.announce_failures()
-    trained, recognised, failed = messages(hook, network)
+    trained, recognised, signed, failed = messages(hook, network)
+    assert (signed["type"], signed["data"]["scene"], signed["data"]["by"]) == ("scene.signed_off", scene.pk, "owner")
     assert (trained["type"], trained["data"]["index"]) == ("training.finished", scene.recognition.index_id)
     assert (recognised["type"], recognised["data"]["found"]) == ("recognition.finished", 3)
     assert (failed["type"], failed["data"]["job"]) == ("recognition.failed", broken.recognition.job_id)

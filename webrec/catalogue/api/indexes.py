@@ -68,11 +68,11 @@ class IndexViewSet(TeamRowsViewSet):
         training.request_artefacts(index, artefact_names(given["method"]), user_of(request))
         return self._once_trained(index, given["method"], given["wait"], status=200)
 
-    @extend_schema(parameters=[OpenApiParameter("method", location="path", enum=list(PROPOSERS))], responses=dict)
-    @action(detail=True, url_path=r"methods/(?P<method>[\w-]+)")
-    def learned(self, request: Request, pk: str, method: str) -> Response:
+    @extend_schema(parameters=[OpenApiParameter("name", location="path", enum=list(PROPOSERS))], responses=dict)
+    @action(detail=True, url_path=r"methods/(?P<name>[\w-]+)")
+    def learned(self, request: Request, pk: str, name: str) -> Response:
         """What a method reports of its training, as its tab shows it. The fields are the method's own."""
-        artefact = get_object_or_404(self.get_object().artefacts.exclude(file=""), name=method)
+        artefact = get_object_or_404(self.get_object().artefacts.exclude(file=""), name=name)
         return Response(training.open_artefact(artefact).facts)
 
     @extend_schema(request=None)
