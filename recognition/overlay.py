@@ -38,7 +38,9 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     for unknown in result.unknown:
         _label(picture, "unknown", unknown.outline.rings[0].mean(0), _UNKNOWN_COLOUR, unit)
     for detection in result.detections:
-        _label(picture, _caption(detection), np.array(detection.centre), _colour_of(detection.part), unit)
+        x, y = detection.centre
+        y = detection.outline.rings[0][:, 1].max() + 16 * unit if detection.inspection else y  # clear of the map
+        _label(picture, _caption(detection), np.array([x, y]), _colour_of(detection.part), unit)
     return picture
 
 

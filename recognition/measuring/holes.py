@@ -133,7 +133,7 @@ class Holes:
         for contour in contours[:MOST_PATCHES]:
             rim = contour[:: len(contour) // 60 + 1, 0] + self.backdrop.origin
             nearest = np.abs(rim[:, None] - self.astray[:: len(self.astray) // 400 + 1]).max(2).min(initial=np.inf)
-            if nearest > self.margin + 2 and (patch := self._patch(contour)):
+            if nearest > self.margin + 4 and (patch := self._patch(contour)):
                 patches.append(patch)
         return patches, len(contours) > MOST_PATCHES
 
