@@ -27,7 +27,8 @@ TOLERANCE_PX = 1.5
 def rescued(verifier: Verifier, found: Sequence[Match], scale: Scale, spec: Spec, pixels: np.ndarray) -> list[Match]:
     catalogue, tried, kept = verifier.examiner.catalogue, list(found), []
     spec = Spec(spec.thickness, float(np.clip(TOLERANCE_PX / scale.px_per_mm, *TOLERANCES)))
-    hopeful = (match for match in verifier.matches if match.visible > LEAST_VISIBLE and len(match.firsts) > 2)
+    weak = (match for match in verifier.matches if match.score < ACCEPTED)
+    hopeful = (match for match in weak if match.visible > LEAST_VISIBLE and len(match.firsts) > 2)
     for match in sorted(hopeful, key=lambda match: -match.visible * match.radius):
         if len(tried) == len(found) + MOST_PLACES:
             break
