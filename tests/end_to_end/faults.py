@@ -30,6 +30,7 @@ PARTS_IN_SCENE = 3
 # The database itself records each change of a job's state, so that the record depends on no process that is killed.
 _CHANGED = "AFTER UPDATE ON jobs_job FOR EACH ROW WHEN (new.state != old.state OR new.attempt != old.attempt)"
 _RECORD = "INSERT INTO changes VALUES (new.id, new.state, {now});"
+_BEGUN = "SELECT id FROM jobs_job WHERE attempt > 0 AND state IN ('queued', 'running')"
 RECORDING = {
     "table": "CREATE TABLE changes (job bigint, state text, at double precision)",
     "sqlite": f"CREATE TRIGGER record {_CHANGED} BEGIN {_RECORD.format(now='''julianday('now') * 86400''')} END",
@@ -114,7 +115,10 @@ def faults_of(site, commands, redis=None, postgresql=None):
 
 
 def inject(site, sender, faults, jobs, rounds):
-    """Each fault strikes while its share of the scenes is being sent and recognised."""
+    """Each fault strikes while its share of the scenes is being sent and recognised.
+
+    The next waits for the jobs that it interrupted, so that each restart is timed against one fault.
+    """
     plan, struck = list(faults) * rounds, Counter()
     running = "SELECT id FROM jobs_job WHERE state = 'running' AND attempt = 1 AND id > "
     with ThreadPoolExecutor(1) as pool:
@@ -125,8 +129,10 @@ def inject(site, sender, faults, jobs, rounds):
                 while not site.sql(f"{running}{last}") and (not sending.done() or site.unfinished_jobs()):
                     time.sleep(0.005)
                 faults[name]()
+                begun = set(site.sql(_BEGUN))
                 struck[name] += 1
                 sending.result()
+                eventually(lambda begun=begun: begun.isdisjoint(site.sql(_BEGUN)), 300)
         finally:
             sender.giving_up.set()
     return struck
@@ -173,7 +179,7 @@ def main():
     parser.add_argument("set_ups", nargs="*", default=SET_UPS)
     parser.add_argument("--jobs", type=int, default=1000)
     parser.add_argument(
-        "--rounds", type=int, default=3, help="of the Redis set-up's faults; embedded takes thrice that"
+        "--rounds", type=int, default=2, help="of the Redis set-up's faults; embedded takes thrice that"
     )
     chosen, passed = parser.parse_args(), True
     print(

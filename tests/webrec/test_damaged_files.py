@@ -146,7 +146,7 @@ READERS = {
     "a.xlsx": (as_table, lambda _: workbook()),
     "order.txt": (as_order, lambda _: b"4 x Bracket\nPlate, 12\n007\t3"),
     "station.json": (Station.load, lambda _: json.dumps(STATION).encode()),
-    "a.webrec": (Index.load, saved_index),
+    "a.webrec": (lambda path: Index.load(path).proposers("auto"), saved_index),
 }
 
 

@@ -1,0 +1,41 @@
+"""What each released version stored. `keep.py` makes the archives."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from recognition import Index, recognize
+from tests import samples
+from tests.end_to_end.installation import Installation
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
+def kept(request, tmp_path):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def facts_of(kept):
+    return json.loads((kept / "facts.json").read_text())
+
+
+def test_its_index_opens_and_finds_the_parts(kept):
+    result = recognize(index := Index.load(kept / "index.webrec"), samples.scene().pixels)
+    assert "bracket" in index.part_names  # which was added later
+    assert sorted(each.part for each in result.detections) == facts_of(kept)["found"]["fragments"] != []
+
+
+@pytest.mark.parametrize("source", ["data directory", "backup"])
+def test_its_rows_files_indexes_and_trash_all_work(kept, source):
+    site, facts = Installation(kept), facts_of(kept)
+    if source == "backup":
+        shutil.rmtree(site.data_dir)
+        assert (restored := site.run("restore", "backup.zip")).returncode == 0, restored.stderr
+        facts["found"] = {"fragments": facts["found"]["fragments"]}  # the other test loads the other methods
+    site.evaluate(f"from tests.released import using; answer = using.check({facts!r})")
