@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 LIMIT_MS = 150
 REPEATS = 3
-SHOWN = 10
+SHOWN = 5
 
 
 class Timing(NamedTuple):

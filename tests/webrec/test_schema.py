@@ -2,6 +2,8 @@
 
 import os
 import random
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import schemathesis
@@ -43,7 +45,7 @@ def test_the_reference_page_shows_each_operation_with_its_fields(browser):
 @pytest.fixture
 def application(monkeypatch):
     """In this process and this test's transaction. Nothing waits, since no worker runs."""
-    monkeypatch.setattr(jobs_api, "existence_check", lambda jobs: jobs.none().exists)
+    monkeypatch.setattr(jobs_api, "time", SimpleNamespace(monotonic=count(step=1000).__next__))
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
     yield get_wsgi_application()
