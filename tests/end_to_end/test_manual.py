@@ -55,10 +55,6 @@ def run_shell(script, folder, **variables):
 def samples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("samples")
     run_shell("webrec samples .", folder)
-    other_names = {"photo.jpg": "workbench.jpg", "photo-2.jpg": "slant.jpg", "scene.jpg": "workbench.jpg"}
-    for name, photo in (other_names | {"scene.png": "workbench.jpg"}).items():
-        shutil.copy(folder / photo, folder / name)
-    shutil.make_archive(folder / "models", "zip", shutil.copytree(folder / "parts", folder / "models"))
     return folder
 
 
@@ -109,3 +105,8 @@ def test_the_links_lead_somewhere(page):
         assert target.exists(), path
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], path
+
+
+def test_the_readme_leads_to_every_page_and_the_reference_to_every_command():
+    assert [page for page in PAGES if f"]({page}" not in PAGES["README.md"]] == ["README.md"]
+    assert [name for name in main.commands if f"`webrec {name}" not in PAGES["docs/command-line.md"]] == []

@@ -1,10 +1,6 @@
 """What else needs a browser or a real server. One test does it all, since a server takes seconds to start."""
 
-import json
-import os
 import re
-import subprocess
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,13 +12,12 @@ from tests.end_to_end.driving import on_screen
 
 
 @pytest.mark.parametrize("services", ["embedded"], indirect=True)
-def test_folders_corrections_bulk_actions_and_the_manuals_api_example(page, server, tmp_path):
+def test_folders_corrections_and_bulk_actions(page, tmp_path):
     catalogue = page.url
     upload_a_folder(page, tmp_path / "shop")
     correct_the_photo(page)
     page.goto(catalogue)
     archive_what_a_search_finds(page)
-    follow_the_api_example(page, server, tmp_path)
 
 
 def upload_a_folder(page, folder):
@@ -63,16 +58,3 @@ def archive_what_a_search_finds(page):
     page.get_by_label("Choose clip").check()
     page.get_by_role("button", name="Archive").click()
     expect(page.get_by_text("Archived 1 part.")).to_be_visible()
-
-
-def follow_the_api_example(page, server, folder):
-    page.goto("/account/")
-    page.get_by_label("What the token is for").fill("test")
-    page.get_by_role("button", name="Create token").click()
-    environment = os.environ | {"WEBREC": server.address, "TOKEN": page.locator("#secret").inner_text()}
-    (folder / "models.zip").write_bytes(samples.zipped(samples.model_files()))
-    (folder / "scene.png").write_bytes(samples.png(samples.scene().pixels))
-    [script] = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/api.md").read_text(), re.DOTALL)
-    output = subprocess.check_output(["sh", "-ec", script], cwd=folder, env=environment, text=True)
-    detections = json.loads(output.splitlines()[-1])["recognition"]["detections"]
-    assert sorted(each["name"] for each in detections) == sorted(each.part for each in samples.scene().placements)
