@@ -16,7 +16,7 @@ PRESENT_FOR = timedelta(seconds=45)  # after a page last asked for news
 SCENES_FOR_CROPS = 100
 
 _OPEN = Q(status__in=(Scene.Status.NEW, Scene.Status.IN_REVIEW))
-_RECOGNISED = Q(width__isnull=False)
+_RECOGNISED = Q(lowest_score__isnull=False) | Q(width__isnull=False)  # for most scenes an index answers the first
 
 
 def least_certain_first(scenes: QuerySet[Scene]) -> QuerySet[Scene]:
@@ -70,7 +70,7 @@ def unjudged(waiting: QuerySet[Scene], parts: QuerySet[Part] | None) -> QuerySet
     finds = Detection.objects.filter(~Exists(judged.filter(detection=OuterRef("pk"))), kind=Detection.Kind.NAMED)
     if parts is not None:
         finds = finds.filter(part__in=parts)
-        waiting = waiting.filter(recognition__in=Detection.objects.filter(part__in=parts).values("recognition"))
+        waiting = waiting.filter(pk__in=Detection.objects.filter(part__in=parts).values("recognition__scene"))
     earlier = judged.filter(scene=OuterRef("pk")).exclude(recognition=OuterRef("recognition"))
     scenes = waiting.filter(Exists(finds.filter(recognition=OuterRef("recognition"))), ~Exists(earlier))
     recognitions = list(least_certain_first(scenes).values_list("recognition", flat=True)[:SCENES_FOR_CROPS])
