@@ -20,6 +20,9 @@ CONDITIONS = {
 }
 
 
-def rehearsal(part: Part, conditions: str, seed: tuple[int, ...]) -> Scene:
-    """A heap of up to four copies. The same seed gives the same scene."""
-    return compose([part], CONDITIONS[conditions], np.random.default_rng(seed))
+def rehearsal(part: Part, conditions: str, round_number: int, seed: int) -> Scene:
+    """A heap of up to four copies. All parts of one round lie on one kind of ground, so that they can be compared."""
+    setting = CONDITIONS[conditions]
+    if kinds := list(dict.fromkeys(setting.grounds)):
+        setting = replace(setting, grounds=(kinds[round_number % len(kinds)],))
+    return compose([part], setting, np.random.default_rng((seed, round_number)))

@@ -36,7 +36,7 @@ def _generated(evaluation: Evaluation) -> Iterator[Sample]:
     for number in range(evaluation.next_scene, evaluation.end_scene):
         round_number, place = divmod(number, len(parts))
         # Seeded by the part, so that it meets the same scenes in the self-test of any index.
-        scene = rehearsal(parts[place], evaluation.material, (int(parts[place].name), round_number))
+        scene = rehearsal(parts[place], evaluation.material, round_number, int(parts[place].name))
         yield Sample(number, scene.pixels, [Placed(each.part, each.outline.rings) for each in scene.placements])
 
 

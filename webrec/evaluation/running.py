@@ -29,7 +29,9 @@ def take_turn(evaluation: Evaluation, attempt: Attempt) -> None:
     ending = time.monotonic() + TURN_SECONDS
     for sample in samples_of(evaluation):
         truths = _as_now(sample.truths, successors)
-        cases = [evaluating.cases_of(truths, _as_now(_finds(run, sample), successors)) for run in runs]
+        # Whichever goes second finds the scene in the processor's cache, so they take turns.
+        finds = {run: _finds(run, sample) for run in (reversed(runs) if evaluation.done % 2 else runs)}
+        cases = [evaluating.cases_of(truths, _as_now(finds[run], successors)) for run in runs]
         for run, own, others in zip(runs, cases, reversed(cases), strict=True):
             rows += _count(run, own, others, sample, attempt)
         evaluation.next_scene, evaluation.done = sample.number + 1, evaluation.done + 1

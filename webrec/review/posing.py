@@ -59,7 +59,8 @@ def _hint(
 
     named = [each for each in others if each.stands and each.part]
     nearest = former if former and former.part else min(named, key=lambda f: math.dist(f.centre, point), default=None)
-    return Hint(point, diameter, [each.outline for each in named], np.array(nearest.transform) if nearest else None)
+    taken = [[np.array(ring) for ring in each.outline] for each in named]
+    return Hint(point, diameter, taken, np.array(nearest.transform) if nearest else None)
 
 
 def _snapped(scene: Scene, part: Part, hint: "Hint") -> Pose | None:

@@ -10,6 +10,8 @@ let [evidence, traceNotice] = [null, ""];
 export const belowTheSlider = () => all("#findings > .below");
 
 function apply() {
+  // Outlines are most of the page, so it holds each only once.
+  for (const casing of all(".casing:not([d])")) casing.setAttribute("d", casing.nextElementSibling.getAttribute("d"));
   const on = new Set(all("#layers :checked").map((box) => box.name));
   for (const each of all("[data-layer]")) each.classList.toggle("on", on.has(each.dataset.layer));
   viewer.classList.toggle("shows-evidence", on.has("evidence"));
