@@ -5,6 +5,7 @@ python -m tests.benchmarks.reviewing
 It makes its own SQLite database. The frames need Chromium on the PATH.
 """
 
+import gc
 import os
 import shutil
 import statistics
@@ -152,6 +153,7 @@ def main():
     snapping()
     print()
     client, scene = full_table()
+    gc.freeze()  # as the server does once it has started
     steps(client, scene)
     frames(client, scene)
 

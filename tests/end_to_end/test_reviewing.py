@@ -23,6 +23,7 @@ def test_two_people_upload_train_review_disagree_and_export(page, new_page):
     page.get_by_role("link", name="table.png").click()
     look_closely(page)
     phone.goto(scene := page.url)
+    pinch(phone)
     disagree_and_settle(page, phone)
     mark_a_part_again(page)
     comment(page, phone)
@@ -80,9 +81,31 @@ def look_closely(page):
         expect(page.locator(layer).first).to_be_hidden()
     assert on_screen(page, 0, 0) == corner
     page.keyboard.press("0")
-    page.keyboard.press("?")
+    page.locator(".find").first.evaluate("row => row.dataset.score = 0.5")  # this clean scene has no doubtful find
+    page.get_by_label("Score from").fill("60")
+    expect(page.locator(".found:visible")).to_have_count(2)
+    page.locator(".stage > svg").press("Enter")
+    expect(page.locator(".toast")).to_contain_text("The slider hides finds")
+    page.get_by_label("Score from").fill("0")
+    page.locator(".stage > svg").press("?")
     assert_accessible(page)
     page.keyboard.press("Escape")
+
+
+def pinch(phone):
+    """Two fingers that move to twice their distance zoom twofold."""
+
+    def width():
+        return on_screen(phone, 900, 0)[0] - on_screen(phone, 0, 0)[0]
+
+    phone.wait_for_load_state()
+    before, (x, y), screen = width(), on_screen(phone, 450, 350), phone.context.new_cdp_session(phone)
+    for kind, reach in (("touchStart", 40), ("touchMove", 60), ("touchMove", 80), ("touchEnd", 0)):
+        fingers = [{"x": x + side * reach, "y": y, "id": side + 1} for side in (-1, 1) if reach]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    expect(phone.locator(".stage")).to_have_class(re.compile("zoomed"))
+    assert width() == pytest.approx(2 * before, rel=0.02)
+    phone.get_by_role("button", name="Show all").tap()
 
 
 def disagree_and_settle(page, phone):
@@ -128,6 +151,7 @@ def mark_a_part_again(page):
 
 
 def comment(page, phone):
+    phone.get_by_role("button", name="Show all").tap()
     phone.get_by_role("button", name="Comment", exact=True).tap()
     phone.touchscreen.tap(*on_screen(phone, 450, 500))
     phone.get_by_label("Your comment").fill("Is that a burr?")

@@ -1,7 +1,8 @@
 from tests.webrec.review.acts import post, say, statuses
 from webrec.review import queueing
-from webrec.review.models import Comment
+from webrec.review.models import Comment, Verdict
 from webrec.scenes.models import Scene
+from webrec.trash.models import Deletion
 
 
 def test_a_sign_off_accepts_the_rest_and_closes_the_scene(api, other, scene, finds):
@@ -77,3 +78,16 @@ def test_a_pinned_comment_is_answered_and_resolved(api, other, catalogue):
     assert api.get("/api/v1/reviews/?show=commented").json()["count"] == 0
     assert other.delete(f"/api/v1/comments/{pinned['id']}/").status_code == 403
     assert (api.delete(f"/api/v1/comments/{pinned['id']}/").status_code, Comment.objects.count()) == (204, 0)
+
+
+def test_a_review_comes_back_whole_from_the_trash(api, other, scene, finds):
+    say(api, "accept", finds[0])
+    say(api, "reject", finds[0])
+    say(other, "accept", finds[0])
+    post(api, f"events/{say(api, 'reject', finds[1])['event']}/undo")
+    before = api.get("/api/v1/verdicts/").json(), api.get("/api/v1/events/").json()
+    api.delete(f"/api/v1/scenes/{scene.pk}/")
+    assert not Verdict.objects.exists()
+    assert api.post(f"/api/v1/trash/{Deletion.objects.get().pk}/restore/").status_code < 300
+    assert (api.get("/api/v1/verdicts/").json(), api.get("/api/v1/events/").json()) == before
+    assert statuses(scene) == ["rejected!", "unreviewed", "unreviewed"]

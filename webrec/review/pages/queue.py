@@ -17,7 +17,7 @@ from webrec.paging import page_of
 from webrec.responses import redirect_back
 from webrec.review import judging, pictures, queueing, signing
 from webrec.review.models import Event, Verdict
-from webrec.review.pages.queries import number_in, numbers_in
+from webrec.review.pages.queries import number_in, numbers_in, words_in
 from webrec.scenes.models import Detection, Scene
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
@@ -75,7 +75,7 @@ def assign(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def crops(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue, user = fetch(request, Catalogue, pk), user_of(request)
-    words = request.GET.get("part_name", "").replace("\0", "").strip()
+    words = words_in(request, "part_name")
     parts = catalogue.parts.filter(name=words) | catalogue.parts.filter(number=words) if words else None
     waiting = queueing.unjudged(_in_batch(request, catalogue).filter(queueing.shown("open", user)), parts)
     shown = waiting.select_related("part", "recognition__scene").only(*_SHOWN_OF_A_CROP)

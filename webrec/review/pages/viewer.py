@@ -14,7 +14,7 @@ from webrec.catalogue.models import Part
 from webrec.responses import reload_page
 from webrec.review import history, queueing, verdicts
 from webrec.review.models import Comment, Event, Verdict
-from webrec.review.pages.queries import number_in
+from webrec.review.pages.queries import number_in, words_in
 from webrec.review.standing import Finding, findings_in, kept
 from webrec.scenes.forms import OptionsForm
 from webrec.scenes.models import Recognition, Scene
@@ -87,7 +87,7 @@ def choices(request: HttpRequest, pk: int) -> HttpResponse:
     """The parts that fit a search. Without one, a find's rivals and the scene's other parts come first."""
     scene = _context(request, pk)["scene"]
     parts = scene.catalogue.parts.live().with_covers()
-    if words := request.GET.get("q", "").strip():
+    if words := words_in(request, "q"):
         likely = list(parts.filter(Q(name=words) | Q(number=words))[:CHOICES_SHOWN])
     else:
         findings = findings_in(scene)
