@@ -122,7 +122,7 @@ export const JUDGING = {
       if (blocked) return () => showObstacle(blocked.dataset.obstacle, blocked.dataset.choice);
       if (belowTheSlider().length) return toast("The slider hides finds that nobody has judged. Reject them, or slide back.", "warning");
       const event = await post(`reviews/${scene}/sign-off`, { recognition: viewer.dataset.recognition, seen });
-      sessionStorage.signed = JSON.stringify({ event: event.id, page: location.pathname + location.search, name: viewer.dataset.name });
+      sessionStorage.signed = JSON.stringify({ scene, event: event.id, page: location.pathname + location.search, name: viewer.dataset.name });
       unsent = 0;
       goOn();
       await new Promise(() => {}); // the page is leaving, and keys pressed meanwhile were not meant for it
@@ -136,7 +136,7 @@ export const ALWAYS = {
 
   undo: () =>
     send(async () => {
-      const back = justSigned && Number(state().undo || 0) < justSigned.event;
+      const back = justSigned && justSigned.scene !== scene && Number(state().undo || 0) < justSigned.event;
       if (!back && !state().undo) return toast("You have nothing to undo in this scene.");
       const key = state().undoes;
       const { summary } = await post(`events/${back ? justSigned.event : state().undo}/undo`);
