@@ -16,7 +16,8 @@ COPY --from=build /opt/webrec /opt/webrec
 RUN useradd --uid 10001 --user-group --create-home webrec \
     && install --directory --owner webrec --group webrec --mode 700 /data
 # Kernels are compiled for the processor that runs them: on the first start, and into the volume.
-ENV PATH=/opt/webrec/bin:$PATH PYTHONUNBUFFERED=1 WEBREC_DATA_DIR=/data NUMBA_CACHE_DIR=/data/compiled
+ENV PATH=/opt/webrec/bin:$PATH PYTHONUNBUFFERED=1 WEBREC_DATA_DIR=/data XDG_CACHE_HOME=/data/cache
+ENV NUMBA_CACHE_DIR=/data/cache
 USER 10001:10001
 WORKDIR /data
 VOLUME /data

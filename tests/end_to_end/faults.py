@@ -15,7 +15,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import requests
 
 from tests import samples
@@ -86,14 +85,24 @@ class Sender:
         ]
 
 
+def signal_all(processes, number):
+    for process in processes:
+        process.send_signal(number)
+
+
 def faults_of(site, commands, redis=None, postgresql=None):
     supervisor = "worker" if redis else "serve"
 
     def kill_workers():
-        for worker in site.workers(supervisor):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                if worker.cmdline()[-1] != "slow-training":
-                    worker.kill()
+        """They are frozen until one is seen in the middle of a job, since jobs are too short to aim at."""
+        workers = [worker for worker in site.workers(supervisor) if worker.cmdline()[-1:] != ["slow-training"]]
+        for _ in range(200):
+            signal_all(workers, signal.SIGSTOP)
+            if site.sql("SELECT id FROM jobs_job WHERE state = 'running'"):
+                break
+            signal_all(workers, signal.SIGCONT)
+            time.sleep(0.005)
+        signal_all(workers, signal.SIGKILL)
 
     def kill(name):
         workers = [worker.pid for worker in site.workers(name)]
