@@ -7,8 +7,18 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.end_to_end.driving import choose_files
+from tests.end_to_end.driving import assert_accessible, choose_files
 from webrec.demo import material
+from webrec.orders.pages import REPORT_NOTES, REPORT_ROWS
+
+# As long as a report can get: all its rows and notes, one row of parts that are all there, and each "and more".
+FILL_THE_REPORT = """([rows, notes]) => {
+  const [table, list, remarks] = ["tbody", ".found-whole", ".notes"].map((each) => document.querySelector(each));
+  while (table.children.length < rows) table.append(table.children[0].cloneNode(true));
+  while (list.children.length > 1) list.children[0].remove();
+  while (remarks.children.length < notes) remarks.append(remarks.children[0].cloneNode(true));
+  for (const each of [table, list, remarks]) each.closest("section").append(remarks.children[0].cloneNode(true));
+}"""
 
 
 def shoot(page, name, height=760):
@@ -83,6 +93,8 @@ def test_the_tutorial(page):
     page.goto(order)
     expect(page.locator(".verdict")).to_contain_text("1 missing")
     shoot(page, "order", 800)
+    assert_accessible(page)
     page.get_by_role("link", name="Report").click()
     expect(page.get_by_role("heading", name="To put right")).to_be_visible()
+    page.evaluate(FILL_THE_REPORT, [REPORT_ROWS, REPORT_NOTES])
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) == 1
