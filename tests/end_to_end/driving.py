@@ -1,5 +1,6 @@
 """Starting a real server, and acting on it as a user would."""
 
+import contextlib
 import os
 import re
 import signal
@@ -33,7 +34,10 @@ def is_running(pid):
 def cpu_seconds(process):
     """With that of its children, living and ended."""
     parent = psutil.Process(process.pid)
-    return sum(sum(each.cpu_times()[:4]) for each in [parent, *parent.children()])
+    while True:
+        with contextlib.suppress(psutil.NoSuchProcess):  # a child has just ended, and now counts with the parent
+            return sum(sum(each.cpu_times()[:4]) for each in [parent, *parent.children()])
+        assert parent.is_running()
 
 
 class Server:
