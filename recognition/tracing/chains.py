@@ -66,17 +66,6 @@ def walk_chains(neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order[:filled], starts[: chains + 1]
 
 
-def strongest_chains(
-    table: np.ndarray, order: np.ndarray, starts: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """In dense texture, only the `most` chains with the greatest summed strength are worth joining."""
-    if len(starts) <= most + 1:
-        return order, starts
-    lengths, weights = np.diff(starts), np.add.reduceat(np.sqrt(table[:, STRENGTH]).take(order), starts[:-1])
-    kept = weights >= np.partition(weights, -most)[-most]
-    return order[np.repeat(kept, lengths)], np.concatenate([[0], np.cumsum(lengths[kept])]).astype(np.int32)
-
-
 @kernel
 def cut_at_junctions(table: np.ndarray, number_at: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Where the pieces start, once each chain is cut wherever the end of another runs into it."""

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.chains import cut_at_junctions, link_edges, strongest_chains, walk_chains
+from recognition.tracing.chains import cut_at_junctions
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.tracing.regions import reduced_colours, region_borders
+from recognition.tracing.salience import Salient
 from recognition.tracing.sides import clarity, colour_at, sum_sides
 
 SHORTEST_CURVE = 12  # edges: a hole of four pixels
-CHAINS_PER_MEGAPIXEL = 2000
 WIDEST_GAP = 12  # pixels
 SIDE_OFFSET = 2.5  # pixels from an edge to where its blur has faded
 END_EDGES = 6  # the edges that give a piece's end its direction and colours
@@ -62,11 +62,8 @@ class Curves:
         return self.chosen(np.flatnonzero(left >= np.clip(0.1 * np.diff(self.starts), SHORTEST_CURVE, 60)))
 
 
-def find_curves(planes: np.ndarray, edges: Edges) -> Curves:
-    order, chain_starts = walk_chains(link_edges(*edges))
-    most = int(CHAINS_PER_MEGAPIXEL * max(edges.number_at.size / 1e6, 1))
-    order, chain_starts = strongest_chains(edges.table, order, chain_starts, most)
-    piece_starts = cut_at_junctions(*edges, order, chain_starts)
+def find_curves(planes: np.ndarray, edges: Edges, salient: Salient) -> Curves:
+    order, piece_starts = salient.order, cut_at_junctions(edges.table, *salient)
     heads, tails = _walk_ends(planes, edges.table, order, piece_starts)
     joins, costs = _possible_joins(heads, tails, piece_starts, *edges.number_at.shape)
     following = _choose_joins(joins, np.argsort(costs), len(heads))

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.tracing.curves import Curves, find_borders, find_curves
 from recognition.tracing.edges import Edges, colour_planes, find_edges
+from recognition.tracing.salience import Salient, find_salient
 
 
 class TracedScene:
@@ -14,6 +15,7 @@ class TracedScene:
         """`pixels` is uint8, (height, width) grey or (height, width, 3) RGB."""
         self.pixels = pixels
         self.size = (pixels.shape[1], pixels.shape[0])
+        self.megapixels = self.size[0] * self.size[1] / 1e6
 
     def reduced(self, factor: int) -> "TracedScene":
         width, height = self.size[0] // factor, self.size[1] // factor
@@ -29,8 +31,12 @@ class TracedScene:
         return find_edges(self.planes)
 
     @cached_property
+    def salient(self) -> Salient:
+        return find_salient(self.edges, self.megapixels)
+
+    @cached_property
     def curves(self) -> Curves:
-        return find_curves(self.planes, self.edges)
+        return find_curves(self.planes, self.edges, self.salient)
 
     @cached_property
     def borders(self) -> Curves:

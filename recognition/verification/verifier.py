@@ -57,7 +57,8 @@ class Verifier:
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
         poses = self._in_unit_coordinates(views, batch.scene_from_model)
-        probes, edges = self.examiner.catalogue.shapes.probes, self.examiner.scene.edges
+        scene = self.examiner.scene
+        probes, edges = self.examiner.catalogue.shapes.probes, (scene.edges.table, scene.salient.number_at)
         shares, done = np.zeros(len(views)), 0
         # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
         while done < len(views) and not self.exhausted:
