@@ -46,7 +46,7 @@ class FragmentProposer:
 class _Proposals:
     def __init__(self, shelves: Mapping[str, Shelf], scene: TracedScene, search: Search) -> None:
         self._shelves, self._scene, self._search = shelves, scene, search
-        self._megapixels = max(scene.size[0] * scene.size[1] / 1e6, 0.5)
+        self._megapixels = max(scene.megapixels, 0.5)
 
     def all(self) -> Iterator[Hypotheses]:
         scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._megapixels)
@@ -147,7 +147,7 @@ class _Proposals:
         )
         ranks = np.arange(len(queries)) - np.searchsorted(queries, queries)
         waiting = np.argsort(6 * distances / RADIUS[name] + np.log1p(ranks) - odds[queries], kind="stable")
-        slanted = name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) or scene_from_table is not None
+        slanted = name in (SLANTED_FRAGMENTS, SLANTED_PAIRS)
         found = first_found = self._search.found
         while len(waiting):
             batch, waiting = waiting[:size], waiting[size:]

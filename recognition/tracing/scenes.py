@@ -5,6 +5,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from recognition.tracing.bearings import map_bearings
 from recognition.tracing.curves import Curves, find_borders, find_curves
 from recognition.tracing.edges import Edges, colour_planes, find_edges
 from recognition.tracing.salience import Salient, find_salient
@@ -33,6 +34,12 @@ class TracedScene:
     @cached_property
     def salient(self) -> Salient:
         return find_salient(self.edges, self.megapixels)
+
+    @cached_property
+    def outstanding(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """What poses are screened against: the table of edges, the map of the salient ones, and their bearings."""
+        table = self.edges.table
+        return table, self.salient.number_at, map_bearings(table, self.salient.order, self.size[1], self.size[0])
 
     @cached_property
     def curves(self) -> Curves:

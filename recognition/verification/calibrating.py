@@ -5,7 +5,6 @@ The search runs with the truth in place of the score, so the fit does not depend
 
 import json
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
 from multiprocessing import get_context
 
 import numpy as np
@@ -93,7 +92,7 @@ def _deciding(examples: list[tuple[Match, bool]], found: list[Match]) -> list[np
 def fit_network(examples: np.ndarray) -> Network:
     """Maximum likelihood with bounded signs, so that on real photos no evidence can count the wrong way."""
     examples = examples[~_are_doubles(examples)]
-    inputs, right = inputs_of(examples[:, :-1]), examples[:, -1]
+    inputs, right = np.array([inputs_of(row[:-1]) for row in examples]), examples[:, -1]
     low, high = np.quantile(inputs, [0.0002, 0.9998], axis=0)
     mean, deviation = inputs.mean(0), inputs.std(0) + 1e-6
     standard = np.column_stack([(inputs.clip(low, high) - mean) / deviation, np.ones(len(inputs))])
@@ -136,7 +135,7 @@ def _fit(inputs: np.ndarray, right: np.ndarray, hidden_units: int, seed: int = 0
 
 
 def save_network(network: Network) -> None:
-    rounded = {name: np.round(values, 5).tolist() for name, values in asdict(network).items()}
+    rounded = {name: np.round(values, 5).tolist() for name, values in network._asdict().items()}
     WEIGHTS_FILE.write_text(json.dumps(rounded) + "\n")
 
 

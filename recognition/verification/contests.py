@@ -37,9 +37,9 @@ def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[Matc
     views = np.append(kin.views, np.int32(match.view))
     poses = np.concatenate([match.pose @ kin.view_from_relative, match.pose[None]])
     anchors = np.tile([*match.centre, 2 * match.radius], (len(views), 1))
-    edges, probes = examiner.scene.edges, examiner.catalogue.shapes.probes
-    unclaimed = np.zeros(len(edges.table), np.int32)
-    shares = screen(probes, views, poses, anchors, int(Freedom.AFFINE), hands, *edges, unclaimed, np.inf)
+    scene, probes = examiner.scene, examiner.catalogue.shapes.probes
+    unclaimed = np.zeros(len(scene.edges.table), np.int32)
+    shares = screen(probes, views, poses, anchors, int(Freedom.AFFINE), hands, scene.outstanding, unclaimed, np.inf)
     slack = np.where(kin.views == match.view, OTHER_TURN_SLACK, OTHER_PART_SLACK)
     close = np.flatnonzero(shares[:-1] > np.maximum(shares[-1] - slack, 0))
     chosen: list[int] = []

@@ -13,6 +13,7 @@ from recognition.verification.states import CORNER, COVERED, OUTSIDE, SUPPORTED,
 
 WAVER = 0.06  # radians. A traced outline wavers this much from step to step, and no edge bears that out
 SIDE_TURN = 0.25  # radians in a step that end a side
+SHORTEST_PIECE = 7.0  # pixels. Blur rounds every corner into a shorter arc
 OVERRUN_PROBES, OVERRUN_STEP = 8, 2.5  # pixels apart
 
 
@@ -110,3 +111,48 @@ def count_overruns(
                     astray += nearest_square(xs, ys, probes[probe, X], probes[probe, Y]) > (tolerance + 1.5) ** 2
             overruns += on_edge >= OVERRUN_PROBES - 3 and astray >= 2 and probes[0, STRENGTH] + probes[1, STRENGTH] > 0
     return overruns
+
+
+@kernel
+def count_constraints(
+    samples: np.ndarray, states: np.ndarray, firsts: np.ndarray, spacing: float, tolerance: float
+) -> int:
+    """How many numbers it takes to draw the supported outline in lines and arcs, to within `tolerance` of its radius.
+
+    A line takes two however long it is, and an arc three. Only those beyond the pose's own are evidence.
+    """
+    runs, count = runs_of(states <= CORNER, firsts), 0
+    for run in range(len(runs)):
+        begin = 0
+        while begin + 2 < runs[run, 3]:
+            length, growth, bent = 1, 4, False
+            while growth:
+                sag = -1.0
+                if begin + length + growth < runs[run, 3]:
+                    sag = _sag_of_arc(samples, runs, run, begin, length + growth, tolerance)
+                if sag >= 0:
+                    length, growth, bent = length + growth, 2 * growth, sag > 2 * tolerance
+                else:
+                    growth //= 4
+            count += (2 + bent) * (length * spacing >= SHORTEST_PIECE)
+            begin += length
+    return count
+
+
+@kernel
+def _sag_of_arc(samples: np.ndarray, runs: np.ndarray, run: int, begin: int, length: int, tolerance: float) -> float:
+    """How far the arc through a stretch's ends and middle leaves its chord, or -1 if the stretch strays from the arc."""
+    first, last = row_of(runs, run, begin), row_of(runs, run, begin + length)
+    middle, origin = row_of(runs, run, begin + length // 2), complex(samples[first, X], samples[first, Y])
+    chord = complex(samples[last, X], samples[last, Y]) - origin
+    span = np.sqrt(chord.real**2 + chord.imag**2) + 1e-9
+    turn = chord.conjugate() * (1 / span)
+    top = (complex(samples[middle, X], samples[middle, Y]) - origin) * turn
+    power = top.real * (top.real - span) + top.imag**2
+    allowed = tolerance * np.sqrt(power**2 + (top.imag * span) ** 2)
+    for step in range(1, length, 1 + length // 24):
+        row = row_of(runs, run, begin + step)
+        point = (complex(samples[row, X], samples[row, Y]) - origin) * turn
+        if abs(power * point.imag - top.imag * (point.real * (point.real - span) + point.imag**2)) > allowed:
+            return -1.0
+    return abs(top.imag)

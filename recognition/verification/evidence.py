@@ -15,8 +15,10 @@ from recognition.verification.colours import (
     side_colour,
     take_swatches,
 )
-from recognition.verification.details import count_overruns, count_sides, detail_measures
+from recognition.verification.details import count_constraints, count_overruns, count_sides, detail_measures
 from recognition.verification.fitting import measure_pose
+from recognition.verification.junctions import junction_measures
+from recognition.verification.matrices import compose, invert
 from recognition.verification.pairing import DISTANCE, EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within
 from recognition.verification.refining import LEAST_COSINE, widest_tolerance
 
@@ -26,9 +28,14 @@ FEATURES = (
     *("short gaps", "longest run", "longest gap", "holes", "holes unseen", "near misses", "chance"),
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
     *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
-    *("face roughness", "freedom", "squash", "perspective"),
-    *("parts", "table known", "off the table"),  # the examiner fills in these, which depend on more than the match
+    *("face roughness", "constraints", "misfit", "salient", "crossed", "turns in", "turns out", "accounted"),
+    *("freedom", "squash", "perspective", "table known"),  # against the table, where that is known
+    "parts",  # the examiner fills it in
 )
+EVIDENCE = np.dtype([(name, float) for name in FEATURES])  # the same numbers by name
+# With less of its outline in view, a plain stretch of almost anything would do for a part.
+LEAST_VISIBLE = 0.36
+MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
 FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
 
 
@@ -38,24 +45,25 @@ def weigh(
     firsts: np.ndarray,
     pose: np.ndarray,
     fit: tuple[int, float, float, float],
-    planes: np.ndarray,
-    table: np.ndarray,
-    number_at: np.ndarray,
+    plane: np.ndarray,
+    scene: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     taken: np.ndarray,
     cover: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The pairs, their states, the FEATURES, and the points of the face where ground shows through.
 
     `fit` is the pose's freedom, swell and spread, and the samples' spacing in pixels.
+    `scene` is its colour planes, its table of edges, the map of those, and the map of the salient ones.
     """
+    planes, table, number_at, salient_at = scene
     freedom, swell, spread, spacing = fit
-    radius, squash, perspective, _ = measure_pose(pose)
+    radius = measure_pose(pose)[0]
     tolerance = min(max(3.5 * spread, 0.8), widest_tolerance(radius))
     pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
     pair_within(samples, pose, table, number_at, tolerance + abs(swell) + 0.5, LEAST_COSINE, pairs)
     states = state.find_support(pairs, firsts, spacing, swell, tolerance, taken)
     rows, features = np.flatnonzero(states == state.SUPPORTED), np.zeros(len(FEATURES))
-    if len(rows) < 8:
+    if len(rows) < max(8, 0.7 * LEAST_VISIBLE * len(pairs)):
         return pairs, states, features, np.empty((0, 2))
     offset = 2.2 + abs(swell) + min(1.5 * spread, 3.0)
     swatches, contrast = take_swatches(planes, pairs, rows, offset)
@@ -68,6 +76,7 @@ def weigh(
         pairs, states, firsts, planes, swatches, contrast, cover, offset, radius
     )
     distinct, roughness = _colour_measures(pairs, rows, planes, swatches, contrast, offset)
+    misfit = _misfit(pairs, rows, swell)
     values = (
         *(np.log(len(rows) * spacing), np.log(1 + turning), np.log(radius)),
         *(np.log(spread / radius + 3e-4), abs(swell) / widest_tolerance(radius), alignment),
@@ -80,11 +89,43 @@ def weigh(
         *(np.log(1 + count_sides(pairs, states, firsts, spacing, radius)), _sustained(pairs, rows, planes, offset)),
         np.sqrt(_count_covered(pairs, rows, cover) / len(pairs)),
         _relative(face_roughness, contrast),
-        *(freedom / 2 - 2, np.sqrt(abs(np.log(squash))), np.sqrt(perspective)),
+        np.log(1 + count_constraints(samples, states, firsts, spacing, (0.2 + 1.5 * misfit) / radius)),
+        *(np.log(misfit / radius + 2e-4), _salient_share(pairs, rows, table, salient_at)),
+        *junction_measures(pairs, states, firsts, table, salient_at, spacing),
+        *_pose_measures(pose, freedom, plane),
     )
     for number, value in enumerate(values):
         features[state.STATES + number] = value
     return pairs, states, features, openings
+
+
+@kernel
+def _pose_measures(pose: np.ndarray, freedom: int, plane: np.ndarray) -> tuple[float, float, float, float]:
+    known = plane[2, 2] != 0
+    _, squash, perspective, _ = measure_pose(compose(invert(plane), pose) if known else pose)
+    beyond_a_similarity = 0.0 if known and squash < 1.004 else freedom / 2 - 2
+    return beyond_a_similarity, np.sqrt(abs(np.log(squash))), np.sqrt(perspective), 1.0 * known
+
+
+@kernel
+def _misfit(pairs: np.ndarray, rows: np.ndarray, swell: float) -> float:
+    """How far the edges lie from the outline, in pixels, apart from their noise."""
+    total, blocks = 0.0, len(rows) // MISFIT_BLOCK
+    for block in range(blocks):
+        offset = 0.0
+        for place in range(block * MISFIT_BLOCK, (block + 1) * MISFIT_BLOCK):
+            offset += pairs[rows[place], DISTANCE] - swell
+        total += abs(offset)
+    return total / (blocks * MISFIT_BLOCK)
+
+
+@kernel
+def _salient_share(pairs: np.ndarray, rows: np.ndarray, table: np.ndarray, salient_at: np.ndarray) -> float:
+    count = 0
+    for row in rows:
+        edge = int(pairs[row, EDGE])
+        count += salient_at[int(table[edge, Y] + 0.5), int(table[edge, X] + 0.5)] >= 0
+    return count / len(rows)
 
 
 @kernel

@@ -1,8 +1,7 @@
 """Examine a pose closely: refine it, weigh its evidence and score it."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,13 +11,14 @@ from recognition.verification.evidence import FEATURES, weigh
 from recognition.verification.fitting import measure_pose
 from recognition.verification.matches import Match
 from recognition.verification.occupancy import Occupancy
+from recognition.verification.planes import UNKNOWN_PLANE
 from recognition.verification.refining import refine
-from recognition.verification.scoring import can_be_judged, fitted_network
+from recognition.verification.scoring import can_be_judged, fitted_network, probability
 
 SPACING = 2.0  # pixels between samples; neighbouring edges share their noise, so more would add little
 MOST_SAMPLES = 1200
 BLUR = 1.3  # pixels: that of a sharp photo and of the edge detector together
-_PARTS, _TABLE_KNOWN, _OFF_THE_TABLE = map(FEATURES.index, ("parts", "table known", "off the table"))
+_PARTS = FEATURES.index("parts")
 _ALONE = np.zeros(0, np.int32), np.zeros((0, 0), np.uint8)
 
 
@@ -26,30 +26,24 @@ class Examiner:
     def __init__(self, catalogue: Catalogue, scene: TracedScene, judge: Callable[[Match], float] | None = None) -> None:
         """`judge` replaces the fitted score while that score is being fitted."""
         self.catalogue, self.scene = catalogue, scene
-        self._judge = judge or (lambda match: float(fitted_network().probability(match.features)))
+        self.plane = UNKNOWN_PLANE  # scene_from_table, as far as the matches so far show it
+        self._judge = judge or (lambda match: probability(fitted_network(), match.features))
+        self._picture = scene.planes, *scene.edges, scene.salient.number_at
 
     def examine(self, view: int, pose: np.ndarray, method: str) -> Match:
         radius, perimeter = measure_pose(pose)[0], self.catalogue.shapes.perimeters[view]
         spacing = max(min(SPACING, radius / 16), radius * perimeter / MOST_SAMPLES)
         samples, firsts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
-        pose, freedom, swell, spread = refine(samples, pose, *self.scene.edges)
+        pose, freedom, swell, spread = refine(samples, pose, self.plane, *self.scene.edges)
         fit = (freedom, swell, spread, spacing)
-        evidence = weigh(samples, firsts, pose, fit, self.scene.planes, *self.scene.edges, *_ALONE)
+        evidence = weigh(samples, firsts, pose, fit, self.plane, self._picture, *_ALONE)
         return self._judged(Match(view, method, samples, firsts, pose, fit, *evidence))
 
-    def among(self, match: Match, others: Occupancy, witnesses: Sequence[Match]) -> Match:
-        """The match weighed again, knowing that others hide it and own their edges, and how witnesses lie."""
-        pairs, states, features, openings = weigh(
-            *(match.samples, match.firsts, match.pose, match.fit),
-            *(self.scene.planes, *self.scene.edges, others.owners, others.cover),
-        )
-        if witnesses:
-            best = max(
-                witnesses, key=lambda other: other.merit / (other.radius + math.dist(other.centre, match.centre))
-            )
-            squash = measure_pose(np.linalg.solve(best.pose, match.pose))[1]
-            features[_TABLE_KNOWN], features[_OFF_THE_TABLE] = 1, math.sqrt(abs(math.log(squash)))
-        return self._judged(replace(match, pairs=pairs, states=states, features=features, openings=openings))
+    def among(self, match: Match, others: Occupancy, plane: np.ndarray) -> Match:
+        """The match weighed again, knowing that others hide it and own their edges, and on what plane they lie."""
+        placed = match.samples, match.firsts, match.pose, match.fit
+        evidence = weigh(*placed, plane, self._picture, others.owners, others.cover)
+        return self._judged(Match(match.view, match.method, *placed, *evidence, rivals=match.rivals))
 
     def _judged(self, match: Match) -> Match:
         match.features[_PARTS] = math.log(len(self.catalogue.names))

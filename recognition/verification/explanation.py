@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.verification.contests import advantage, contest, share_beside
+from recognition.verification.evidence import FEATURES
 from recognition.verification.matches import ACCEPTED, SURE, Match
 from recognition.verification.occupancy import NOBODY, Occupancy
+from recognition.verification.planes import MOST_WITNESSES, plane_of
 from recognition.verification.states import CORNER
 from recognition.verification.verifier import Verifier
 
 HOPELESS = 1e-4  # no knowledge of its neighbours lifts a match from below this score
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
-MOST_WITNESSES = 24
+_FREEDOM, _TABLE_KNOWN = FEATURES.index("freedom"), FEATURES.index("table known")
 
 
 @dataclass
@@ -43,7 +45,7 @@ def explain_scene(verifier: Verifier) -> list[Fate]:
         fate = hopeful[key - NOBODY - 1]
         if match.states.max() > CORNER or match.fit[0] > 4:
             occupancy.remove(key)
-            fate.match = examiner.among(match, occupancy, [other for other in witnesses if other is not match])
+            fate.match = examiner.among(match, occupancy, plane_of([each for each in witnesses if each is not match]))
             if fate.match.score >= ACCEPTED:
                 occupancy.add(key, fate.match)
         fate.accepted = fate.match.score >= ACCEPTED
@@ -52,13 +54,17 @@ def explain_scene(verifier: Verifier) -> list[Fate]:
 
 def _weigh_again(fate: Fate, verifier: Verifier, occupancy: Occupancy, witnesses: list[Match]) -> None:
     examiner, alone = verifier.examiner, fate.match
-    fate.match = examiner.among(alone, occupancy, witnesses)
+    plane = examiner.plane = plane_of(witnesses)
+    if witnesses and alone.features[_FREEDOM] > 0 and not alone.features[_TABLE_KNOWN] and alone.rivals is None:
+        alone = examiner.examine(alone.view, alone.pose, alone.method)  # it may lie on the table, now that is known
+    fate.match = examiner.among(alone, occupancy, plane)
     if fate.match.score >= ACCEPTED and alone.rivals is None:
-        fate.match = examiner.among(contest(alone, examiner, verifier.hands), occupancy, witnesses)
+        fate.match = examiner.among(contest(alone, examiner, verifier.hands), occupancy, plane)
 
 
 def _worth(match: Match) -> float:
-    return match.merit * min(match.score, SURE)
+    """A freer pose fits a little more of any outline."""
+    return match.merit * min(match.score, SURE) * (1 - 0.04 * match.features[_FREEDOM])
 
 
 def _shadows(match: Match, other: Match) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from recognition.compiling import kernel
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.verification.matrices import apply, compose, invert
 from recognition.verification.pairing import DISTANCE, EDGE, REACH
 
 SMALLEST_RADIUS = 17.0  # pixels. Any smaller, and a round hole passes for a nearly round part
@@ -54,6 +55,7 @@ def make_room(pairs: int) -> tuple[np.ndarray, np.ndarray]:
 @kernel
 def improve(
     pose: np.ndarray,
+    samples: np.ndarray,
     pairs: np.ndarray,
     freedom: int,
     spread: float,
@@ -63,26 +65,17 @@ def improve(
 ) -> float:
     """Move `pose` one step, in place, and return the new swell.
 
+    The step is taken in the part's own plane, so four degrees of freedom keep it on a slanted table.
     A pair at `spread` from the swollen outline counts half. With `spread` 0, each pair's own reach sets that and
     there is no swell. `damping` holds back the unknowns beyond a similarity.
     """
     terms, system = room
-    radius, cx, cy = measure_pose(pose)[0], pose[0, 2] / pose[2, 2], pose[1, 2] / pose[2, 2]
-    unknowns, count, total = freedom + (spread > 0), 0, 1e-12
-    for row in range(len(pairs)):
-        nx, ny, distance, strength = pairs[row, NX], pairs[row, NY], pairs[row, DISTANCE], pairs[row, STRENGTH]
-        u, v = (pairs[row, X] - cx) / radius, (pairs[row, Y] - cy) / radius
-        scale = spread if spread > 0 else 0.5 * pairs[row, REACH]
-        weight = strength**2 / ((strength**2 + HALF_WEIGHT_STRENGTH**2) * (scale**2 + (distance - swell) ** 2))
-        root = np.sqrt(weight)
-        nx, ny = nx * root, ny * root
-        outward = nx * u + ny * v
-        terms[0, count], terms[1, count], terms[2, count], terms[3, count] = nx, ny, outward, ny * u - nx * v
-        terms[4, count], terms[5, count] = nx * u - ny * v, nx * v + ny * u
-        terms[6, count], terms[7, count] = -u * outward, -v * outward
-        terms[freedom, count], terms[unknowns, count] = root, root * distance
-        count, total = count + (pairs[row, EDGE] >= 0), total + weight
+    radius, unknowns, count = measure_pose(pose)[0], freedom + (spread > 0), len(pairs)
+    total = _fill_terms(pose, samples, pairs, np.float32(radius), np.float32(spread), np.float32(swell), terms)
     padded = -(-count // _LANES) * _LANES
+    for row in range(count):
+        terms[freedom, row] = terms[SWELL, row]
+        terms[unknowns, row] = terms[SWELL + 1, row]
     for i in range(unknowns + 1):
         for row in range(count, padded):
             terms[i, row] = 0
@@ -97,8 +90,39 @@ def improve(
     swell = system[freedom, -1] if spread > 0 else 0.0
     for i in range(freedom, SWELL):
         system[i, -1] = 0
-    _move(pose, system[:, -1], cx, cy, radius)
+    _move(pose, system[:, -1], 1 / radius)
     return swell
+
+
+@kernel
+def _fill_terms(
+    pose: np.ndarray,
+    samples: np.ndarray,
+    pairs: np.ndarray,
+    radius: np.float32,
+    spread: np.float32,
+    swell: np.float32,
+    terms: np.ndarray,
+) -> float:
+    """For each pair, weighted: how each unknown moves it along its normal, then its distance. Gives the total weight."""
+    a, b, d, e = np.float32(pose[0, 0]), np.float32(pose[0, 1]), np.float32(pose[1, 0]), np.float32(pose[1, 1])
+    g, h, i, total = np.float32(pose[2, 0]), np.float32(pose[2, 1]), np.float32(pose[2, 2]), np.float32(1e-12)
+    of_reach = np.float32(0 if spread > 0 else 0.5)
+    for row in range(len(pairs)):
+        nx, ny, distance, strength = pairs[row, NX], pairs[row, NY], pairs[row, DISTANCE], pairs[row, STRENGTH]
+        u, v, scale, off = samples[row, X], samples[row, Y], spread + of_reach * pairs[row, REACH], distance - swell
+        square = strength * strength
+        weight = square / ((square + np.float32(HALF_WEIGHT_STRENGTH**2)) * (scale * scale + off * off))
+        root, reach = np.sqrt(weight), nx * pairs[row, X] + ny * pairs[row, Y]
+        unit = root / (radius * (g * u + h * v + i))
+        mx, my = (a * nx + d * ny - g * reach) * unit, (b * nx + e * ny - h * reach) * unit
+        outward = mx * u + my * v
+        terms[0, row], terms[1, row], terms[2, row], terms[3, row] = mx, my, outward, my * u - mx * v
+        terms[4, row], terms[5, row] = mx * u - my * v, mx * v + my * u
+        terms[6, row], terms[7, row] = -u * outward, -v * outward
+        terms[SWELL, row], terms[SWELL + 1, row] = root, root * distance
+        total += weight
+    return total
 
 
 @kernel
@@ -117,33 +141,33 @@ def _solve(system: np.ndarray, unknowns: int) -> None:
 
 
 @kernel
-def _move(pose: np.ndarray, step: np.ndarray, cx: float, cy: float, radius: float) -> None:
-    """Follow the pose by a small homography about the part's centre. The step is in pixels at its radius."""
-    for column in range(3):
-        w = pose[2, column]
-        u, v = (pose[0, column] - cx * w) / radius, (pose[1, column] - cy * w) / radius
-        x = radius * u + (step[2] + step[4]) * u + (step[5] - step[3]) * v + step[0] * w
-        y = radius * v + (step[5] + step[3]) * u + (step[2] - step[4]) * v + step[1] * w
-        w += (step[6] * u + step[7] * v) / radius
-        pose[0, column], pose[1, column], pose[2, column] = x + cx * w, y + cy * w, w
+def _move(pose: np.ndarray, step: np.ndarray, unit: float) -> None:
+    """Precede the pose by a small homography. The step is in pixels at the part's radius, of which `unit` is one."""
+    for row in range(3):
+        u, v, w = unit * pose[row, 0], unit * pose[row, 1], unit * pose[row, 2]
+        pose[row, 0] += u * (step[2] + step[4]) + v * (step[5] + step[3]) + w * step[6]
+        pose[row, 1] += u * (step[5] - step[3]) + v * (step[2] - step[4]) + w * step[7]
+        pose[row, 2] += u * step[0] + v * step[1]
 
 
 @kernel
-def simplified(pose: np.ndarray, samples: np.ndarray, pairs: np.ndarray, freedom: int) -> tuple[np.ndarray, float]:
-    """The similarity or affine pose nearest to `pose` where it has edges, and their distance there in pixels."""
-    count, source, target = 1e-9, 0j, 0j
+def simplified(
+    pose: np.ndarray, samples: np.ndarray, pairs: np.ndarray, freedom: int, plane: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The similarity or affine pose on a plane that is nearest to `pose` where it has edges, and about how near."""
+    count, source, target, plane_from_scene = 1e-9, 0j, 0j, invert(plane)
     for row in range(len(pairs)):
         if pairs[row, EDGE] >= 0:
             count += 1
             source += complex(samples[row, 0], samples[row, 1])
-            target += complex(pairs[row, X], pairs[row, Y])
+            target += apply(plane_from_scene, pairs[row, X], pairs[row, Y])
     source, target = source * (1 / count), target * (1 / count)
     square, spread, direct, mirrored, extent = 0j, 1e-9, 0j, 0j, 0.0
     for row in range(len(pairs)):
         if pairs[row, EDGE] >= 0:
             z, image = (
                 complex(samples[row, 0], samples[row, 1]) - source,
-                complex(pairs[row, X], pairs[row, Y]) - target,
+                apply(plane_from_scene, pairs[row, X], pairs[row, Y]) - target,
             )
             square, spread = square + z * z, spread + z.real**2 + z.imag**2
             direct, mirrored = direct + image * z.conjugate(), mirrored + image * z
@@ -161,4 +185,4 @@ def simplified(pose: np.ndarray, samples: np.ndarray, pairs: np.ndarray, freedom
         simple[0, column], simple[1, column] = value.real, value.imag
     simple[2, 2] = 1
     left = extent - (a * direct.conjugate() + b * mirrored.conjugate()).real
-    return simple, np.sqrt(max(left, 0) / count)
+    return compose(plane, simple), np.sqrt(max(left, 0) / count)

@@ -10,6 +10,7 @@ LEAST_COSINE = 0.88
 FINEST_SPREAD = 0.1  # pixels: even a perfect edge is placed no better
 # A simpler pose is kept unless the freer one fits this much more of the outline closely.
 SIMPLER_SHARE = 0.96
+CHOOSING_SAMPLES = 240
 
 
 @kernel
@@ -41,25 +42,25 @@ def settle(
     freedom: int,
     table: np.ndarray,
     number_at: np.ndarray,
+    scatter: tuple[float, float],
     rounds: int,
     pairs: np.ndarray,
 ) -> tuple[float, float]:
-    """Refine `pose` in place until it rests, leave its pairs, and return their swell and spread."""
-    room, widest, swell = make_room(len(pairs)), widest_tolerance(measure_pose(pose)[0]), 0.0
-    reach, spread = widest + 0.5, np.inf
-    for attempt in range(rounds + 1):
+    """Refine `pose` in place until it rests, and return the edges' `scatter` about it: their swell and spread."""
+    room, widest, (swell, spread) = make_room(len(pairs)), widest_tolerance(measure_pose(pose)[0]), scatter
+    for attempt in range(rounds):
+        reach = abs(swell) + min(1.5 + 4 * spread, widest + 0.5 * (attempt == 0))
         pair_within(samples, pose, table, number_at, reach, LEAST_COSINE, pairs)
         before, spread = spread, typical_distance(pairs, swell)
-        if attempt == rounds or (attempt >= 2 and spread > 0.95 * before):
+        if attempt >= 2 and spread > 0.95 * before:
             break
         former = pose.copy()
-        swell = improve(pose, pairs, freedom, max(1.5 * spread, FINEST_SPREAD), swell, 2e-4, room)
+        swell = improve(pose, samples, pairs, freedom, max(1.5 * spread, FINEST_SPREAD), swell, 2e-4, room)
         swell = min(max(swell, -widest), widest)
         if not is_plausible(pose, max(number_at.shape)):
             for row in range(3):
                 pose[row, 0], pose[row, 1], pose[row, 2] = former[row, 0], former[row, 1], former[row, 2]
             return 0.0, spread
-        reach = abs(swell) + min(1.5 + 4 * spread, widest)
     return swell, spread
 
 
@@ -74,17 +75,29 @@ def _closeness(pairs: np.ndarray, swell: float, spread: float) -> float:
 
 @kernel
 def refine(
-    samples: np.ndarray, start: np.ndarray, table: np.ndarray, number_at: np.ndarray
+    samples: np.ndarray, start: np.ndarray, plane: np.ndarray, table: np.ndarray, number_at: np.ndarray
 ) -> tuple[np.ndarray, int, float, float]:
-    """The pose, its freedom, and the swell and spread of the edges about it."""
-    free, free_pairs = start.copy(), np.empty((len(samples), PAIR_COLUMNS), np.float32)
-    free_swell, free_spread = settle(samples, free, 8, table, number_at, 8, free_pairs)
-    scale, pairs = max(2 * free_spread, 0.3), np.empty_like(free_pairs)
-    enough = SIMPLER_SHARE * _closeness(free_pairs, free_swell, scale)
-    for freedom in (4, 6):
-        pose, distance = simplified(free, samples, free_pairs, freedom)
+    """The pose, its freedom, and the swell and spread of the edges about it.
+
+    Its kind is chosen on a few of the samples: a similarity, a similarity on the table's `plane`, affine, or free.
+    """
+    some = samples[:: 1 + len(samples) // CHOOSING_SAMPLES].copy()
+    free, free_pairs = start.copy(), np.empty((len(some), PAIR_COLUMNS), np.float32)
+    swell, spread = settle(some, free, 8, table, number_at, (0.0, np.inf), 8, free_pairs)
+    scale, pairs, chosen = max(2 * spread, 0.3), np.empty_like(free_pairs), (free, 8, 8, swell, spread)
+    enough, frontal = SIMPLER_SHARE * _closeness(free_pairs, swell, scale), np.eye(3)
+    slanted = plane[2, 2] != 0 and (plane[2, 0] != 0 or plane[0, 0] != 1)
+    for unknowns, freedom in ((4, 4), (4, 8), (6, 6)):
+        if freedom == 8 and not slanted:
+            continue
+        pose, distance = simplified(free, some, free_pairs, unknowns, plane if freedom == 8 else frontal)
         if distance < 1 + 3 * scale + 0.01 * measure_pose(free)[0]:
-            swell, spread = settle(samples, pose, freedom, table, number_at, 5, pairs)
+            swell, spread = settle(some, pose, unknowns, table, number_at, (0.0, np.inf), 5, pairs)
             if _closeness(pairs, swell, scale) >= enough:
-                return pose, freedom, swell, spread
-    return free, 8, free_swell, free_spread
+                chosen = pose, unknowns, freedom, swell, spread
+                break
+    pose, unknowns, freedom, swell, spread = chosen
+    if len(some) < len(samples):
+        pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
+        swell, spread = settle(samples, pose, unknowns, table, number_at, (swell, spread), 1, pairs)
+    return pose, freedom, swell, spread

@@ -3,7 +3,8 @@
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.edges import X, Y
+from recognition.tracing.bearings import FINEST_CELL, LEVELS, bearing_of
+from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.fitting import improve, is_plausible, make_room, measure_pose
 from recognition.verification.pairing import EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within, project_samples
 from recognition.verification.shapes import PROBES
@@ -11,10 +12,10 @@ from recognition.verification.shapes import PROBES
 # Each stage: probes, reach in pixels, further reach per pixel from the anchor, least cosine, least share paired.
 # Half an outline may be hidden, and the rest is never found whole.
 STAGES = (
-    (32, 1.8, 0.045, 0.90, 0.32),
-    (64, 1.6, 0.025, 0.92, 0.34),
-    (64, 1.2, 0.010, 0.94, 0.33),
-    (128, 0.8, 0.005, 0.95, 0.32),
+    (32, 1.8, 0.045, 0.90, 0.29),
+    (64, 1.6, 0.025, 0.92, 0.30),
+    (64, 1.2, 0.010, 0.94, 0.30),
+    (128, 0.8, 0.005, 0.94, 0.29),
 )
 FARTHEST_REACH = 24.0
 SMALL_ANCHOR = 12.0  # pixels. The smaller the patch that a pose was fitted to, the further off it is elsewhere
@@ -32,8 +33,7 @@ def screen(
     anchors: np.ndarray,
     freedom: int,
     hands: np.ndarray,
-    table: np.ndarray,
-    number_at: np.ndarray,
+    scene: tuple[np.ndarray, np.ndarray, np.ndarray],
     claimed: np.ndarray,
     enough: float,
 ) -> np.ndarray:
@@ -41,27 +41,31 @@ def screen(
 
     It stops after the first share that reaches `enough`, so the answer may be shorter than the batch.
     `hands` holds for each view the one hand that it may show, 0 for either, or 2 for none.
+    `scene` is the table of edges, the map of the salient ones and the map of their bearings.
     """
+    table, number_at, bearings = scene
     shares, pairs, room = np.zeros(len(views)), np.empty((PROBES, PAIR_COLUMNS), np.float32), make_room(PROBES)
     longest_side = max(number_at.shape)
     for guess in range(len(views)):
-        pose, hand = poses[guess], hands[views[guess]]
-        if not is_plausible(pose, longest_side) or (hand != 0 and hand != measure_pose(pose)[3]):
+        pose, hand, points = poses[guess], hands[views[guess]], probes[views[guess]]
+        radius, _, _, own_hand = measure_pose(pose)
+        if (hand != 0 and hand != own_hand) or not is_plausible(pose, longest_side):
             continue
         x, y, near = np.float32(anchors[guess, 0]), np.float32(anchors[guess, 1]), np.float32(anchors[guess, 2] / 2)
-        radius, doubt = measure_pose(pose)[0], min(0.7 + SMALL_ANCHOR / (anchors[guess, 2] + 1), 1.7)
+        doubt = min(0.7 + SMALL_ANCHOR / (anchors[guess, 2] + 1), 1.7)
         for stage in range(len(STAGES)):
             count, reach, growth, least_cosine, least_share = STAGES[stage]
-            some = pairs[:count]
-            project_samples(probes[views[guess]], pose, some)
-            for row in range(count):
-                away = max(np.sqrt((some[row, X] - x) ** 2 + (some[row, Y] - y) ** 2), near)
-                some[row, REACH] = min(reach + doubt * growth * away, FARTHEST_REACH)
-            pair_up(table, number_at, least_cosine, some)
-            share, fresh, crosswise = _tally(probes[views[guess]], some, claimed)
-            if share < least_share + SMALL_PART / radius or fresh < LEAST_FRESH or crosswise < LEAST_CROSSWISE * share:
+            some, least_share = pairs[:count], least_share + SMALL_PART / radius
+            project_samples(points, pose, some)
+            _set_reaches(some, x, y, near, np.float32(reach), np.float32(doubt * growth))
+            if stage == 0 and _count_in_reach(some, bearings, *number_at.shape) < least_share * count:
                 break
-            improve(pose, some, min(freedom + 2 * stage, 8), 0.0, 0.0, 0.02 if freedom == 4 else 0.004, room)
+            if pair_up(table, number_at, least_cosine, some) < least_share * count:
+                break
+            share, fresh, crosswise = _tally(points, some, claimed)
+            if fresh < LEAST_FRESH or crosswise < LEAST_CROSSWISE * share:
+                break
+            improve(pose, points, some, min(freedom + 2 * stage, 8), 0.0, 0.0, 0.02 if freedom == 4 else 0.004, room)
             if not is_plausible(pose, longest_side):
                 break
         else:
@@ -69,6 +73,30 @@ def screen(
             if share >= enough:
                 return shares[: guess + 1]
     return shares
+
+
+@kernel
+def _set_reaches(
+    pairs: np.ndarray, x: np.float32, y: np.float32, near: np.float32, reach: np.float32, growth: np.float32
+) -> None:
+    for row in range(len(pairs)):
+        dx, dy = pairs[row, X] - x, pairs[row, Y] - y
+        pairs[row, REACH] = min(reach + growth * max(np.sqrt(dx * dx + dy * dy), near), np.float32(FARTHEST_REACH))
+
+
+@kernel
+def _count_in_reach(pairs: np.ndarray, bearings: np.ndarray, height: int, width: int) -> int:
+    """Roughly what `pair_up` would count, at a tenth of its cost."""
+    count = 0
+    for row in range(len(pairs)):
+        x, y, cells = pairs[row, X], pairs[row, Y], pairs[row, REACH] * np.float32(1 / FINEST_CELL)
+        level = min(int(cells > 1) + int(cells > 2) + int(cells > 4), LEVELS - 1)
+        inside = (x >= 0) & (y >= 0) & (x < width) & (y < height)
+        column, line = (int(x) // FINEST_CELL >> level) * inside, (int(y) // FINEST_CELL >> level) * inside
+        count += (
+            bearings[level, np.uint32(line), np.uint32(column)] >> bearing_of(pairs[row, NX], pairs[row, NY]) & inside
+        )
+    return count
 
 
 @kernel
@@ -85,12 +113,13 @@ def is_fresh(
 def _tally(probes: np.ndarray, pairs: np.ndarray, claimed: np.ndarray) -> tuple[float, float, float]:
     """The shares of the probes that are paired and freshly paired, and of the outline across their main direction."""
     paired = fresh = 0
-    all_cos = all_sin = cos = sin = 0.0
+    all_cos = all_sin = cos = sin = np.float32(0)
     for row in range(len(pairs)):
         found = pairs[row, EDGE] >= 0
-        doubled_cos, doubled_sin = probes[row, 2] ** 2 - probes[row, 3] ** 2, 2 * probes[row, 2] * probes[row, 3]
+        nx, ny, weight = probes[row, 2], probes[row, 3], np.float32(found)
+        doubled_cos, doubled_sin = nx * nx - ny * ny, (nx + nx) * ny
         all_cos, all_sin = all_cos + doubled_cos, all_sin + doubled_sin
-        cos, sin = cos + found * doubled_cos, sin + found * doubled_sin
-        paired, fresh = paired + found, fresh + (found & (claimed[int(max(pairs[row, EDGE], 0))] == 0))
+        cos, sin = cos + weight * doubled_cos, sin + weight * doubled_sin
+        paired, fresh = paired + found, fresh + (found & (claimed[np.uint32(max(pairs[row, EDGE], 0))] == 0))
     crosswise = (paired - np.sqrt(cos**2 + sin**2)) / (len(pairs) - np.sqrt(all_cos**2 + all_sin**2) + 1e-9)
     return paired / len(pairs), fresh / len(pairs), crosswise

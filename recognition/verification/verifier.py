@@ -7,16 +7,21 @@ import numpy as np
 
 from recognition.proposing import Hypotheses
 from recognition.verification.contests import contest
+from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
+from recognition.verification.fitting import measure_pose
 from recognition.verification.matches import ACCEPTED, SURE, Match
 from recognition.verification.occupancy import Occupancy
+from recognition.verification.planes import MOST_WITNESSES, plane_of
 from recognition.verification.screening import is_fresh, screen
 
 CLEAR = 0.75  # share of an outline on edges
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
 PATIENCE = 10  # after this many failures in a row, the still weaker survivors of a batch are passed over
-SLANTED = 1.06  # a sure match squashed by more than this shows that the camera is tilted
+SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
+STRAINED = 0.7  # share of an outline on edges
+_FREEDOM = FEATURES.index("freedom")
 _LANDMARKS = np.array([[0.7, -0.7, 0], [0.4, 0.4, -0.8], [1, 1, 1]])
 
 
@@ -31,8 +36,9 @@ class Verifier:
         self.cut_short = False
         self.sure: list[Match] = []
         self._occupancy, self._claims = Occupancy(examiner.scene), 0
+        self._witnesses: list[Match] = []
         self._tried: dict[int, np.ndarray] = {}
-        megapixels = max(examiner.scene.edges.number_at.size / 1e6, 1)
+        megapixels = max(examiner.scene.megapixels, 1)
         self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
 
     def explained(self, points: np.ndarray) -> np.ndarray:
@@ -42,14 +48,16 @@ class Verifier:
         """Take a match's edges out of the search."""
         self._claims += 1
         self._occupancy.claim(self._claims, match)
+        if len(self._witnesses) < MOST_WITNESSES:
+            self._witnesses.append(match)
+            self.examiner.plane = plane_of(self._witnesses)
 
     def table_from_scene(self) -> np.ndarray | None:
-        best = max(self.sure, key=lambda match: match.merit, default=None)
-        if best is None or best.squash < SLANTED:
+        plane = self.examiner.plane
+        if not plane[2, 2]:
             return None
-        unit_from_scene = np.linalg.inv(best.pose / best.pose[2, 2])
-        hand = np.sign(np.linalg.det(unit_from_scene))
-        return np.diag([best.radius * hand, best.radius, 1]) @ unit_from_scene
+        _, squash, perspective, _ = measure_pose(plane)
+        return np.linalg.inv(plane) if squash + perspective * max(self.examiner.scene.size) / 2 > SLANTED else None
 
     def verify(self, batch: Hypotheses, method: str) -> None:
         if not len(batch.views):
@@ -57,13 +65,12 @@ class Verifier:
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
         poses = self._in_unit_coordinates(views, batch.scene_from_model)
-        scene = self.examiner.scene
-        probes, edges = self.examiner.catalogue.shapes.probes, (scene.edges.table, scene.salient.number_at)
+        probes, scene = self.examiner.catalogue.shapes.probes, self.examiner.scene.outstanding
         shares, done = np.zeros(len(views)), 0
         # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
         while done < len(views) and not self.exhausted:
             rest = views[done:], poses[done:], anchors[done:]
-            some = screen(probes, *rest, int(batch.freedom), self.hands, *edges, self._occupancy.owners, CLEAR)
+            some = screen(probes, *rest, int(batch.freedom), self.hands, scene, self._occupancy.owners, CLEAR)
             shares[done : done + len(some)] = some
             done += len(some)
             if some[-1] >= CLEAR:
@@ -84,7 +91,7 @@ class Verifier:
         if match.score >= ACCEPTED:
             match = contest(match, self.examiner, self.hands)
         self.matches.append(match)
-        if match.score >= SURE:
+        if match.score >= SURE and not _is_strained(match):
             self.sure.append(match)
             self.claim(match)
         self._allowance += EARNED if match.score >= SURE else -1
@@ -115,3 +122,8 @@ class Verifier:
             return False
         self._tried[view] = np.concatenate([tried, landmarks])
         return True
+
+
+def _is_strained(match: Match) -> bool:
+    """Half an outline at a slant of its own. It leaves its edges open, since a plainer reading may yet explain them."""
+    return match.visible < STRAINED and match.features[_FREEDOM] > 0
