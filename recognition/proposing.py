@@ -49,6 +49,9 @@ class Search(Protocol):
     # A proposer sets this if it leaves likely parts of the scene unsearched, to keep its time bounded.
     cut_short: bool
 
+    # The share of its usual allowances that a proposer should spend. It is less once a reduced copy has been searched.
+    effort: float
+
     @property
     def found(self) -> int:
         """How many parts have been found for sure."""

@@ -23,6 +23,8 @@ from recognition.verification.verifier import Verifier
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 MOSTLY_VISIBLE = 0.62
+LESSER_EFFORT = 0.2  # once a reduced copy has been searched, only small parts are left to find
+WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
 TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
 
@@ -51,8 +53,11 @@ def search_scene(
 ) -> Result:
     catalogue = index.catalogue
     verifier = Verifier(Examiner(catalogue, scene), only, explain)
+    distant: list[Match] = []
+    for factor in _reductions(scene):
+        distant += _search_reduced(verifier, factor, proposers, only)
+        verifier.effort = LESSER_EFFORT
     run_proposers(verifier, proposers)
-    distant = [match for factor in _reductions(scene) for match in _search_reduced(verifier, factor, proposers, only)]
     if not _reductions(scene) and _loose_matches(verifier):
         distant = _search_reduced(verifier, 2, {}, only)
     fates = explain_scene(verifier)
@@ -83,9 +88,9 @@ def search_scene(
 
 
 def _reductions(scene: TracedScene) -> list[int]:
-    """A part that fills a large photo has soft edges and a busy face, so such a photo is also searched small."""
+    """A part that fills a large photo has soft edges and a busy face, so such a photo is first searched small."""
     factor = 2 ** math.ceil(math.log2(max(scene.size) / LARGEST_AT_ONE_SCALE))
-    return [each for each in (factor // 4, factor) if each > 1 and min(scene.size) >= 32 * each]
+    return [each for each in (factor, factor // 4) if each > 1 and min(scene.size) >= 32 * each]
 
 
 def _loose_matches(verifier: Verifier) -> list[Match]:
@@ -99,15 +104,18 @@ def _search_reduced(
 ) -> list[Match]:
     """What a reduced copy shows besides the sure matches. Each is also put to the full-size verifier."""
     verifier = Verifier(Examiner(full.examiner.catalogue, full.examiner.scene.reduced(factor)), only, False)
+    verifier.effort = full.effort
     for match in full.sure:
         verifier.claim(match.enlarged(1 / factor))
     for match in _loose_matches(full):
         verifier.consider(match.view, match.enlarged(1 / factor).pose, match.method)
     run_proposers(verifier, proposers)
     full.tested += verifier.tested
-    found = [fate.match for fate in explain_scene(verifier) if fate.accepted]
-    for match in found:
-        full.consider(match.view, match.enlarged(factor).pose, match.method)
+    fates = sorted(explain_scene(verifier), key=lambda fate: -fate.match.score)
+    for fate in fates:
+        if fate.lost_to is None and fate.match.score > WORTH_A_CLOSER_LOOK:
+            full.consider(fate.match.view, fate.match.enlarged(factor).pose, fate.match.method)
+    found = [fate.match for fate in fates if fate.accepted]
     return [
         match.enlarged(factor) for match in found if match.radius >= TRUSTED_RADIUS and match.visible > MOSTLY_VISIBLE
     ]

@@ -48,20 +48,24 @@ def find_spots(points: np.ndarray, starts: np.ndarray, closed: np.ndarray, step:
 
 
 @kernel
-def find_arcs(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Spots for the circles that long stretches of the curves follow: what is left of discs in a heap."""
+def find_arcs(points: np.ndarray, extents: np.ndarray, laps: np.ndarray, step: float) -> np.ndarray:
+    """Spots for the circles that long stretches of the curves follow: rounded ends, and what is left of discs.
+
+    `extents` holds each curve's first row and size. One with `laps` goes on past its end, as `cut_fragments` lays it.
+    """
     spots, count = np.zeros((len(points) // ARC_STEPS + 1, 6)), 0
-    for curve in range(len(starts) - 1):
-        begin, limit = starts[curve], starts[curve + 1]
-        while begin + ARC_STEPS <= limit:
+    for curve in range(len(extents)):
+        begin, last = extents[curve, 0], extents[curve, 0] + extents[curve, 1]
+        limit = last + laps[curve] * extents[curve, 1] // 2
+        while begin < last and begin + ARC_STEPS <= limit:
             length, growth, best = 0, ARC_STEPS, (0j, 0.0)
             while growth >= 4:
-                centre, radius = _circle_through(points, begin, min(begin + length + growth, limit))
+                centre, radius = _circle_through(points, begin, min(begin + length + growth, limit), step)
                 if radius > 0 and begin + length + growth <= limit:
                     length, growth, best = length + growth, growth * 3 // 2, (centre, radius)
                 else:
                     growth = growth // 3 if length else 0
-            if length > LEAST_ARC * best[1] > 0:
+            if length * step > LEAST_ARC * best[1] > 0:
                 spots[count, _X], spots[count, _Y], spots[count, _RADIUS] = best[0].real, best[0].imag, best[1]
                 count += 1
             begin += max(length, ARC_STEPS // 2)
@@ -69,7 +73,7 @@ def find_arcs(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _circle_through(points: np.ndarray, begin: int, end: int) -> tuple[complex, float]:
+def _circle_through(points: np.ndarray, begin: int, end: int, step: float) -> tuple[complex, float]:
     """The least-squares circle of a stretch, with radius 0 if the stretch strays from it."""
     rows, mean = range(begin, end, 1 + (end - begin) // 24), 0j
     for row in rows:
@@ -79,11 +83,11 @@ def _circle_through(points: np.ndarray, begin: int, end: int) -> tuple[complex, 
         z = complex(points[row, 0], points[row, 1]) - mean
         size = z.real**2 + z.imag**2
         square, spread, cubic = square + z * z, spread + size, cubic + size * z
-    centre = (spread * cubic - square * cubic.conjugate()) * (1 / (spread**2 - square.real**2 - square.imag**2 + 1e-9))
+    centre = (spread * cubic - square * cubic.conjugate()) * (1 / (spread**2 - square.real**2 - square.imag**2 + 1e-9 * step**4))
     radius = np.sqrt(centre.real**2 + centre.imag**2 + spread / len(rows))
     for row in rows:
         z = complex(points[row, 0], points[row, 1]) - mean - centre
-        if abs(np.sqrt(z.real**2 + z.imag**2) - radius) > 0.5 + 0.002 * (end - begin):
+        if abs(np.sqrt(z.real**2 + z.imag**2) - radius) > step * (0.45 + 0.002 * (end - begin)):
             return 0j, 0.0
     return mean + centre, radius
 
@@ -124,6 +128,18 @@ def describe_pairs(spots: np.ndarray, affine: bool, singles: int) -> tuple[np.nd
             )
             count += 1
     return descriptors[:count], frames[:count]
+
+
+@kernel
+def spot_queries(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Descriptors, frames and roughly the log odds of a scene's pairs. A pair looks the same turned over."""
+    descriptors, frames = describe_pairs(spots, affine, len(spots))
+    mirrored, odds = frames.copy(), np.empty(len(frames))
+    for row in range(len(frames)):
+        mirrored[row, 0, 1], mirrored[row, 1, 1] = -frames[row, 0, 1], -frames[row, 1, 1]
+        single = descriptors[row, 0] == 0 and descriptors[row, 1] > 0.499  # fits any round part, so it waits
+        odds[row] = np.log(frames[row, 0, 0] ** 2 + frames[row, 1, 0] ** 2 + 1e-9) - 3 * single
+    return np.concatenate((descriptors, descriptors)), np.concatenate((frames, mirrored)), np.concatenate((odds, odds))
 
 
 @kernel

@@ -23,6 +23,11 @@ def sum_at(sums: np.ndarray, position: float) -> complex:
     return sums[row] + (position - row) * (sums[row + 1] - sums[row])
 
 
+def samples_of(sums: np.ndarray) -> np.ndarray:
+    """The evenly spaced points (n, 2) of which these are the running sums."""
+    return (sums[1:] - sums[:-1]).view(float).reshape(-1, 2)
+
+
 @kernel
 def cut_fragments(
     points: np.ndarray, starts: np.ndarray, closed: np.ndarray, step: float, windows: np.ndarray, shortest: float
@@ -35,7 +40,8 @@ def cut_fragments(
     counts = extents[:, 1]
     for curve in range(len(closed)):
         counts[curve] = max(round(polyline_length(points[starts[curve] : starts[curve + 1]], closed[curve]) / step), 1)
-    sums = np.zeros(3 * counts.sum() + 2, np.complex128)
+    sums = np.empty(3 * counts.sum() + 2, np.complex128)
+    sums[0] = 0
     most_key_points = int((STEPS_PER_WINDOW / 2 / windows).sum() * counts.sum()) + len(closed) * len(windows)
     fragments = np.empty((most_key_points * MOST_SPANS, 3))
     offset = filled = 0
@@ -54,6 +60,7 @@ def cut_fragments(
             keys = key_points(sums, origin, count, loop, window)
             filled = _add_runs(keys, _twins(keys, finer, window), len(finer), count * loop, shortest, fragments, filled)
             finer = keys
+    sums[offset + 1] = sums[offset]
     return sums[: offset + 2], extents, fragments[:filled]
 
 
@@ -63,14 +70,9 @@ def key_points(sums: np.ndarray, origin: int, count: int, closed: bool, window: 
     reach = 4 * window / 3
     first, extent = (float(origin), float(count)) if closed else (origin + reach, count - 2 * reach)
     samples = max(round(extent * STEPS_PER_WINDOW / window), 1)
-    stride, turns = extent / samples, np.empty(samples)
-    for sample in range(samples):
-        here = first + sample * stride
-        middle = sum_at(sums, here + window / 3) - sum_at(sums, here - window / 3)
-        behind = sum_at(sums, here - reach / 2) - sum_at(sums, here - reach)
-        ahead = sum_at(sums, here + reach) - sum_at(sums, here + reach / 2)
-        turn = (ahead - middle) * (middle - behind).conjugate()
-        turns[sample] = np.arctan2(turn.imag, turn.real)
+    stride = extent / samples if closed else window / STEPS_PER_WINDOW
+    samples = samples if closed else int(extent / stride) + 1
+    turns = _turns(sums, first, stride, samples)
     keys, found = np.empty((samples // 2 + 1, 2)), 0
     for sample in range(0 if closed else 1, samples if closed else samples - 1):
         peak = turns[sample]
@@ -85,12 +87,38 @@ def key_points(sums: np.ndarray, origin: int, count: int, closed: bool, window: 
 
 
 @kernel
+def _turns(sums: np.ndarray, first: float, stride: float, samples: int) -> np.ndarray:
+    """The angles between the means of three stretches, each two strides long and three from the next."""
+    xs, ys, turns = np.empty(samples + 7, np.float32), np.empty(samples + 7, np.float32), np.empty(samples, np.float32)
+    before, origin = sum_at(sums, first - 4 * stride), sum_at(sums, first + stride) - sum_at(sums, first)
+    for index in range(samples + 7):
+        after = sum_at(sums, first + (index - 3) * stride)
+        xs[index], ys[index], before = (after - before - origin).real, (after - before - origin).imag, after
+    for index in range(samples):
+        x, y = xs[index + 3] + xs[index + 4], ys[index + 3] + ys[index + 4]
+        ax, ay = x - xs[index] - xs[index + 1], y - ys[index] - ys[index + 1]
+        bx, by = xs[index + 6] + xs[index + 7] - x, ys[index + 6] + ys[index + 7] - y
+        turns[index] = _angle(ax * bx + ay * by, ax * by - ay * bx)
+    return turns
+
+
+@kernel
+def _angle(x: np.float32, y: np.float32) -> np.float32:
+    """arctan2 to 0.005 radians, in a form that runs in vector registers."""
+    ratio = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + np.float32(1e-30))
+    angle = ratio * (np.float32(np.pi / 4) + np.float32(0.273) * (np.float32(1) - ratio))
+    angle = np.float32(np.pi / 2) - angle if abs(y) > abs(x) else angle
+    angle = np.float32(np.pi) - angle if x < 0 else angle
+    return -angle if y < 0 else angle
+
+
+@kernel
 def _falls_away(turns: np.ndarray, sample: int, direction: int, closed: bool) -> bool:
     for distance in range(1, 2 * STEPS_PER_WINDOW + 1):
         other = sample + direction * distance
         if not closed and not 0 <= other < len(turns):
             return True
-        share = turns[other % len(turns)] / turns[sample]
+        share = turns[other - len(turns) * (other >= len(turns))] / turns[sample]
         if share > 1 or (share == 1 and direction > 0):
             return False
         if share < PROMINENCE:

@@ -8,7 +8,7 @@ fragments. Mirroring a fragment or reversing it only changes signs, so one of it
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.fragments.cutting import BEGIN, END, sum_at
+from recognition.fragments.cutting import BEGIN, END, SPAN, sum_at
 
 POINTS, SIZE = 16, 12
 _COSINES = np.sqrt(2) / POINTS * np.cos(np.pi * np.outer(np.arange(1, 8), np.arange(POINTS) + 0.5) / POINTS)
@@ -42,6 +42,30 @@ def describe(sums: np.ndarray, fragments: np.ndarray, affine: bool) -> tuple[np.
             _stretch_means(sums, fragments[row, BEGIN], fragments[row, END], points)
         usable[row] = _standardise(points, skew, descriptors[row], frames[row])
     return descriptors, frames, usable
+
+
+@kernel
+def fragment_queries(
+    sums: np.ndarray, fragments: np.ndarray, odds: np.ndarray, explained: np.ndarray, fewest_spans: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Descriptors, frames and log odds of the usable fragments; whitened if they must have `fewest_spans`.
+
+    `explained` holds a few flags for each fragment. One with two of them set is passed over.
+    """
+    flags, rows, count = len(explained) // len(fragments), np.empty(len(fragments), np.int64), 0
+    for row in range(len(fragments)):
+        if fragments[row, SPAN] >= fewest_spans and explained[row * flags : (row + 1) * flags].sum() < 2:
+            rows[count] = row
+            count += 1
+    descriptors, frames, usable = describe(sums, fragments[rows[:count]], fewest_spans > 0)
+    odds = odds[rows[:count]]
+    for row in range(count):
+        # A fragment with fine features seldom finds a neighbour by chance.
+        fine = 1e-3
+        for term in range(4, SIZE):
+            fine += descriptors[row, term] ** 2
+        odds[row] += 1.5 * np.log(fine)
+    return descriptors[usable], frames[usable], odds[usable]
 
 
 @kernel

@@ -6,10 +6,10 @@ import numpy as np
 
 from recognition.artefacts import Artefact
 from recognition.deltas import by_row, plan_training
-from recognition.fragments.constellations import describe_pairs, find_spots
-from recognition.fragments.cutting import SPAN, cut_fragments
+from recognition.fragments.constellations import describe_pairs, find_arcs, find_spots
+from recognition.fragments.cutting import SPAN, cut_fragments, samples_of
 from recognition.fragments.describing import describe
-from recognition.fragments.landmarks import describe_landmark_pairs, find_corners, spots_as_landmarks
+from recognition.fragments.landmarks import PLACE, describe_landmark_pairs, find_corners, spots_as_landmarks
 from recognition.fragments.shelves import Layer, Shelf, quantised
 from recognition.fragments.sweeps import sweep, unserved
 from recognition.outlines import Part, numbered_views
@@ -24,7 +24,8 @@ SHORTEST = STEPS_ACROSS / 5  # a shorter fragment says too little about where th
 # Any two sides are an affine image of any other two.
 FEWEST_SLANTED_SPANS = 3
 SWEEP_LENGTHS, SWEEP_STRIDE = 0.55 * STEPS_ACROSS * 1.1 ** np.arange(11), 0.06
-CORNER_WINDOW, MOST_CORNERS, MOST_HOLES = STEPS_ACROSS / 45, 14, 4
+CORNER_WINDOW, MOST_CORNERS, MOST_HOLES, MOST_ARCS = STEPS_ACROSS / 45, 14, 4, 3
+NEAREST_LANDMARKS = 0.2  # of the diameter
 MOST_SPOTS = 64  # a perforated plate is found by its largest holes
 Entries = tuple[np.ndarray, np.ndarray]
 
@@ -67,9 +68,12 @@ def _entries(points: np.ndarray, starts: np.ndarray) -> dict[str, Entries]:
     spots = spots[np.argsort(-spots[:, 2], kind="stable")[:MOST_SPOTS]]
     corners, measures = find_corners(sums, extents, closed, CORNER_WINDOW)
     corners = corners[np.argsort(-measures[:, 1], kind="stable")[:MOST_CORNERS]]
-    landmarks = np.concatenate([corners, spots_as_landmarks(spots[1 : 1 + MOST_HOLES])])
+    arcs = find_arcs(samples_of(sums), extents[:1], closed, step)
+    arcs = arcs[np.argsort(-arcs[:, 2], kind="stable")[:MOST_ARCS]]
+    landmarks = np.concatenate([corners, spots_as_landmarks(np.concatenate([spots[1 : 1 + MOST_HOLES], arcs]))])
+    far_enough = np.triu(np.abs(landmarks[:, PLACE, None] - landmarks[:, PLACE]) > NEAREST_LANDMARKS)
     return {
-        LANDMARKS: describe_landmark_pairs(landmarks, 0.25, np.inf, False)[:2],
+        LANDMARKS: describe_landmark_pairs(landmarks, *np.divmod(np.flatnonzero(far_enough), len(far_enough)), False),
         FRAGMENTS: _usable(*describe(sums, fragments, False)),
         SLANTED_FRAGMENTS: _usable(*describe(sums, fragments[fragments[:, SPAN] >= FEWEST_SLANTED_SPANS], True)),
         SWEEPS: _usable(*describe(sums, sweeps[unserved(sweeps, fragments)], False)),

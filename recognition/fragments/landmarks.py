@@ -1,7 +1,7 @@
 """Pairs of landmarks, which need not lie on one curve: for parts of which only scattered corners and holes show.
 
 Two landmarks fix a pose. The descriptor is what each looks like from the line between them: the directions of a
-corner's arms, or the size of a hole.
+corner's arms, or the size of a hole or an arc.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ from recognition.fragments.describing import write_frame
 PLACE, FIRST, SECOND, KIND = range(4)
 CORNER, SPOT = 0, 1
 SHARPEST_ARM = 0.25  # radians that an arm may bend and still have a direction
+PROBE_OFFSET = 5.0  # pixels
 ARM_WEIGHT = 0.3  # makes a degree of error count about as much as in a fragment
 
 
@@ -62,33 +63,46 @@ def _arm(sums: np.ndarray, position: float, stride: float, room: float) -> tuple
     return direction * (1 / (abs(direction) + 1e-12)), max(held, 0)
 
 
+@kernel
 def spots_as_landmarks(spots: np.ndarray) -> np.ndarray:
-    return np.column_stack([spots[:, 0] + 1j * spots[:, 1], spots[:, 2], spots[:, 5], np.full(len(spots), SPOT)])
+    landmarks = np.empty((len(spots), 4), np.complex128)
+    for row in range(len(spots)):
+        landmarks[row, PLACE], landmarks[row, KIND] = complex(spots[row, 0], spots[row, 1]), SPOT
+        landmarks[row, FIRST], landmarks[row, SECOND] = spots[row, 2], spots[row, 5]
+    return landmarks
+
+
+@kernel
+def side_probes(landmarks: np.ndarray) -> np.ndarray:
+    """Points (n, 2, 2) just inside and just outside each corner or spot."""
+    probes = np.empty((len(landmarks), 2, 2))
+    for row in range(len(landmarks)):
+        place, first, second = landmarks[row, PLACE], landmarks[row, FIRST], landmarks[row, SECOND]
+        if landmarks[row, KIND].real == SPOT:
+            sides = place, place + first * np.sqrt((1 + second) / (1 - second)) + PROBE_OFFSET
+        else:
+            inward = (first + second) * (PROBE_OFFSET / (abs(first + second) + 1e-9))
+            sides = place + 1.5 * inward, place - inward
+        for side in range(2):
+            probes[row, side, 0], probes[row, side, 1] = sides[side].real, sides[side].imag
+    return probes
 
 
 @kernel
 def describe_landmark_pairs(
-    landmarks: np.ndarray, nearest: float, furthest: float, every_way: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Descriptors (n, 8), frames and the two rows of each pair; `every_way`, in both orders and mirrored too."""
-    room = 2 * len(landmarks) ** 2
-    descriptors, frames = np.zeros((room, 8), np.float32), np.zeros((room, 2, 3), np.float32)
-    rows, count = np.empty((room, 2), np.int64), 0
-    for one in range(len(landmarks)):
-        for other in range(0 if every_way else one + 1, len(landmarks)):
-            line = landmarks[other, PLACE] - landmarks[one, PLACE]
-            length = abs(line)
-            if not nearest < length < furthest or (landmarks[one, KIND] * landmarks[other, KIND]).real == SPOT:
-                continue
-            for flip in (1.0, -1.0):
-                for offset, row in ((0, one + 0), (4, other + 0)):
-                    _describe_end(landmarks, row, line, length, flip, descriptors[count, offset : offset + 4])
-                write_frame(line / 2, flip * 0.5j * line, landmarks[one, PLACE] + line / 2, 0j, frames[count])
-                rows[count, 0], rows[count, 1] = one, other
-                count += 1
-                if not every_way:
-                    break
-    return descriptors[:count], frames[:count], rows[:count]
+    landmarks: np.ndarray, ones: np.ndarray, others: np.ndarray, every_way: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Descriptors (n, 8) and frames for pairs of rows. `every_way` gives four each: both orders, and mirrored too."""
+    ways = 4 if every_way else 1
+    descriptors, frames = np.zeros((ways * len(ones), 8), np.float32), np.zeros((ways * len(ones), 2, 3), np.float32)
+    for row in range(len(descriptors)):
+        pair, flip = row // ways, -1.0 if row % ways > 1 else 1.0
+        one, other = (others[pair], ones[pair]) if row % ways % 2 else (ones[pair], others[pair])
+        line = landmarks[other, PLACE] - landmarks[one, PLACE]
+        _describe_end(landmarks, one, line, abs(line), flip, descriptors[row, :4])
+        _describe_end(landmarks, other, line, abs(line), flip, descriptors[row, 4:])
+        write_frame(line / 2, flip * 0.5j * line, landmarks[one, PLACE] + line / 2, 0j, frames[row])
+    return descriptors, frames
 
 
 @kernel

@@ -9,26 +9,29 @@ import numpy as np
 
 from recognition.artefacts import Artefact
 from recognition.fragments import enrolling
-from recognition.fragments.constellations import describe_pairs, find_arcs, find_spots
-from recognition.fragments.cutting import SPAN
-from recognition.fragments.describing import describe
+from recognition.fragments.constellations import find_arcs, find_spots, spot_queries
+from recognition.fragments.describing import fragment_queries
 from recognition.fragments.enrolling import FRAGMENTS, LANDMARKS, PAIRS, SLANTED_FRAGMENTS, SLANTED_PAIRS, SWEEPS
-from recognition.fragments.landmarks import describe_landmark_pairs, spots_as_landmarks
+from recognition.fragments.hits import place_hits, rank_hits
+from recognition.fragments.kinship import pair_odds
+from recognition.fragments.landmarks import describe_landmark_pairs
 from recognition.fragments.readings import STEP, Reading
 from recognition.fragments.shelves import Shelf, look_up
 from recognition.outlines import Part
 from recognition.proposing import Hypotheses, Search, Training
-from recognition.tracing.curves import Curves
+from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
-from recognition.transforms import Freedom, project
+from recognition.transforms import Freedom
 
-CURVE_POINTS, MOST_FRAGMENTS = 50_000, 4000  # for each megapixel
+CURVE_POINTS, FIRST_CURVE_POINTS = 30_000, 9000  # for each megapixel, as are the next
+FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 2200, 400
 FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
 NEIGHBOURS = 5
 RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
-MOST_CORNERS, NEAREST_LANDMARKS = 36, 35.0
+MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 6, 35.0  # the pairs are for each landmark
 BUSY = 40  # with fewer curves left unexplained, the ground is plain and edges have found all there is
 CROWDED = 8  # so many finds among the most relevant curves suggest more among the next
+_UNTURNED = np.eye(3)
 
 
 class FragmentProposer:
@@ -46,90 +49,70 @@ class FragmentProposer:
 class _Proposals:
     def __init__(self, shelves: Mapping[str, Shelf], scene: TracedScene, search: Search) -> None:
         self._shelves, self._scene, self._search = shelves, scene, search
-        self._megapixels = max(scene.megapixels, 0.5)
+        self._share = max(scene.megapixels * search.effort, 0.5)  # of the allowances
 
     def all(self) -> Iterator[Hypotheses]:
-        scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._megapixels)
-        curves = scene.curves.first(points)
-        while True:
-            found = search.found
-            yield from self._from_fragments(Reading(scene, curves), 1)
-            curves = self._unexplained(curves)
-            yield from self._from_constellations(curves)
-            if search.found < found + CROWDED or len(scene.curves.points) <= points:
-                break
-            curves = self._unexplained(scene.curves).first(points)
-        if len(curves) > BUSY:
-            borders = scene.borders.first(points // 3)
-            yield from self._from_fragments(Reading(scene, borders), 0.5)
-            curves = curves.first(points // 3).joined(borders.first(points // 6))
-        if not len(curves := self._unexplained(curves)):
-            return
-        reading = Reading(scene, curves, search.table_from_scene())
-        if reading.rectified:
-            yield from self._from_fragments(reading, 0.5)
-        yield from self._in_batches(reading, reading.sweeps(), (SWEEPS,), 0.125)
-        yield from self._from_landmarks(reading)
+        scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._share)
+        if not search.found:
+            first = Reading(scene, scene.curves.first(int(FIRST_CURVE_POINTS * self._share)))
+            yield from self._from_fragments(first, first.fragments, FIRST_FRAGMENTS, (FRAGMENTS, SLANTED_FRAGMENTS))
+        curves = self._unexplained(scene.curves).first(points)
+        yield from self._from_constellations(curves)
+        if len(curves) > BUSY and search.effort >= 1:
+            curves = curves.joined(self._unexplained(scene.borders.first(points // 2)))
+        while len(curves):
+            found, reading = search.found, Reading(scene, curves, search.table_from_scene())
+            shelves = (FRAGMENTS,) if found else (FRAGMENTS, SLANTED_FRAGMENTS)
+            yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, shelves)
+            if self._is_outdated(reading):
+                curves = self._unexplained(curves)
+            elif search.found >= found + CROWDED:
+                curves = self._unexplained(scene.curves).first(points)
+                yield from self._from_constellations(curves)
+            else:
+                if search.found > found:
+                    reading = Reading(scene, self._unexplained(curves), search.table_from_scene())
+                yield from self._from_fragments(reading, reading.sweeps(), MOST_SWEEPS, (SWEEPS,))
+                yield from self._from_landmarks(reading)
+                return
 
     def _unexplained(self, curves: Curves) -> Curves:
-        return curves.without(self._search.explained(curves.points))
+        return curves.without(self._search.explained(curves.points)) if self._search.found else curves
 
-    def _from_fragments(self, reading: Reading, effort: float) -> Iterator[Hypotheses]:
-        shelves = (FRAGMENTS,) if reading.rectified else (FRAGMENTS, SLANTED_FRAGMENTS)
-        return self._in_batches(reading, reading.fragments, shelves, effort)
+    def _is_outdated(self, reading: Reading) -> bool:
+        """Whether the table has turned out to be slanted since."""
+        return not reading.rectified and self._search.table_from_scene() is not None
 
-    def _in_batches(
-        self, reading: Reading, fragments: np.ndarray, shelves: tuple[str, ...], effort: float
+    def _from_fragments(
+        self, reading: Reading, fragments: np.ndarray, allowance: int, shelves: tuple[str, ...]
     ) -> Iterator[Hypotheses]:
-        promise = reading.promise(fragments)
-        waiting, size = np.argsort(-promise)[: int(effort * MOST_FRAGMENTS * self._megapixels)], FIRST_BATCH
-        while len(waiting):
-            batch, waiting = waiting[:size], waiting[size:]
-            probes = reading.probes(fragments[batch])
+        fragments, odds, probes = reading.ranked(fragments, int(allowance * self._share))
+        done, size = 0, max(FIRST_BATCH, allowance // 8)
+        while done < len(fragments) and not (done > FIRST_BATCH and self._is_outdated(reading)):
+            batch = slice(done, done + size)
             for name in shelves:
-                rows = batch[self._search.explained(probes.reshape(-1, 2)).reshape(probes.shape[:2]).sum(1) < 2]
-                if slanted := name == SLANTED_FRAGMENTS:
-                    rows = rows[fragments[rows, SPAN] >= enrolling.FEWEST_SLANTED_SPANS]
-                if len(rows):
-                    descriptors, frames, usable = describe(reading.sums, fragments[rows], slanted)
-                    # A fragment with fine features seldom finds a neighbour by chance.
-                    odds = promise[rows] + 1.5 * np.log((descriptors[:, 4:] ** 2).sum(1) + 1e-3)
-                    queries = descriptors[usable], frames[usable], odds[usable]
-                    yield from self._hits(name, *queries, FEWEST_HYPOTHESES + size // 16, reading.scene_from_table)
-            size *= 3
+                explained = self._search.explained(probes[batch].reshape(-1, 2))
+                fewest_spans = enrolling.FEWEST_SLANTED_SPANS * (name == SLANTED_FRAGMENTS)
+                queries = fragment_queries(reading.sums, fragments[batch], odds[batch], explained, fewest_spans)
+                yield from self._hits(name, *queries, FEWEST_HYPOTHESES + size // 2, reading.scene_from_table)
+            done, size = done + size, 3 * size
 
     def _from_constellations(self, curves: Curves) -> Iterator[Hypotheses]:
         spots = find_spots(curves.points, curves.starts, curves.closed, STEP)
-        for name, some in (
-            (PAIRS, np.concatenate([spots, find_arcs(curves.points, curves.starts)])),
-            (SLANTED_PAIRS, spots),
-        ):
-            if len(some):
-                descriptors, frames = describe_pairs(some, name == SLANTED_PAIRS, len(some))
-                # A pair looks the same turned over.
-                frames = np.concatenate([frames, frames * np.array([1, -1, 1], np.float32)])
-                descriptors = np.tile(descriptors, (2, 1))
-                single = (descriptors[:, 0] == 0) & (descriptors[:, 1] > 0.499)  # fits any round part, so it waits
-                queries = descriptors, frames, 2 * np.log(_sizes(frames)) - 3 * single
-                yield from self._hits(name, *queries, 2 * FEWEST_HYPOTHESES)
+        extents = np.column_stack([curves.starts[:-1], curves.starts[1:] - curves.starts[:-1]])
+        arcs = find_arcs(curves.points, extents, np.zeros(len(curves), bool), 1.0)
+        yield from self._hits(PAIRS, *spot_queries(np.concatenate([spots, arcs]), False), 2 * FEWEST_HYPOTHESES)
+        if len(spots) and (not self._search.found or self._search.table_from_scene() is not None):
+            yield from self._hits(SLANTED_PAIRS, *spot_queries(spots, True), 2 * FEWEST_HYPOTHESES)
 
     def _from_landmarks(self, reading: Reading) -> Iterator[Hypotheses]:
-        (corners, places, odds), most = reading.corners(), int(MOST_CORNERS * self._megapixels**0.5)
-        order = np.argsort(-odds)
-        order = order[~self._search.explained(places[order])][: 8 * most]
-        # The same corner lies on several curves.
-        order = order[np.sort(np.unique((places[order] // 8) @ (1, 1e5), return_index=True)[1])][:most]
-        if len(order):
-            spots = spots_as_landmarks(reading.spots()[: most // 4])
-            landmarks, odds = (
-                np.concatenate([corners[order], spots]),
-                np.append(odds[order], [odds[order[0]]] * len(spots)),
-            )
-            descriptors, frames, rows = describe_landmark_pairs(
-                landmarks, NEAREST_LANDMARKS, max(self._scene.size) / 2, True
-            )
-            queries = descriptors, frames, 0.3 * odds[rows].sum(1)
-            yield from self._hits(LANDMARKS, *queries, 3 * FEWEST_HYPOTHESES, reading.scene_from_table)
+        landmarks, probes, own_odds = reading.landmarks(int(MOST_CORNERS * self._share**0.5))
+        odds = pair_odds(self._scene.planes, probes, 0.2 * own_odds, NEAREST_LANDMARKS).ravel()
+        likeliest = np.argsort(-odds)[: LANDMARK_PAIRS * len(landmarks)]
+        likeliest = likeliest[odds[likeliest] > -np.inf]
+        descriptors, frames = describe_landmark_pairs(landmarks, *np.divmod(likeliest, max(len(landmarks), 1)), True)
+        queries = descriptors, frames, odds[likeliest].repeat(4)
+        yield from self._hits(LANDMARKS, *queries, 5 * FEWEST_HYPOTHESES, reading.scene_from_table)
 
     def _hits(
         self,
@@ -141,25 +124,19 @@ class _Proposals:
         scene_from_table: np.ndarray | None = None,
     ) -> Iterator[Hypotheses]:
         """The likeliest hits on a shelf, `size` at a time, given each query's log odds of lying on a part."""
+        if not len(descriptors):
+            return
         forms = 1 if name in (PAIRS, SLANTED_PAIRS, LANDMARKS) else 4
         views, poses, queries, distances = look_up(
             self._shelves[name], descriptors, frames, forms, RADIUS[name], NEIGHBOURS
         )
-        ranks = np.arange(len(queries)) - np.searchsorted(queries, queries)
-        waiting = np.argsort(6 * distances / RADIUS[name] + np.log1p(ranks) - odds[queries], kind="stable")
-        slanted = name in (SLANTED_FRAGMENTS, SLANTED_PAIRS)
+        waiting = rank_hits(queries, distances, odds, RADIUS[name], NEIGHBOURS).argsort()
+        freedom = Freedom.AFFINE if name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) else Freedom.SIMILARITY
+        plane = _UNTURNED if scene_from_table is None else scene_from_table
         found = first_found = self._search.found
         while len(waiting):
             batch, waiting = waiting[:size], waiting[size:]
-            some, own_frames = poses[batch], frames[queries[batch]]
-            anchors = np.column_stack([own_frames[:, :, 2], _sizes(own_frames)])
-            if scene_from_table is not None:
-                some, anchors[:, :2] = scene_from_table @ some, project(scene_from_table, anchors[:, :2])
-            yield Hypotheses(views[batch], some, anchors, Freedom.AFFINE if slanted else Freedom.SIMILARITY)
+            yield Hypotheses(*place_hits(batch, views, poses, queries, frames, plane), freedom)
             if self._search.found == found and found < first_found + CROWDED:
                 break
             found, size = self._search.found, 2 * size
-
-
-def _sizes(frames: np.ndarray) -> np.ndarray:
-    return np.sqrt((frames[:, :, :2] ** 2).sum((1, 2)))

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from recognition.fragments.constellations import find_spots
-from recognition.fragments.cutting import BEGIN, END, cut_fragments
-from recognition.fragments.landmarks import find_corners
+from recognition.compiling import kernel
+from recognition.fragments.constellations import find_arcs, find_spots
+from recognition.fragments.cutting import BEGIN, END, cut_fragments, samples_of
+from recognition.fragments.landmarks import PLACE, find_corners, side_probes, spots_as_landmarks
 from recognition.fragments.sweeps import sweep
-from recognition.tracing.curves import Curves
+from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
 from recognition.tracing.sides import clarity, sum_sides
 from recognition.transforms import project
@@ -17,7 +18,9 @@ CORNER_WINDOW = 4.0
 SHORTEST, AMPLE_LENGTH = 24, 200
 SWEEP_LENGTHS, SWEEP_STRIDE = 50 * 1.4 ** np.arange(10), 0.15
 FAR = 10_000  # pixels; points near the table's horizon are held back to this
-_PROBES = np.linspace(0.1, 0.9, 5)
+PROBES = 5
+SAME_PLACE = 6.0  # pixels. Most edges lie on several curves, which give the same fragments and corners
+_SLOTS = 2**15
 
 
 class Reading:
@@ -29,33 +32,104 @@ class Reading:
         self.sums, self._extents, self.fragments = cut_fragments(
             points, curves.starts, curves.closed, STEP, WINDOWS, SHORTEST
         )
-        samples = np.diff(self.sums).view(float).reshape(-1, 2)
-        self._samples = samples if self.scene_from_table is None else project(self.scene_from_table, samples)
+        self._flat = samples_of(self.sums)
+        self._samples = self.in_scene(self._flat)
         self._sides = sum_sides(scene.planes, self._samples)
 
     @property
     def rectified(self) -> bool:
         return self.scene_from_table is not None
 
+    def in_scene(self, points: np.ndarray) -> np.ndarray:
+        return points if self.scene_from_table is None else project(self.scene_from_table, points)
+
     def sweeps(self) -> np.ndarray:
         return sweep(self.sums, self._extents, self._closed, SWEEP_LENGTHS, SWEEP_STRIDE)
 
-    def corners(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Corners as landmarks, where each lies in the scene, and roughly the log odds that it is a part's."""
+    def landmarks(self, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The likeliest corners, holes and arcs: each with a scene point on either side, and roughly its log odds."""
         corners, measures = find_corners(self.sums, self._extents, self._closed, CORNER_WINDOW)
-        rows, reach = measures[:, 0].astype(int), int(3 * CORNER_WINDOW)
-        odds = clarity(self._sides, np.maximum(rows - reach, 0), np.minimum(rows + reach, len(self._samples)))
-        return corners, self._samples[rows], odds + 2 * np.log(measures[:, 1])
+        chosen, odds = _likeliest_corners(corners, measures, self._sides, most)
+        holes = find_spots(self._points, self._starts, self._closed, STEP)
+        arcs = find_arcs(self._flat, self._extents, self._closed, STEP)
+        spots = spots_as_landmarks(np.concatenate([holes[: most // 3], arcs[: most // 3]]))
+        landmarks = np.concatenate([corners[chosen], spots[distinct_places(spots[:, PLACE].copy(), most // 2)]])
+        odds = np.concatenate([odds, np.full(len(landmarks) - len(odds), odds[len(odds) // 8] if len(odds) else 0)])
+        return landmarks, self.in_scene(side_probes(landmarks)), odds
 
-    def spots(self) -> np.ndarray:
-        return find_spots(self._points, self._starts, self._closed, STEP)
+    def ranked(self, fragments: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The likeliest distinct fragments, roughly the log odds that each lies on a part, and scene points along it."""
+        odds = _promise(self._sides, fragments)
+        return _distinct(fragments, odds, np.argsort(-odds), self._samples, most)
 
-    def promise(self, fragments: np.ndarray) -> np.ndarray:
-        """Roughly the log odds that each fragment lies on a part."""
-        begins, ends = fragments[:, BEGIN].astype(int), fragments[:, END].astype(int)
-        return clarity(self._sides, begins, ends) + 1.5 * np.log(np.minimum(ends - begins, AMPLE_LENGTH))
 
-    def probes(self, fragments: np.ndarray) -> np.ndarray:
-        """A few scene points along each fragment: (n, 5, 2)."""
-        begins, ends = fragments[:, BEGIN, None], fragments[:, END, None]
-        return self._samples.take((begins + (ends - begins) * _PROBES).astype(int), axis=0)
+@kernel
+def _promise(sides: np.ndarray, fragments: np.ndarray) -> np.ndarray:
+    odds = np.empty(len(fragments))
+    for row in range(len(fragments)):
+        begin, end = int(fragments[row, BEGIN]), int(fragments[row, END])
+        odds[row] = clarity(sides, begin, end) + 1.5 * np.log(min(end - begin, AMPLE_LENGTH))
+    return odds
+
+
+@kernel
+def _cell(x: float, y: float) -> int:
+    return int((x + FAR) / SAME_PLACE) * 92_821 + int((y + FAR) / SAME_PLACE) * 7_919_111
+
+
+@kernel
+def _distinct(
+    fragments: np.ndarray, odds: np.ndarray, order: np.ndarray, samples: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    seen, room, count = np.zeros(_SLOTS, np.uint16), min(most, len(order)), 0
+    kept, kept_odds, probes = np.empty((room, 3)), np.empty(room), np.empty((room, PROBES, 2))
+    for row in order:
+        if count == room:
+            break
+        begin, end = fragments[row, BEGIN], fragments[row, END]
+        first, last = _cell(samples[int(begin), 0], samples[int(begin), 1]), _cell(*_at(samples, end))
+        key = first * last % 1_000_000_007 * 31 + first + last + int((end - begin) / SAME_PLACE) * 104_729
+        if seen[key % _SLOTS] == key // _SLOTS % 65_535 + 1:
+            continue
+        seen[key % _SLOTS], kept_odds[count] = key // _SLOTS % 65_535 + 1, odds[row]
+        for column in range(3):
+            kept[count, column] = fragments[row, column]
+        for probe in range(PROBES):
+            probes[count, probe, 0], probes[count, probe, 1] = _at(
+                samples, begin + (end - begin) * (probe + 0.5) / PROBES
+            )
+        count += 1
+    return kept[:count], kept_odds[:count], probes[:count]
+
+
+@kernel
+def _at(samples: np.ndarray, position: float) -> tuple[float, float]:
+    return samples[int(position), 0], samples[int(position), 1]
+
+
+@kernel
+def _likeliest_corners(
+    corners: np.ndarray, measures: np.ndarray, sides: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray]:
+    odds, reach = np.empty(len(corners)), int(3 * CORNER_WINDOW)
+    for row in range(len(corners)):
+        position = int(measures[row, 0])
+        odds[row] = clarity(sides, max(position - reach, 0), position + reach) + 2 * np.log(measures[row, 1])
+    order = np.argsort(-odds)
+    chosen = order[distinct_places(corners[:, PLACE][order], most)]
+    return chosen, odds[chosen]
+
+
+@kernel
+def distinct_places(places: np.ndarray, most: int) -> np.ndarray:
+    """The rows of the first `most` complex points that have no earlier one beside them."""
+    kept, count = np.empty(most, np.int64), 0
+    for row in range(len(places)):
+        new = count < most
+        for other in range(count if new else 0):
+            offset = places[row] - places[kept[other]]
+            new &= offset.real**2 + offset.imag**2 > SAME_PLACE**2
+        if new:
+            kept[count] = row
+            count += 1
+    return kept[:count]

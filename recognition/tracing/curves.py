@@ -6,60 +6,22 @@ both directions, and a walk goes on to the piece whose right-hand colour matches
 further than across one junction.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from recognition.compiling import kernel
 from recognition.tracing.chains import cut_at_junctions
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
+from recognition.tracing.polylines import SHORTEST_CURVE, Curves
 from recognition.tracing.regions import reduced_colours, region_borders
 from recognition.tracing.salience import Salient
-from recognition.tracing.sides import clarity, colour_at, sum_sides
+from recognition.tracing.sides import colour_at, rate_curves
 
-SHORTEST_CURVE = 12  # edges: a hole of four pixels
 WIDEST_GAP = 12  # pixels
 SIDE_OFFSET = 2.5  # pixels from an edge to where its blur has faded
 END_EDGES = 6  # the edges that give a piece's end its direction and colours
 DEAREST_JOIN = 4.5
 BORDER_TOLERANCES = (11.0, 22.0)  # grey levels
 _DX, _DY, _COLOUR, _CONTRAST = 2, 3, 4, 7  # columns of a walk's end, after X and Y
-
-
-@dataclass(frozen=True, eq=False)
-class Curves:
-    """Polylines with points a pixel or two apart, the likeliest to bound an object first."""
-
-    points: np.ndarray  # (m, 2), curve after curve
-    starts: np.ndarray  # (k + 1,)
-    closed: np.ndarray  # (k,)
-    relevance: np.ndarray  # (k,) falling; roughly log odds
-
-    def __len__(self) -> int:
-        return len(self.closed)
-
-    def __getitem__(self, number: int) -> np.ndarray:
-        return self.points[self.starts[:-1][number] : self.starts[1:][number]]
-
-    def chosen(self, numbers: np.ndarray) -> "Curves":
-        lengths = np.diff(self.starts)[numbers]
-        starts = np.concatenate([[0], np.cumsum(lengths)])
-        rows = np.repeat(self.starts[numbers] - starts[:-1], lengths) + np.arange(starts[-1])
-        return Curves(self.points.take(rows, axis=0), starts, self.closed[numbers], self.relevance[numbers])
-
-    def joined(self, other: "Curves") -> "Curves":
-        starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
-        points, closed = np.concatenate([self.points, other.points]), np.concatenate([self.closed, other.closed])
-        return Curves(points, starts, closed, np.concatenate([self.relevance, other.relevance]))
-
-    def first(self, points: int) -> "Curves":
-        """The most relevant curves, until they hold this many points."""
-        return self.chosen(np.flatnonzero(self.starts[:-1] < points))
-
-    def without(self, explained: np.ndarray) -> "Curves":
-        """The curves that have a stretch left whose points are not `explained`."""
-        left = np.diff(np.concatenate([[0], np.cumsum(~explained)])[self.starts])
-        return self.chosen(np.flatnonzero(left >= np.clip(0.1 * np.diff(self.starts), SHORTEST_CURVE, 60)))
 
 
 def find_curves(planes: np.ndarray, edges: Edges, salient: Salient) -> Curves:
@@ -80,10 +42,8 @@ def find_borders(planes: np.ndarray) -> Curves:
 
 
 def _ranked(planes: np.ndarray, points: np.ndarray, starts: np.ndarray, closed: np.ndarray) -> Curves:
-    if not len(closed):
-        return Curves(points, starts, closed, np.zeros(0))
-    relevance = clarity(sum_sides(planes, points), starts[:-1], starts[1:]) + 1.5 * np.log(np.diff(starts))
-    return Curves(points, starts, closed, relevance).chosen(np.argsort(-relevance, kind="stable"))
+    curves = Curves(points, starts, closed)
+    return curves.chosen(np.argsort(-rate_curves(planes, points, starts), kind="stable")) if len(curves) else curves
 
 
 @kernel

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from recognition.tracing.bearings import map_bearings
-from recognition.tracing.curves import Curves, find_borders, find_curves
+from recognition.tracing.curves import find_borders, find_curves
 from recognition.tracing.edges import Edges, colour_planes, find_edges
+from recognition.tracing.polylines import Curves
 from recognition.tracing.salience import Salient, find_salient
 
 

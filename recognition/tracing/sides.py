@@ -65,18 +65,24 @@ def sum_sides(planes: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def clarity(sums: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Roughly the log odds for each stretch: its sides differ, one is even, one is rare, and it is not straight."""
-    odds = np.empty(len(begins))
-    for stretch in range(len(odds)):
-        last = int(ends[stretch]) // STRIDE
-        first = min(int(begins[stretch]) // STRIDE + 2, last - 1)
-        share = 1 / (last - first)
-        contrast = (sums[last, _CONTRAST] - sums[first, _CONTRAST]) * share
-        left = (sums[last, _LEFT_CHANGE] - sums[first, _LEFT_CHANGE]) * share
-        right = (sums[last, _RIGHT_CHANGE] - sums[first, _RIGHT_CHANGE]) * share
-        cos, sin = sums[last, _COSINE] - sums[first, _COSINE], sums[last, _SINE] - sums[first, _SINE]
-        bent = min(1.02 - np.sqrt(cos * cos + sin * sin) * share, 0.4)
-        common = (sums[last, _COMMONNESS] - sums[first, _COMMONNESS]) * share
-        odds[stretch] = np.log((contrast + 0.5) ** 2 * bent / ((2 + min(left, right)) ** 3 * (common**2 + 1e-9)))
+def clarity(sums: np.ndarray, begin: int, end: int) -> float:
+    """Roughly the log odds for a stretch: its sides differ, one is even, one is rare, and it is not straight."""
+    last = min(max(end // STRIDE, 1), len(sums) - 1)
+    first = min(begin // STRIDE + 2, last - 1)
+    share = 1 / (last - first)
+    contrast = (sums[last, _CONTRAST] - sums[first, _CONTRAST]) * share
+    left = (sums[last, _LEFT_CHANGE] - sums[first, _LEFT_CHANGE]) * share
+    right = (sums[last, _RIGHT_CHANGE] - sums[first, _RIGHT_CHANGE]) * share
+    cos, sin = sums[last, _COSINE] - sums[first, _COSINE], sums[last, _SINE] - sums[first, _SINE]
+    bent = min(1.02 - np.sqrt(cos * cos + sin * sin) * share, 0.4)
+    common = (sums[last, _COMMONNESS] - sums[first, _COMMONNESS]) * share
+    return np.log((contrast + 0.5) ** 2 * bent / ((2 + min(left, right)) ** 3 * (common**2 + 1e-9)))
+
+
+@kernel
+def rate_curves(planes: np.ndarray, points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Roughly the log odds that each whole curve bounds an object."""
+    sums, odds = sum_sides(planes, points), np.empty(len(starts) - 1)
+    for curve in range(len(odds)):
+        odds[curve] = clarity(sums, starts[curve], starts[curve + 1]) + 1.5 * np.log(starts[curve + 1] - starts[curve])
     return odds

@@ -16,30 +16,27 @@ class Occupancy:
     def __init__(self, scene: TracedScene) -> None:
         self._number_at = scene.edges.number_at
         self.matches: dict[int, Match] = {}
+        self._footprints: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)  # for each edge, a key of `matches`
         self.cover = np.zeros((scene.size[1] // COVER_CELL + 1, scene.size[0] // COVER_CELL + 1), np.uint8)
 
     def add(self, key: int, match: Match) -> None:
+        """Give a match its ground, and the free edges along its supported outline."""
         self.matches[key] = match
-        self.claim(key, match)
-        window, mask = self._footprint(match)
+        hand_over(self.owners, NOBODY, key, match.pairs, match.states, reach_of(match), self._number_at)
+        if key not in self._footprints:
+            self._footprints[key] = self._footprint(match)
+        window, mask = self._footprints[key]
         window += mask
 
     def remove(self, key: int) -> None:
         match = self.matches.pop(key)
-        _hand_over(self.owners, key, NOBODY, match.pairs, match.states, _reach(match), self._number_at)
-        window, mask = self._footprint(match)
+        hand_over(self.owners, key, NOBODY, match.pairs, match.states, reach_of(match), self._number_at)
+        window, mask = self._footprints[key]
         window -= mask
 
-    def claim(self, key: int, match: Match) -> None:
-        """Give a match the free edges along its supported outline, and no more."""
-        _hand_over(self.owners, NOBODY, key, match.pairs, match.states, _reach(match), self._number_at)
-
-    def explained(self, points: np.ndarray) -> np.ndarray:
-        return _are_owned(self.owners, np.ascontiguousarray(points, float), self._number_at)
-
     def _footprint(self, match: Match) -> tuple[np.ndarray, np.ndarray]:
-        rings = [(ring / COVER_CELL).astype(np.int32) for ring in match.outline.rings]
+        rings = [(ring[:: 1 + (len(ring) > 60)] / COVER_CELL).astype(np.int32) for ring in match.outline.rings]
         x, y, width, height = cv2.boundingRect(rings[0])
         left, top = max(x, 0), max(y, 0)
         window = self.cover[top : max(y + height, 0), left : max(x + width, 0)]
@@ -47,13 +44,13 @@ class Occupancy:
         return window, cv2.fillPoly(mask, rings, 1, offset=(-left, -top)) if mask.size else mask
 
 
-def _reach(match: Match) -> int:
+def reach_of(match: Match) -> int:
     _, swell, spread, spacing = match.fit
     return round(max(abs(swell) + min(3 * spread, 4), spacing / 2) + 0.51)
 
 
 @kernel
-def _hand_over(
+def hand_over(
     owners: np.ndarray, former: int, new: int, pairs: np.ndarray, states: np.ndarray, reach: int, number_at: np.ndarray
 ) -> None:
     height, width = number_at.shape
@@ -66,15 +63,3 @@ def _hand_over(
                         owners[number_at[line, column]] = new
 
 
-@kernel
-def _are_owned(owners: np.ndarray, points: np.ndarray, number_at: np.ndarray) -> np.ndarray:
-    """Whether each point has an owned edge in its pixel or the next."""
-    height, width = number_at.shape
-    answers = np.zeros(len(points), np.bool_)
-    for row in range(len(points)):
-        x, y = int(points[row, 0] + 0.5), int(points[row, 1] + 0.5)
-        for dx, dy in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)):
-            if 0 <= x + dx < width and 0 <= y + dy < height and number_at[y + dy, x + dx] >= 0:
-                answers[row] = owners[number_at[y + dy, x + dx]] != NOBODY
-                break
-    return answers

@@ -20,7 +20,9 @@ STAGES = (
 FARTHEST_REACH = 24.0
 SMALL_ANCHOR = 12.0  # pixels. The smaller the patch that a pose was fitted to, the further off it is elsewhere
 SMALL_PART = 4.0  # pixels. Texture fits a small outline easily, so the least share grows by this over the radius
-LEAST_FRESH = 0.1  # of the probes must lie on edges that no sure match explains
+CLEAR = 0.75  # share of an outline on edges
+# Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
+LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.25, 0.1
 # Stripes and planks fit the long sides of anything. Edges across the main direction must do about half as well.
 LEAST_CROSSWISE = 0.45
 
@@ -63,7 +65,7 @@ def screen(
             if pair_up(table, number_at, least_cosine, some) < least_share * count:
                 break
             share, fresh, crosswise = _tally(points, some, claimed)
-            if fresh < LEAST_FRESH or crosswise < LEAST_CROSSWISE * share:
+            if not _is_enough(share, fresh) or crosswise < LEAST_CROSSWISE * share:
                 break
             improve(pose, points, some, min(freedom + 2 * stage, 8), 0.0, 0.0, 0.02 if freedom == 4 else 0.004, room)
             if not is_plausible(pose, longest_side):
@@ -106,7 +108,13 @@ def is_fresh(
     """Whether a screened pose still explains anything new, now that more edges are claimed."""
     pairs = np.empty((PROBES // 2, PAIR_COLUMNS), np.float32)
     pair_within(probes, pose, table, number_at, STAGES[-2][1], STAGES[-1][3], pairs)
-    return _tally(probes, pairs, claimed)[1] >= LEAST_FRESH
+    share, fresh, _ = _tally(probes, pairs, claimed)
+    return _is_enough(share, fresh)
+
+
+@kernel
+def _is_enough(share: float, fresh: float) -> bool:
+    return fresh >= (LEAST_FRESH_IF_CLEAR if share >= CLEAR else LEAST_FRESH)
 
 
 @kernel

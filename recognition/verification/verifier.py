@@ -5,24 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from recognition.compiling import kernel
 from recognition.proposing import Hypotheses
+from recognition.verification.claims import Claims
 from recognition.verification.contests import contest
 from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.fitting import measure_pose
 from recognition.verification.matches import ACCEPTED, SURE, Match
-from recognition.verification.occupancy import Occupancy
 from recognition.verification.planes import MOST_WITNESSES, plane_of
-from recognition.verification.screening import is_fresh, screen
+from recognition.verification.screening import CLEAR, is_fresh, screen
 
-CLEAR = 0.75  # share of an outline on edges
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
 PATIENCE = 10  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
 STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
-_LANDMARKS = np.array([[0.7, -0.7, 0], [0.4, 0.4, -0.8], [1, 1, 1]])
 
 
 class Verifier:
@@ -35,19 +34,20 @@ class Verifier:
         self.tested = 0
         self.cut_short = False
         self.sure: list[Match] = []
-        self._occupancy, self._claims = Occupancy(examiner.scene), 0
+        self.effort = 1.0
+        self._placing = examiner.catalogue.shapes.placing
+        self._claims, self._found = Claims(examiner.scene), 0
         self._witnesses: list[Match] = []
-        self._tried: dict[int, np.ndarray] = {}
         megapixels = max(examiner.scene.megapixels, 1)
         self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
 
     def explained(self, points: np.ndarray) -> np.ndarray:
-        return self._occupancy.explained(points) if self._claims else np.zeros(len(points), bool)
+        return self._claims.explained(points)
 
     def claim(self, match: Match) -> None:
         """Take a match's edges out of the search."""
-        self._claims += 1
-        self._occupancy.claim(self._claims, match)
+        self._found += 1
+        self._claims.add(match)
         if len(self._witnesses) < MOST_WITNESSES:
             self._witnesses.append(match)
             self.examiner.plane = plane_of(self._witnesses)
@@ -64,13 +64,13 @@ class Verifier:
             return
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
-        poses = self._in_unit_coordinates(views, batch.scene_from_model)
+        poses = _in_unit_coordinates(self._placing, views, np.ascontiguousarray(batch.scene_from_model, float))
         probes, scene = self.examiner.catalogue.shapes.probes, self.examiner.scene.outstanding
         shares, done = np.zeros(len(views)), 0
         # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
         while done < len(views) and not self.exhausted:
             rest = views[done:], poses[done:], anchors[done:]
-            some = screen(probes, *rest, int(batch.freedom), self.hands, scene, self._occupancy.owners, CLEAR)
+            some = screen(probes, *rest, int(batch.freedom), self.hands, scene, self._claims.owners, CLEAR)
             shares[done : done + len(some)] = some
             done += len(some)
             if some[-1] >= CLEAR:
@@ -85,7 +85,7 @@ class Verifier:
     def consider(self, view: int, pose: np.ndarray, method: str) -> Match | None:
         """Examine a pose that is already near its edges, unless it is nothing new."""
         probes, edges = self.examiner.catalogue.shapes.probes[view], self.examiner.scene.edges
-        if self.exhausted or not is_fresh(probes, pose, *edges, self._occupancy.owners) or not self._is_new(view, pose):
+        if self.exhausted or not is_fresh(probes, pose, *edges, self._claims.owners) or not self._claims.is_new(view, pose):
             return None
         match = self.examiner.examine(view, pose, method)
         if match.score >= ACCEPTED:
@@ -100,28 +100,22 @@ class Verifier:
 
     @property
     def found(self) -> int:
-        return len(self.sure)
+        return self._found
 
     @property
     def exhausted(self) -> bool:
-        return self._allowance < 1 or not len(self._occupancy.owners)  # without edges there is nothing to verify
+        return self._allowance < 1 or not len(self._claims.owners)  # without edges there is nothing to verify
 
-    def _in_unit_coordinates(self, views: np.ndarray, scene_from_model: np.ndarray) -> np.ndarray:
-        placing = self.examiner.catalogue.shapes.placing[views]
-        poses = np.array(scene_from_model, float, order="C")
-        poses[:, :, 2] += poses[:, :, 0] * placing[:, [0]] + poses[:, :, 1] * placing[:, [1]]
-        poses[:, :, :2] *= placing[:, 2, None, None]
-        return poses
 
-    def _is_new(self, view: int, pose: np.ndarray) -> bool:
-        """Whether no pose like this has been examined for the view. It is remembered if so."""
-        landmarks = pose @ _LANDMARKS
-        landmarks = (landmarks[:2] / landmarks[2]).reshape(1, 6)
-        tried = self._tried.get(view, landmarks[:0])
-        if len(tried) and np.abs(tried - landmarks).max(1).min() < 1.5 + 0.01 * np.ptp(landmarks[0, :3]):
-            return False
-        self._tried[view] = np.concatenate([tried, landmarks])
-        return True
+@kernel
+def _in_unit_coordinates(placing: np.ndarray, views: np.ndarray, scene_from_model: np.ndarray) -> np.ndarray:
+    poses = np.empty((len(views), 3, 3))
+    for guess, view in enumerate(views):
+        for row in range(3):
+            across, down, shift = scene_from_model[guess, row]
+            poses[guess, row, 0], poses[guess, row, 1] = across * placing[view, 2], down * placing[view, 2]
+            poses[guess, row, 2] = shift + across * placing[view, 0] + down * placing[view, 1]
+    return poses
 
 
 def _is_strained(match: Match) -> bool:
