@@ -1,6 +1,5 @@
 """Recognition from top to bottom: trace, propose, verify, explain."""
 
-import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -11,20 +10,14 @@ from recognition.index import Index
 from recognition.measuring.settings import Measuring
 from recognition.measuring.surveying import Survey
 from recognition.proposing import Proposer
+from recognition.reducing import search_at_each_size
 from recognition.results import Result, Unknown, points_json
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.examining import Examiner
 from recognition.verification.explanation import Fate, explain_scene
-from recognition.verification.matches import SURE, Match
 from recognition.verification.reporting import detection_of, rejection_of
 from recognition.verification.unknowns import find_unknown_outlines
 from recognition.verification.verifier import Verifier
 
-LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
-TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
-MOSTLY_VISIBLE = 0.62
-LESSER_EFFORT = 0.2  # once a reduced copy has been searched, only small parts are left to find
-WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
 TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
 
@@ -52,14 +45,7 @@ def search_scene(
     measuring: Measuring | None = None,
 ) -> Result:
     catalogue = index.catalogue
-    verifier = Verifier(Examiner(catalogue, scene), only, explain)
-    distant: list[Match] = []
-    for factor in _reductions(scene):
-        distant += _search_reduced(verifier, factor, proposers, only)
-        verifier.effort = LESSER_EFFORT
-    run_proposers(verifier, proposers)
-    if not _reductions(scene) and _loose_matches(verifier):
-        distant = _search_reduced(verifier, 2, {}, only)
+    verifier, distant = search_at_each_size(catalogue, scene, proposers, only, explain)
     fates = explain_scene(verifier)
     found = [fate.match for fate in fates if fate.accepted]
     for match in distant:
@@ -85,48 +71,6 @@ def search_scene(
         trace=None if verifier.trace is None else verifier.trace | _trace(verifier, fates),
     )
     return survey.complete(result)
-
-
-def _reductions(scene: TracedScene) -> list[int]:
-    """A part that fills a large photo has soft edges and a busy face, so such a photo is first searched small."""
-    factor = 2 ** math.ceil(math.log2(max(scene.size) / LARGEST_AT_ONE_SCALE))
-    return [each for each in (factor, factor // 4) if each > 1 and min(scene.size) >= 32 * each]
-
-
-def _loose_matches(verifier: Verifier) -> list[Match]:
-    """Large, doubtful matches whose edges scatter: thick or soft outlines, which look crisper from further away."""
-    doubtful = (match for match in verifier.matches if 0.01 < match.score < SURE and match.visible > MOSTLY_VISIBLE)
-    return [match for match in doubtful if match.radius > 2 * TRUSTED_RADIUS and match.fit[2] > 0.8]
-
-
-def _search_reduced(
-    full: Verifier, factor: int, proposers: Mapping[str, Proposer], only: Collection[str] | None
-) -> list[Match]:
-    """What a reduced copy shows besides the sure matches. Each is also put to the full-size verifier."""
-    verifier = Verifier(Examiner(full.examiner.catalogue, full.examiner.scene.reduced(factor)), only, False)
-    verifier.effort = full.effort
-    for match in full.sure:
-        verifier.claim(match.enlarged(1 / factor))
-    for match in _loose_matches(full):
-        verifier.consider(match.view, match.enlarged(1 / factor).pose, match.method)
-    run_proposers(verifier, proposers)
-    full.tested += verifier.tested
-    fates = sorted(explain_scene(verifier), key=lambda fate: -fate.match.score)
-    for fate in fates:
-        if fate.lost_to is None and fate.match.score > WORTH_A_CLOSER_LOOK:
-            full.consider(fate.match.view, fate.match.enlarged(factor).pose, fate.match.method)
-    found = [fate.match for fate in fates if fate.accepted]
-    return [
-        match.enlarged(factor) for match in found if match.radius >= TRUSTED_RADIUS and match.visible > MOSTLY_VISIBLE
-    ]
-
-
-def run_proposers(verifier: Verifier, proposers: Mapping[str, Proposer]) -> None:
-    for name, proposer in proposers.items():
-        for batch in proposer.propose(verifier.examiner.scene, verifier):
-            verifier.verify(batch, name)
-            if verifier.exhausted:
-                return
 
 
 def _trace(verifier: Verifier, fates: list[Fate]) -> dict[str, Any]:

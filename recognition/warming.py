@@ -39,7 +39,7 @@ def compile_once(method: str, announce: Callable[[], None]) -> None:
 
 
 def warm_up(method: str = "auto") -> None:
-    """Recognise lookalikes beside a stranger, on plain and on busy ground, which takes every path of a real job."""
+    """Recognise lookalikes beside a stranger, on plain and busy ground and at a slant: every path of a real job."""
     corners = np.array([[20, 20], [130, 20], [130, 50], [90, 50], [90, 75], [60, 60], [50, 100], [20, 100]])
     plain = cv2.fillPoly(np.full((360, 360), 230, np.uint8), [corners], 20)
     outline = trace_silhouette(cv2.GaussianBlur(plain, (0, 0), 1))
@@ -49,7 +49,8 @@ def warm_up(method: str = "auto") -> None:
     cv2.circle(plain, (75, 35), 7, 230, -1)
     busy = plain.copy()
     busy[150:] = np.random.default_rng(0).integers(0, 256, (21, 36)).repeat(10, 0).repeat(10, 1)
-    for picture in (plain, busy):
+    busy = np.vstack([busy, np.random.default_rng(0).integers(0, 256, (150, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
+    for picture in (plain, busy, cv2.resize(plain, (360, 300))):
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, spec=Spec(tolerance=2)))
     _read_models(plain[:120, :150])

@@ -83,7 +83,9 @@ def _circle_through(points: np.ndarray, begin: int, end: int, step: float) -> tu
         z = complex(points[row, 0], points[row, 1]) - mean
         size = z.real**2 + z.imag**2
         square, spread, cubic = square + z * z, spread + size, cubic + size * z
-    centre = (spread * cubic - square * cubic.conjugate()) * (1 / (spread**2 - square.real**2 - square.imag**2 + 1e-9 * step**4))
+    centre = (spread * cubic - square * cubic.conjugate()) * (
+        1 / (spread**2 - square.real**2 - square.imag**2 + 1e-9 * step**4)
+    )
     radius = np.sqrt(centre.real**2 + centre.imag**2 + spread / len(rows))
     for row in rows:
         z = complex(points[row, 0], points[row, 1]) - mean - centre
@@ -101,11 +103,12 @@ def describe_pairs(spots: np.ndarray, affine: bool, singles: int) -> tuple[np.nd
     room = len(spots) * (PARTNERS + 1)
     descriptors, frames, count = np.zeros((room, BOX_AXES), np.float32), np.zeros((room, 2, 3), np.float32), 0
     nearest = np.empty((PARTNERS + 1, 2))
-    for large in range(len(spots)):
+    from_left = spots[:, _X].argsort()
+    for place, large in enumerate(from_left):
         centre, radius = complex(spots[large, _X], spots[large, _Y]), spots[large, _RADIUS]
         skew = complex(spots[large, _SKEW_X], spots[large, _SKEW_Y]) * affine
         shrink = np.sqrt(1 - skew.real**2 - skew.imag**2)
-        for rank in range(_find_partners(spots, large, nearest)):
+        for rank in range(_find_partners(spots, from_left, place, nearest)):
             small = int(nearest[rank, 1])
             if small == large >= singles:
                 continue
@@ -138,15 +141,22 @@ def spot_queries(spots: np.ndarray, affine: bool) -> tuple[np.ndarray, np.ndarra
     for row in range(len(frames)):
         mirrored[row, 0, 1], mirrored[row, 1, 1] = -frames[row, 0, 1], -frames[row, 1, 1]
         single = descriptors[row, 0] == 0 and descriptors[row, 1] > 0.499  # fits any round part, so it waits
-        odds[row] = np.log(frames[row, 0, 0] ** 2 + frames[row, 1, 0] ** 2 + 1e-9) - 3 * single
+        nested = 2 * descriptors[row, 0] + descriptors[row, 1] < 1  # a rim and its hole, where two holes may be apart
+        odds[row] = np.log(frames[row, 0, 0] ** 2 + frames[row, 1, 0] ** 2 + 1e-9) + 4 * nested - 7 * single
     return np.concatenate((descriptors, descriptors)), np.concatenate((frames, mirrored)), np.concatenate((odds, odds))
 
 
 @kernel
-def _find_partners(spots: np.ndarray, large: int, nearest: np.ndarray) -> int:
+def _find_partners(spots: np.ndarray, from_left: np.ndarray, place: int, nearest: np.ndarray) -> int:
     """Fill `nearest` with the squared distances and rows of the nearest spots that are no larger, and count them."""
-    count = 0
-    for other in range(len(spots)):
+    count, large, left, right = 0, from_left[place], place, place + 1
+    while left >= 0 or right < len(spots):
+        behind = spots[large, _X] - spots[from_left[left], _X] if left >= 0 else np.inf
+        ahead = spots[from_left[right], _X] - spots[large, _X] if right < len(spots) else np.inf
+        if count == len(nearest) and min(behind, ahead) ** 2 >= nearest[-1, 0]:
+            break
+        other = from_left[left if behind <= ahead else right]
+        left, right = left - (behind <= ahead), right + (behind > ahead)
         square = (spots[other, _X] - spots[large, _X]) ** 2 + (spots[other, _Y] - spots[large, _Y]) ** 2
         if spots[other, _RADIUS] > 1.1 * spots[large, _RADIUS] or (count == len(nearest) and square >= nearest[-1, 0]):
             continue

@@ -15,7 +15,7 @@ _GRID = 20  # the picture's colours are sampled at this many places each way
 
 @kernel
 def pair_odds(planes: np.ndarray, probes: np.ndarray, odds: np.ndarray, nearest: float) -> np.ndarray:
-    """Roughly the log odds (n, n) above the diagonal, given each landmark's own and a point on either side (n, 2, 2)."""
+    """Roughly the log odds (n, n) above the diagonal, from each one's own and a point on either side (n, 2, 2)."""
     colours, rarity = np.empty((len(probes), 2, 3)), np.empty((len(probes), 2))
     picture = [
         colour_at(planes, (column + 0.5) * planes.shape[2] / _GRID, (row + 0.5) * planes.shape[1] / _GRID)

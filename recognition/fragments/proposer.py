@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from recognition.artefacts import Artefact
+from recognition.cores import meanwhile
 from recognition.fragments import enrolling
 from recognition.fragments.constellations import find_arcs, find_spots, spot_queries
 from recognition.fragments.describing import fragment_queries
@@ -23,7 +24,7 @@ from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
 from recognition.transforms import Freedom
 
-CURVE_POINTS, FIRST_CURVE_POINTS = 30_000, 9000  # for each megapixel, as are the next
+CURVE_POINTS, FIRST_CURVE_POINTS = 24_000, 9000  # for each megapixel, as are the next
 FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 2200, 400
 FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
 NEIGHBOURS = 5
@@ -31,6 +32,7 @@ RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04,
 MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 6, 35.0  # the pairs are for each landmark
 BUSY = 40  # with fewer curves left unexplained, the ground is plain and edges have found all there is
 CROWDED = 8  # so many finds among the most relevant curves suggest more among the next
+OVERWHELMING = 2  # with so many times the allowance of plain outlines left unread, parts may well be among them
 _UNTURNED = np.eye(3)
 
 
@@ -50,31 +52,45 @@ class _Proposals:
     def __init__(self, shelves: Mapping[str, Shelf], scene: TracedScene, search: Search) -> None:
         self._shelves, self._scene, self._search = shelves, scene, search
         self._share = max(scene.megapixels * search.effort, 0.5)  # of the allowances
+        self._overwhelmed = False
 
     def all(self) -> Iterator[Hypotheses]:
         scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._share)
+        thorough = search.effort >= 1
+        borders = meanwhile(lambda: scene.borders) if thorough and len(scene.pieces.starts) > 8 * BUSY else None
         if not search.found:
             first = Reading(scene, scene.curves.first(int(FIRST_CURVE_POINTS * self._share)))
             yield from self._from_fragments(first, first.fragments, FIRST_FRAGMENTS, (FRAGMENTS, SLANTED_FRAGMENTS))
-        curves = self._unexplained(scene.curves).first(points)
+        before, curves = search.found, self._next_curves(points)
         yield from self._from_constellations(curves)
-        if len(curves) > BUSY and search.effort >= 1:
-            curves = curves.joined(self._unexplained(scene.borders.first(points // 2)))
-        while len(curves):
+        if search.found > before:
+            curves = self._unexplained(curves)
+        if len(curves) > BUSY:
+            curves = curves.joined(self._unexplained(scene.smooth_curves).first(points // 2))
+            if thorough:
+                curves = curves.joined(self._unexplained(borders() if borders else scene.borders).first(points // 2))
+        while True:
             found, reading = search.found, Reading(scene, curves, search.table_from_scene())
             shelves = (FRAGMENTS,) if found else (FRAGMENTS, SLANTED_FRAGMENTS)
             yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, shelves)
             if self._is_outdated(reading):
                 curves = self._unexplained(curves)
-            elif search.found >= found + CROWDED:
-                curves = self._unexplained(scene.curves).first(points)
+            elif search.found >= before + CROWDED:
+                before, curves = search.found, self._next_curves(points := 2 * points)
                 yield from self._from_constellations(curves)
+                curves = self._unexplained(curves)
             else:
                 if search.found > found:
                     reading = Reading(scene, self._unexplained(curves), search.table_from_scene())
                 yield from self._from_fragments(reading, reading.sweeps(), MOST_SWEEPS, (SWEEPS,))
                 yield from self._from_landmarks(reading)
+                search.cut_short |= self._overwhelmed
                 return
+
+    def _next_curves(self, points: int) -> Curves:
+        curves = self._unexplained(self._scene.curves)
+        self._overwhelmed = len(curves.points) > OVERWHELMING * CURVE_POINTS * max(self._scene.megapixels, 1)
+        return curves.first(points)
 
     def _unexplained(self, curves: Curves) -> Curves:
         return curves.without(self._search.explained(curves.points)) if self._search.found else curves
@@ -112,7 +128,7 @@ class _Proposals:
         likeliest = likeliest[odds[likeliest] > -np.inf]
         descriptors, frames = describe_landmark_pairs(landmarks, *np.divmod(likeliest, max(len(landmarks), 1)), True)
         queries = descriptors, frames, odds[likeliest].repeat(4)
-        yield from self._hits(LANDMARKS, *queries, 5 * FEWEST_HYPOTHESES, reading.scene_from_table)
+        yield from self._hits(LANDMARKS, *queries, 10 * FEWEST_HYPOTHESES, reading.scene_from_table)
 
     def _hits(
         self,
@@ -127,10 +143,9 @@ class _Proposals:
         if not len(descriptors):
             return
         forms = 1 if name in (PAIRS, SLANTED_PAIRS, LANDMARKS) else 4
-        views, poses, queries, distances = look_up(
-            self._shelves[name], descriptors, frames, forms, RADIUS[name], NEIGHBOURS
-        )
-        waiting = rank_hits(queries, distances, odds, RADIUS[name], NEIGHBOURS).argsort()
+        most = 2 * NEIGHBOURS if name == LANDMARKS else NEIGHBOURS
+        views, poses, queries, distances = look_up(self._shelves[name], descriptors, frames, forms, RADIUS[name], most)
+        waiting = rank_hits(queries, distances, odds, RADIUS[name], most).argsort()
         freedom = Freedom.AFFINE if name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) else Freedom.SIMILARITY
         plane = _UNTURNED if scene_from_table is None else scene_from_table
         found = first_found = self._search.found

@@ -58,7 +58,7 @@ class Reading:
         return landmarks, self.in_scene(side_probes(landmarks)), odds
 
     def ranked(self, fragments: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The likeliest distinct fragments, roughly the log odds that each lies on a part, and scene points along it."""
+        """The likeliest distinct fragments, roughly the log odds that each is a part's, and scene points along it."""
         odds = _promise(self._sides, fragments)
         return _distinct(fragments, odds, np.argsort(-odds), self._samples, most)
 

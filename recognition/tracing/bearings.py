@@ -8,7 +8,8 @@ import numpy as np
 from recognition.compiling import kernel
 from recognition.tracing.edges import NX, NY, X, Y
 
-LEVELS, FINEST_CELL = 4, 4  # pixels
+LEVELS, FINEST_CELL = 3, 4  # pixels
+NO_BEARINGS = np.zeros((0, 0, 0), np.uint16)
 _BEARINGS = 16
 _LIKE_BEARINGS = 0b11111  # two to either side, which is 22 to 34 degrees
 
@@ -21,11 +22,13 @@ def bearing_of(nx: np.float32, ny: np.float32) -> np.int32:
 
 
 @kernel
-def map_bearings(table: np.ndarray, numbers: np.ndarray, height: int, width: int) -> np.ndarray:
-    """(LEVELS, rows, columns) uint16. Coarser levels fill only their top left corner."""
+def map_bearings(table: np.ndarray, numbers: np.ndarray, owners: np.ndarray, height: int, width: int) -> np.ndarray:
+    """(LEVELS, rows, columns) uint16, for the numbered edges that have no owner. Coarser levels fill only a corner."""
     bits = np.zeros((LEVELS, height // FINEST_CELL + 2, width // FINEST_CELL + 2), np.uint16)
-    for place in range(0, len(numbers), 2):
+    for place in range(0, len(numbers), 3):
         edge = numbers[place]
+        if owners[edge]:
+            continue
         spread = _LIKE_BEARINGS << (bearing_of(table[edge, NX], table[edge, NY]) - 2) % _BEARINGS
         like = np.uint16(spread | spread >> _BEARINGS)
         x, y = int(table[edge, X] * (2 / FINEST_CELL)), int(table[edge, Y] * (2 / FINEST_CELL))

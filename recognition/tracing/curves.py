@@ -4,7 +4,11 @@ Where a part lies on a pattern, its edge breaks at every line of the pattern and
 on the part's side carries on. For a printed part on plain ground the other side does. So each piece is walked in
 both directions, and a walk goes on to the piece whose right-hand colour matches. No colour is assumed to hold
 further than across one junction.
+
+A stain on the rim leads such a walk astray, so pieces are also joined a second way: as straight on as they can go.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +20,7 @@ from recognition.tracing.regions import reduced_colours, region_borders
 from recognition.tracing.salience import Salient
 from recognition.tracing.sides import colour_at, rate_curves
 
-WIDEST_GAP = 12  # pixels
+WIDEST_GAP, WIDEST_STRAIGHT_GAP = 12, 26  # pixels
 SIDE_OFFSET = 2.5  # pixels from an edge to where its blur has faded
 END_EDGES = 6  # the edges that give a piece's end its direction and colours
 DEAREST_JOIN = 4.5
@@ -24,12 +28,24 @@ BORDER_TOLERANCES = (11.0, 22.0)  # grey levels
 _DX, _DY, _COLOUR, _CONTRAST = 2, 3, 4, 7  # columns of a walk's end, after X and Y
 
 
-def find_curves(planes: np.ndarray, edges: Edges, salient: Salient) -> Curves:
-    order, piece_starts = salient.order, cut_at_junctions(edges.table, *salient)
-    heads, tails = _walk_ends(planes, edges.table, order, piece_starts)
-    joins, costs = _possible_joins(heads, tails, piece_starts, *edges.number_at.shape)
-    following = _choose_joins(joins, np.argsort(costs), len(heads))
-    numbers, starts, closed = _follow_walks(following, order, piece_starts)
+class Pieces(NamedTuple):
+    """Chains cut at their junctions, each to be walked both ways."""
+
+    order: np.ndarray  # the numbers of the edges, piece after piece
+    starts: np.ndarray
+    heads: np.ndarray
+    tails: np.ndarray
+
+
+def cut_pieces(planes: np.ndarray, edges: Edges, salient: Salient) -> Pieces:
+    starts = cut_at_junctions(edges.table, *salient)
+    return Pieces(salient.order, starts, *_walk_ends(planes, edges.table, salient.order, starts))
+
+
+def join_pieces(planes: np.ndarray, edges: Edges, pieces: Pieces, by_colour: bool) -> Curves:
+    joins, costs = _possible_joins(pieces.heads, pieces.tails, pieces.starts, by_colour, *edges.number_at.shape)
+    following = _choose_joins(joins, costs.argsort(), len(pieces.heads))
+    numbers, starts, closed = _follow_walks(following, pieces.order, pieces.starts)
     return _ranked(planes, edges.table.take(numbers, axis=0)[:, :2].astype(float), starts, closed)
 
 
@@ -82,35 +98,39 @@ def _walk_ends(
 
 
 @kernel
-def _join_cost(heads: np.ndarray, walk: int, tails: np.ndarray, onward: int) -> float:
+def _join_cost(heads: np.ndarray, walk: int, tails: np.ndarray, onward: int, by_colour: bool) -> float:
     dx, dy = tails[onward, X] - heads[walk, X], tails[onward, Y] - heads[walk, Y]
     gap = np.sqrt(dx * dx + dy * dy)
-    if gap > WIDEST_GAP:
+    if gap > (WIDEST_GAP if by_colour else WIDEST_STRAIGHT_GAP):
         return np.inf
+    turn = 1 - heads[walk, _DX] * tails[onward, _DX] - heads[walk, _DY] * tails[onward, _DY]
+    detour = 2 * gap - dx * (heads[walk, _DX] + tails[onward, _DX]) - dy * (heads[walk, _DY] + tails[onward, _DY])
+    if not by_colour:
+        one, other = heads[walk, _CONTRAST], tails[onward, _CONTRAST]
+        return 0.1 * gap + 2.2 * turn + 0.7 * detour + abs(one - other) / (one + other)
     change = 0.0
     for channel in range(_COLOUR, _COLOUR + 3):
         change += (heads[walk, channel] - tails[onward, channel]) ** 2
     # Blur leaks some of the other side's colour, the more the stronger the edge.
     allowed = 6 + 0.4 * max(heads[walk, _CONTRAST], tails[onward, _CONTRAST])
-    turn = 1 - heads[walk, _DX] * tails[onward, _DX] - heads[walk, _DY] * tails[onward, _DY]
-    detour = 2 * gap - dx * (heads[walk, _DX] + tails[onward, _DX]) - dy * (heads[walk, _DY] + tails[onward, _DY])
     return min(np.sqrt(change) / allowed, 3.0) + 0.17 * gap + 0.6 * turn + 0.15 * detour
 
 
 @kernel
 def _possible_joins(
-    heads: np.ndarray, tails: np.ndarray, starts: np.ndarray, height: int, width: int
+    heads: np.ndarray, tails: np.ndarray, starts: np.ndarray, by_colour: bool, height: int, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs (walk, the walk that might follow it) and their costs: the three cheapest for each walk."""
-    first_in_cell = np.full((height // WIDEST_GAP + 3, width // WIDEST_GAP + 3), -1, np.int32)
+    side = WIDEST_GAP if by_colour else WIDEST_STRAIGHT_GAP
+    first_in_cell = np.full((height // side + 3, width // side + 3), -1, np.int32)
     next_in_cell = np.empty(len(tails), np.int32)
     for walk in range(len(tails)):
-        cell = int(tails[walk, Y] / WIDEST_GAP) + 1, int(tails[walk, X] / WIDEST_GAP) + 1
+        cell = int(tails[walk, Y] / side) + 1, int(tails[walk, X] / side) + 1
         next_in_cell[walk], first_in_cell[cell] = first_in_cell[cell], walk
     joins, costs = np.empty((3 * len(heads), 2), np.int32), np.empty(3 * len(heads), np.float32)
     count = 0
     for walk in range(len(heads)):
-        top, left, mine = int(heads[walk, Y] / WIDEST_GAP), int(heads[walk, X] / WIDEST_GAP), count
+        top, left, mine = int(heads[walk, Y] / side), int(heads[walk, X] / side), count
         length = starts[walk // 2 + 1] - starts[walk // 2]
         for cell_number in range(9):
             candidate = first_in_cell[top + cell_number // 3, left + cell_number % 3]
@@ -119,7 +139,7 @@ def _possible_joins(
                 if onward == walk ^ 1 or (onward == walk and length < SHORTEST_CURVE):
                     continue
                 # Short pieces are mostly texture, and must not lead a long one astray.
-                cost = _join_cost(heads, walk, tails, onward) + 2 / length
+                cost = _join_cost(heads, walk, tails, onward, by_colour) + 2 / length
                 cost += 2 / (starts[onward // 2 + 1] - starts[onward // 2])
                 if cost >= DEAREST_JOIN:
                     continue

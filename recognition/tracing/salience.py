@@ -25,10 +25,10 @@ class Salient(NamedTuple):
     starts: np.ndarray  # where each chain starts in `order`, then its length
 
 
-def find_salient(edges: Edges, megapixels: float) -> Salient:
+def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> Salient:
     order, starts = walk_chains(link_edges(*edges))
     most = int(EDGES_PER_MEGAPIXEL * max(megapixels, 1))
-    if len(order) <= most:
+    if every_edge or len(order) <= most:
         return Salient(edges.number_at, order, starts)
     salience = _along_chains(edges.table, order, starts, *edges.number_at.shape)
     sample = salience[::7]

@@ -1,15 +1,28 @@
 """A scene with what has been traced in it. Each stage is computed when first asked for, and shared."""
 
-from functools import cached_property
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
 
 import cv2
 import numpy as np
 
-from recognition.tracing.bearings import map_bearings
-from recognition.tracing.curves import find_borders, find_curves
+from recognition.tracing.curves import Pieces, cut_pieces, find_borders, join_pieces
 from recognition.tracing.edges import Edges, colour_planes, find_edges
 from recognition.tracing.polylines import Curves
 from recognition.tracing.salience import Salient, find_salient
+
+Traced = TypeVar("Traced")
+
+
+class _stage(Generic[Traced]):
+    """As `cached_property`, whose lock in Python 3.11 would let only one scene be traced at a time."""
+
+    def __init__(self, compute: Callable[[Any], Traced]) -> None:
+        self._compute = compute
+
+    def __get__(self, scene: object, owner: type | None = None) -> Traced:
+        traced = vars(scene)[self._compute.__name__] = self._compute(scene)
+        return traced
 
 
 class TracedScene:
@@ -24,28 +37,38 @@ class TracedScene:
         whole = self.pixels[: height * factor, : width * factor]
         return TracedScene(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
 
-    @cached_property
+    def with_every_edge(self) -> "TracedScene | None":
+        """The same edges, all taken as salient, or None if they already are."""
+        if self.salient.number_at is self.edges.number_at:
+            return None
+        scene = TracedScene(self.pixels)
+        vars(scene).update(planes=self.planes, edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True))
+        return scene
+
+    @_stage
     def planes(self) -> np.ndarray:
         return colour_planes(self.pixels)
 
-    @cached_property
+    @_stage
     def edges(self) -> Edges:
         return find_edges(self.planes)
 
-    @cached_property
+    @_stage
     def salient(self) -> Salient:
         return find_salient(self.edges, self.megapixels)
 
-    @cached_property
-    def outstanding(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """What poses are screened against: the table of edges, the map of the salient ones, and their bearings."""
-        table = self.edges.table
-        return table, self.salient.number_at, map_bearings(table, self.salient.order, self.size[1], self.size[0])
+    @_stage
+    def pieces(self) -> Pieces:
+        return cut_pieces(self.planes, self.edges, self.salient)
 
-    @cached_property
+    @_stage
     def curves(self) -> Curves:
-        return find_curves(self.planes, self.edges, self.salient)
+        return join_pieces(self.planes, self.edges, self.pieces, by_colour=True)
 
-    @cached_property
+    @_stage
+    def smooth_curves(self) -> Curves:
+        return join_pieces(self.planes, self.edges, self.pieces, by_colour=False)
+
+    @_stage
     def borders(self) -> Curves:
         return find_borders(self.planes)

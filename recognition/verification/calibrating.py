@@ -13,7 +13,6 @@ from scipy.spatial import KDTree
 from scipy.special import expit
 
 from recognition.index import Index
-from recognition.searching import run_proposers
 from recognition.synthetic.assortment import assorted_trial
 from recognition.synthetic.scenes import Scene
 from recognition.tracing.resampling import polyline_length, resample
@@ -71,7 +70,7 @@ def gather_examples(number: int, seed: int = SEED) -> np.ndarray:
     for scene in scenes:
         truth = Truth(index, scene)
         verifier = Verifier(Examiner(index.catalogue, TracedScene(scene.pixels), truth), None, False)
-        run_proposers(verifier, index.proposers("auto"))
+        verifier.run(index.proposers("auto"))
         fates = explain_scene(verifier)
         examples += _deciding(truth.examples, [fate.match for fate in fates if fate.accepted])
     return np.array(examples)

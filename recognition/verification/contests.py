@@ -3,6 +3,7 @@
 import numpy as np
 
 from recognition.compiling import kernel
+from recognition.tracing.bearings import NO_BEARINGS
 from recognition.tracing.edges import X, Y
 from recognition.transforms import Freedom
 from recognition.verification.examining import Examiner
@@ -39,7 +40,9 @@ def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[Matc
     anchors = np.tile([*match.centre, 2 * match.radius], (len(views), 1))
     scene, probes = examiner.scene, examiner.catalogue.shapes.probes
     unclaimed = np.zeros(len(scene.edges.table), np.int32)
-    shares = screen(probes, views, poses, anchors, int(Freedom.AFFINE), hands, scene.outstanding, unclaimed, np.inf)
+    shares = screen(
+        probes, views, poses, anchors, int(Freedom.AFFINE), hands, examiner.edge_maps, NO_BEARINGS, unclaimed, np.inf
+    )
     slack = np.where(kin.views == match.view, OTHER_TURN_SLACK, OTHER_PART_SLACK)
     close = np.flatnonzero(shares[:-1] > np.maximum(shares[-1] - slack, 0))
     chosen: list[int] = []

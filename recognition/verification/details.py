@@ -141,7 +141,7 @@ def count_constraints(
 
 @kernel
 def _sag_of_arc(samples: np.ndarray, runs: np.ndarray, run: int, begin: int, length: int, tolerance: float) -> float:
-    """How far the arc through a stretch's ends and middle leaves its chord, or -1 if the stretch strays from the arc."""
+    """How far the arc through a stretch's ends and middle leaves its chord, or -1 if the stretch strays from it."""
     first, last = row_of(runs, run, begin), row_of(runs, run, begin + length)
     middle, origin = row_of(runs, run, begin + length // 2), complex(samples[first, X], samples[first, Y])
     chord = complex(samples[last, X], samples[last, Y]) - origin

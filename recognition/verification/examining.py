@@ -25,10 +25,15 @@ _ALONE = np.zeros(0, np.int32), np.zeros((0, 0), np.uint8)
 class Examiner:
     def __init__(self, catalogue: Catalogue, scene: TracedScene, judge: Callable[[Match], float] | None = None) -> None:
         """`judge` replaces the fitted score while that score is being fitted."""
-        self.catalogue, self.scene = catalogue, scene
+        self.catalogue = catalogue
         self.plane = UNKNOWN_PLANE  # scene_from_table, as far as the matches so far show it
         self._judge = judge or (lambda match: probability(fitted_network(), match.features))
-        self._picture = scene.planes, *scene.edges, scene.salient.number_at
+        self.look_at(scene)
+
+    def look_at(self, scene: TracedScene) -> None:
+        self.scene = scene
+        self.edge_maps = *scene.edges, scene.salient.number_at
+        self._picture = scene.planes, *self.edge_maps
 
     def examine(self, view: int, pose: np.ndarray, method: str) -> Match:
         radius, perimeter = measure_pose(pose)[0], self.catalogue.shapes.perimeters[view]

@@ -77,7 +77,7 @@ def _loses_its_edges(fate: Fate, occupancy: Occupancy) -> bool:
     winner: Match | None
     if np.count_nonzero(owners) > MOST_SHARED * len(owners):
         winner = occupancy.matches[int(np.bincount(owners[owners != NOBODY]).argmax())]
-    elif not (winner := next((other for other in occupancy.matches.values() if _shadows(fate.match, other)), None)):
+    elif not (winner := next((other for other in occupancy.near(fate.match) if _shadows(fate.match, other)), None)):
         return False
     fate.lost_to = winner
     if fate.match.score >= ACCEPTED and winner.rivals is not None:

@@ -86,7 +86,7 @@ def improve(
                 product += terms[i, row] * terms[j, row]
             system[i, j] = product
         system[i, i] += total * (1e-4 if i < 4 else damping if i < freedom else SWELL_DAMPING)
-    _solve(system, unknowns)
+    solve(system, unknowns)
     swell = system[freedom, -1] if spread > 0 else 0.0
     for i in range(freedom, SWELL):
         system[i, -1] = 0
@@ -104,7 +104,7 @@ def _fill_terms(
     swell: np.float32,
     terms: np.ndarray,
 ) -> float:
-    """For each pair, weighted: how each unknown moves it along its normal, then its distance. Gives the total weight."""
+    """For each pair, weighted: how each unknown moves it along its normal, then its distance. Sums the weights."""
     a, b, d, e = np.float32(pose[0, 0]), np.float32(pose[0, 1]), np.float32(pose[1, 0]), np.float32(pose[1, 1])
     g, h, i, total = np.float32(pose[2, 0]), np.float32(pose[2, 1]), np.float32(pose[2, 2]), np.float32(1e-12)
     of_reach = np.float32(0 if spread > 0 else 0.5)
@@ -126,7 +126,7 @@ def _fill_terms(
 
 
 @kernel
-def _solve(system: np.ndarray, unknowns: int) -> None:
+def solve(system: np.ndarray, unknowns: int) -> None:
     """Solve a positive definite system, given as its upper triangle and right-hand side, into the last column."""
     for pivot in range(unknowns):
         for row in range(pivot + 1, unknowns):

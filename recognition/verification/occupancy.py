@@ -1,5 +1,9 @@
 """What the parts found so far take up: the edges that they explain and the ground that they cover."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+
 import cv2
 import numpy as np
 
@@ -16,6 +20,7 @@ class Occupancy:
     def __init__(self, scene: TracedScene) -> None:
         self._number_at = scene.edges.number_at
         self.matches: dict[int, Match] = {}
+        self._by_place: defaultdict[tuple[int, int, int], set[int]] = defaultdict(set)
         self._footprints: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)  # for each edge, a key of `matches`
         self.cover = np.zeros((scene.size[1] // COVER_CELL + 1, scene.size[0] // COVER_CELL + 1), np.uint8)
@@ -23,6 +28,7 @@ class Occupancy:
     def add(self, key: int, match: Match) -> None:
         """Give a match its ground, and the free edges along its supported outline."""
         self.matches[key] = match
+        self._by_place[_place_of(match)].add(key)
         hand_over(self.owners, NOBODY, key, match.pairs, match.states, reach_of(match), self._number_at)
         if key not in self._footprints:
             self._footprints[key] = self._footprint(match)
@@ -35,6 +41,16 @@ class Occupancy:
         window, mask = self._footprints[key]
         window -= mask
 
+    def near(self, match: Match) -> Iterator[Match]:
+        """The matches that it may overlap, and a few more."""
+        own_octave = _place_of(match)[0]
+        for octave in (own_octave - 1, own_octave, own_octave + 1):
+            x, y = (value / 2**octave for value in match.centre)
+            for column, row in product((int(x - 0.5), int(x + 0.5)), (int(y - 0.5), int(y + 0.5))):
+                for key in self._by_place.get((octave, column, row), ()):
+                    if key in self.matches:
+                        yield self.matches[key]
+
     def _footprint(self, match: Match) -> tuple[np.ndarray, np.ndarray]:
         rings = [(ring[:: 1 + (len(ring) > 60)] / COVER_CELL).astype(np.int32) for ring in match.outline.rings]
         x, y, width, height = cv2.boundingRect(rings[0])
@@ -42,6 +58,12 @@ class Occupancy:
         window = self.cover[top : max(y + height, 0), left : max(x + width, 0)]
         mask = np.zeros_like(window)
         return window, cv2.fillPoly(mask, rings, 1, offset=(-left, -top)) if mask.size else mask
+
+
+def _place_of(match: Match) -> tuple[int, int, int]:
+    """The octave of its size, and its cell in a grid of that size."""
+    octave = int(match.radius).bit_length()
+    return octave, int(match.centre[0] / 2**octave), int(match.centre[1] / 2**octave)
 
 
 def reach_of(match: Match) -> int:
@@ -61,5 +83,3 @@ def hand_over(
                 for column in range(max(x - reach, 0), min(x + reach + 1, width)):
                     if number_at[line, column] >= 0 and owners[number_at[line, column]] == former:
                         owners[number_at[line, column]] = new
-
-

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.bearings import FINEST_CELL, LEVELS, bearing_of
+from recognition.tracing.bearings import FINEST_CELL, bearing_of
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.fitting import improve, is_plausible, make_room, measure_pose
 from recognition.verification.pairing import EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within, project_samples
@@ -12,19 +12,21 @@ from recognition.verification.shapes import PROBES
 # Each stage: probes, reach in pixels, further reach per pixel from the anchor, least cosine, least share paired.
 # Half an outline may be hidden, and the rest is never found whole.
 STAGES = (
-    (32, 1.8, 0.045, 0.90, 0.29),
-    (64, 1.6, 0.025, 0.92, 0.30),
-    (64, 1.2, 0.010, 0.94, 0.30),
-    (128, 0.8, 0.005, 0.94, 0.29),
+    (32, 1.8, 0.045, 0.90, 0.24),
+    (64, 1.6, 0.025, 0.92, 0.24),
+    (64, 1.2, 0.010, 0.93, 0.31),
+    (128, 0.8, 0.005, 0.93, 0.29),
 )
+SALIENT_STAGES = 2  # with their long reach, the first stages would find some edge of any texture
+LEAST_IN_REACH = 0.36  # of the probes, by the map of bearings
 FARTHEST_REACH = 24.0
 SMALL_ANCHOR = 12.0  # pixels. The smaller the patch that a pose was fitted to, the further off it is elsewhere
 SMALL_PART = 4.0  # pixels. Texture fits a small outline easily, so the least share grows by this over the radius
 CLEAR = 0.75  # share of an outline on edges
 # Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
-LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.25, 0.1
-# Stripes and planks fit the long sides of anything. Edges across the main direction must do about half as well.
-LEAST_CROSSWISE = 0.45
+LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.23, 0.1
+# Stripes and planks fit the long sides of anything. Edges across the main direction must do a third as well.
+LEAST_CROSSWISE = 0.3
 
 
 @kernel
@@ -36,16 +38,17 @@ def screen(
     freedom: int,
     hands: np.ndarray,
     scene: tuple[np.ndarray, np.ndarray, np.ndarray],
+    bearings: np.ndarray,
     claimed: np.ndarray,
     enough: float,
 ) -> np.ndarray:
-    """Refine `poses` in place. Return the share of each outline that lies on edges, or 0 for those dropped.
+    """Refine `poses` in place. Return the share of each outline that lies on open edges, or 0 for those dropped.
 
     It stops after the first share that reaches `enough`, so the answer may be shorter than the batch.
     `hands` holds for each view the one hand that it may show, 0 for either, or 2 for none.
-    `scene` is the table of edges, the map of the salient ones and the map of their bearings.
+    `scene` is the table of edges, the map of those and the map of the salient ones. `bearings` may be empty.
     """
-    table, number_at, bearings = scene
+    table, number_at, salient_at = scene
     shares, pairs, room = np.zeros(len(views)), np.empty((PROBES, PAIR_COLUMNS), np.float32), make_room(PROBES)
     longest_side = max(number_at.shape)
     for guess in range(len(views)):
@@ -55,14 +58,18 @@ def screen(
             continue
         x, y, near = np.float32(anchors[guess, 0]), np.float32(anchors[guess, 1]), np.float32(anchors[guess, 2] / 2)
         doubt = min(0.7 + SMALL_ANCHOR / (anchors[guess, 2] + 1), 1.7)
+        least_in_reach = (LEAST_IN_REACH + SMALL_PART / radius) * STAGES[0][0]
         for stage in range(len(STAGES)):
             count, reach, growth, least_cosine, least_share = STAGES[stage]
             some, least_share = pairs[:count], least_share + SMALL_PART / radius
             project_samples(points, pose, some)
             _set_reaches(some, x, y, near, np.float32(reach), np.float32(doubt * growth))
-            if stage == 0 and _count_in_reach(some, bearings, *number_at.shape) < least_share * count:
+            if stage == 0 and len(bearings) and _count_in_reach(some, bearings, *number_at.shape) < least_in_reach:
                 break
-            if pair_up(table, number_at, least_cosine, some) < least_share * count:
+            if (
+                pair_up(table, salient_at if stage < SALIENT_STAGES else number_at, least_cosine, some)
+                < least_share * count
+            ):
                 break
             share, fresh, crosswise = _tally(points, some, claimed)
             if not _is_enough(share, fresh) or crosswise < LEAST_CROSSWISE * share:
@@ -71,7 +78,7 @@ def screen(
             if not is_plausible(pose, longest_side):
                 break
         else:
-            shares[guess] = share
+            shares[guess] = share if share >= CLEAR else fresh
             if share >= enough:
                 return shares[: guess + 1]
     return shares
@@ -92,7 +99,7 @@ def _count_in_reach(pairs: np.ndarray, bearings: np.ndarray, height: int, width:
     count = 0
     for row in range(len(pairs)):
         x, y, cells = pairs[row, X], pairs[row, Y], pairs[row, REACH] * np.float32(1 / FINEST_CELL)
-        level = min(int(cells > 1) + int(cells > 2) + int(cells > 4), LEVELS - 1)
+        level = int(cells > 1.2) + int(cells > 2.4)
         inside = (x >= 0) & (y >= 0) & (x < width) & (y < height)
         column, line = (int(x) // FINEST_CELL >> level) * inside, (int(y) // FINEST_CELL >> level) * inside
         count += (

@@ -26,11 +26,12 @@ _SQUARE = np.ones((3, 3), np.uint8)
 def find_unknown_outlines(scene: TracedScene, found: Sequence[Match]) -> list[Outline]:
     """Only the part of an object that shows beside the found parts is outlined. Objects that touch are one."""
     reduction = max(round(max(scene.size) / WORKING_SIDE), 1)
+    reduction += reduction > 2 and reduction % 2
     if min(scene.size) < 8 * reduction or (rest := _off_the_ground(scene, reduction)) is None:
         return []
     beside = np.zeros_like(rest)
     for match in found:
-        rim = ((match.outline.rings[0] + 0.5) / reduction).astype(np.int32)
+        rim = ((match.outline.rings[0][:: 1 + len(match.outline.rings[0]) // 100] + 0.5) / reduction).astype(np.int32)
         cv2.fillPoly(rest, [rim], 0)
         cv2.polylines(rest, [rim], True, 0, 3 + 2 * round(match.fit[2]))  # with its wall
         cv2.polylines(beside, [rim], True, 1, 13 + 2 * round(match.fit[2]))
@@ -56,7 +57,9 @@ def _is_an_object(contour: np.ndarray, beside: np.ndarray, reduction: int) -> bo
 
 def _off_the_ground(scene: TracedScene, reduction: int) -> np.ndarray | None:
     """A reduced mask of what is not ground, or None if the ground is not plain."""
-    colours = reduced_colours(scene.planes, reduction)
+    # Half the reduction by skipping pixels averages away enough noise, at a quarter of the cost.
+    skip = max(reduction // 2, 1)
+    colours = reduced_colours(scene.planes[:, skip // 2 :: skip, skip // 2 :: skip], reduction // skip)
     labels = grow_regions(colours, GROUND_TOLERANCE)[0]
     inset = max(min(labels.shape) // 16, 1)  # cameras and scanners leave bands at the very edge
     inner = labels[inset:-inset, inset:-inset]

@@ -1,12 +1,12 @@
 """The verifier: it takes batches of hypotheses, keeps the matches among them, and notes what they explain."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.proposing import Hypotheses
+from recognition.proposing import Hypotheses, Proposer
 from recognition.verification.claims import Claims
 from recognition.verification.contests import contest
 from recognition.verification.evidence import FEATURES
@@ -20,6 +20,7 @@ from recognition.verification.screening import CLEAR, is_fresh, screen
 EXAMINATIONS, EARNED = 500, 10
 PATIENCE = 10  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
+CROWDED = 12  # parts in a megapixel
 STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
 
@@ -59,18 +60,35 @@ class Verifier:
         _, squash, perspective, _ = measure_pose(plane)
         return np.linalg.inv(plane) if squash + perspective * max(self.examiner.scene.size) / 2 > SLANTED else None
 
+    def run(self, proposers: Mapping[str, Proposer]) -> None:
+        self._take_proposals(proposers)
+        # Parts that lie side by side leave each other no quiet side.
+        crowded = self.found > CROWDED * max(self.examiner.scene.megapixels, 1)
+        if crowded and (scene := self.examiner.scene.with_every_edge()):
+            self.examiner.look_at(scene)
+            self._claims.look_at(scene)
+            self.cut_short = self.exhausted
+            self._take_proposals(proposers)
+
+    def _take_proposals(self, proposers: Mapping[str, Proposer]) -> None:
+        for name, proposer in proposers.items():
+            for batch in proposer.propose(self.examiner.scene, self):
+                self.verify(batch, name)
+                if self.exhausted:
+                    return
+
     def verify(self, batch: Hypotheses, method: str) -> None:
         if not len(batch.views):
             return
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
         poses = _in_unit_coordinates(self._placing, views, np.ascontiguousarray(batch.scene_from_model, float))
-        probes, scene = self.examiner.catalogue.shapes.probes, self.examiner.scene.outstanding
-        shares, done = np.zeros(len(views)), 0
+        probes, scene = self.examiner.catalogue.shapes.probes, self.examiner.edge_maps
+        shares, done, bearings = np.zeros(len(views)), 0, self._claims.bearings(len(views))
         # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
         while done < len(views) and not self.exhausted:
             rest = views[done:], poses[done:], anchors[done:]
-            some = screen(probes, *rest, int(batch.freedom), self.hands, scene, self._claims.owners, CLEAR)
+            some = screen(probes, *rest, int(batch.freedom), self.hands, scene, bearings, self._claims.owners, CLEAR)
             shares[done : done + len(some)] = some
             done += len(some)
             if some[-1] >= CLEAR:
@@ -85,7 +103,11 @@ class Verifier:
     def consider(self, view: int, pose: np.ndarray, method: str) -> Match | None:
         """Examine a pose that is already near its edges, unless it is nothing new."""
         probes, edges = self.examiner.catalogue.shapes.probes[view], self.examiner.scene.edges
-        if self.exhausted or not is_fresh(probes, pose, *edges, self._claims.owners) or not self._claims.is_new(view, pose):
+        if (
+            self.exhausted
+            or not is_fresh(probes, pose, *edges, self._claims.owners)
+            or not self._claims.is_new(view, pose)
+        ):
             return None
         match = self.examiner.examine(view, pose, method)
         if match.score >= ACCEPTED:
