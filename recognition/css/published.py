@@ -39,7 +39,7 @@ class PublishedSearch:
     """Recognises parts on contours as the paper does. Lower `least_overlap` where parts are hidden."""
 
     trace: dict[str, Any] | None = None
-    cut_short, found = False, 0
+    cut_short, found, effort = False, 0, 1.0
 
     def __init__(self, parts: Sequence[Part], least_overlap: float = LEAST_OVERLAP) -> None:
         contours = [model_contour(outline) for _, outline in numbered_views(parts)]

@@ -1,7 +1,7 @@
 """Pairs of landmarks, which need not lie on one curve: for parts of which only scattered corners and holes show.
 
 Two landmarks fix a pose. The descriptor is what each looks like from the line between them: the directions of a
-corner's arms, or the size of a hole or an arc.
+corner's arms, or the size and long axis of a hole or an arc.
 """
 
 import numpy as np
@@ -10,12 +10,13 @@ from recognition.compiling import kernel
 from recognition.fragments.cutting import key_points, sum_at
 from recognition.fragments.describing import write_frame
 
-# A landmark is a row of complex numbers: its place, and a corner's two arms or a spot's radius and oblongness.
+# A landmark is a row of complex numbers: its place, and a corner's two arms or a spot's radius and skew.
 PLACE, FIRST, SECOND, KIND = range(4)
 CORNER, SPOT = 0, 1
 SHARPEST_ARM = 0.25  # radians that an arm may bend and still have a direction
 PROBE_OFFSET = 5.0  # pixels
 ARM_WEIGHT = 0.3  # makes a degree of error count about as much as in a fragment
+SIZE_WEIGHT, SKEW_WEIGHT = 0.6, 0.3
 
 
 @kernel
@@ -68,7 +69,7 @@ def spots_as_landmarks(spots: np.ndarray) -> np.ndarray:
     landmarks = np.empty((len(spots), 4), np.complex128)
     for row in range(len(spots)):
         landmarks[row, PLACE], landmarks[row, KIND] = complex(spots[row, 0], spots[row, 1]), SPOT
-        landmarks[row, FIRST], landmarks[row, SECOND] = spots[row, 2], spots[row, 5]
+        landmarks[row, FIRST], landmarks[row, SECOND] = spots[row, 2], complex(spots[row, 3], spots[row, 4])
     return landmarks
 
 
@@ -79,7 +80,7 @@ def side_probes(landmarks: np.ndarray) -> np.ndarray:
     for row in range(len(landmarks)):
         place, first, second = landmarks[row, PLACE], landmarks[row, FIRST], landmarks[row, SECOND]
         if landmarks[row, KIND].real == SPOT:
-            sides = place, place + first * np.sqrt((1 + second) / (1 - second)) + PROBE_OFFSET
+            sides = place, place + first * np.sqrt((1 + abs(second)) / (1 - abs(second))) + PROBE_OFFSET
         else:
             inward = (first + second) * (PROBE_OFFSET / (abs(first + second) + 1e-9))
             sides = place + 1.5 * inward, place - inward
@@ -110,7 +111,9 @@ def _describe_end(
     landmarks: np.ndarray, row: int, line: complex, length: float, flip: float, terms: np.ndarray
 ) -> None:
     if landmarks[row, KIND].real == SPOT:
-        terms[0], terms[1], terms[2] = 1, min(landmarks[row, FIRST].real / length, 1), 0.3 * landmarks[row, SECOND].real
+        skew = landmarks[row, SECOND] * (line.conjugate() / length) ** 2 * SKEW_WEIGHT
+        terms[0], terms[1] = 1, SIZE_WEIGHT * np.sqrt(min(landmarks[row, FIRST].real / length, 2))
+        terms[2], terms[3] = skew.real, flip * skew.imag
         return
     for number in range(2):
         arm = landmarks[row, FIRST + (number if flip > 0 else 1 - number)] * line.conjugate() * (ARM_WEIGHT / length)

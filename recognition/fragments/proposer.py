@@ -30,7 +30,8 @@ FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
 NEIGHBOURS = 5
 RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
 MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 6, 35.0  # the pairs are for each landmark
-BUSY = 40  # with fewer curves left unexplained, the ground is plain and edges have found all there is
+# With fewer pieces of edge, or fewer curves left unexplained, the ground is plain and one kind of curve is enough.
+BUSY_PIECES, BUSY_CURVES = 300, 40
 CROWDED = 8  # so many finds among the most relevant curves suggest more among the next
 OVERWHELMING = 2  # with so many times the allowance of plain outlines left unread, parts may well be among them
 _UNTURNED = np.eye(3)
@@ -52,45 +53,41 @@ class _Proposals:
     def __init__(self, shelves: Mapping[str, Shelf], scene: TracedScene, search: Search) -> None:
         self._shelves, self._scene, self._search = shelves, scene, search
         self._share = max(scene.megapixels * search.effort, 0.5)  # of the allowances
-        self._overwhelmed = False
 
     def all(self) -> Iterator[Hypotheses]:
         scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._share)
-        thorough = search.effort >= 1
-        borders = meanwhile(lambda: scene.borders) if thorough and len(scene.pieces.starts) > 8 * BUSY else None
+        with_borders = search.effort >= 1 and len(scene.pieces.starts) > BUSY_PIECES
+        borders = meanwhile(lambda: scene.borders) if with_borders else None
         if not search.found:
             first = Reading(scene, scene.curves.first(int(FIRST_CURVE_POINTS * self._share)))
             yield from self._from_fragments(first, first.fragments, FIRST_FRAGMENTS, (FRAGMENTS, SLANTED_FRAGMENTS))
-        before, curves = search.found, self._next_curves(points)
-        yield from self._from_constellations(curves)
-        if search.found > before:
-            curves = self._unexplained(curves)
-        if len(curves) > BUSY:
-            curves = curves.joined(self._unexplained(scene.smooth_curves).first(points // 2))
-            if thorough:
-                curves = curves.joined(self._unexplained(borders() if borders else scene.borders).first(points // 2))
         while True:
-            found, reading = search.found, Reading(scene, curves, search.table_from_scene())
-            shelves = (FRAGMENTS,) if found else (FRAGMENTS, SLANTED_FRAGMENTS)
-            yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, shelves)
-            if self._is_outdated(reading):
+            found, unread = search.found, self._unexplained(scene.curves)
+            curves = unread.first(points)
+            yield from self._from_constellations(curves)
+            if len(curves) > BUSY_CURVES:
+                curves = curves.joined(scene.smooth_curves.first(points // 2))
+                curves = curves.joined(borders().first(points // 2)) if borders else curves
+            if len(curves) > BUSY_CURVES or search.found > found:
                 curves = self._unexplained(curves)
-            elif search.found >= before + CROWDED:
-                before, curves = search.found, self._next_curves(points := 2 * points)
-                yield from self._from_constellations(curves)
-                curves = self._unexplained(curves)
-            else:
-                if search.found > found:
-                    reading = Reading(scene, self._unexplained(curves), search.table_from_scene())
-                yield from self._from_fragments(reading, reading.sweeps(), MOST_SWEEPS, (SWEEPS,))
-                yield from self._from_landmarks(reading)
-                search.cut_short |= self._overwhelmed
-                return
+            yield from self._from_what_is_left(curves)
+            if search.found < found + CROWDED:
+                break
+            points *= 2
+        search.cut_short |= len(unread.points) > OVERWHELMING * CURVE_POINTS * max(scene.megapixels, 1)
 
-    def _next_curves(self, points: int) -> Curves:
-        curves = self._unexplained(self._scene.curves)
-        self._overwhelmed = len(curves.points) > OVERWHELMING * CURVE_POINTS * max(self._scene.megapixels, 1)
-        return curves.first(points)
+    def _from_what_is_left(self, curves: Curves) -> Iterator[Hypotheses]:
+        scene, search = self._scene, self._search
+        found, reading = search.found, Reading(scene, curves, search.table_from_scene())
+        shelves = (FRAGMENTS,) if found else (FRAGMENTS, SLANTED_FRAGMENTS)
+        yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, shelves)
+        if search.found > found:
+            outdated = self._is_outdated(reading)
+            reading = Reading(scene, self._unexplained(curves), search.table_from_scene())
+            if outdated:
+                yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, (FRAGMENTS,))
+        yield from self._from_fragments(reading, reading.sweeps(), MOST_SWEEPS, (SWEEPS,))
+        yield from self._from_landmarks(reading)
 
     def _unexplained(self, curves: Curves) -> Curves:
         return curves.without(self._search.explained(curves.points)) if self._search.found else curves

@@ -52,8 +52,10 @@ class Reading:
         chosen, odds = _likeliest_corners(corners, measures, self._sides, most)
         holes = find_spots(self._points, self._starts, self._closed, STEP)
         arcs = find_arcs(self._flat, self._extents, self._closed, STEP)
-        spots = spots_as_landmarks(np.concatenate([holes[: most // 3], arcs[: most // 3]]))
-        landmarks = np.concatenate([corners[chosen], spots[distinct_places(spots[:, PLACE].copy(), most // 2)]])
+        spots = spots_as_landmarks(
+            np.concatenate([holes[distinct_places(holes[:, 0] + 1j * holes[:, 1], most // 3)], arcs])
+        )
+        landmarks = np.concatenate([corners[chosen], spots[distinct_places(spots[:, PLACE].copy(), 2 * most // 3)]])
         odds = np.concatenate([odds, np.full(len(landmarks) - len(odds), odds[len(odds) // 8] if len(odds) else 0)])
         return landmarks, self.in_scene(side_probes(landmarks)), odds
 

@@ -34,7 +34,7 @@ class Curves:
 
     def first(self, points: int) -> "Curves":
         """The most relevant curves, until they hold this many points."""
-        count = min(self.starts.searchsorted(points), len(self))
+        count = min(int(self.starts.searchsorted(points)), len(self))
         return Curves(self.points[: self.starts[count]], self.starts[: count + 1], self.closed[:count])
 
     def without(self, explained: np.ndarray) -> "Curves":

@@ -41,7 +41,17 @@ def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[Matc
     scene, probes = examiner.scene, examiner.catalogue.shapes.probes
     unclaimed = np.zeros(len(scene.edges.table), np.int32)
     shares = screen(
-        probes, views, poses, anchors, int(Freedom.AFFINE), hands, examiner.edge_maps, NO_BEARINGS, unclaimed, np.inf
+        probes,
+        views,
+        poses,
+        anchors,
+        int(Freedom.AFFINE),
+        hands,
+        examiner.edge_maps,
+        NO_BEARINGS,
+        unclaimed,
+        0.0,
+        np.inf,
     )
     slack = np.where(kin.views == match.view, OTHER_TURN_SLACK, OTHER_PART_SLACK)
     close = np.flatnonzero(shares[:-1] > np.maximum(shares[-1] - slack, 0))

@@ -29,12 +29,14 @@ FEATURES = (
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
     *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
     *("face roughness", "constraints", "misfit", "salient", "crossed", "turns in", "turns out", "accounted"),
+    "face like backdrop",
     *("freedom", "squash", "perspective", "table known"),  # against the table, where that is known
     "parts",  # the examiner fills it in
 )
 EVIDENCE = np.dtype([(name, float) for name in FEATURES])  # the same numbers by name
 # With less of its outline in view, a plain stretch of almost anything would do for a part.
 LEAST_VISIBLE = 0.36
+BACKDROP_GRID = 8
 MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
 FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
 
@@ -92,6 +94,7 @@ def weigh(
         np.log(1 + count_constraints(samples, states, firsts, spacing, (0.2 + 1.5 * misfit) / radius)),
         *(np.log(misfit / radius + 2e-4), _salient_share(pairs, rows, table, salient_at)),
         *junction_measures(pairs, states, firsts, table, salient_at, spacing),
+        _face_like_backdrop(planes, pairs, swatches, contrast),
         *_pose_measures(pose, freedom, plane),
     )
     for number, value in enumerate(values):
@@ -105,6 +108,19 @@ def _pose_measures(pose: np.ndarray, freedom: int, plane: np.ndarray) -> tuple[f
     _, squash, perspective, _ = measure_pose(compose(invert(plane), pose) if known else pose)
     beyond_a_similarity = 0.0 if known and squash < 1.004 else freedom / 2 - 2
     return beyond_a_similarity, np.sqrt(abs(np.log(squash))), np.sqrt(perspective), 1.0 * known
+
+
+@kernel
+def _face_like_backdrop(planes: np.ndarray, pairs: np.ndarray, swatches: np.ndarray, contrast: float) -> float:
+    """How much of the rest of the picture has the face's colours. A hole, or a gap in a heap, has the ground's."""
+    left, right, top, bottom = pairs[:, X].min(), pairs[:, X].max(), pairs[:, Y].min(), pairs[:, Y].max()
+    like, count = 0.0, 4.0
+    for place in range(BACKDROP_GRID**2):
+        x = (place % BACKDROP_GRID + 0.5) * planes.shape[2] / BACKDROP_GRID
+        y = (place // BACKDROP_GRID + 0.5) * planes.shape[1] / BACKDROP_GRID
+        if not (left < x < right and top < y < bottom):
+            like, count = like + likeness(swatches, contrast, colour_at(planes, x, y))[0], count + 1
+    return like / count
 
 
 @kernel

@@ -122,7 +122,7 @@ def _fill_terms(
         terms[6, row], terms[7, row] = -u * outward, -v * outward
         terms[SWELL, row], terms[SWELL + 1, row] = root, root * distance
         total += weight
-    return total
+    return float(total)
 
 
 @kernel

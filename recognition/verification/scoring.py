@@ -22,7 +22,7 @@ FOR = (
 AGAINST = (
     *("missing", "excess", "merged", "hidden", "holes unseen", "near misses", "chance", "overruns", "short gaps"),
     *("relative spread", "misfit", "alignment", "swell", "part roughness", "face roughness", "turns in", "turns out"),
-    *("freedom", "squash", "perspective", "parts", "longest gap"),
+    *("freedom", "squash", "perspective", "parts", "longest gap", "face like backdrop"),
 )
 _COLUMNS = np.array([FEATURES.index(name) for name in FOR + AGAINST])
 _FOR = len(FOR)
@@ -58,6 +58,12 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
         min(np.expm1(of["sides"]) - of["freedom"], 7.0),
         np.log1p(spare_constraints),
         np.log1p(spare_constraints) * max(-4.5 - of["misfit"], 0.0),
+        np.log1p(spare_constraints) * of["salient"] * (1 - chance),
+        -max(of["face like backdrop"] - 0.3, 0.0) * (unsupported + 0.1),
+        -of["chance"] * (1 - of["distinct"]),
+        -of["short gaps"] * (1 - of["salient"]),
+        -of["merged"] * unaccounted * max(5 - of["radius"], 0.0),
+        max(seen - 0.9, 0.0) * of["distinct"],
         min(of["sustained"], 0.8),
         -min(of["on a part"], of["covered"]),  # both over and under one part: it is print on that part
         -of["covered"] * (1 - of["face like part"]),

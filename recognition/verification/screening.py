@@ -40,6 +40,7 @@ def screen(
     scene: tuple[np.ndarray, np.ndarray, np.ndarray],
     bearings: np.ndarray,
     claimed: np.ndarray,
+    extra_share: float,
     enough: float,
 ) -> np.ndarray:
     """Refine `poses` in place. Return the share of each outline that lies on open edges, or 0 for those dropped.
@@ -47,6 +48,7 @@ def screen(
     It stops after the first share that reaches `enough`, so the answer may be shorter than the batch.
     `hands` holds for each view the one hand that it may show, 0 for either, or 2 for none.
     `scene` is the table of edges, the map of those and the map of the salient ones. `bearings` may be empty.
+    `extra_share` is asked of every outline beyond the least share of each stage.
     """
     table, number_at, salient_at = scene
     shares, pairs, room = np.zeros(len(views)), np.empty((PROBES, PAIR_COLUMNS), np.float32), make_room(PROBES)
@@ -58,10 +60,11 @@ def screen(
             continue
         x, y, near = np.float32(anchors[guess, 0]), np.float32(anchors[guess, 1]), np.float32(anchors[guess, 2] / 2)
         doubt = min(0.7 + SMALL_ANCHOR / (anchors[guess, 2] + 1), 1.7)
-        least_in_reach = (LEAST_IN_REACH + SMALL_PART / radius) * STAGES[0][0]
+        extra = extra_share + SMALL_PART / radius
+        least_in_reach = (LEAST_IN_REACH + extra) * STAGES[0][0]
         for stage in range(len(STAGES)):
             count, reach, growth, least_cosine, least_share = STAGES[stage]
-            some, least_share = pairs[:count], least_share + SMALL_PART / radius
+            some, least_share = pairs[:count], least_share + extra
             project_samples(points, pose, some)
             _set_reaches(some, x, y, near, np.float32(reach), np.float32(doubt * growth))
             if stage == 0 and len(bearings) and _count_in_reach(some, bearings, *number_at.shape) < least_in_reach:

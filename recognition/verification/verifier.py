@@ -21,6 +21,8 @@ EXAMINATIONS, EARNED = 500, 10
 PATIENCE = 10  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
 CROWDED = 12  # parts in a megapixel
+# A picture with so few chains of edges to a megapixel loses none of an outline, so more of each must be in view.
+CLEAN_CHAINS, CLEAN_SHARE = 120, 0.09
 STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
 
@@ -41,6 +43,7 @@ class Verifier:
         self._witnesses: list[Match] = []
         megapixels = max(examiner.scene.megapixels, 1)
         self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
+        self._extra_share = CLEAN_SHARE * (len(examiner.scene.salient.starts) < CLEAN_CHAINS * megapixels)
 
     def explained(self, points: np.ndarray) -> np.ndarray:
         return self._claims.explained(points)
@@ -64,10 +67,10 @@ class Verifier:
         self._take_proposals(proposers)
         # Parts that lie side by side leave each other no quiet side.
         crowded = self.found > CROWDED * max(self.examiner.scene.megapixels, 1)
-        if crowded and (scene := self.examiner.scene.with_every_edge()):
+        if (crowded or self.cut_short) and not self.exhausted and (scene := self.examiner.scene.with_every_edge()):
             self.examiner.look_at(scene)
             self._claims.look_at(scene)
-            self.cut_short = self.exhausted
+            self.cut_short = False
             self._take_proposals(proposers)
 
     def _take_proposals(self, proposers: Mapping[str, Proposer]) -> None:
@@ -88,7 +91,17 @@ class Verifier:
         # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
         while done < len(views) and not self.exhausted:
             rest = views[done:], poses[done:], anchors[done:]
-            some = screen(probes, *rest, int(batch.freedom), self.hands, scene, bearings, self._claims.owners, CLEAR)
+            some = screen(
+                probes,
+                *rest,
+                int(batch.freedom),
+                self.hands,
+                scene,
+                bearings,
+                self._claims.owners,
+                self._extra_share,
+                CLEAR,
+            )
             shares[done : done + len(some)] = some
             done += len(some)
             if some[-1] >= CLEAR:

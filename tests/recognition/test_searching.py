@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import shapely
@@ -10,7 +11,7 @@ from recognition.synthetic import scoring, settings
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.shapes import catalogue
 from recognition.transforms import project
-from tests.pictures import FLIP, LATCH, backlit, pose, shape
+from tests.pictures import FLIP, LATCH, backlit, disc, pose, shape
 
 latch = shape(LATCH)
 
@@ -132,3 +133,22 @@ def test_blank_tiny_and_noisy_scenes_hold_nothing(index, size):
 def test_other_arrays_are_refused(index, pixels):
     with pytest.raises(InputError, match="uint8 array"):
         recognize(index, pixels)
+
+
+@pytest.mark.parametrize(("pitch", "size"), [(75, (900, 700)), (54, (1500, 1000))])
+def test_every_one_of_many_washers_is_counted(parts, pitch, size):
+    washer = shape(disc(0, 0, 24), disc(0, 0, 11))
+    cell = backlit(washer.transformed(pose(pitch / 2, pitch / 2, 1)), size=(pitch, pitch))
+    columns, rows = size[0] // pitch, size[1] // pitch
+    result = recognize(Index.train([*parts, Part("washer", (washer,))]), np.tile(cell, (rows, columns)))
+    assert (names(result), result.cut_short) == (["washer"] * columns * rows, False)
+
+
+def test_a_second_core_changes_nothing(parts, index):
+    pixels = compose(parts, replace(settings.CLUTTER, size=(1600, 1000)), np.random.default_rng(4)).pixels
+    answers, threads = [], cv2.getNumThreads()
+    for count in (1, 2):
+        cv2.setNumThreads(count)
+        answers.append(recognize(index, pixels).to_json())
+    cv2.setNumThreads(threads)
+    assert answers[0] == answers[1] and answers[0]["detections"]

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import shapely
 
+from recognition.tracing.polylines import Curves
 from recognition.tracing.resampling import resample
 from recognition.tracing.scenes import TracedScene
 from tests.pictures import LATCH, backlit, disc, pose, shape
@@ -47,3 +48,36 @@ def test_one_curve_goes_round_a_part_although_stripes_reverse_its_polarity(sourc
 def test_resampling_takes_even_steps_round_a_ring():
     square = np.array([[0.0, 0], [4, 0], [4, 4], [0, 4]])
     assert resample(square, True, 4).tolist() == [[2, 0], [4, 2], [2, 4], [0, 2]]
+
+
+def test_the_rim_of_a_part_stands_out_from_a_texture_with_stronger_edges():
+    outline = shape(LATCH).transformed(pose(400, 300, 4, 20))
+    inside = backlit(outline, size=(800, 600), ink=255, light=0) / 255
+    texture = cv2.GaussianBlur(
+        np.random.default_rng(1).integers(0, 2, (150, 200)).repeat(4, 0).repeat(4, 1) * 200.0, (0, 0), 1
+    )
+    scene = TracedScene((inside * 250 + (1 - inside) * texture).astype(np.uint8))
+    on_rim = shapely.dwithin(shapely.points(scene.edges.points), outline.polygon.boundary, 1.5)
+    salient = np.isin(np.arange(len(on_rim)), scene.salient.order)
+    assert salient[on_rim].mean() > 0.75 and salient[~on_rim].mean() < 0.25
+
+
+def test_a_smooth_curve_bridges_a_thin_thing_that_lies_across_a_rim():
+    ring = shape(disc(320, 240, 120))
+    pixels = backlit(ring, ink=120)
+    pixels[233:247] = 20
+    scene = TracedScene(cv2.GaussianBlur(pixels, (0, 0), 0.7))
+    by_colour, smooth = (
+        max(share_of_outline_followed(curves[number], ring) for number in range(len(curves)))
+        for curves in (scene.curves, scene.smooth_curves)
+    )
+    assert by_colour < 0.6 and smooth > 0.95
+
+
+def test_explained_stretches_are_cut_out_of_curves():
+    turns = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    circle = Curves(50 * np.column_stack([np.cos(turns), np.sin(turns)]), np.array([0, 200]), np.array([True]))
+    crossed, covered = (circle.without(np.isin(np.arange(200), rows)) for rows in (range(50, 54), range(50, 110)))
+    assert (len(crossed[0]), crossed.closed.tolist()) == (200, [True])
+    assert covered.closed.tolist() == [False] and 140 <= len(covered[0]) <= 150
+    assert np.linalg.norm(np.diff(covered[0], axis=0), axis=1).max() < 2
