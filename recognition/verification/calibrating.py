@@ -25,7 +25,7 @@ from recognition.verification.scoring import WEIGHTS_FILE, Network, inputs_of
 from recognition.verification.verifier import Verifier
 
 SEED, CATALOGUES = 1, 90
-NETWORKS, HIDDEN_UNITS, DECAY = 3, 12, 1.0  # the mean of several is steadier than any one
+NETWORKS, HIDDEN_UNITS, DECAY = 4, 12, 1.0  # the mean of several is steadier than any one
 SMALLEST_DOUBLE = 70  # pixels of radius. Smaller ones are holes and specks, so common that the doubt is due
 PLAINLY_WRONG = -8  # log odds
 # A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,

@@ -13,7 +13,7 @@ from recognition.verification.states import CORNER, COVERED, OUTSIDE, SUPPORTED,
 
 WAVER = 0.06  # radians. A traced outline wavers this much from step to step, and no edge bears that out
 SIDE_TURN = 0.25  # radians in a step that end a side
-SHORTEST_PIECE = 7.0  # pixels. Blur rounds every corner into a shorter arc
+SHORTEST_PIECE = 10.0  # pixels. Blur rounds every corner into a shorter arc
 OVERRUN_PROBES, OVERRUN_STEP = 8, 2.5  # pixels apart
 
 
@@ -131,7 +131,7 @@ def count_constraints(
                 if begin + length + growth < runs[run, 3]:
                     sag = _sag_of_arc(samples, runs, run, begin, length + growth, tolerance)
                 if sag >= 0:
-                    length, growth, bent = length + growth, 2 * growth, sag > 2 * tolerance
+                    length, growth, bent = length + growth, 2 * growth, sag > 4 * tolerance
                 else:
                     growth //= 4
             count += (2 + bent) * (length * spacing >= SHORTEST_PIECE)

@@ -19,7 +19,7 @@ from recognition.verification.details import count_constraints, count_overruns, 
 from recognition.verification.fitting import measure_pose
 from recognition.verification.junctions import junction_measures
 from recognition.verification.matrices import compose, invert
-from recognition.verification.pairing import DISTANCE, EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within
+from recognition.verification.pairing import DISTANCE, EDGE, NO_EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within
 from recognition.verification.refining import LEAST_COSINE, widest_tolerance
 
 FEATURES = (
@@ -36,6 +36,7 @@ FEATURES = (
 EVIDENCE = np.dtype([(name, float) for name in FEATURES])  # the same numbers by name
 # With less of its outline in view, a plain stretch of almost anything would do for a part.
 LEAST_VISIBLE = 0.36
+TEXTURE_TOLERANCE = 1.3  # pixels, for edges that are not salient
 BACKDROP_GRID = 8
 MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
 FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
@@ -63,6 +64,7 @@ def weigh(
     tolerance = min(max(3.5 * spread, 0.8), widest_tolerance(radius))
     pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
     pair_within(samples, pose, table, number_at, tolerance + abs(swell) + 0.5, LEAST_COSINE, pairs)
+    _drop_loose_texture(pairs, table, salient_at, swell)
     states = state.find_support(pairs, firsts, spacing, swell, tolerance, taken)
     rows, features = np.flatnonzero(states == state.SUPPORTED), np.zeros(len(FEATURES))
     if len(rows) < max(8, 0.7 * LEAST_VISIBLE * len(pairs)):
@@ -91,7 +93,7 @@ def weigh(
         *(np.log(1 + count_sides(pairs, states, firsts, spacing, radius)), _sustained(pairs, rows, planes, offset)),
         np.sqrt(_count_covered(pairs, rows, cover) / len(pairs)),
         _relative(face_roughness, contrast),
-        np.log(1 + count_constraints(samples, states, firsts, spacing, (0.2 + 1.5 * misfit) / radius)),
+        np.log(1 + count_constraints(samples, states, firsts, spacing, (0.25 + 3 * misfit) / radius)),
         *(np.log(misfit / radius + 2e-4), _salient_share(pairs, rows, table, salient_at)),
         *junction_measures(pairs, states, firsts, table, salient_at, spacing),
         _face_like_backdrop(planes, pairs, swatches, contrast),
@@ -136,11 +138,24 @@ def _misfit(pairs: np.ndarray, rows: np.ndarray, swell: float) -> float:
 
 
 @kernel
+def _is_salient(edge: int, table: np.ndarray, salient_at: np.ndarray) -> bool:
+    return salient_at[int(table[edge, Y] + 0.5), int(table[edge, X] + 0.5)] >= 0
+
+
+@kernel
+def _drop_loose_texture(pairs: np.ndarray, table: np.ndarray, salient_at: np.ndarray, swell: float) -> None:
+    """A texture has some edge within a few pixels of any line."""
+    for row in range(len(pairs)):
+        far = pairs[row, EDGE] >= 0 and abs(pairs[row, DISTANCE] - swell) > TEXTURE_TOLERANCE
+        if far and not _is_salient(int(pairs[row, EDGE]), table, salient_at):
+            pairs[row, EDGE] = NO_EDGE
+
+
+@kernel
 def _salient_share(pairs: np.ndarray, rows: np.ndarray, table: np.ndarray, salient_at: np.ndarray) -> float:
     count = 0
     for row in rows:
-        edge = int(pairs[row, EDGE])
-        count += salient_at[int(table[edge, Y] + 0.5), int(table[edge, X] + 0.5)] >= 0
+        count += _is_salient(int(pairs[row, EDGE]), table, salient_at)
     return count / len(rows)
 
 

@@ -22,7 +22,7 @@ FOR = (
 AGAINST = (
     *("missing", "excess", "merged", "hidden", "holes unseen", "near misses", "chance", "overruns", "short gaps"),
     *("relative spread", "misfit", "alignment", "swell", "part roughness", "face roughness", "turns in", "turns out"),
-    *("freedom", "squash", "perspective", "parts", "longest gap", "face like backdrop"),
+    *("freedom", "squash", "perspective", "parts", "longest gap"),
 )
 _COLUMNS = np.array([FEATURES.index(name) for name in FOR + AGAINST])
 _FOR = len(FOR)
@@ -59,7 +59,8 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
         np.log1p(spare_constraints),
         np.log1p(spare_constraints) * max(-4.5 - of["misfit"], 0.0),
         np.log1p(spare_constraints) * of["salient"] * (1 - chance),
-        -max(of["face like backdrop"] - 0.3, 0.0) * (unsupported + 0.1),
+        -max(of["face like backdrop"] - 0.3, 0.0) * max(0.97 - seen, 0.0),
+        -of["face like backdrop"] * unsupported,
         -of["chance"] * (1 - of["distinct"]),
         -of["short gaps"] * (1 - of["salient"]),
         -of["merged"] * unaccounted * max(5 - of["radius"], 0.0),

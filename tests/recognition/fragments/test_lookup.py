@@ -63,4 +63,6 @@ def test_an_empty_shelf_gives_nothing():
 def test_an_arc_gives_its_circle():
     turns = np.linspace(0.5, 3, 150)
     points = np.concatenate([60 * np.c_[np.cos(turns), np.sin(turns)] + (100, 80), np.linspace((40, 88), (0, 0), 90)])
-    assert find_arcs(points, np.array([0, len(points)]))[:, :3] == pytest.approx(np.array([[100, 80, 60]]), abs=0.3)
+    assert find_arcs(points, np.array([[0, len(points)]]), np.array([False]), 1.0)[:, :3] == pytest.approx(
+        np.array([[100, 80, 60]]), abs=0.3
+    )
