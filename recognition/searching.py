@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from recognition.cores import meanwhile
 from recognition.errors import InputError
 from recognition.index import Index
+from recognition.measuring.markers import shows_a_marker
 from recognition.measuring.settings import Measuring
 from recognition.measuring.surveying import Survey
 from recognition.proposing import Proposer
@@ -45,6 +47,7 @@ def search_scene(
     measuring: Measuring | None = None,
 ) -> Result:
     catalogue = index.catalogue
+    glance = meanwhile(lambda: shows_a_marker(scene.pixels))
     verifier, distant = search_at_each_size(catalogue, scene, proposers, only, explain)
     fates = explain_scene(verifier)
     found = [fate.match for fate in fates if fate.accepted]
@@ -56,14 +59,15 @@ def search_scene(
         fate for fate in fates if not fate.accepted and (fate.lost_to is None or fate.lost_to.view != fate.match.view)
     ]
     losers.sort(key=lambda fate: -fate.match.score)
-    survey = Survey(verifier, measuring or Measuring())
+    nothing_else = verifier.all_explained and len(found) == verifier.found
+    survey = Survey(verifier, measuring or Measuring(), lambda: not nothing_else and glance())
     named = survey.sort_by_size(found)
     result = Result(
         size=scene.size,
         detections=tuple(sorted((detection_of(match, catalogue) for match in named), key=lambda each: -each.score)),
         unknown=tuple(
             Unknown(outline, tuple(catalogue.most_alike(outline, NEAREST_PARTS)))
-            for outline in find_unknown_outlines(scene, found)
+            for outline in ([] if nothing_else else find_unknown_outlines(scene, found))
         ),
         rejected=tuple(rejection_of(fate, catalogue) for fate in losers[:KEPT_REJECTIONS]),
         hypotheses_tested=verifier.tested,

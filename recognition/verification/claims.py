@@ -12,6 +12,7 @@ from recognition.verification.occupancy import NOBODY, hand_over, reach_of
 from recognition.verification.states import CORNER
 
 EDGES_WORTH_A_HYPOTHESIS = 80  # mapping so many takes the time that the map saves on one
+FEWEST_OPEN_EDGES = 60
 _CELL = 2  # pixels
 _LANDMARKS = ((0.7, 0.4), (-0.7, 0.4), (0.0, -0.8))  # in unit coordinates; two poses are compared where these fall
 
@@ -43,6 +44,11 @@ class Claims:
 
     def explained(self, points: np.ndarray) -> np.ndarray:
         return _are_marked(self._beside, np.ascontiguousarray(points, float))
+
+    @property
+    def all_explained(self) -> bool:
+        """Whether too few edges are left to outline anything more."""
+        return int(np.count_nonzero(self.owners[self._scene.salient.order] == NOBODY)) < FEWEST_OPEN_EDGES
 
     def is_new(self, view: int, pose: np.ndarray) -> bool:
         """Whether no pose like this has been examined for the view. It is remembered if so."""

@@ -9,29 +9,41 @@ from recognition.transforms import Freedom
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Match
 from recognition.verification.screening import screen
-from recognition.verification.states import HIDDEN, MISSING, SUPPORTED, nearest_square
+from recognition.verification.states import HIDDEN, MISSING, SUPPORTED
 
 # A win by less than this many pixels of outline could be chance, and leaves the match undecided.
 DECISIVE = 5.0
 MOST_RIVALS = 5
 # How far behind the match a relative may be after screening, as a share of its outline, and still be fitted.
 OTHER_PART_SLACK, OTHER_TURN_SLACK = 0.12, 0.02
+BEATEN = 0.018  # likewise behind a champion that the scene bears out everywhere
 
 
 def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
     """The best reading of the place, with the others as its rivals."""
-    entrants = [match, *_relatives(match, examiner, hands)]
-    champion = match
-    for challenger in entrants[1:]:
-        if advantage(challenger, champion) > 0:
-            champion = challenger
-    owners = examiner.catalogue.shapes.owners
+    owners, champion, champions_share = examiner.catalogue.shapes.owners, match, 0.0
+    entrants = [match]
+    leads: dict[Match, float] = {}
+    for view, pose, share in _relatives(match, examiner, hands):
+        has_runner_up = any(owners[entrant.view] != owners[champion.view] for entrant in entrants)
+        if share < champions_share - BEATEN and has_runner_up and _is_flawless(champion):
+            break
+        entrants.append(challenger := examiner.examine(view, pose, match.method))
+        if (lead := advantage(champion, challenger)) < 0:
+            champion, champions_share, leads = challenger, share, {champion: -lead}
+        else:
+            leads[challenger] = lead
     others = (entrant for entrant in entrants if owners[entrant.view] != owners[champion.view])
-    champion.rivals = [(other, advantage(champion, other)) for other in others]
+    champion.rivals = [(other, leads[other] if other in leads else advantage(champion, other)) for other in others]
     return champion
 
 
-def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[Match]:
+def _is_flawless(match: Match) -> bool:
+    return match.visible == 1 and not len(match.openings)
+
+
+def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[tuple[int, np.ndarray, float]]:
+    """Views and poses, best first, each with how much more of its outline than the match's lies on edges."""
     kin = examiner.catalogue.kin(match.view)
     if not len(kin.views):
         return []
@@ -61,7 +73,7 @@ def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[Matc
         same_view = [other for other in chosen if views[other] == views[number]]
         if not same_view or (len(same_view) < 2 and shares[number] > shares[same_view[0]] - OTHER_TURN_SLACK):
             chosen.append(number)
-    return [examiner.examine(int(views[number]), poses[number], match.method) for number in chosen[: 2 * MOST_RIVALS]]
+    return [(int(views[each]), poses[each], shares[each] - shares[-1]) for each in chosen[: 2 * MOST_RIVALS]]
 
 
 def advantage(one: Match, other: Match) -> float:
@@ -83,9 +95,15 @@ def share_beside(match: Match, other: Match, distance: float) -> float:
 @kernel
 def _balance(pairs: np.ndarray, states: np.ndarray, other_pairs: np.ndarray, apart: float) -> int:
     """Supported less contradicted points, among those that lie `apart` from the other outline."""
-    xs, ys, balance = other_pairs[:, X].copy(), other_pairs[:, Y].copy(), 0
+    balance, near, square = 0, 0, np.float32(apart**2 + 1)
     for row in range(len(pairs)):
         vote = 1 if states[row] == SUPPORTED else -1 if states[row] >= MISSING else 0
-        if vote and nearest_square(xs, ys, pairs[row, X], pairs[row, Y]) > apart**2 + 1:
-            balance += vote
+        # The outlines run side by side, so the search spreads from where it last ended.
+        for step in range(len(other_pairs) if vote else 0):
+            other = near + (step + 1) // 2 * (1 if step % 2 else -1)
+            other -= len(other_pairs) * (other >= len(other_pairs))
+            if (other_pairs[other, X] - pairs[row, X]) ** 2 + (other_pairs[other, Y] - pairs[row, Y]) ** 2 <= square:
+                near, vote = other + len(other_pairs) * (other < 0), 0
+                break
+        balance += vote
     return balance

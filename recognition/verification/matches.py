@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from recognition.compiling import kernel
 from recognition.outlines import Outline
 from recognition.tracing.edges import X, Y
 from recognition.transforms import project, similarity
@@ -49,7 +50,7 @@ class Match:
     @cached_property
     def visible(self) -> float:
         """The share of its outline that lies on edges."""
-        return np.count_nonzero(self.states <= CORNER) / len(self.states)
+        return int(np.count_nonzero(self.states <= CORNER)) / len(self.states)
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -59,9 +60,7 @@ class Match:
     @cached_property
     def merit(self) -> float:
         """The pixels of edge that it fits closely, less those of outline that the scene contradicts."""
-        distances = self.pairs[self.states == SUPPORTED, DISTANCE] - self.fit[1]
-        closeness = 1 / (1 + (distances / (0.5 + 0.004 * self.radius)) ** 2)
-        return self.fit[3] * (float(closeness.sum()) - np.count_nonzero(self.states >= MISSING))
+        return self.fit[3] * _net_support(self.pairs, self.states, self.fit[1], 0.5 + 0.004 * self.radius)
 
     @cached_property
     def outline(self) -> Outline:
@@ -81,3 +80,12 @@ class Match:
         freedom, swell, spread, spacing = self.fit
         fit = (freedom, factor * swell, factor * spread, factor * spacing)
         return replace(self, pose=matrix @ self.pose, fit=fit, pairs=pairs, openings=project(matrix, self.openings))
+
+
+@kernel
+def _net_support(pairs: np.ndarray, states: np.ndarray, swell: float, half_distance: float) -> float:
+    total = 0.0
+    for row in range(len(pairs)):
+        closeness = 1 / (1 + ((pairs[row, DISTANCE] - swell) / half_distance) ** 2)
+        total += closeness * (states[row] == SUPPORTED) - (states[row] >= MISSING)
+    return total

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from recognition.compiling import kernel
 from recognition.results import Candidate, Detection, Rejection, Stretch
 from recognition.tracing.edges import X, Y
-from recognition.transforms import jacobian, project
 from recognition.verification import states
 from recognition.verification.catalogue import Catalogue
 from recognition.verification.contests import DECISIVE
@@ -15,6 +15,7 @@ from recognition.verification.evidence import FEATURES
 from recognition.verification.explanation import Fate
 from recognition.verification.fitting import measure_pose
 from recognition.verification.matches import Match
+from recognition.verification.matrices import apply, compose
 from recognition.verification.pairing import DISTANCE
 
 _POSES: dict[int, Literal["similarity", "affine", "homography"]] = {4: "similarity", 6: "affine", 8: "homography"}
@@ -24,26 +25,23 @@ _KINDS: tuple[Literal["supported", "hidden", "contradicted"], ...] = ("supported
 def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     shapes, view = catalogue.shapes, match.view
     pose = _plainest_pose(match, catalogue)
-    transform = pose @ shapes.unit_from_model(view)
-    linear = jacobian(pose, shapes.centres[view]) * [1, shapes.upright[view]]
-    mirrored = bool(linear[0, 0] * linear[1, 1] < linear[0, 1] * linear[1, 0])
-    (a, b), (c, d) = linear * [-1 if mirrored else 1, 1]
+    transform = compose(pose, shapes.unit_from_model(view))
+    centre, turn, size, mirrored = _placement(pose, *shapes.centres[view].tolist(), int(shapes.upright[view]))
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
     score = match.score / (1 + len(tied))
     contradicted = contradicted_points(match)
-    x, y = project(pose, shapes.centres[view])
     return Detection(
         part=catalogue.name_of(view),
-        view=view - int(np.searchsorted(shapes.owners, shapes.owners[view])),
+        view=view - int(shapes.owners.searchsorted(shapes.owners[view])),
         score=score,
         transform=transform / transform[2, 2],
-        centre=(float(x), float(y)),
-        angle=float(np.degrees(np.arctan2(c - b, a + d)) % 360),
-        scale=float(np.sqrt(a * d - b * c) / shapes.placing[view, 2]),
+        centre=(centre.real, centre.imag),
+        angle=turn,
+        scale=size / float(shapes.placing[view, 2]),
         mirrored=mirrored,
         visible=match.visible,
-        residual=float(np.sqrt(np.mean(match.pairs[match.states == states.SUPPORTED, DISTANCE] ** 2))),
+        residual=_residual(match.pairs, match.states),
         outline=shapes.outline(view).transformed(pose),
         pose=_POSES[match.fit[0]],
         method=match.method,
@@ -76,14 +74,47 @@ def _rival_score(rival: Match, lead: float, winning_score: float) -> float:
     return winning_score if lead < DECISIVE else min(rival.score, 1 - winning_score)
 
 
+@kernel
+def _placement(pose: np.ndarray, u: float, v: float, upright: int) -> tuple[complex, float, float, bool]:
+    """Where a point of the part falls, and there its turn in degrees, its pixels to a unit, and if it is mirrored."""
+    centre, step = apply(pose, u, v), 1e-6
+    right = (apply(pose, u + step, v) - apply(pose, u - step, v)) / (2 * step)
+    down = (apply(pose, u, v + step) - apply(pose, u, v - step)) * (upright / (2 * step))
+    area = (right.conjugate() * down).imag
+    turn = (-right if area < 0 else right) - 1j * down
+    return centre, np.degrees(np.arctan2(turn.imag, turn.real)) % 360, np.sqrt(abs(area)), area < 0
+
+
+@kernel
+def _residual(pairs: np.ndarray, point_states: np.ndarray) -> float:
+    squares = count = 0.0
+    for row in range(len(pairs)):
+        if point_states[row] == states.SUPPORTED:
+            squares, count = squares + pairs[row, DISTANCE] ** 2, count + 1
+    return np.sqrt(squares / count)
+
+
 def _stretches(match: Match, contradicted: np.ndarray) -> tuple[Stretch, ...]:
-    kinds = (match.states > states.CORNER).astype(np.int8) + contradicted
-    stretches = []
-    for number, kind in enumerate(_KINDS):
-        for first, size, start, length in states.runs_of(kinds == number, match.firsts).tolist():
-            rows = first + np.arange(start, start + length + 1) % size
-            stretches.append(Stretch(kind, match.pairs[rows, X : Y + 1]))
-    return tuple(stretches)
+    points, stretches = _lay_out_stretches(match.pairs, match.states, contradicted, match.firsts)
+    return tuple(Stretch(_KINDS[kind], points[begin:end]) for kind, begin, end in stretches.tolist())
+
+
+@kernel
+def _lay_out_stretches(
+    pairs: np.ndarray, point_states: np.ndarray, contradicted: np.ndarray, firsts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points of each run of one kind with the next point after it, and each run's kind, begin and end there."""
+    points, stretches = np.empty((2 * len(pairs), 2), np.float32), np.empty((len(pairs), 3), np.int64)
+    kinds, filled, count = (point_states > states.CORNER).astype(np.int8) + contradicted, 0, 0
+    for kind in range(len(_KINDS)):
+        runs = states.runs_of(kinds == kind, firsts)
+        for run in range(len(runs)):
+            stretches[count, 0], stretches[count, 1], stretches[count, 2] = kind, filled, filled + runs[run, 3] + 1
+            for step in range(runs[run, 3] + 1):
+                row = states.row_of(runs, run, step)
+                points[filled + step, X], points[filled + step, Y] = pairs[row, X], pairs[row, Y]
+            filled, count = stretches[count, 2], count + 1
+    return points[:filled], stretches[:count]
 
 
 def rejection_of(fate: Fate, catalogue: Catalogue) -> Rejection:

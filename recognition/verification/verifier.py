@@ -138,6 +138,10 @@ class Verifier:
         return self._found
 
     @property
+    def all_explained(self) -> bool:
+        return self._claims.all_explained
+
+    @property
     def exhausted(self) -> bool:
         return self._allowance < 1 or not len(self._claims.owners)  # without edges there is nothing to verify
 

@@ -32,7 +32,7 @@ TIME_LIMITS = {
     Queue.SLOW_TRAINING: timedelta(hours=24),
 }
 # Processes share the cores; threads within them would only fight over them.
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
 def worker_plan(batch_workers: int) -> list[list[str]]:
