@@ -49,7 +49,7 @@ def warm_up(method: str = "auto") -> None:
     cv2.circle(plain, (75, 35), 7, 230, -1)
     busy = plain.copy()
     busy[150:] = np.random.default_rng(0).integers(0, 256, (21, 36)).repeat(10, 0).repeat(10, 1)
-    busy = np.vstack([busy, np.random.default_rng(0).integers(0, 256, (150, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
+    busy = np.vstack([busy, np.random.default_rng(0).integers(0, 256, (260, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
     for picture in (plain, busy, cv2.resize(plain, (360, 300))):
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, spec=Spec(tolerance=2)))

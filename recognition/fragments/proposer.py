@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from recognition.artefacts import Artefact
-from recognition.cores import meanwhile
+from recognition.cores import in_halves, meanwhile
 from recognition.fragments import enrolling
 from recognition.fragments.constellations import find_arcs, find_spots, spot_queries
 from recognition.fragments.describing import fragment_queries
@@ -24,8 +24,8 @@ from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
 from recognition.transforms import Freedom
 
-CURVE_POINTS, FIRST_CURVE_POINTS = 24_000, 9000  # for each megapixel, as are the next
-FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 2200, 400
+CURVE_POINTS, FIRST_CURVE_POINTS = 42_000, 9000  # for each megapixel, as are the next
+FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 4000, 400
 FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
 NEIGHBOURS = 5
 RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
@@ -33,7 +33,7 @@ MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 6, 35.0  # the pairs are f
 # With fewer pieces of edge, or fewer curves left unexplained, the ground is plain and one kind of curve is enough.
 BUSY_PIECES, BUSY_CURVES = 300, 40
 CROWDED = 8  # so many finds among the most relevant curves suggest more among the next
-OVERWHELMING = 2  # with so many times the allowance of plain outlines left unread, parts may well be among them
+OVERWHELMING = 1.5  # with so many times the allowance of plain outlines left unread, parts may well be among them
 _UNTURNED = np.eye(3)
 
 
@@ -52,12 +52,11 @@ class FragmentProposer:
 class _Proposals:
     def __init__(self, shelves: Mapping[str, Shelf], scene: TracedScene, search: Search) -> None:
         self._shelves, self._scene, self._search = shelves, scene, search
-        self._share = max(scene.megapixels * search.effort, 0.5)  # of the allowances
+        self._share = max(scene.megapixels, 0.5) * search.effort  # of the allowances
 
     def all(self) -> Iterator[Hypotheses]:
         scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._share)
-        with_borders = search.effort >= 1 and len(scene.pieces.starts) > BUSY_PIECES
-        borders = meanwhile(lambda: scene.borders) if with_borders else None
+        other_curves = meanwhile(self._other_curves) if len(scene.pieces.starts) > BUSY_PIECES else self._other_curves
         if not search.found:
             first = Reading(scene, scene.curves.first(int(FIRST_CURVE_POINTS * self._share)))
             yield from self._from_fragments(first, first.fragments, FIRST_FRAGMENTS, (FRAGMENTS, SLANTED_FRAGMENTS))
@@ -66,8 +65,8 @@ class _Proposals:
             curves = unread.first(points)
             yield from self._from_constellations(curves)
             if len(curves) > BUSY_CURVES:
-                curves = curves.joined(scene.smooth_curves.first(points // 2))
-                curves = curves.joined(borders().first(points // 2)) if borders else curves
+                for others in other_curves():
+                    curves = curves.joined(others.first(points // 3))
             if len(curves) > BUSY_CURVES or search.found > found:
                 curves = self._unexplained(curves)
             yield from self._from_what_is_left(curves)
@@ -75,6 +74,10 @@ class _Proposals:
                 break
             points *= 2
         search.cut_short |= len(unread.points) > OVERWHELMING * CURVE_POINTS * max(scene.megapixels, 1)
+
+    def _other_curves(self) -> list[Curves]:
+        scene = self._scene
+        return [scene.smooth_curves, scene.borders] if self._search.effort >= 1 else [scene.smooth_curves]
 
     def _from_what_is_left(self, curves: Curves) -> Iterator[Hypotheses]:
         scene, search = self._scene, self._search
@@ -141,7 +144,14 @@ class _Proposals:
             return
         forms = 1 if name in (PAIRS, SLANTED_PAIRS, LANDMARKS) else 4
         most = 2 * NEIGHBOURS if name == LANDMARKS else NEIGHBOURS
-        views, poses, queries, distances = look_up(self._shelves[name], descriptors, frames, forms, RADIUS[name], most)
+
+        def hits_of(rows: slice) -> tuple[np.ndarray, ...]:
+            views, poses, queries, distances = look_up(
+                self._shelves[name], descriptors[rows], frames[rows], forms, RADIUS[name], most
+            )
+            return views, poses, queries + rows.start, distances
+
+        views, poses, queries, distances = in_halves(hits_of, len(descriptors))
         waiting = rank_hits(queries, distances, odds, RADIUS[name], most).argsort()
         freedom = Freedom.AFFINE if name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) else Freedom.SIMILARITY
         plane = _UNTURNED if scene_from_table is None else scene_from_table

@@ -12,7 +12,7 @@ from recognition.compiling import kernel
 from recognition.tracing.chains import SHORTEST_CHAIN, link_edges, walk_chains
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 
-EDGES_PER_MEGAPIXEL = 16_000
+EDGES_PER_MEGAPIXEL = 30_000
 PLAINLY_SALIENT = 5.0  # an edge this many times as strong as its quieter side is kept, however many there are
 _CELL = 4  # pixels
 _SIDE_PROBES = ((6.0, -3.0), (6.0, 3.0), (11.0, 0.0))  # pixels across and along an edge
@@ -28,12 +28,18 @@ class Salient(NamedTuple):
 def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> Salient:
     order, starts = walk_chains(link_edges(*edges))
     most = int(EDGES_PER_MEGAPIXEL * max(megapixels, 1))
-    if every_edge or len(order) <= most:
+    if every_edge or len(order) <= most or _are_all_alike(edges.strength[order[::37]]):
         return Salient(edges.number_at, order, starts)
     salience = _along_chains(edges.table, order, starts, *edges.number_at.shape)
     sample = salience[::7]
     least = min(np.quantile(sample, 1 - most / len(order), method="lower"), np.log(PLAINLY_SALIENT))
     return Salient(*_keep(edges.table, order, starts, salience >= least, *edges.number_at.shape))
+
+
+def _are_all_alike(strengths: np.ndarray) -> bool:
+    """Then they are the rims of silhouettes that lie close together. A texture has edges of every strength."""
+    weak, strong = np.quantile(strengths, (0.2, 0.9))
+    return bool(weak > 0.6 * strong)
 
 
 @kernel

@@ -26,7 +26,8 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     shapes, view = catalogue.shapes, match.view
     pose = _plainest_pose(match, catalogue)
     transform = compose(pose, shapes.unit_from_model(view))
-    centre, turn, size, mirrored = _placement(pose, *shapes.centres[view].tolist(), int(shapes.upright[view]))
+    u, v = shapes.centres[view].tolist()
+    centre, turn, size, mirrored = _placement(pose, u, v, int(shapes.upright[view]))
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
     score = match.score / (1 + len(tied))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from recognition.compiling import kernel
+from recognition.cores import in_halves
 from recognition.proposing import Hypotheses, Proposer
 from recognition.verification.claims import Claims
 from recognition.verification.contests import contest
@@ -18,6 +19,7 @@ from recognition.verification.screening import CLEAR, is_fresh, screen
 
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
+LIKELIEST = 200  # hypotheses of a batch. The rest are screened in one go
 PATIENCE = 10  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
 CROWDED = 12  # parts in a megapixel
@@ -67,7 +69,7 @@ class Verifier:
         self._take_proposals(proposers)
         # Parts that lie side by side leave each other no quiet side.
         crowded = self.found > CROWDED * max(self.examiner.scene.megapixels, 1)
-        if (crowded or self.cut_short) and not self.exhausted and (scene := self.examiner.scene.with_every_edge()):
+        if crowded and not self.exhausted and (scene := self.examiner.scene.with_every_edge()):
             self.examiner.look_at(scene)
             self._claims.look_at(scene)
             self.cut_short = False
@@ -86,31 +88,29 @@ class Verifier:
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
         poses = _in_unit_coordinates(self._placing, views, np.ascontiguousarray(batch.scene_from_model, float))
-        probes, scene = self.examiner.catalogue.shapes.probes, self.examiner.edge_maps
-        shares, done, bearings = np.zeros(len(views)), 0, self._claims.bearings(len(views))
+        probes, bearings = self.examiner.catalogue.shapes.probes, self._claims.bearings(len(views))
+        against = self.hands, self.examiner.edge_maps, bearings, self._claims.owners, self._extra_share
+
+        def shares_of(rows: slice, enough: float = np.inf) -> np.ndarray:
+            return screen(probes, views[rows], poses[rows], anchors[rows], int(batch.freedom), *against, enough)
+
         # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
-        while done < len(views) and not self.exhausted:
-            rest = views[done:], poses[done:], anchors[done:]
-            some = screen(
-                probes,
-                *rest,
-                int(batch.freedom),
-                self.hands,
-                scene,
-                bearings,
-                self._claims.owners,
-                self._extra_share,
-                CLEAR,
-            )
-            shares[done : done + len(some)] = some
+        shares, done, likeliest = np.zeros(len(views)), 0, min(len(views), LIKELIEST)
+        while done < likeliest and not self.exhausted:
+            some = shares_of(slice(done, likeliest), CLEAR)
+            shares[done : done + len(some)] = some * (some < CLEAR)
             done += len(some)
             if some[-1] >= CLEAR:
                 self.consider(int(views[done - 1]), poses[done - 1], method)
-        survivors, patience = np.flatnonzero((shares > 0) & (shares < CLEAR)), self._patience
+        if len(views) > likeliest:
+            (shares[likeliest:],) = in_halves(
+                lambda rows: (shares_of(slice(likeliest + rows.start, likeliest + rows.stop)),), len(views) - likeliest
+            )
+        survivors, patience = shares.nonzero()[0], self._patience
         for number in survivors[np.argsort(-shares[survivors], kind="stable")].tolist():
             if match := self.consider(int(views[number]), poses[number], method):
                 patience = self._patience if match.score >= ACCEPTED else patience - 1
-            if patience < 1:
+            if patience < 1 and shares[number] < CLEAR:
                 break
 
     def consider(self, view: int, pose: np.ndarray, method: str) -> Match | None:

@@ -45,8 +45,10 @@ def test_something_lying_on_a_part_is_told_from_a_part_that_ends_there():
     assert absent["accounted"] < 0.1 and absent["turns in"] > 1
 
 
-@pytest.mark.parametrize(("body", "numbers"), [(shapely.box(-40, -25, 40, 25), (8, 8)), (disc(0, 0, 45), (3, 6))])
-def test_a_plain_outline_pins_down_few_numbers_however_large_it_is(body, numbers):
+@pytest.mark.parametrize(
+    ("body", "numbers"), [(shapely.box(-40, -25, 40, 25), (8, 12)), (disc(0, 0, 45), (3, 6)), (LATCH, (24, 36))]
+)
+def test_an_outline_pins_down_numbers_by_its_detail_and_not_by_its_size(body, numbers):
     for placement in (pose(320, 240, 2, 30), pose(320, 240, 4.5, 30)):
         evidence = evidence_of(shape(body), backlit(shape(body).transformed(placement)), placement)
         assert numbers[0] <= round(np.expm1(evidence["constraints"])) <= numbers[1]
