@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 
 from recognition.cores import meanwhile
 from recognition.proposing import Proposer
@@ -28,29 +29,30 @@ def search_at_each_size(
 ) -> tuple[Verifier, list[Match]]:
     """The full-size verifier once it has been given everything, and the matches that a reduced copy vouches for."""
 
-    def verifier_of(picture: TracedScene) -> Verifier:
-        return Verifier(Examiner(catalogue, picture), only, explain and picture is scene)
+    def verifier_of(factor: int) -> Verifier:
+        picture = scene if factor == 1 else scene.reduced(factor)
+        return Verifier(Examiner(catalogue, picture), only, explain and factor == 1)
 
     factors = _reductions(scene)
     if not factors:
-        full = verifier_of(scene)
+        full = verifier_of(1)
         full.run(proposers)
-        if not (loose := _loose_matches(full)):
-            return full, []
-        return full, _hand_up(_search_again(verifier_of(scene.reduced(2)), 2, full, {}, loose), 2, full)
-    traced = meanwhile(lambda: scene.curves)
-    smallest = verifier_of(scene.reduced(factors[0]))
-    smallest.run(proposers)
-    fates = explain_scene(smallest)
-    traced()
-    full = verifier_of(scene)
-    full.effort, full.tested = LESSER_EFFORT, smallest.tested
-    distant = _hand_up(fates, factors[0], full)
-    for factor in factors[1:]:
-        fates = _search_again(verifier_of(scene.reduced(factor)), factor, full, proposers, _loose_matches(full))
-        distant += _hand_up(fates, factor, full)
-    full.run(proposers)
-    return full, distant
+        loose = _loose_matches(full)
+        return full, _hand_up(_look_again(verifier_of(2), full, loose), 2, full) if loose else []
+    # The largest photos are traced at one size after another, to save memory.
+    traced = meanwhile(lambda: scene.curves) if len(factors) == 1 else lambda: scene.curves
+    verifier, distant = verifier_of(factors[0]), []
+    verifier.run(proposers)
+    for coarser, factor in pairwise((*factors, 1)):
+        fates, tested = explain_scene(verifier), verifier.tested
+        del verifier
+        if factor == 1:
+            traced()
+        verifier = verifier_of(factor)
+        verifier.effort, verifier.tested = LESSER_EFFORT, tested
+        distant += [match.enlarged(factor) for match in _hand_up(fates, coarser // factor, verifier)]
+        verifier.run(proposers)
+    return verifier, distant
 
 
 def _reductions(scene: TracedScene) -> list[int]:
@@ -64,27 +66,21 @@ def _loose_matches(verifier: Verifier) -> list[Match]:
     return [match for match in doubtful if match.radius > 2 * TRUSTED_RADIUS and match.fit[2] > 0.8]
 
 
-def _search_again(
-    reduced: Verifier, factor: int, full: Verifier, proposers: Mapping[str, Proposer], loose: Sequence[Match]
-) -> list[Fate]:
-    """What a reduced copy shows besides the sure matches."""
-    reduced.effort = full.effort
+def _look_again(halved: Verifier, full: Verifier, loose: Sequence[Match]) -> list[Fate]:
     for match in full.sure:
-        reduced.claim(match.enlarged(1 / factor))
+        halved.claim(match.enlarged(0.5))
     for match in loose:
-        reduced.consider(match.view, match.enlarged(1 / factor).pose, match.method)
-    reduced.run(proposers)
-    full.tested += reduced.tested
-    return explain_scene(reduced)
+        halved.consider(match.view, match.enlarged(0.5).pose, match.method)
+    return explain_scene(halved)
 
 
-def _hand_up(fates: Sequence[Fate], factor: int, full: Verifier) -> list[Match]:
-    """Put a reduced copy's matches to the full-size verifier, and return those that can stand without it."""
+def _hand_up(fates: Sequence[Fate], factor: int, larger: Verifier) -> list[Match]:
+    """Put a reduced copy's matches to the verifier of a larger one, and return those that can stand without it."""
     distant = []
     for fate in sorted(fates, key=lambda fate: -fate.match.score):
         if fate.lost_to is None and (match := fate.match).score > WORTH_A_CLOSER_LOOK:
             enlarged = match.enlarged(factor)
-            full.consider(match.view, enlarged.pose, match.method)
+            larger.consider(match.view, enlarged.pose, match.method)
             if fate.accepted and match.radius >= TRUSTED_RADIUS and match.visible > MOSTLY_VISIBLE:
                 distant.append(enlarged)
     return distant
