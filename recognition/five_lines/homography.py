@@ -6,7 +6,7 @@ import numpy as np
 
 from recognition.compiling import kernel
 from recognition.five_lines.invariants import coefficients
-from recognition.verification.fitting import measure_pose
+from recognition.verification.fitting import measure_pose, solve
 
 # A part is small beside its distance from the camera. This pull towards an affine pose is far weaker than any
 # measured line, and only settles what nearly concurrent lines leave open.
@@ -39,9 +39,9 @@ def fit_homography(sides: np.ndarray, found: np.ndarray, matched: np.ndarray, sc
                 x, y = (found[side, end, 0] - x0) / size, (found[side, end, 1] - y0) / size
                 terms = (a * x, a * y, a, b * x, b * y, b, c * x, c * y, -c)
                 for row in range(8):
-                    for column in range(9):
+                    for column in range(row, 9):
                         system[row, column] += weight * terms[row] * terms[column]
-    _solve(system)
+    solve(system, 8)
     g = system[:, 8]
     # The adjugate of [[g0, g1, g2], [g3, g4, g5], [g6, g7, 1]].
     upper = (g[4] - g[5] * g[7], g[2] * g[7] - g[1], g[1] * g[5] - g[2] * g[4])
@@ -53,21 +53,6 @@ def fit_homography(sides: np.ndarray, found: np.ndarray, matched: np.ndarray, sc
         scene_from_unit[2, column] = lower[column] / lower[2]
     _, squeeze, perspective, _ = measure_pose(scene_from_unit)
     return squeeze < _MOST_SQUEEZE and perspective / 2 < _MOST_DEPTH_CHANGE
-
-
-@kernel
-def _solve(system: np.ndarray) -> None:
-    """Gauss-Jordan elimination in place. Normal equations need no pivoting, and singular ones end as NaN."""
-    size = len(system)
-    for pivot in range(size):
-        scale = 1 / system[pivot, pivot]
-        for column in range(pivot, size + 1):
-            system[pivot, column] *= scale
-        for row in range(size):
-            if row != pivot:
-                factor = system[row, pivot]
-                for column in range(pivot, size + 1):
-                    system[row, column] -= factor * system[pivot, column]
 
 
 @kernel
