@@ -14,6 +14,7 @@ from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 
 EDGES_PER_MEGAPIXEL = 30_000
 PLAINLY_SALIENT = 5.0  # an edge this many times as strong as its quieter side is kept, however many there are
+LONG_CHAIN = 30  # edges
 _CELL = 4  # pixels
 _SIDE_PROBES = ((6.0, -3.0), (6.0, 3.0), (11.0, 0.0))  # pixels across and along an edge
 _SMOOTHING = 6  # edges to either side along a chain, so that a junction does not break it
@@ -28,7 +29,7 @@ class Salient(NamedTuple):
 def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> Salient:
     order, starts = walk_chains(link_edges(*edges))
     most = int(EDGES_PER_MEGAPIXEL * max(megapixels, 1))
-    if every_edge or len(order) <= most or _are_all_alike(edges.strength[order[::37]]):
+    if every_edge or len(order) <= most or _are_silhouettes(edges, order, starts):
         return Salient(edges.number_at, order, starts)
     salience = _along_chains(edges.table, order, starts, *edges.number_at.shape)
     sample = salience[::7]
@@ -36,10 +37,10 @@ def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> S
     return Salient(*_keep(edges.table, order, starts, salience >= least, *edges.number_at.shape))
 
 
-def _are_all_alike(strengths: np.ndarray) -> bool:
-    """Then they are the rims of silhouettes that lie close together. A texture has edges of every strength."""
-    weak, strong = np.quantile(strengths, (0.2, 0.9))
-    return bool(weak > 0.6 * strong)
+def _are_silhouettes(edges: Edges, order: np.ndarray, starts: np.ndarray) -> bool:
+    """Rims are long and equally strong, however close. Texture has edges of every strength, and noise only crumbs."""
+    weak, strong = np.quantile(edges.strength[order[::37]], (0.2, 0.9))
+    return bool(weak > 0.6 * strong) and len(order) > LONG_CHAIN * len(starts)
 
 
 @kernel
