@@ -17,6 +17,7 @@ ODD = 0.1  # of the contrast at the part's edge: a pixel that differs more from 
 SMALLEST_PATCH, MOST_PATCHES = 3, 40  # pixels, and patches
 MOST_MARKS = 2  # a face with more patches that are not holes is printed, and a spot on it proves nothing
 MOST_HOLES = 6  # likewise
+STAINED = 0.04  # share of the whole face
 MARKED = 0.03  # share of the face near a flaw that has other colours
 SUSPECT = 0.12  # share of a hole's edge that is out of place
 FURTHEST = 0.4  # of the part's radius. A hole that is further off is one missing and one extra
@@ -58,7 +59,10 @@ class Holes:
         self.odd, self.mottled = self._odd_pixels()
         self.patches, overflowing = self._patches()
         marks = [patch for patch in self.patches if not (patch.like_a_hole and patch.shows_ground)]
-        self.patchy = overflowing or self.mottled or len(marks) > MOST_MARKS or len(self.patches) > MOST_HOLES
+        stained = not self.suspects and cv2.mean(self.odd, backdrop.material)[0] > STAINED
+        self.patchy = (
+            overflowing or stained or self.mottled or len(marks) > MOST_MARKS or len(self.patches) > MOST_HOLES
+        )
         self.unclear = overflowing or self.mottled
 
     def flaws(self) -> Iterator[Flaw]:

@@ -89,9 +89,9 @@ class Rim:
         marked, like_ground = self.holes.marks_near(backdrop.rim[rows], depth)
         if sign > 0 and (misleading or not self._is_face(found)):
             return False
-        if sign < 0 and (like_ground or (marked and misleading)):
+        if sign < 0 and (like_ground or self.holes.patchy or (marked and misleading)):
             return False
-        if misleading or marked:
+        if misleading or marked or (sign > 0 and not backdrop.even):
             return bool(depth > least + self.side and crispness > SOFTEST_IN_DOUBT)
         return sign < 0 or not self._is_shaded(rows) or bool(crispness > SOFTEST_IN_DOUBT and depth > least + 0.7)
 
