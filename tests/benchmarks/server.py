@@ -170,7 +170,8 @@ def measure(client, folder, part_count, scene_count):
 
 
 def _measure_own_server(part_count, scene_count):
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for the library's processes, as for workers
+    # For the library's processes, as for workers.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder), {"WEBREC_REQUESTS_PER_MINUTE": "0"})
         try:
