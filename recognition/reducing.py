@@ -16,7 +16,7 @@ from recognition.verification.verifier import Verifier
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 MOSTLY_VISIBLE = 0.62
-LESSER_EFFORT = 0.1  # once a reduced copy has been searched, mostly small parts are left to find
+LESSER_EFFORT = 0.1  # once a reduced copy has been searched, mostly small parts are left among the texture
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
 
@@ -49,7 +49,7 @@ def search_at_each_size(
         if factor == 1:
             traced()
         verifier = verifier_of(factor)
-        verifier.effort, verifier.tested = LESSER_EFFORT, tested
+        verifier.effort, verifier.tested = 1 if verifier.clean else LESSER_EFFORT, tested
         distant += [match.enlarged(factor) for match in _hand_up(fates, coarser // factor, verifier)]
         verifier.run(proposers)
     return verifier, distant

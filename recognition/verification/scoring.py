@@ -14,6 +14,8 @@ WEIGHTS_FILE = Path(__file__).with_name("score.json")
 
 # A match scores 0 where any line drawn beside its outline would have this share on edges.
 MOST_CHANCE = 0.7
+# Likewise where the step in colour across the outline keeps changing its sign, as in noise.
+LEAST_SUSTAINED = 0.7
 
 FOR = (
     *("supported", "length", "turning", "radius", "longest run", "holes", "distinct", "face like part"),
@@ -127,7 +129,8 @@ def probability(network: Network, features: np.ndarray) -> float:
 @kernel
 def can_be_judged(features: np.ndarray) -> bool:
     of = features.view(EVIDENCE)[0]
-    return of["supported"] + of["corner"] ** 2 >= LEAST_VISIBLE and of["chance"] ** 2 <= MOST_CHANCE
+    stands_out = of["chance"] ** 2 <= MOST_CHANCE and of["sustained"] >= LEAST_SUSTAINED
+    return of["supported"] + of["corner"] ** 2 >= LEAST_VISIBLE and stands_out
 
 
 @cache

@@ -45,7 +45,7 @@ class Verifier:
         self._witnesses: list[Match] = []
         megapixels = max(examiner.scene.megapixels, 1)
         self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
-        self._extra_share = CLEAN_SHARE * (len(examiner.scene.salient.starts) < CLEAN_CHAINS * megapixels)
+        self.clean = len(examiner.scene.salient.starts) < CLEAN_CHAINS * megapixels
 
     def explained(self, points: np.ndarray) -> np.ndarray:
         return self._claims.explained(points)
@@ -89,7 +89,7 @@ class Verifier:
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
         poses = _in_unit_coordinates(self._placing, views, np.ascontiguousarray(batch.scene_from_model, float))
         probes, bearings = self.examiner.catalogue.shapes.probes, self._claims.bearings(len(views))
-        against = self.hands, self.examiner.edge_maps, bearings, self._claims.owners, self._extra_share
+        against = self.hands, self.examiner.edge_maps, bearings, self._claims.owners, CLEAN_SHARE * self.clean
 
         def shares_of(rows: slice, enough: float = np.inf) -> np.ndarray:
             return screen(probes, views[rows], poses[rows], anchors[rows], int(batch.freedom), *against, enough)
