@@ -1,16 +1,20 @@
 PYTHON ?= python3
 PORT ?= 8000
+PROCESSES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS := .venv/peers
 
-.PHONY: run test bench lint format lock
+.PHONY: run compile test bench lint format lock
 
 run: $(INSTALLED)
 	$(BIN)/webrec serve --demo --port $(PORT)
 
-test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+compile: $(INSTALLED)
+	$(BIN)/webrec compile
+
+test: compile
+	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile $(ARGS)
 
 bench: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m tests.benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)

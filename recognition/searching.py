@@ -17,7 +17,7 @@ from recognition.results import Result, Unknown, points_json
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.explanation import Fate, explain_scene
 from recognition.verification.reporting import detection_of, rejection_of
-from recognition.verification.unknowns import find_unknown_outlines
+from recognition.verification.unknowns import find_unknown_outlines, off_the_ground
 from recognition.verification.verifier import Verifier
 
 KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
@@ -47,7 +47,7 @@ def search_scene(
     measuring: Measuring | None = None,
 ) -> Result:
     catalogue = index.catalogue
-    glance = meanwhile(lambda: shows_a_marker(scene.pixels))
+    glance = meanwhile(lambda: (shows_a_marker(scene.pixels), off_the_ground(scene)))
     verifier, distant = search_at_each_size(catalogue, scene, proposers, only, explain)
     fates = explain_scene(verifier)
     found = [fate.match for fate in fates if fate.accepted]
@@ -60,14 +60,15 @@ def search_scene(
     ]
     losers.sort(key=lambda fate: -fate.match.score)
     nothing_else = verifier.all_explained and len(found) == verifier.found
-    survey = Survey(verifier, measuring or Measuring(), lambda: not nothing_else and glance())
+    has_markers, rest = (False, None) if nothing_else else glance()
+    survey = Survey(verifier, measuring or Measuring(), has_markers)
     named = survey.sort_by_size(found)
     result = Result(
         size=scene.size,
         detections=tuple(sorted((detection_of(match, catalogue) for match in named), key=lambda each: -each.score)),
         unknown=tuple(
             Unknown(outline, tuple(catalogue.most_alike(outline, NEAREST_PARTS)))
-            for outline in ([] if nothing_else else find_unknown_outlines(scene, found))
+            for outline in find_unknown_outlines(scene, rest, found)
         ),
         rejected=tuple(rejection_of(fate, catalogue) for fate in losers[:KEPT_REJECTIONS]),
         hypotheses_tested=verifier.tested,

@@ -13,7 +13,7 @@ from recognition.outlines import Outline
 from recognition.tracing.scenes import TracedScene
 from recognition.transforms import project, similarity
 from recognition.verification.matches import Match
-from recognition.verification.unknowns import find_unknown_outlines
+from recognition.verification.unknowns import find_unknown_outlines, off_the_ground
 
 WORKING_SIDE = 1000  # pixels across the sheet, at most
 
@@ -55,7 +55,8 @@ class Print:
         outside = np.ones(small.shape[:2], np.uint8)
         fill(outside, [area], 0)
         cv2.copyTo(_paper(small, rim), outside, small)
-        outlines = find_unknown_outlines(TracedScene(small), [match.enlarged(1 / factor) for match in found])
+        scene = TracedScene(small)
+        outlines = find_unknown_outlines(scene, off_the_ground(scene), [match.enlarged(1 / factor) for match in found])
         # A shadow across the sheet is no object, and shows as one where the paint cuts it off.
         inside = shapely.Polygon(area).buffer(-2)
         within = (each for each in outlines if shapely.contains_xy(inside, each.rings[0]).mean() > 0.85)

@@ -1,7 +1,7 @@
 """Measuring from top to bottom: find the scale, let sizes decide, then measure and check each part."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -36,8 +36,8 @@ NEAREST_PARTS = 3
 class Survey:
     """One scene. `sort_by_size` takes the verifier's matches, and `complete` the result that was made of them."""
 
-    def __init__(self, verifier: Verifier, measuring: Measuring, shows_a_marker: Callable[[], bool]) -> None:
-        self.verifier, self.measuring, self._shows_a_marker = verifier, measuring, shows_a_marker
+    def __init__(self, verifier: Verifier, measuring: Measuring, has_markers: bool) -> None:
+        self.verifier, self.measuring, self._has_markers = verifier, measuring, has_markers
         self.catalogue, self.pixels = verifier.examiner.catalogue, verifier.examiner.scene.pixels
         self.size = (self.pixels.shape[1], self.pixels.shape[0])
         self.scale: Scale | None = None
@@ -114,7 +114,7 @@ class Survey:
         if given.px_per_mm:
             scale = Scale("px-per-mm", similarity(1 / given.px_per_mm), Lens.perfect(self.size))
             return scale.seen_from(None, given.distance)
-        return scale_from_markers(self.pixels, given.distance, given.bar) if self._shows_a_marker() else None
+        return scale_from_markers(self.pixels, given.distance, given.bar) if self._has_markers else None
 
     def _by_size(self, match: Match, scale: Scale, refuse: bool = True) -> Match | None:
         radii, others = self.catalogue.shapes.radii_mm, sizing.tied_readings(match)[1:]

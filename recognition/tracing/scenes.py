@@ -31,6 +31,7 @@ class TracedScene:
         self.pixels = pixels
         self.size = (pixels.shape[1], pixels.shape[0])
         self.megapixels = self.size[0] * self.size[1] / 1e6
+        self.planes = colour_planes(pixels)
 
     def reduced(self, factor: int) -> "TracedScene":
         width, height = self.size[0] // factor, self.size[1] // factor
@@ -42,12 +43,8 @@ class TracedScene:
         if self.salient.number_at is self.edges.number_at:
             return None
         scene = TracedScene(self.pixels)
-        vars(scene).update(planes=self.planes, edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True))
+        vars(scene).update(edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True))
         return scene
-
-    @_stage
-    def planes(self) -> np.ndarray:
-        return colour_planes(self.pixels)
 
     @_stage
     def edges(self) -> Edges:

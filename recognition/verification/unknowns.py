@@ -23,12 +23,11 @@ CRISP_SHARE, CRISP_STRENGTH = 0.55, 5.0
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-def find_unknown_outlines(scene: TracedScene, found: Sequence[Match]) -> list[Outline]:
-    """Only the part of an object that shows beside the found parts is outlined. Objects that touch are one."""
-    reduction = max(round(max(scene.size) / WORKING_SIDE), 1)
-    reduction += reduction > 2 and reduction % 2
-    if min(scene.size) < 8 * reduction or (rest := _off_the_ground(scene, reduction)) is None:
+def find_unknown_outlines(scene: TracedScene, rest: np.ndarray | None, found: Sequence[Match]) -> list[Outline]:
+    """What is left of `rest`, the mask from `off_the_ground`, beside the found parts. Objects that touch are one."""
+    if rest is None:
         return []
+    reduction = _reduction(scene)
     beside = np.zeros_like(rest)
     for match in found:
         rim = ((match.outline.rings[0][:: 1 + len(match.outline.rings[0]) // 100] + 0.5) / reduction).astype(np.int32)
@@ -46,6 +45,11 @@ def find_unknown_outlines(scene: TracedScene, found: Sequence[Match]) -> list[Ou
     return [outline for outline in outlines if outline is not None]
 
 
+def _reduction(scene: TracedScene) -> int:
+    factor = max(round(max(scene.size) / WORKING_SIDE), 1)
+    return factor + (factor > 2 and factor % 2)
+
+
 def _is_an_object(contour: np.ndarray, beside: np.ndarray, reduction: int) -> bool:
     """Not a speck, not the shadow that hugs a found part, and not the table's edge running across the frame."""
     if cv2.contourArea(contour) < max(2 * (SMALLEST_RADIUS / reduction) ** 2, 40):
@@ -55,8 +59,10 @@ def _is_an_object(contour: np.ndarray, beside: np.ndarray, reduction: int) -> bo
     return not spans_frame and bool(beside[contour[:, 0, 1], contour[:, 0, 0]].mean() < 0.8)
 
 
-def _off_the_ground(scene: TracedScene, reduction: int) -> np.ndarray | None:
+def off_the_ground(scene: TracedScene) -> np.ndarray | None:
     """A reduced mask of what is not ground, or None if the ground is not plain."""
+    if min(scene.size) < 8 * (reduction := _reduction(scene)):
+        return None
     # Half the reduction by skipping pixels averages away enough noise, at a quarter of the cost.
     skip = max(reduction // 2, 1)
     colours = reduced_colours(scene.planes[:, skip // 2 :: skip, skip // 2 :: skip], reduction // skip)

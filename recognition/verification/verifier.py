@@ -25,6 +25,7 @@ SLANTED = 1.03  # a table squashed by more than this is looked at with its slant
 CROWDED = 12  # parts in a megapixel
 # A picture with so few chains of edges to a megapixel loses none of an outline, so more of each must be in view.
 CLEAN_CHAINS, CLEAN_SHARE = 120, 0.09
+CLEAN_PATIENCE = 7  # and the share on edges says more of which hypotheses are right
 STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
 
@@ -44,8 +45,9 @@ class Verifier:
         self._claims, self._found = Claims(examiner.scene), 0
         self._witnesses: list[Match] = []
         megapixels = max(examiner.scene.megapixels, 1)
-        self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
         self.clean = len(examiner.scene.salient.starts) < CLEAN_CHAINS * megapixels
+        self._allowance = EXAMINATIONS * megapixels
+        self._patience = (CLEAN_PATIENCE if self.clean else PATIENCE) * megapixels**0.5
 
     def explained(self, points: np.ndarray) -> np.ndarray:
         return self._claims.explained(points)
