@@ -15,3 +15,4 @@ from webrec.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 REQUESTS_PER_MINUTE = 0  # all tests act as the same few users
+DATABASES["default"]["TEST"] = {"NAME": ":memory:"}  # noqa: F405 (or parallel runs would take the path for a name)

@@ -12,7 +12,7 @@ from recognition.verification.colours import (
     take_swatches,
 )
 from recognition.verification.details import count_constraints, count_overruns, count_sides, detail_measures
-from recognition.verification.faces import colour_measures, face_like_backdrop, face_measures, sustained
+from recognition.verification.faces import colour_measures, face_measures, likeness_to_backdrop, sustained
 from recognition.verification.fitting import measure_pose
 from recognition.verification.junctions import junction_measures
 from recognition.verification.matrices import compose, invert
@@ -26,7 +26,7 @@ FEATURES = (
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
     *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
     *("face roughness", "constraints", "misfit", "salient", "crossed", "turns in", "turns out", "accounted"),
-    "face like backdrop",
+    *("face like backdrop", "ground like backdrop"),
     *("freedom", "squash", "perspective", "table known"),  # against the table, where that is known
     "parts",  # the examiner fills it in
 )
@@ -91,7 +91,7 @@ def weigh(
         np.log(1 + count_constraints(samples, states, firsts, spacing, (0.25 + 3 * misfit) / radius)),
         *(np.log(misfit / radius + 2e-4), _salient_share(pairs, rows, table, salient_at)),
         *junction_measures(pairs, states, firsts, table, salient_at, spacing),
-        face_like_backdrop(planes, pairs, swatches, contrast),
+        *likeness_to_backdrop(planes, pairs, swatches, contrast),
         *_pose_measures(pose, freedom, plane),
     )
     for number, value in enumerate(values):

@@ -18,16 +18,22 @@ FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells t
 
 
 @kernel
-def face_like_backdrop(planes: np.ndarray, pairs: np.ndarray, swatches: np.ndarray, contrast: float) -> float:
-    """How much of the rest of the picture has the face's colours. A hole, or a gap in a heap, has the ground's."""
+def likeness_to_backdrop(
+    planes: np.ndarray, pairs: np.ndarray, swatches: np.ndarray, contrast: float
+) -> tuple[float, float]:
+    """How much of the rest of the picture has the colours of the face, and of what surrounds it.
+
+    A hole, or a gap in a heap, shows the ground and is surrounded by something else.
+    """
     left, right, top, bottom = pairs[:, X].min(), pairs[:, X].max(), pairs[:, Y].min(), pairs[:, Y].max()
-    like, count = 0.0, 4.0
+    like_face, like_surround, count = 0.0, 0.0, 4.0
     for place in range(BACKDROP_GRID**2):
         x = (place % BACKDROP_GRID + 0.5) * planes.shape[2] / BACKDROP_GRID
         y = (place // BACKDROP_GRID + 0.5) * planes.shape[1] / BACKDROP_GRID
         if not (left < x < right and top < y < bottom):
-            like, count = like + likeness(swatches, contrast, colour_at(planes, x, y))[0], count + 1
-    return like / count
+            face, surround = likeness(swatches, contrast, colour_at(planes, x, y))
+            like_face, like_surround, count = like_face + face, like_surround + surround, count + 1
+    return like_face / count, like_surround / count
 
 
 @kernel

@@ -16,6 +16,8 @@ WEIGHTS_FILE = Path(__file__).with_name("score.json")
 MOST_CHANCE = 0.7
 # Likewise where the step in colour across the outline keeps changing its sign, as in noise.
 LEAST_SUSTAINED = 0.7
+# Likewise a small convex shape that lies wholly on something other than the table, since a hole looks just the same.
+LARGEST_HOLE, CONVEX, RARE_GROUND = 30, 1.1, 0.3  # its radius in pixels, and two of the FEATURES
 
 FOR = (
     *("supported", "length", "turning", "radius", "longest run", "holes", "distinct", "face like part"),
@@ -130,7 +132,9 @@ def probability(network: Network, features: np.ndarray) -> float:
 def can_be_judged(features: np.ndarray) -> bool:
     of = features.view(EVIDENCE)[0]
     stands_out = of["chance"] ** 2 <= MOST_CHANCE and of["sustained"] >= LEAST_SUSTAINED
-    return of["supported"] + of["corner"] ** 2 >= LEAST_VISIBLE and stands_out
+    bare = of["radius"] < np.log(LARGEST_HOLE) and of["holes"] == 0 and of["concave turning"] < CONVEX
+    may_be_a_hole = bare and of["ground like backdrop"] < RARE_GROUND
+    return of["supported"] + of["corner"] ** 2 >= LEAST_VISIBLE and stands_out and not may_be_a_hole
 
 
 @cache

@@ -26,6 +26,7 @@ CROWDED = 12  # parts in a megapixel
 # A picture with so few chains of edges to a megapixel loses none of an outline, so more of each must be in view.
 CLEAN_CHAINS, CLEAN_SHARE = 120, 0.09
 CLEAN_PATIENCE = 7  # and the share on edges says more of which hypotheses are right
+RESTARTS, PROMISING, CLOSE_FIT = 2, 0.05, 0.3  # the last two are a score, and a spread in pixels
 STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
 
@@ -124,7 +125,7 @@ class Verifier:
             or not self._claims.is_new(view, pose)
         ):
             return None
-        match = self.examiner.examine(view, pose, method)
+        match = self._settled(self.examiner.examine(view, pose, method))
         if match.score >= ACCEPTED:
             match = contest(match, self.examiner, self.hands)
         self.matches.append(match)
@@ -133,6 +134,17 @@ class Verifier:
             self.claim(match)
         self._allowance += EARNED if match.score >= SURE else -1
         self.cut_short |= self.exhausted
+        return match
+
+    def _settled(self, match: Match) -> Match:
+        """A fit can come to rest on half its edges. Starting again from there reaches the others."""
+        for _ in range(RESTARTS):
+            if match.score < PROMISING or (match.fit[0] == 4 and match.fit[2] < CLOSE_FIT):
+                break
+            again = self.examiner.examine(match.view, match.pose, match.method)
+            if again.merit < 1.02 * match.merit:
+                break
+            match = again
         return match
 
     @property
