@@ -16,7 +16,7 @@ from recognition.verification.verifier import Verifier
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 MOSTLY_VISIBLE = 0.62
-LESSER_EFFORT = 0.1  # once a reduced copy has been searched, mostly small parts are left among the texture
+LESSER_EFFORT = 0.3  # once a reduced copy has been searched, mostly small parts are left among the texture
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
 

@@ -29,7 +29,7 @@ FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 4000, 400
 FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
 NEIGHBOURS = 5
 RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
-MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 6, 35.0  # the pairs are for each landmark
+MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 12, 35.0  # the pairs are for each landmark
 # With fewer pieces of edge, or fewer curves left unexplained, the ground is plain and one kind of curve is enough.
 BUSY_PIECES, BUSY_CURVES = 300, 40
 CROWDED = 8  # so many finds among the most relevant curves suggest more among the next
@@ -128,7 +128,7 @@ class _Proposals:
         likeliest = likeliest[odds[likeliest] > -np.inf]
         descriptors, frames = describe_landmark_pairs(landmarks, *np.divmod(likeliest, max(len(landmarks), 1)), True)
         queries = descriptors, frames, odds[likeliest].repeat(4)
-        yield from self._hits(LANDMARKS, *queries, 10 * FEWEST_HYPOTHESES, reading.scene_from_table)
+        yield from self._hits(LANDMARKS, *queries, 20 * FEWEST_HYPOTHESES, reading.scene_from_table)
 
     def _hits(
         self,

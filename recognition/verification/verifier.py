@@ -20,7 +20,7 @@ from recognition.verification.screening import CLEAR, is_fresh, screen
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
 LIKELIEST = 200  # hypotheses of a batch. The rest are screened in one go
-PATIENCE = 10  # after this many failures in a row, the still weaker survivors of a batch are passed over
+PATIENCE = 15  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
 CROWDED = 12  # parts in a megapixel
 # A picture with so few chains of edges to a megapixel loses none of an outline, so more of each must be in view.
