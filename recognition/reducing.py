@@ -17,6 +17,7 @@ LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 MOSTLY_VISIBLE = 0.62
 LESSER_EFFORT = 0.3  # once a reduced copy has been searched, mostly small parts are left among the texture
+MOST_MEGAPIXELS_WORTH = 4  # of the allowances, which bounds the memory that the largest photos take
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
 
@@ -49,10 +50,14 @@ def search_at_each_size(
         if factor == 1:
             traced()
         verifier = verifier_of(factor)
-        verifier.effort, verifier.tested = 1 if verifier.clean else LESSER_EFFORT, tested
+        verifier.effort, verifier.tested = _later_effort(verifier), tested
         distant += [match.enlarged(factor) for match in _hand_up(fates, coarser // factor, verifier)]
         verifier.run(proposers)
     return verifier, distant
+
+
+def _later_effort(verifier: Verifier) -> float:
+    return 1 if verifier.clean else min(LESSER_EFFORT, MOST_MEGAPIXELS_WORTH / verifier.examiner.scene.megapixels)
 
 
 def _reductions(scene: TracedScene) -> list[int]:
