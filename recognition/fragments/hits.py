@@ -3,6 +3,7 @@
 import numpy as np
 
 from recognition.compiling import kernel
+from recognition.verification.matrices import apply
 
 FAR_ODDS = 5.0  # what a hit at the edge of the search radius loses, in log odds
 CROWDING = 0.8  # how much it counts against a hit that others lie as near
@@ -36,14 +37,13 @@ def place_hits(
     """The views, poses and anchors of some hits, in the scene."""
     placed, anchors = np.zeros((len(order), 3, 3)), np.empty((len(order), 3))
     for row, hit in enumerate(order):
-        query, size, centre = queries[hit], 0.0, (0.0, 0.0, 0.0)
+        query, size = queries[hit], 0.0
         for line in range(3):
             for column in range(3):
                 for term in range(3):
                     placed[row, line, column] += scene_from_table[line, term] * poses[hit, term, column]
-            across, down, shift = scene_from_table[line, 0], scene_from_table[line, 1], scene_from_table[line, 2]
-            centre = centre[1], centre[2], across * frames[query, 0, 2] + down * frames[query, 1, 2] + shift
+        centre = apply(scene_from_table, frames[query, 0, 2], frames[query, 1, 2])
         for axis in range(2):
             size += frames[query, axis, 0] ** 2 + frames[query, axis, 1] ** 2
-        anchors[row, 0], anchors[row, 1], anchors[row, 2] = centre[0] / centre[2], centre[1] / centre[2], np.sqrt(size)
+        anchors[row, 0], anchors[row, 1], anchors[row, 2] = centre.real, centre.imag, np.sqrt(size)
     return views[order], placed, anchors

@@ -42,9 +42,7 @@ class Verifier:
         self.cut_short = False
         self.sure: list[Match] = []
         self.effort = 1.0
-        self._placing = examiner.catalogue.shapes.placing
-        self._claims, self._found = Claims(examiner.scene), 0
-        self._witnesses: list[Match] = []
+        self._claims = Claims(examiner.scene)
         megapixels = max(examiner.scene.megapixels, 1)
         self.clean = len(examiner.scene.salient.starts) < CLEAN_CHAINS * megapixels
         self._allowance = EXAMINATIONS * megapixels
@@ -55,11 +53,10 @@ class Verifier:
 
     def claim(self, match: Match) -> None:
         """Take a match's edges out of the search."""
-        self._found += 1
+        self.sure.append(match)
         self._claims.add(match)
-        if len(self._witnesses) < MOST_WITNESSES:
-            self._witnesses.append(match)
-            self.examiner.plane = plane_of(self._witnesses)
+        if len(self.sure) <= MOST_WITNESSES:
+            self.examiner.plane = plane_of(self.sure)
 
     def table_from_scene(self) -> np.ndarray | None:
         plane = self.examiner.plane
@@ -90,8 +87,9 @@ class Verifier:
             return
         self.tested += len(batch.views)
         views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
-        poses = _in_unit_coordinates(self._placing, views, np.ascontiguousarray(batch.scene_from_model, float))
-        probes, bearings = self.examiner.catalogue.shapes.probes, self._claims.bearings(len(views))
+        shapes = self.examiner.catalogue.shapes
+        poses = _in_unit_coordinates(shapes.placing, views, np.ascontiguousarray(batch.scene_from_model, float))
+        probes, bearings = shapes.probes, self._claims.bearings(len(views))
         against = self.hands, self.examiner.edge_maps, bearings, self._claims.owners, CLEAN_SHARE * self.clean
 
         def shares_of(rows: slice, enough: float = np.inf) -> np.ndarray:
@@ -130,7 +128,6 @@ class Verifier:
             match = contest(match, self.examiner, self.hands)
         self.matches.append(match)
         if match.score >= SURE and not _is_strained(match):
-            self.sure.append(match)
             self.claim(match)
         self._allowance += EARNED if match.score >= SURE else -1
         self.cut_short |= self.exhausted
@@ -149,7 +146,7 @@ class Verifier:
 
     @property
     def found(self) -> int:
-        return self._found
+        return len(self.sure)
 
     @property
     def all_explained(self) -> bool:
