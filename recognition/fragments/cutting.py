@@ -41,7 +41,7 @@ def cut_fragments(
     for curve in range(len(closed)):
         counts[curve] = max(round(polyline_length(points[starts[curve] : starts[curve + 1]], closed[curve]) / step), 1)
     sums = np.empty(3 * counts.sum() + 2, np.complex128)
-    sums[0] = 0
+    sums[0] = sums[1] = 0
     most_key_points = int((STEPS_PER_WINDOW / 2 / windows).sum() * counts.sum()) + len(closed) * len(windows)
     fragments = np.empty((most_key_points * MOST_SPANS, 3))
     offset = filled = 0
@@ -52,6 +52,7 @@ def cut_fragments(
             for index in range(count):
                 sums[offset + 1] = sums[offset] + complex(samples[index, 0], samples[index, 1])
                 offset += 1
+        sums[offset + 1] = sums[offset]  # `sum_at` reads one row past a curve's very end
         origin, finer = offset - (2 * count if loop else count), np.empty((0, 2))
         extents[curve, 0] = origin
         for window in windows:
@@ -60,7 +61,6 @@ def cut_fragments(
             keys = key_points(sums, origin, count, loop, window)
             filled = _add_runs(keys, _twins(keys, finer, window), len(finer), count * loop, shortest, fragments, filled)
             finer = keys
-    sums[offset + 1] = sums[offset]
     return sums[: offset + 2], extents, fragments[:filled]
 
 
