@@ -99,7 +99,8 @@ def _beat(name: str, queues: list[str], ready: threading.Event) -> None:
                 name=name, defaults={"queues": queues, "ready": was_ready, "seen_at": Now()}
             )
             unwanted = attempt is not None and not attempt.own_job.update(heartbeat_at=Now())
-            beats_unwanted = beats_unwanted + 1 if unwanted else 0
+            # In a batch, the job has often just ended by itself.
+            beats_unwanted = beats_unwanted + 1 if unwanted and Attempt.current is attempt else 0
         except db.Error as error:
             logger.warning("%s: the heartbeat failed: %s", name, error)
             db.connection.close()
