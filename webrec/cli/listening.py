@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-THREADS = 32  # a request that waits for a result holds one
 CONNECTIONS = 500  # a browser keeps up to six open
 SWITCHING_SECONDS = 0.001  # a thread waits this long for the interpreter after each query, its transaction open
 READ_BYTES = 2**18  # waitress's own 8 kB make an upload many times slower
@@ -20,6 +19,7 @@ def listen(host: str, port: int) -> int:
     from django.core.wsgi import get_wsgi_application
     from django.urls import get_resolver
 
+    from webrec.pools import TwoPools
     from webrec.spooling import drop_uploads_without_room
 
     proxy: dict[str, Any] = {}
@@ -35,7 +35,7 @@ def listen(host: str, port: int) -> int:
             application,
             host=host,
             port=port,
-            threads=THREADS,
+            _dispatcher=TwoPools(),
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
             recv_bytes=READ_BYTES,
