@@ -35,3 +35,28 @@ def test_a_writer_waits_until_the_one_before_it_has_ended(connections, ending, n
         time.sleep(0.05)
         getattr(first, ending)()
         assert second.result(10) == notes
+
+
+def test_after_a_checkpoint_the_log_starts_afresh_and_others_can_write(connections, tmp_path):
+    def write():
+        connections["default"].cursor().execute("INSERT INTO notes VALUES (%s)", ["a" * 100_000])
+        return (tmp_path / "db-wal").stat().st_size
+
+    size = write()
+    connections["default"].checkpoint()
+    assert (tmp_path / "db").stat().st_size > 100_000
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(write).result(10) == size
+
+
+def test_a_checkpoint_does_not_wait_for_a_writer(connections):
+    connections["default"].cursor().execute("BEGIN IMMEDIATE")
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            assert pool.submit(lambda: connections["default"].checkpoint()).exception(10) is None
+        finally:
+            connections["default"].close()
+
+
+def test_an_escaped_percent_sign_is_no_placeholder(connections):
+    assert connections["default"].cursor().execute("SELECT '%%s', %s", [1]).fetchone() == ("%s", 1)

@@ -3,24 +3,47 @@
 
 import fcntl
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.db.backends.sqlite3 import base
 
 _WRITING = ("INSERT", "UPDATE", "DELETE", "BEGIN IMMEDIATE")
+_CHECKPOINT = "PRAGMA wal_checkpoint(PASSIVE)"
+
+
+class _Cursor(base.SQLiteCursorWrapper):
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        """Django's regular expression takes as long as a prepared query does, and is needed only for escapes."""
+        if param_names is None and "%%" not in query:
+            return query.replace("%s", "?")
+        return super().convert_query(query, param_names=param_names)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._turn: IO[bytes] | None = None
+        self._turn: ExitStack | None = None
         self.execute_wrappers.append(self._execute_in_turn)
 
-    def _take_turn(self) -> None:
+    def create_cursor(self, name: str | None = None) -> _Cursor:
+        return self.connection.cursor(factory=_Cursor)
+
+    def checkpoint(self) -> None:
+        """Move the write-ahead log into the database. Left to SQLite, a writer does it while all the others wait."""
+        with self.cursor() as cursor, suppress(BlockingIOError):
+            cursor.execute(_CHECKPOINT).fetchall()
+            # Only a log that is all moved starts afresh. The caller may be the one to end a writer that is stuck.
+            self._take_turn(fcntl.LOCK_NB)
+            cursor.execute(_CHECKPOINT).fetchall()
+
+    def _take_turn(self, flags: int = 0) -> None:
         if self._turn is None and not self.is_in_memory_db():
-            self._turn = Path(f"{self.settings_dict['NAME']}-turn").open("ab", buffering=0)  # noqa: SIM115
-            fcntl.flock(self._turn, fcntl.LOCK_EX)
+            with ExitStack() as stack:
+                turn = stack.enter_context(Path(f"{self.settings_dict['NAME']}-turn").open("ab", buffering=0))
+                fcntl.flock(turn, fcntl.LOCK_EX | flags)
+                self._turn = stack.pop_all()
 
     def _end_turn(self, closed: bool = False) -> None:
         if self._turn is not None and (closed or not self.connection.in_transaction):
