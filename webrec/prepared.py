@@ -29,45 +29,56 @@ class Blank(models.Expression):
 
 
 def _filled(parameters: Sequence[Any], given: dict[str, Any]) -> list[Any]:
-    return [given[each.name] if isinstance(each, Blank) else each for each in parameters]
+    return [given[each.name] if type(each) is Blank else each for each in parameters]
+
+
+class Values:
+    """A call gives the rows as the database's driver does, which suits numbers and texts."""
+
+    def __init__(self, rows: models.QuerySet[Any, Any]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def compiled(self) -> tuple[Any, str, Sequence[Any]]:
+        compiler = self._rows.all().query.get_compiler(DEFAULT_DB_ALIAS)
+        try:
+            return compiler, *compiler.as_sql()
+        except EmptyResultSet:
+            return compiler, "SELECT 1 WHERE 0 = 1", ()
+
+    def __call__(self, **given: Any) -> list[tuple[Any, ...]]:
+        _, sql, parameters = self.compiled
+        with connection.cursor() as cursor:
+            return cursor.execute(sql, _filled(parameters, given)).fetchall()
 
 
 class Select(Generic[Row]):
     def __init__(self, rows: models.QuerySet[Row]) -> None:
-        self._rows = rows
+        self._rows, self._values = rows, Values(rows)
 
     @cached_property
-    def _compiled(self) -> tuple[Any, str, Sequence[Any]]:
-        compiler = self._rows.all().query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, parameters = compiler.as_sql()
+    def _compiler(self) -> Any:
+        compiler = self._values.compiled[0]
         converters = compiler.get_converters([column[0] for column in compiler.select[: compiler.col_count]])
         vars(compiler)["get_converters"] = lambda _: converters
-        return compiler, sql, parameters
+        return compiler
 
     def __call__(self, **given: Any) -> list[Row]:
-        template, sql, parameters = self._compiled
-        compiler, rows = copy.copy(template), self._rows.all()
+        if not (values := self._values(**given)):
+            return []
+        compiler, rows = copy.copy(self._compiler), self._rows.all()
         compiler.connection = connections[DEFAULT_DB_ALIAS]  # this thread's
-        compiler.as_sql = lambda: (sql, _filled(parameters, given))
+        compiler.execute_sql = lambda **_: [values]
         vars(rows.query)["get_compiler"] = lambda **_: compiler
         return list(rows)
 
 
 class Exists:
     def __init__(self, rows: models.QuerySet[Any]) -> None:
-        self._rows = rows
-
-    @cached_property
-    def _compiled(self) -> tuple[str, Sequence[Any]]:
-        try:
-            return self._rows.order_by().values("pk")[:1].query.sql_with_params()
-        except EmptyResultSet:
-            return "SELECT 1 WHERE 0 = 1", ()
+        self._first = Values(rows.order_by().values("pk")[:1])
 
     def __call__(self, **given: Any) -> bool:
-        sql, parameters = self._compiled
-        with connection.cursor() as cursor:
-            return cursor.execute(sql, _filled(parameters, given)).fetchone() is not None
+        return bool(self._first(**given))
 
 
 class Update:

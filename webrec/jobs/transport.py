@@ -8,10 +8,9 @@ from kombu.transport import virtual
 
 from webrec.faults import DATABASE_ERRORS
 from webrec.jobs.models import Message
-from webrec.prepared import Blank, Exists, Select
+from webrec.prepared import Blank, Select
 
-_IN_QUEUE = Message.objects.filter(queue=Blank("queue"))
-_has_messages, _first = Exists(_IN_QUEUE), Select(_IN_QUEUE.order_by("id")[:1])
+_first = Select(Message.objects.filter(queue=Blank("queue")).order_by("id")[:1])
 
 
 class Channel(virtual.Channel):
@@ -23,11 +22,10 @@ class Channel(virtual.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         db.reset_queries()
         try:
-            while _has_messages(queue=queue):
-                for message in _first(queue=queue):
-                    deleted, _ = message.delete()  # of workers that read the same row, one deletes it
-                    if deleted:
-                        return message.payload
+            while messages := _first(queue=queue):
+                deleted, _ = messages[0].delete()  # of workers that read the same row, one deletes it
+                if deleted:
+                    return messages[0].payload
         except Transport.connection_errors:
             db.connection.close()
             raise

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from recognition.errors import InputError
 from recognition.measuring import stations
 from recognition.measuring.markers import shows_a_marker
 from recognition.measuring.settings import BAR, Measuring, Ruler, Spec
-from webrec.catalogue.models import Catalogue
+from webrec.catalogue.models import Catalogue, Part
 from webrec.measuring.models import Station
-from webrec.prepared import Blank, Select
+from webrec.prepared import Blank, Select, Values
 
 _SOURCES = {"markers", "px_per_mm", "points", "station"}
 _automatic_stations = Select(Station.objects.filter(catalogue=Blank("catalogue"), automatic=True).order_by("-id"))
@@ -57,13 +58,19 @@ def measuring_for(catalogue: Catalogue, chosen: dict[str, Any], pixels: np.ndarr
     """With the thicknesses and tolerances of today, which no index pins."""
 
     def specs(keys: Collection[str]) -> dict[str, Spec]:
-        own = catalogue.parts.filter(pk__in=keys).values_list("pk", "thickness", "tolerance")
+        own = _specs_of_parts(len(keys))(**{str(place): int(key) for place, key in enumerate(keys)})
         return {str(pk): Spec(thickness, tolerance) for pk, thickness, tolerance in own}
 
     measuring = replace(
         _as_chosen(chosen), spec=Spec(catalogue.thickness, catalogue.tolerance), specs=specs, focal_length=focal
     )
     return measuring if chosen.keys() & _SOURCES else replace(measuring, station=_automatic(catalogue, pixels))
+
+
+@lru_cache(maxsize=64)
+def _specs_of_parts(count: int) -> Values:
+    ids: list[Any] = [Blank(str(place)) for place in range(count)]
+    return Values(Part.objects.filter(pk__in=ids).order_by().values_list("pk", "thickness", "tolerance"))
 
 
 def _automatic(catalogue: Catalogue, pixels: np.ndarray) -> stations.Station | None:
