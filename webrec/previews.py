@@ -10,7 +10,7 @@ QUALITY = 88
 
 
 def as_jpeg(pixels: np.ndarray, longest_side: int) -> io.BytesIO:
-    import cv2  # only workers need it
+    import cv2  # slow to import
 
     while max(pixels.shape) >= 2 * longest_side and min(pixels.shape[:2]) > 1:
         # Halving is many times quicker than averaging over any other area.

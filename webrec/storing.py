@@ -103,9 +103,11 @@ def read_json(file: FieldFile) -> Any:
 def file_response(file: FieldFile, content_type: str, download_as: str = "") -> FileResponse:
     if not file:
         raise Http404
-    response = FileResponse(
-        file.open("rb"), content_type=content_type, as_attachment=bool(download_as), filename=download_as
-    )
+    return content_response(opened(file), content_type, download_as)
+
+
+def content_response(content: BinaryIO, content_type: str, download_as: str = "") -> FileResponse:
+    response = FileResponse(content, content_type=content_type, as_attachment=bool(download_as), filename=download_as)
     response.headers["Cache-Control"] = "no-store" if download_as else "private, max-age=3600"
     return response
 

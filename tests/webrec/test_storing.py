@@ -59,7 +59,7 @@ def fill_the_disk(monkeypatch):
 def test_a_killed_process_leaves_only_the_files_that_rows_name(scene, media_root, tmp_path):
     named = files_in(media_root)
     (media_root / "half").write_text("half")
-    command = [sys.executable, "-c", HOLDING, tmp_path, "half", scene.preview.name]
+    command = [sys.executable, "-c", HOLDING, tmp_path, "half", scene.file.name]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()
         storing.tidy()

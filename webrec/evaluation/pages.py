@@ -81,7 +81,7 @@ def crop(request: HttpRequest, pk: int) -> HttpResponseBase:
     case = fetch(request, Case.objects.select_related("scene", "run__evaluation__catalogue").defer("run__cells"), pk)
     if case.scene is None:
         return file_response(case.picture, "image/jpeg")
-    return pictures.crop_response(case.scene.preview, case.scene.width or 1, case.square)
+    return pictures.crop_response(case.scene, case.square)
 
 
 @require_POST

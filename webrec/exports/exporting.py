@@ -55,7 +55,7 @@ _WRITERS = {"xlsx": tables.write_xlsx, "csv": tables.write_csv, "json": write_js
 def one_scene(scene: Scene, suffix: str) -> FileResponse:
     """`jpg` is its overlay."""
     records, content = list(records_of([scene.pk])), io.BytesIO()
-    if suffix not in CONTENT_TYPES or not records or (suffix == "jpg" and not scene.preview):
+    if suffix not in CONTENT_TYPES or not records or (suffix == "jpg" and not scene.has_picture):
         raise Http404("The formats are csv, xlsx, json and, once the scene has been recognised, jpg.")
     if suffix == "jpg":
         content.write(pictures.overlay(records[0]))

@@ -20,6 +20,7 @@ from webrec.catalogue.models import Part
 from webrec.exports.records import Record, decided_part, finding_json
 from webrec.review.standing import Finding
 from webrec.scenes.models import Scene
+from webrec.scenes.pictures import pixels_of
 from webrec.storing import opened
 
 UNKNOWN_CATEGORY = {"id": 0, "name": "unknown", "supercategory": "unknown"}
@@ -54,8 +55,7 @@ def overlay(record: Record) -> bytes:
     from recognition.overlay import draw_outlines
 
     scene = record.scene
-    with opened(scene.preview) as file:
-        pixels = read_image(file, scene.name)
+    pixels = pixels_of(scene)
     marks = [(finding.outline, str(decided_part(finding) or ""), _caption(finding)) for finding in record.findings]
     return previews.as_jpeg(draw_outlines(pixels, marks, scene.width or 1), previews.PREVIEW_SIDE).getvalue()
 

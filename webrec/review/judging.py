@@ -159,5 +159,5 @@ def _require_usable(scene: Scene, part: Part) -> None:
         raise InputError(f"{part} is not in {scene.catalogue}.")
     if part.archived_at:
         raise InputError(f"{part} is archived; restore it first.")
-    if not scene.preview:
+    if not scene.has_picture:
         raise Conflict(f"{scene} has not been recognised yet.")

@@ -1,4 +1,4 @@
-"""Stored previews as pixels, and crops of them."""
+"""Scenes as pixels, and crops of them."""
 
 import io
 import threading
@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from django.core.files.storage import default_storage
-from django.db.models.fields.files import FieldFile
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from PIL import Image
 
 from recognition import places
+from webrec.scenes import pictures
+from webrec.scenes.models import Scene
 
 CROP_SIDE = 320
 MARGIN = 0.12  # of the outline's longer side, all round
@@ -27,12 +27,12 @@ def square_around(outline: places.Rings) -> Square:
     return round((left + right - side) / 2, 1), round((top + bottom - side) / 2, 1), round(side, 1)
 
 
-def pixels_of(preview: FieldFile) -> np.ndarray:
-    return np.asarray(_decoded(preview))
+def pixels_of(scene: Scene) -> np.ndarray:
+    return np.asarray(_decoded(scene))
 
 
-def crop_response(preview: FieldFile, scene_width: int, square: Sequence[float]) -> HttpResponse:
-    content = crop_of(_decoded(preview), scene_width, square)
+def crop_response(scene: Scene, square: Sequence[float]) -> HttpResponse:
+    content = crop_of(_decoded(scene), scene.width or 1, square)
     return HttpResponse(content.getvalue(), "image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
 
@@ -53,16 +53,12 @@ def crop_of(image: Image.Image, scene_width: int, square: Sequence[float]) -> io
     return content
 
 
-def _decoded(preview: FieldFile) -> Image.Image:
-    if not preview:
-        raise Http404
+def _decoded(scene: Scene) -> Image.Image:
     with _decoding:
-        return _decode(preview.name)
+        return _decode(scene, pictures.quickest_file(scene).name)
 
 
 @lru_cache(maxsize=2)  # stored files never change; each takes up to 67 MB
-def _decode(name: str) -> Image.Image:
-    with default_storage.open(name) as file:
-        image = Image.open(file, formats=["JPEG"])
-        image.load()
-    return image
+def _decode(scene: Scene, name: str) -> Image.Image:
+    """The file's name tells apart two scenes that got one id, as after a backup was restored."""
+    return Image.fromarray(pictures.pixels_of(scene))

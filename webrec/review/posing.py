@@ -69,5 +69,5 @@ def _snapped(scene: Scene, part: Part, hint: "Hint") -> Pose | None:
     views = part.views.filter(removed=False).select_related("revision")[:MOST_VIEWS]
     revisions = [view.revision for view in views]
     shape = outlines.Part(part.key, tuple(revision.outline for revision in revisions), part.reversible)
-    found = snap(shape, pictures.pixels_of(scene.preview), hint, (scene.width or 0, scene.height or 0))
+    found = snap(shape, pictures.pixels_of(scene), hint, (scene.width or 0, scene.height or 0))
     return Pose(revisions[found.view], found.transform.tolist()) if found else None

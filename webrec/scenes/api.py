@@ -13,10 +13,9 @@ from rest_framework.response import Response
 from webrec.jobs import lifecycle
 from webrec.jobs.api import Waiting, wait_for
 from webrec.jobs.models import Job
-from webrec.scenes import requesting, serializers
+from webrec.scenes import pictures, requesting, serializers
 from webrec.scenes.listing import SceneFilter
 from webrec.scenes.models import Candidate, Detection, Explanation, Recognition, Rejection, Scene
-from webrec.storing import file_response
 from webrec.teams.access import require_role, user_of
 from webrec.teams.api import TeamRowsViewSet
 from webrec.teams.models import Role
@@ -59,7 +58,7 @@ class SceneViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     @action(detail=True)
     def preview(self, request: Request, pk: str) -> FileResponse:
         """The photo, upright and without metadata, once it has been recognised."""
-        return file_response(self.get_object().preview, "image/jpeg")
+        return pictures.response(self.get_object(), "preview")
 
     def perform_destroy(self, instance: Any) -> None:
         require_role(user_of(self.request), instance, Role.EDITOR)

@@ -80,7 +80,7 @@ class Scene(TeamOwned):
     digest = models.CharField(max_length=64, blank=True)  # SHA-256
     file = models.FileField()  # as it was uploaded; never served, since it may say where it was taken
     # The rest of the image's facts arrive with its first recognition.
-    preview = models.FileField(blank=True)
+    preview = models.FileField(blank=True)  # with the thumbnail, only where `file` is slow to read
     thumbnail = models.FileField(blank=True)
     width = models.PositiveIntegerField(null=True)
     height = models.PositiveIntegerField(null=True)
@@ -116,6 +116,11 @@ class Scene(TeamOwned):
         """How messages to other systems name it."""
         ids = {"catalogue": self.catalogue_id, "batch": self.batch_id, "scene": self.pk}
         return ids | {"name": self.name, "page": self.get_absolute_url()}
+
+    @property
+    def has_picture(self) -> bool:
+        """A worker has read its file."""
+        return self.width is not None
 
     @property
     def view_box(self) -> str:

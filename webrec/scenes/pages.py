@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 
 from webrec.jobs import lifecycle
 from webrec.responses import refuse_invalid
-from webrec.scenes import requesting
+from webrec.scenes import pictures, requesting
 from webrec.scenes.forms import OptionsForm
 from webrec.scenes.models import Explanation, Recognition, Scene
 from webrec.storing import file_response
@@ -49,8 +49,8 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def preview(request: HttpRequest, pk: int) -> HttpResponseBase:
-    return file_response(fetch(request, Scene, pk).preview, "image/jpeg")
+    return pictures.response(fetch(request, Scene, pk), "preview")
 
 
 def thumbnail(request: HttpRequest, pk: int) -> HttpResponseBase:
-    return file_response(fetch(request, Scene, pk).thumbnail, "image/jpeg")
+    return pictures.response(fetch(request, Scene, pk), "thumbnail")

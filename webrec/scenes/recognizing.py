@@ -14,6 +14,7 @@ from webrec import prepared, previews
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
 from webrec.measuring.choosing import measuring_for
+from webrec.scenes import pictures
 from webrec.scenes.models import Explanation, Recognition, Scene
 from webrec.scenes.recording import Record
 from webrec.storing import opened
@@ -26,17 +27,20 @@ _second_thread = ThreadPoolExecutor(1)  # makes the previews during the search: 
 def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
     scene, index = recognition.scene, open_index(recognition.index, recognition.method)
     started = time.perf_counter()
-    pixels, measuring = read_scene(scene, recognition.measuring)
-    drawing = None if scene.preview else _second_thread.submit(_jpegs, pixels)
+    content = _content(scene)
+    pixels, measuring = _decoded(scene, content, recognition.measuring)
+    wants_pictures = not scene.has_picture and not pictures.quick_to_read(content, pixels)
+    del content  # up to a gigabyte
+    drawing = _second_thread.submit(pictures.jpegs, pixels) if wants_pictures else None
     result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition), measuring=measuring)
     recognition.seconds = time.perf_counter() - started
     record = Record(recognition, result, index.revisions)
     folder = scene.catalogue.folder("previews")
     jpegs = drawing.result() if drawing else {}
-    pictures = {name: attempt.files.store(folder, ".jpg", content) for name, content in jpegs.items()}
+    stored = {name: attempt.files.store(folder, ".jpg", jpeg) for name, jpeg in jpegs.items()}
     with attempt.finishing():
-        if pictures:
-            prepared.change(scene, width=pixels.shape[1], height=pixels.shape[0], **pictures)
+        if not scene.has_picture:
+            prepared.change(scene, width=pixels.shape[1], height=pixels.shape[0], **stored)
         record.save()
         counts = {"found": recognition.found, "doubts": recognition.doubts, "failed": recognition.failed}
         facts = scene.identity | counts | {"recognition": recognition.pk, "job": recognition.job_id}
@@ -57,15 +61,18 @@ def run_explanation(explanation: Explanation, attempt: Attempt) -> None:
 
 def read_scene(scene: Scene, chosen: dict[str, Any]) -> tuple[np.ndarray, Measuring]:
     """Its pixels, and how to measure them given a recognition's `measuring`."""
+    return _decoded(scene, _content(scene), chosen)
+
+
+def _content(scene: Scene) -> bytes:
     with opened(scene.file) as file:
-        pixels = read_image(file, scene.name)
-        return pixels, measuring_for(scene.catalogue, chosen, pixels, focal_length_of(file))
+        return file.read()
+
+
+def _decoded(scene: Scene, content: bytes, chosen: dict[str, Any]) -> tuple[np.ndarray, Measuring]:
+    pixels = read_image(file := io.BytesIO(content), scene.name)
+    return pixels, measuring_for(scene.catalogue, chosen, pixels, focal_length_of(file))
 
 
 def _keys(recognition: Recognition) -> list[str] | None:
     return [str(part_id) for part_id in recognition.only] if recognition.only else None
-
-
-def _jpegs(pixels: np.ndarray) -> dict[str, io.BytesIO]:
-    sides = {"preview": previews.PREVIEW_SIDE, "thumbnail": previews.THUMBNAIL_SIDE}
-    return {name: previews.as_jpeg(pixels, side) for name, side in sides.items()}

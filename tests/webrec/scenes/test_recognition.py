@@ -3,14 +3,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from PIL import Image
 
 from recognition import results
 from recognition.methods import METHODS
 from tests import samples
 from webrec.jobs.models import Queue, State
-from webrec.scenes import recognizing
+from webrec.scenes import pictures, recognizing
+from webrec.scenes.models import Detection
 
 pytestmark = pytest.mark.django_db
 
@@ -65,7 +68,12 @@ def test_a_file_that_is_no_image_fails_with_its_cause(trained, add_scene, work, 
     assert "notes.jpg: this is not an image" in browser.get(scene.get_absolute_url()).text
 
 
-def test_the_preview_is_upright_and_says_nothing_of_where_it_was_taken(api, browser, trained, add_scene, work):
+@pytest.mark.parametrize("limit", [None, "QUICK_PIXELS", "QUICK_BYTES"])
+def test_the_preview_is_upright_and_says_nothing_of_where_it_was_taken(
+    api, browser, trained, add_scene, work, monkeypatch, limit
+):
+    if limit:
+        monkeypatch.setattr(pictures, limit, 1000)
     exif = Image.Exif()
     exif[0x0112], exif.get_ifd(0x8825)[2] = 6, (52.0, 30.0, 0.0)
     Image.fromarray(np.rot90(samples.scene().pixels)).save(photo := io.BytesIO(), "JPEG", exif=exif, quality=95)
@@ -74,7 +82,24 @@ def test_the_preview_is_upright_and_says_nothing_of_where_it_was_taken(api, brow
     preview = Image.open(io.BytesIO(browser.get(f"/scenes/{scene.pk}/preview.jpg").getvalue()))
     assert np.abs(np.asarray(preview, float) - samples.scene().pixels).mean() < 3
     assert not preview.getexif()
+    assert Image.open(io.BytesIO(browser.get(f"/scenes/{scene.pk}/thumbnail.jpg").getvalue())).size == (560, 436)
     assert names(result_of(api, scene)) == PLACED
+    scene.refresh_from_db()
+    assert bool(scene.preview) == bool(scene.thumbnail) == bool(limit)
+
+
+def test_a_scene_that_is_slow_to_read_is_shown_without_reading_it_again(browser, trained, add_scene, work):
+    Image.fromarray(samples.scene().pixels).save(photo := io.BytesIO(), "AVIF", speed=10)
+    scene = add_scene(photo.getvalue(), "table.avif")
+    work()
+    default_storage.delete(scene.file.name)
+    for path in (f"/scenes/{scene.pk}/preview.jpg", f"/scenes/{scene.pk}/thumbnail.jpg"):
+        assert browser.get(path).getvalue().startswith(b"\xff\xd8")
+    assert browser.get(reverse("detection-crop", args=[Detection.objects.first().pk])).status_code == 200
+
+
+def test_the_web_process_reads_no_file_that_a_worker_has_not_read(browser, trained, add_scene):
+    assert browser.get(f"/scenes/{add_scene().pk}/preview.jpg").status_code == 404
 
 
 def test_a_search_can_be_narrowed_and_the_earlier_result_stays(api, browser, scene, work):

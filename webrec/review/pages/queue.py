@@ -31,7 +31,7 @@ _SHOWN_OF_A_CROP = (
     "deviating",
     "part__name",
     "recognition__scene__name",
-    "recognition__scene__preview",
+    "recognition__scene__file",
 )
 
 
@@ -119,7 +119,7 @@ def undo_crops(request: HttpRequest, pk: int) -> HttpResponse:
 def crop(request: HttpRequest, pk: int) -> HttpResponse:
     detection = fetch(request, Detection.objects.select_related("recognition__scene__catalogue"), pk)
     scene = detection.recognition.scene
-    return pictures.crop_response(scene.preview, scene.width or 1, pictures.square_around(detection.outline))
+    return pictures.crop_response(scene, pictures.square_around(detection.outline))
 
 
 def _in_batch(request: HttpRequest, catalogue: Catalogue) -> QuerySet[Scene]:
