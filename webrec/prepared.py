@@ -4,10 +4,11 @@ For the few that run for every scene or many times a second. They reach into Dja
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 
+import orjson
 from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.sql import UpdateQuery
@@ -114,26 +115,28 @@ def _update_by_id(row_class: type[models.Model], fields: tuple[str, ...]) -> Upd
     return Update(row_class._base_manager.filter(pk=Blank("pk")), *fields)
 
 
-class Encoded(str):
-    """For `insert`: the value of a JSON field, already as text."""
+class NewRow:
+    """A row of numbers, texts and JSON, given by column. It is encoded now, so that its transaction is short."""
 
+    def __init__(self, row_class: type[models.Model], **given: Any) -> None:
+        self._sql, encoders, defaults = _insertion(row_class)
+        self._values = defaults | {name: encoders[name](value) for name, value in given.items()}
 
-def insert(rows: Sequence[models.Model]) -> None:
-    """As `bulk_create`, for rows of one model whose fields hold plain values."""
-    if not rows:
-        return
-    sql, fields = _insertion(type(rows[0]))
-    with connection.cursor() as cursor:
-        for row in rows:
-            values = [field.pre_save(row, True) for field in fields]
-            stored = [
-                str(value) if type(value) is Encoded else field.get_db_prep_save(value, cursor.db)
-                for field, value in zip(fields, values, strict=True)
-            ]
-            [(row.pk,)] = cursor.execute(sql, stored).fetchall()
+    def insert(self, **ids: int) -> int:
+        """Returns its own id."""
+        with connection.cursor() as cursor:
+            [(pk,)] = cursor.execute(self._sql, list((self._values | ids).values())).fetchall()
+        return int(pk)
 
 
 @cache
-def _insertion(row_class: type[models.Model]) -> tuple[str, list[Any]]:
+def _insertion(row_class: type[models.Model]) -> tuple[str, dict[str, Callable[[Any], Any]], dict[str, Any]]:
     fields = [field for field in stored_fields(row_class) if not field.primary_key]
-    return f"{insert_sql(row_class, fields)} RETURNING id", fields
+    encoders = {each.column: _json if isinstance(each, models.JSONField) else each.get_prep_value for each in fields}
+    defaults = {each.column: encoders[each.column](each.get_default()) for each in fields}
+    return f"{insert_sql(row_class, fields)} RETURNING id", encoders, defaults
+
+
+def _json(value: Any) -> str | None:
+    """It may hold arrays, from which thousands of points are written ten times faster than from lists."""
+    return None if value is None else orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()

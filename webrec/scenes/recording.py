@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import orjson
 
 from recognition import results
 from recognition.outlines import Outline
 from recognition.thumbnails import rough_rings
 from webrec import prepared, svg
-from webrec.prepared import Blank, Encoded, Update
+from webrec.prepared import Blank, NewRow, Update
 from webrec.scenes.models import Candidate, Detection, Recognition, Rejection, Scene
 
 _COPIED_FIELDS = (
@@ -20,7 +19,7 @@ _COPIED_FIELDS = (
 )
 _note_on_scene = Update(Scene.objects.filter(pk=Blank("pk"), recognition=Blank("shown")), "lowest_score")
 
-Row = tuple[Detection, list[tuple[str, results.Candidate]]]
+Row = tuple[NewRow, list[NewRow]]  # a detection and its candidates
 
 
 class Record:
@@ -30,23 +29,18 @@ class Record:
         self.recognition, self.summary = recognition, _summary(result)
         self.lowest_score = 0 if result.unknown else min((each.score for each in result.detections), default=None)
         self.rows = [*(_named(found, revisions) for found in result.detections), *map(_unknown, result.unknown)]
-        self.rejections = [_rejection(lost, recognition) for lost in result.rejected]
-        for detection, _ in self.rows:
-            detection.recognition = recognition
+        self.rejections = [_rejection(lost) for lost in result.rejected]
 
     def save(self) -> None:
         recognition = self.recognition
         prepared.change(recognition, seconds=recognition.seconds, **self.summary)
         _note_on_scene(pk=recognition.scene_id, shown=recognition.pk, lowest_score=self.lowest_score)
-        prepared.insert([detection for detection, _ in self.rows])
-        prepared.insert(
-            [
-                Candidate(detection=detection, role=role, part_id=int(candidate.part), score=candidate.score)
-                for detection, weighed in self.rows
-                for role, candidate in weighed
-            ]
-        )
-        prepared.insert(self.rejections)
+        for detection, candidates in self.rows:
+            pk = detection.insert(recognition_id=recognition.pk, catalogue_id=recognition.scene.catalogue_id)
+            for candidate in candidates:
+                candidate.insert(detection_id=pk)
+        for rejection in self.rejections:
+            rejection.insert(recognition_id=recognition.pk)
 
 
 def _summary(result: results.Result) -> dict[str, Any]:
@@ -66,40 +60,40 @@ def _summary(result: results.Result) -> dict[str, Any]:
 
 def _named(found: results.Detection, revisions: dict[str, list[int]]) -> Row:
     facts = replace(found, outline=Outline(()), stretches=()).to_json()
-    detection = Detection(
+    detection = NewRow(
+        Detection,
         kind=Detection.Kind.UNDECIDED if found.candidates else Detection.Kind.NAMED,
         part_id=int(found.part),
         revision_id=revisions[found.part][found.view],
-        outline=_rings_json(found.outline.rings),
-        stretches=_encoded([{"kind": each.kind, "points": results.rounded(each.points)} for each in found.stretches]),
+        outline=_rings(found.outline),
+        stretches=[{"kind": each.kind, "points": results.rounded(each.points)} for each in found.stretches],
         check_result=found.inspection.result if found.inspection else "",
         **{name: facts[name] for name in _COPIED_FIELDS},
     )
-    runners_up = [(Candidate.Role.RUNNER_UP, found.runner_up)] if found.runner_up else []
-    return detection, [*((Candidate.Role.POSSIBLE, each) for each in found.candidates), *runners_up]
+    runners_up = _weighed(Candidate.Role.RUNNER_UP, [found.runner_up] if found.runner_up else [])
+    return detection, _weighed(Candidate.Role.POSSIBLE, found.candidates) + runners_up
 
 
 def _unknown(unknown: results.Unknown) -> Row:
     centre = [round(value, 3) for value in unknown.outline.polygon.centroid.coords[0]]
-    detection = Detection(kind=Detection.Kind.UNKNOWN, outline=_rings_json(unknown.outline.rings), centre=centre)
-    return detection, [(Candidate.Role.NEAREST, each) for each in unknown.nearest]
+    detection = NewRow(Detection, kind=Detection.Kind.UNKNOWN, outline=_rings(unknown.outline), centre=centre)
+    return detection, _weighed(Candidate.Role.NEAREST, unknown.nearest)
 
 
-def _rejection(lost: results.Rejection, recognition: Recognition) -> Rejection:
-    return Rejection(
-        recognition=recognition,
+def _weighed(role: str, candidates: Sequence[results.Candidate]) -> list[NewRow]:
+    return [NewRow(Candidate, role=role, part_id=int(each.part), score=each.score) for each in candidates]
+
+
+def _rejection(lost: results.Rejection) -> NewRow:
+    return NewRow(
+        Rejection,
         part_id=int(lost.part),
         rival_id=int(lost.rival) if lost.rival else None,
         score=lost.score,
         reason=lost.reason,
-        outline=_rings_json(lost.outline.rings),
+        outline=_rings(lost.outline),
     )
 
 
-def _rings_json(rings: Sequence[np.ndarray]) -> Encoded:
-    return _encoded([results.rounded(ring) for ring in rings])
-
-
-def _encoded(value: Any) -> Encoded:
-    """For a JSON field. Thousands of points are written ten times faster from arrays than from lists."""
-    return Encoded(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode())
+def _rings(outline: Outline) -> list[np.ndarray]:
+    return [results.rounded(ring) for ring in outline.rings]
