@@ -6,6 +6,7 @@ A transform's name gives its direction: `scene_from_model` takes model points to
 
 from enum import IntEnum
 
+import cv2
 import numpy as np
 
 
@@ -19,8 +20,10 @@ class Freedom(IntEnum):
 
 def project(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Map points (..., 2) through one matrix."""
-    moved = points @ matrix[:, :2].T + matrix[:, 2]
-    return moved[..., :2] / moved[..., 2:]
+    points = np.ascontiguousarray(points, float)
+    if not points.size:
+        return points
+    return cv2.perspectiveTransform(points.reshape(-1, 1, 2), np.asarray(matrix, float)).reshape(points.shape)
 
 
 def jacobian(matrix: np.ndarray, point: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ itself, which finds a plain disc.
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiling import inner_kernel, kernel
 from recognition.fragments.describing import skew_of, unskew, write_frame
 from recognition.fragments.tree import BOX_AXES
 from recognition.tracing.resampling import resample
@@ -72,7 +72,7 @@ def find_arcs(points: np.ndarray, extents: np.ndarray, laps: np.ndarray, step: f
     return spots[:count]
 
 
-@kernel
+@inner_kernel
 def _circle_through(points: np.ndarray, begin: int, end: int, step: float) -> tuple[complex, float]:
     """The least-squares circle of a stretch, with radius 0 if the stretch strays from it."""
     rows, mean = range(begin, end, 1 + (end - begin) // 24), 0j

@@ -7,7 +7,7 @@ fragments. Mirroring a fragment or reversing it only changes signs, so one of it
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiling import inner_kernel, kernel
 from recognition.fragments.cutting import BEGIN, END, SPAN, sum_at
 
 POINTS, SIZE = 16, 12
@@ -19,7 +19,8 @@ BULGE, SWERVE = 1, 3  # the two largest terms, which are never negative in the s
 # Whitening a fragment thinner than this would magnify its noise more than its shape.
 THINNEST = 0.09
 # Shares of the spread in the first coefficient: with less there is no clear direction, and with more no shape.
-TANGLED, STRAIGHT = 0.06, 0.975
+# A straight line has 0.986.
+TANGLED, STRAIGHT = 0.06, 0.984
 
 
 @kernel
@@ -29,13 +30,13 @@ def describe(sums: np.ndarray, fragments: np.ndarray, affine: bool) -> tuple[np.
     With `affine`, each fragment is first whitened, which undoes a slanted view.
     """
     descriptors, frames = np.zeros((len(fragments), SIZE), np.float32), np.zeros((len(fragments), 2, 3), np.float32)
-    usable = np.zeros(len(fragments), np.bool_)
+    usable, lengths = np.zeros(len(fragments), np.bool_), np.empty(3 * POINTS - 1)
     points, dense = np.empty(POINTS, np.complex128), np.empty(3 * POINTS, np.complex128)
     for row in range(len(fragments)):
         skew = 0j
         if affine:
             _stretch_means(sums, fragments[row, BEGIN], fragments[row, END], dense)
-            skew = _whiten(dense, points)
+            skew = _whiten(dense, lengths, points)
             if abs(skew) > (1 - THINNEST) / (1 + THINNEST):
                 continue
         else:
@@ -88,13 +89,13 @@ def skew_of(square: complex, spread: float) -> complex:
     return square * (1 / (spread + np.sqrt(max(spread**2 - square.real**2 - square.imag**2, 0)) + 1e-30))
 
 
-@kernel
-def _whiten(dense: np.ndarray, points: np.ndarray) -> complex:
+@inner_kernel
+def _whiten(dense: np.ndarray, lengths: np.ndarray, points: np.ndarray) -> complex:
     """Find the skew that makes the fragment round, and fill `points` at even steps of the unskewed curve.
 
-    Lengths depend on the skew and the skew on the lengths, but three rounds settle both.
+    Lengths depend on the skew and the skew on the lengths, but three rounds settle both. `lengths` is room for them.
     """
-    skew, origin, lengths, total = 0j, dense[0], np.empty(len(dense) - 1), 0.0
+    skew, origin, total = 0j, dense[0], 0.0
     for attempt in range(4):
         total, centre, square, spread = 1e-30, 0j, 0j, 0.0
         for index in range(len(lengths)):
@@ -115,9 +116,11 @@ def _whiten(dense: np.ndarray, points: np.ndarray) -> complex:
     return skew
 
 
-@kernel
+@inner_kernel
 def _standardise(points: np.ndarray, skew: complex, descriptor: np.ndarray, frame: np.ndarray) -> bool:
-    centre, spread, chord = points.sum() * (1 / POINTS), 0.0, 0j
+    centre, spread, chord = 0j, 0.0, 0j
+    for index in range(POINTS):
+        centre += points[index] * (1 / POINTS)
     for index in range(POINTS):
         points[index] -= centre
         spread += (points[index].real ** 2 + points[index].imag ** 2) / POINTS

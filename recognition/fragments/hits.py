@@ -3,7 +3,7 @@
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.verification.matrices import apply
+from recognition.verification.matrices import apply, compose_into
 
 FAR_ODDS = 5.0  # what a hit at the edge of the search radius loses, in log odds
 CROWDING = 0.8  # how much it counts against a hit that others lie as near
@@ -35,13 +35,10 @@ def place_hits(
     scene_from_table: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The views, poses and anchors of some hits, in the scene."""
-    placed, anchors = np.zeros((len(order), 3, 3)), np.empty((len(order), 3))
+    placed, anchors = np.empty((len(order), 3, 3)), np.empty((len(order), 3))
     for row, hit in enumerate(order):
         query, size = queries[hit], 0.0
-        for line in range(3):
-            for column in range(3):
-                for term in range(3):
-                    placed[row, line, column] += scene_from_table[line, term] * poses[hit, term, column]
+        compose_into(scene_from_table, poses[hit], placed[row])
         centre = apply(scene_from_table, frames[query, 0, 2], frames[query, 1, 2])
         for axis in range(2):
             size += frames[query, axis, 0] ** 2 + frames[query, axis, 1] ** 2

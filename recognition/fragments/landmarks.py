@@ -6,7 +6,7 @@ corner's arms, or the size and long axis of a hole or an arc.
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiling import inner_kernel, kernel
 from recognition.fragments.cutting import key_points, sum_at
 from recognition.fragments.describing import write_frame
 
@@ -43,7 +43,7 @@ def find_corners(
     return corners[:count], measures[:count]
 
 
-@kernel
+@inner_kernel
 def _arm(sums: np.ndarray, position: float, stride: float, room: float) -> tuple[complex, int]:
     """The direction away from a corner, and for how many strides it holds."""
     root = before = direction = 0j
@@ -106,7 +106,7 @@ def describe_landmark_pairs(
     return descriptors, frames
 
 
-@kernel
+@inner_kernel
 def _describe_end(
     landmarks: np.ndarray, row: int, line: complex, length: float, flip: float, terms: np.ndarray
 ) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiling import inner_kernel, kernel
 from recognition.fragments.describing import AXIS_SIGNS, FORM_SIGNS
 from recognition.fragments.tree import (
     FORM,
@@ -73,11 +73,21 @@ def look_up(
     views, poses = np.empty(room, np.int32), np.zeros((room, 3, 3))
     queries, distances = np.empty(room, np.int64), np.empty(room)
     best, query = np.empty((most, 4), np.int32), np.empty((forms, descriptors.shape[1]), np.int16)
-    scratch, count = make_room(), 0
+    count = _look_up_each(
+        shelf, descriptors, frames, radius, (best, query, make_room()), (views, poses, queries, distances)
+    )
+    return views[:count], poses[:count], queries[:count], distances[:count]
+
+
+@inner_kernel
+def _look_up_each(
+    shelf: Shelf, descriptors: np.ndarray, frames: np.ndarray, radius: float, room: tuple, hits: tuple
+) -> int:
+    (best, query, scratch), (views, poses, queries, distances), count = room, hits, 0
     for row in range(len(descriptors)):
-        for rank in range(most):
+        for rank in range(len(best)):
             best[rank, SQUARE], best[rank, SLOT] = (radius * UNIT) ** 2, -1
-        for form in range(forms):
+        for form in range(len(query)):
             for term in range(query.shape[1]):
                 value = descriptors[row, term] * FORM_SIGNS[form, term]
                 # The tree's integers would overflow on what a degenerate curve can give.
@@ -85,7 +95,7 @@ def look_up(
         for number, layer in enumerate(shelf.layers):
             if len(layer.rows):
                 find_nearest(layer.tree, layer.rows, shelf.views, query, number, best, scratch)
-        for rank in range(most):
+        for rank in range(len(best)):
             distance, hit = np.sqrt(best[rank, SQUARE]) / UNIT, best[rank, SLOT]
             if hit < 0 or distance > RIVAL_FACTOR * np.sqrt(best[0, SQUARE]) / UNIT + RIVAL_MARGIN:
                 break
@@ -93,7 +103,7 @@ def look_up(
             _compose(frames[row], best[rank, FORM], layer.frames[hit], shelf.placing[layer.rows[hit]], poses[count])
             views[count], queries[count], distances[count] = shelf.views[layer.rows[hit]], row, distance
             count += 1
-    return views[:count], poses[:count], queries[:count], distances[:count]
+    return count
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiling import inner_kernel, kernel
 
 WIDTH = 32  # points in a leaf, and children of a node
 BOX_AXES = 8  # the leading terms, which hold most of the variance. Only these are split
@@ -111,7 +111,7 @@ def make_room() -> np.ndarray:
     return np.empty((MOST_NODES + 4, WIDTH), np.int32)
 
 
-@kernel
+@inner_kernel
 def find_nearest(
     tree: Tree, rows: np.ndarray, views: np.ndarray, forms: np.ndarray, tag: int, best: np.ndarray, room: np.ndarray
 ) -> None:

@@ -21,6 +21,8 @@ from recognition.tracing.salience import Salient
 from recognition.tracing.sides import colour_at, rate_curves
 
 WIDEST_GAP, WIDEST_STRAIGHT_GAP = 12, 26  # pixels
+STRAIGHT_AHEAD = 11  # a straight join is looked for around the point so far ahead
+_CELL = 8  # pixels
 SIDE_OFFSET = 2.5  # pixels from an edge to where its blur has faded
 END_EDGES = 6  # the edges that give a piece's end its direction and colours
 DEAREST_JOIN = 4.5
@@ -38,7 +40,7 @@ class Pieces(NamedTuple):
 
 
 def cut_pieces(planes: np.ndarray, edges: Edges, salient: Salient) -> Pieces:
-    starts = cut_at_junctions(edges.table, *salient)
+    starts = cut_at_junctions(*edges, salient.order, salient.starts)
     return Pieces(salient.order, starts, *_walk_ends(planes, edges.table, salient.order, starts))
 
 
@@ -98,22 +100,33 @@ def _walk_ends(
 
 
 @kernel
-def _join_cost(heads: np.ndarray, walk: int, tails: np.ndarray, onward: int, by_colour: bool) -> float:
-    dx, dy = tails[onward, X] - heads[walk, X], tails[onward, Y] - heads[walk, Y]
-    gap = np.sqrt(dx * dx + dy * dy)
-    if gap > (WIDEST_GAP if by_colour else WIDEST_STRAIGHT_GAP):
-        return np.inf
-    turn = 1 - heads[walk, _DX] * tails[onward, _DX] - heads[walk, _DY] * tails[onward, _DY]
-    detour = 2 * gap - dx * (heads[walk, _DX] + tails[onward, _DX]) - dy * (heads[walk, _DY] + tails[onward, _DY])
+def _join_cost(heads: np.ndarray, walk: int, tails: np.ndarray, onward: np.uint32, by_colour: bool) -> float:
+    at = np.uint32(walk)
+    dx, dy = tails[onward, X] - heads[at, X], tails[onward, Y] - heads[at, Y]
+    gap, one, other = np.sqrt(dx * dx + dy * dy), heads[at, _CONTRAST], tails[onward, _CONTRAST]
+    turn = 1 - heads[at, _DX] * tails[onward, _DX] - heads[at, _DY] * tails[onward, _DY]
+    detour = 2 * gap - dx * (heads[at, _DX] + tails[onward, _DX]) - dy * (heads[at, _DY] + tails[onward, _DY])
     if not by_colour:
-        one, other = heads[walk, _CONTRAST], tails[onward, _CONTRAST]
         return 0.1 * gap + 2.2 * turn + 0.7 * detour + abs(one - other) / (one + other)
-    change = 0.0
+    change = np.float32(0)
     for channel in range(_COLOUR, _COLOUR + 3):
-        change += (heads[walk, channel] - tails[onward, channel]) ** 2
+        change += (heads[at, channel] - tails[onward, channel]) ** 2
     # Blur leaks some of the other side's colour, the more the stronger the edge.
-    allowed = 6 + 0.4 * max(heads[walk, _CONTRAST], tails[onward, _CONTRAST])
-    return min(np.sqrt(change) / allowed, 3.0) + 0.17 * gap + 0.6 * turn + 0.15 * detour
+    return min(np.sqrt(change) / (6 + 0.4 * max(one, other)), 3.0) + 0.17 * gap + 0.6 * turn + 0.15 * detour
+
+
+@kernel
+def _sort_by_cell(tails: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each cell of a grid starts in a list of the walks that begin in it, and that list."""
+    cells, firsts = np.empty(len(tails), np.int64), np.zeros(rows * columns + 2, np.int64)
+    for walk in range(len(tails)):
+        cells[walk] = int(tails[walk, Y] / _CELL) * columns + int(tails[walk, X] / _CELL)
+        firsts[cells[walk] + 2] += 1
+    firsts, walks = firsts.cumsum(), np.empty(len(tails), np.int64)
+    for walk in range(len(tails)):
+        walks[firsts[cells[walk] + 1]] = walk
+        firsts[cells[walk] + 1] += 1
+    return firsts, walks
 
 
 @kernel
@@ -121,26 +134,26 @@ def _possible_joins(
     heads: np.ndarray, tails: np.ndarray, starts: np.ndarray, by_colour: bool, height: int, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs (walk, the walk that might follow it) and their costs: the three cheapest for each walk."""
-    side = WIDEST_GAP if by_colour else WIDEST_STRAIGHT_GAP
-    first_in_cell = np.full((height // side + 3, width // side + 3), -1, np.int32)
-    next_in_cell = np.empty(len(tails), np.int32)
-    for walk in range(len(tails)):
-        cell = int(tails[walk, Y] / side) + 1, int(tails[walk, X] / side) + 1
-        next_in_cell[walk], first_in_cell[cell] = first_in_cell[cell], walk
-    joins, costs = np.empty((3 * len(heads), 2), np.int32), np.empty(3 * len(heads), np.float32)
-    count = 0
+    columns, rows = width // _CELL + 1, height // _CELL + 1
+    firsts, walks = _sort_by_cell(tails, rows, columns)
+    sorted_tails, penalties = tails[walks], np.empty(len(heads), np.float32)
     for walk in range(len(heads)):
-        top, left, mine = int(heads[walk, Y] / side), int(heads[walk, X] / side), count
-        length = starts[walk // 2 + 1] - starts[walk // 2]
-        for cell_number in range(9):
-            candidate = first_in_cell[top + cell_number // 3, left + cell_number % 3]
-            while candidate >= 0:
-                onward, candidate = candidate, next_in_cell[candidate]
-                if onward == walk ^ 1 or (onward == walk and length < SHORTEST_CURVE):
+        # Short pieces are mostly texture, and must not lead a long one astray.
+        penalties[walk] = 2 / (starts[walk // 2 + 1] - starts[walk // 2])
+    widest, ahead = (WIDEST_GAP, 0) if by_colour else (WIDEST_STRAIGHT_GAP, STRAIGHT_AHEAD)
+    joins, costs = np.empty((3 * len(heads), 2), np.int32), np.empty(3 * len(heads), np.float32)
+    count, reach, square = 0, widest - ahead, np.float32(widest**2)
+    for walk in range(len(heads)):
+        x, y, mine = heads[walk, X] + ahead * heads[walk, _DX], heads[walk, Y] + ahead * heads[walk, _DY], count
+        left, right = max(int((x - reach) / _CELL), 0), min(int((x + reach) / _CELL) + 1, columns)
+        for row in range(max(int((y - reach) / _CELL), 0), min(int((y + reach) / _CELL) + 1, rows)):
+            for place in range(firsts[row * columns + left], firsts[row * columns + right]):
+                at = np.uint32(place)
+                dx, dy, onward = sorted_tails[at, X] - heads[walk, X], sorted_tails[at, Y] - heads[walk, Y], walks[at]
+                too_short_to_close = onward == walk and penalties[walk] * SHORTEST_CURVE > 2.01
+                if dx * dx + dy * dy > square or onward == walk ^ 1 or too_short_to_close:
                     continue
-                # Short pieces are mostly texture, and must not lead a long one astray.
-                cost = _join_cost(heads, walk, tails, onward, by_colour) + 2 / length
-                cost += 2 / (starts[onward // 2 + 1] - starts[onward // 2])
+                cost = _join_cost(heads, walk, sorted_tails, at, by_colour) + penalties[walk] + penalties[onward]
                 if cost >= DEAREST_JOIN:
                     continue
                 if count < mine + 3:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiling import inner_kernel, kernel
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.verification.matrices import apply, compose, invert
 from recognition.verification.pairing import DISTANCE, EDGE, REACH
@@ -52,7 +52,7 @@ def make_room(pairs: int) -> tuple[np.ndarray, np.ndarray]:
     return np.empty((SWELL + 2, pairs + _LANES), np.float32), np.empty((SWELL + 1, SWELL + 2))
 
 
-@kernel
+@inner_kernel
 def improve(
     pose: np.ndarray,
     samples: np.ndarray,

@@ -7,12 +7,19 @@ from recognition.compiling import kernel
 
 @kernel
 def compose(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
-    product = np.zeros((3, 3))
+    product = np.empty((3, 3))
+    compose_into(outer, inner, product)
+    return product
+
+
+@kernel
+def compose_into(outer: np.ndarray, inner: np.ndarray, product: np.ndarray) -> None:
     for row in range(3):
         for column in range(3):
+            total = 0.0
             for term in range(3):
-                product[row, column] += outer[row, term] * inner[term, column]
-    return product
+                total += outer[row, term] * inner[term, column]
+            product[row, column] = total
 
 
 @kernel
