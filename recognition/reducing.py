@@ -16,7 +16,7 @@ from recognition.verification.verifier import Verifier
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 MOSTLY_VISIBLE = 0.62
-LESSER_EFFORT = 0.3  # once a reduced copy has been searched, mostly small parts are left among the texture
+LESSER_EFFORT = 0.2  # once a reduced copy has been searched, mostly small parts are left among the texture
 MOST_MEGAPIXELS_WORTH = 4  # of the allowances, which bounds the memory that the largest photos take
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
@@ -41,7 +41,7 @@ def search_at_each_size(
         loose = _loose_matches(full)
         return full, _hand_up(_look_again(verifier_of(2), full, loose), 2, full) if loose else []
     # The largest photos are traced at one size after another, to save memory.
-    traced = meanwhile(lambda: scene.curves) if len(factors) == 1 else lambda: scene.curves
+    traced = meanwhile(lambda: (scene.curves, scene.bearings)) if len(factors) == 1 else lambda: scene.curves
     verifier, distant = verifier_of(factors[0]), []
     verifier.run(proposers)
     for coarser, factor in pairwise((*factors, 1)):
@@ -85,7 +85,8 @@ def _hand_up(fates: Sequence[Fate], factor: int, larger: Verifier) -> list[Match
     for fate in sorted(fates, key=lambda fate: -fate.match.score):
         if fate.lost_to is None and (match := fate.match).score > WORTH_A_CLOSER_LOOK:
             enlarged = match.enlarged(factor)
-            larger.consider(match.view, enlarged.pose, match.method)
-            if fate.accepted and match.radius >= TRUSTED_RADIUS and match.visible > MOSTLY_VISIBLE:
+            larger.consider(match.view, enlarged.pose, match.method, factor)
+            plain_enough = match.visible > MOSTLY_VISIBLE or match.score >= SURE
+            if fate.accepted and match.radius >= TRUSTED_RADIUS and plain_enough:
                 distant.append(enlarged)
     return distant

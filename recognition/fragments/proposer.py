@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from recognition.artefacts import Artefact
-from recognition.cores import in_halves, meanwhile
+from recognition.cores import meanwhile, shared_out
 from recognition.fragments import enrolling
 from recognition.fragments.constellations import find_arcs, find_spots, spot_queries
 from recognition.fragments.describing import fragment_queries
@@ -26,7 +26,7 @@ from recognition.transforms import Freedom
 
 CURVE_POINTS, FIRST_CURVE_POINTS = 42_000, 9000  # for each megapixel, as are the next
 FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 4000, 400
-FIRST_BATCH, FEWEST_HYPOTHESES = 48, 150
+FIRST_BATCH, FEWEST_HYPOTHESES = 48, 300
 NEIGHBOURS = 5
 RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
 MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 12, 35.0  # the pairs are for each landmark
@@ -151,7 +151,7 @@ class _Proposals:
             )
             return views, poses, queries + rows.start, distances
 
-        views, poses, queries, distances = in_halves(hits_of, len(descriptors))
+        views, poses, queries, distances = shared_out(hits_of, len(descriptors))
         waiting = rank_hits(queries, distances, odds, RADIUS[name], most).argsort()
         freedom = Freedom.AFFINE if name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) else Freedom.SIMILARITY
         plane = _UNTURNED if scene_from_table is None else scene_from_table

@@ -42,6 +42,15 @@ def hook(rng: Rng) -> Outline:
     return _standard(largest(shapely.union_all([a.union(b).convex_hull for a, b in pairwise(beads)])))
 
 
+def paddle(rng: Rng) -> Outline:
+    """A key, spoon or mallet: a large plain head, which much else resembles, on a neck that may have knobs."""
+    head = disc((0, 0), 1) if rng.random() < 0.5 else plates.draw_blank(rng)
+    length, width = rng.uniform(1.8, 5), rng.uniform(0.1, 0.45)
+    knobs = [disc((along, 0), rng.uniform(0.25, 0.9)) for along in (rng.uniform(1, 1.6), length) if rng.random() < 0.5]
+    body = shapely.union_all([head, bar((0, 0), (length, 0), width), *knobs])
+    return _standard(largest(rounded(body, rng.choice([0.02, 0.08]))))
+
+
 def polygon(rng: Rng) -> Outline:
     """A non-convex polygon of 6 to 12 sides: a triangle whose sides are broken inwards or outwards in turn."""
     sides = rng.integers(6, 13)

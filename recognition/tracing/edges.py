@@ -1,11 +1,13 @@
 """Sub-pixel edges: the crests of the colour gradient, found in one pass that keeps only a few rows in memory."""
 
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from recognition.compiling import kernel
+from recognition.cores import has_second_core, meanwhile
 
 X, Y, NX, NY, STRENGTH = range(5)
 # Cr and Cb span a smaller range than brightness and JPEG blurs them, so their gradients count for more.
@@ -14,6 +16,7 @@ CHROMA_WEIGHT = 1.5
 NOISE_FACTOR = 4.0
 # In grey levels per pixel. Rounding to 8 bits reaches the lower; above the upper, the "noise" is really texture.
 WEAKEST_THRESHOLD, STRONGEST_THRESHOLD = 0.8, 2.8
+WORTH_SHARING = 2_000_000  # bytes of picture
 _SIZE, _ACROSS, _SHEAR, _LIGHTER_X, _LIGHTER_Y = range(5)
 
 
@@ -49,7 +52,13 @@ def find_edges(planes: np.ndarray) -> Edges:
     sizes = _sample_gradient_sizes(planes)
     noise = np.partition(sizes, len(sizes) // 4)[len(sizes) // 4] / 0.76
     threshold = min(max(NOISE_FACTOR * noise, WEAKEST_THRESHOLD), STRONGEST_THRESHOLD)
-    return Edges(*_find_crests(planes, np.float32(threshold)))
+    height, width = planes.shape[1:]
+    room, number_at = np.empty((height, width // 2 + 1, 5), np.float32), np.empty((height, width), np.int32)
+    crests = partial(_find_crests, planes, np.float32(threshold), room, number_at)
+    middle = height // 2 if has_second_core() and planes.size > WORTH_SHARING else height
+    lower = meanwhile(partial(crests, middle, height)) if middle < height else lambda: 0
+    count = _close_up(room, number_at, crests(0, middle), middle, lower())
+    return Edges(room.reshape(-1, 5)[:count], number_at)
 
 
 @kernel
@@ -122,20 +131,25 @@ def _mark_crests(above: np.ndarray, here: np.ndarray, below: np.ndarray, least: 
 
 
 @kernel
-def _find_crests(planes: np.ndarray, threshold: np.float32) -> tuple[np.ndarray, np.ndarray]:
+def _find_crests(
+    planes: np.ndarray, threshold: np.float32, room: np.ndarray, number_at: np.ndarray, top: int, bottom: int
+) -> int:
+    """Fill some rows of `number_at`, and count their edges, which are listed in `room` from its row `top` on."""
     channels, height, width = planes.shape
     column_sums, smoothed = np.empty(width + 6, np.uint16), np.empty((channels, 3, width + 2), np.float32)
     ring, marks = np.empty((3, 5, width), np.float32), np.zeros(8 * (width // 8 + 1), np.uint8)
     words = marks.view(np.uint64)
-    table, number_at = np.empty((height * width // 2, 5), np.float32), np.full((height, width), -1, np.int32)
-    count = 0
-    for newest in range(-1, height + 1):
+    table, count = room[top:bottom].reshape(-1, 5), 0
+    for newest in range(top - 2, bottom + 2):
         for channel in range(channels):
             _smooth_row(planes[channel], newest, column_sums, smoothed[channel, newest % 3])
-        if newest >= 1:
+        if newest >= top:
             _gradient_row(smoothed, newest - 1, ring[(newest - 1) % 3])
         y = newest - 2
-        if y < 1 or count + width > len(table):
+        if y < top:
+            continue
+        number_at[y] = -1
+        if not 0 < y < height - 1 or count + width > len(table):
             continue
         above, here, below = ring[(y - 1) % 3], ring[y % 3], ring[(y + 1) % 3]
         _mark_crests(above, here, below, threshold * threshold, marks)
@@ -158,4 +172,17 @@ def _find_crests(planes: np.ndarray, threshold: np.float32) -> tuple[np.ndarray,
                 table[count, NX], table[count, NY], table[count, STRENGTH] = nx / length, ny / length, peak
                 number_at[y, x] = count
                 count += 1
-    return table[:count], number_at
+    return count
+
+
+@kernel
+def _close_up(room: np.ndarray, number_at: np.ndarray, upper: int, middle: int, lower: int) -> int:
+    """Move the edges below the middle row up against those above it, and count them all."""
+    table, first = room.reshape(-1, 5), middle * room.shape[1]
+    for edge in range(lower):
+        for column in range(5):
+            table[upper + edge, column] = table[first + edge, column]
+    for y in range(middle, len(number_at)):
+        for x in range(number_at.shape[1]):
+            number_at[y, x] += np.int32(upper if number_at[y, x] >= 0 else 0)
+    return upper + lower

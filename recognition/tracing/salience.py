@@ -4,11 +4,13 @@ The part's face is quiet where it lies on a pattern, and the ground is where the
 edges that stand out most from the quieter side are taken.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from recognition.compiling import kernel
+from recognition.cores import meanwhile
 from recognition.tracing.chains import SHORTEST_CHAIN, link_edges, walk_chains
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 
@@ -21,20 +23,24 @@ _SMOOTHING = 6  # edges to either side along a chain, so that a junction does no
 
 
 class Salient(NamedTuple):
-    number_at: np.ndarray  # as in `Edges`, but for the salient edges alone
-    order: np.ndarray  # their numbers, chain after chain
+    flags: np.ndarray  # for each edge
+    order: np.ndarray  # the numbers of those that form chains, chain after chain
     starts: np.ndarray  # where each chain starts in `order`, then its length
 
 
 def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> Salient:
+    most, weigh = (
+        int(EDGES_PER_MEGAPIXEL * max(megapixels, 1)),
+        partial(_quietness, edges.table, *edges.number_at.shape),
+    )
+    ratios = meanwhile(weigh) if len(edges.table) > 2 * most and not every_edge else weigh
     order, starts = walk_chains(link_edges(*edges))
-    most = int(EDGES_PER_MEGAPIXEL * max(megapixels, 1))
     if every_edge or len(order) <= most or _are_silhouettes(edges, order, starts):
-        return Salient(edges.number_at, order, starts)
-    salience = _along_chains(edges.table, order, starts, *edges.number_at.shape)
+        return Salient(np.ones(len(edges.table), bool), order, starts)
+    salience = _along_chains(ratios(), order, starts)
     sample = salience[::7]
     least = min(np.quantile(sample, 1 - most / len(order), method="lower"), np.log(PLAINLY_SALIENT))
-    return Salient(*_keep(edges.table, order, starts, salience >= least, *edges.number_at.shape))
+    return Salient(*_keep(len(edges.table), order, starts, salience >= least))
 
 
 def _are_silhouettes(edges: Edges, order: np.ndarray, starts: np.ndarray) -> bool:
@@ -44,8 +50,8 @@ def _are_silhouettes(edges: Edges, order: np.ndarray, starts: np.ndarray) -> boo
 
 
 @kernel
-def _along_chains(table: np.ndarray, order: np.ndarray, starts: np.ndarray, height: int, width: int) -> np.ndarray:
-    """For each edge of `order`, the logarithm of how many times as strong as their quieter side those around it are."""
+def _quietness(table: np.ndarray, height: int, width: int) -> np.ndarray:
+    """For each edge, the logarithm of how many times as strong as its quieter side it is."""
     margin = 4  # cells, beyond the furthest probe
     strongest = np.zeros((height // _CELL + 2 * margin, width // _CELL + 2 * margin), np.float32)
     for edge in range(len(table)):
@@ -59,10 +65,16 @@ def _along_chains(table: np.ndarray, order: np.ndarray, starts: np.ndarray, heig
             dx, dy = across * nx - along * ny, across * ny + along * nx
             left += strongest[np.uint32(y + dy), np.uint32(x + dx)]
             right += strongest[np.uint32(y - dy), np.uint32(x - dx)]
-        ratios[edge] = table[edge, STRENGTH] / (min(left, right) / len(_SIDE_PROBES) + 1)
+        ratios[edge] = np.log(np.float32(table[edge, STRENGTH] / (min(left, right) / len(_SIDE_PROBES) + 1)))
+    return ratios
+
+
+@kernel
+def _along_chains(ratios: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """For each edge of `order`, the mean of those around it."""
     sums = np.zeros(len(order) + 1)
     for place in range(len(order)):
-        sums[place + 1] = sums[place] + np.log(ratios[order[place]])
+        sums[place + 1] = sums[place] + ratios[np.uint32(order[place])]
     salience = np.empty(len(order), np.float32)
     for chain in range(len(starts) - 1):
         for place in range(starts[chain], starts[chain + 1]):
@@ -73,21 +85,20 @@ def _along_chains(table: np.ndarray, order: np.ndarray, starts: np.ndarray, heig
 
 @kernel
 def _keep(
-    table: np.ndarray, order: np.ndarray, starts: np.ndarray, kept: np.ndarray, height: int, width: int
+    edges: int, order: np.ndarray, starts: np.ndarray, kept: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The runs of kept edges as chains of their own."""
-    number_at = np.full((height, width), -1, np.int32)
+    flags = np.zeros(edges, np.bool_)
     new_order, new_starts = np.empty_like(order), np.zeros(len(order) // SHORTEST_CHAIN + 2, np.int32)
     chains = filled = 0
     for chain in range(len(starts) - 1):
         for place in range(starts[chain], starts[chain + 1] + 1):
             if place < starts[chain + 1] and kept[place]:
-                edge = new_order[filled] = order[place]
-                number_at[int(table[edge, Y] + 0.5), int(table[edge, X] + 0.5)] = edge
+                new_order[filled], flags[order[place]] = order[place], True
                 filled += 1
             elif filled - new_starts[chains] >= SHORTEST_CHAIN:
                 chains += 1
                 new_starts[chains] = filled
             else:
                 filled = new_starts[chains]
-    return number_at, new_order[:filled], new_starts[: chains + 1]
+    return flags, new_order[:filled], new_starts[: chains + 1]

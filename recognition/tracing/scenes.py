@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 import cv2
 import numpy as np
 
+from recognition.tracing.bearings import map_bearings
 from recognition.tracing.curves import Pieces, cut_pieces, find_borders, join_pieces
 from recognition.tracing.edges import Edges, colour_planes, find_edges
 from recognition.tracing.polylines import Curves
@@ -31,7 +32,6 @@ class TracedScene:
         self.pixels = pixels
         self.size = (pixels.shape[1], pixels.shape[0])
         self.megapixels = self.size[0] * self.size[1] / 1e6
-        self.planes = colour_planes(pixels)
 
     def reduced(self, factor: int) -> "TracedScene":
         width, height = self.size[0] // factor, self.size[1] // factor
@@ -40,11 +40,15 @@ class TracedScene:
 
     def with_every_edge(self) -> "TracedScene | None":
         """The same edges, all taken as salient, or None if they already are."""
-        if self.salient.number_at is self.edges.number_at:
+        if self.salient.flags.all():
             return None
         scene = TracedScene(self.pixels)
-        vars(scene).update(edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True))
+        vars(scene).update(planes=self.planes, edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True))
         return scene
+
+    @_stage
+    def planes(self) -> np.ndarray:
+        return colour_planes(self.pixels)
 
     @_stage
     def edges(self) -> Edges:
@@ -53,6 +57,10 @@ class TracedScene:
     @_stage
     def salient(self) -> Salient:
         return find_salient(self.edges, self.megapixels)
+
+    @_stage
+    def bearings(self) -> np.ndarray:
+        return map_bearings(self.edges.table, np.flatnonzero(self.salient.flags), *self.edges.number_at.shape)
 
     @_stage
     def pieces(self) -> Pieces:

@@ -9,58 +9,39 @@ from multiprocessing import get_context
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
-from scipy.spatial import KDTree
 from scipy.special import expit
 
 from recognition.index import Index
-from recognition.synthetic.assortment import assorted_trial
+from recognition.synthetic.assortment import CATALOGUES, SEED, assorted_trial
 from recognition.synthetic.scenes import Scene
-from recognition.tracing.resampling import polyline_length, resample
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.explanation import MOST_SHARED, explain_scene
 from recognition.verification.matches import Match
 from recognition.verification.scoring import WEIGHTS_FILE, Network, inputs_of
+from recognition.verification.screening import CLEAR
+from recognition.verification.truths import Truth
 from recognition.verification.verifier import Verifier
 
-SEED, CATALOGUES = 1, 90
 NETWORKS, HIDDEN_UNITS, DECAY = 4, 12, 1.0  # the mean of several is steadier than any one
 SMALLEST_DOUBLE = 70  # pixels of radius. Smaller ones are holes and specks, so common that the doubt is due
+MOST_WHOLE = 10  # wrong matches in a scene with most of their outline on edges. One tiled ground has hundreds
 PLAINLY_WRONG = -8  # log odds
-# A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,
-# and else everywhere but on a small share of the outline.
-MEAN_DISTANCE, LOCAL_DISTANCE, DIFFERING_SHARE = 0.007, 0.012, 0.015
 _DOUBTFUL = 0.1  # the score given to wrong matches, which keeps them in play to the end
 
 
-class Truth:
+class _Judge:
     """Judges matches by where the objects really lie, and keeps each as an example."""
 
     def __init__(self, index: Index, scene: Scene) -> None:
         self.examples: list[tuple[Match, bool]] = []
-        self._catalogue, self._objects = index.catalogue, []
-        for placement in (*scene.placements, *scene.strangers):
-            rings = [np.ascontiguousarray(ring, float) for ring in placement.outline.rings]
-            points = np.concatenate([resample(ring, True, int(polyline_length(ring, True)) + 1) for ring in rings])
-            self._objects.append((placement.part, placement.diameter, points, KDTree(points)))
+        self._truth = Truth(index.catalogue, (*scene.placements, *scene.strangers))
 
     def __call__(self, match: Match) -> float:
-        right = any(self._is_right(match, *each) for each in self._objects)
+        right = self._truth.shown_by(match) is not None
         self.examples.append((match, right))
         return 1.0 if right else _DOUBTFUL
-
-    def _is_right(self, match: Match, part: str, diameter: float, points: np.ndarray, tree: KDTree) -> bool:
-        own = match.pairs[:, :2]
-        if not np.abs(own.mean(0) - points.mean(0)).max() < 0.1 * diameter:
-            return False
-        outward, inward = (np.maximum(each[0] - 0.5, 0) for each in (tree.query(own), KDTree(own).query(points[::2])))
-        distances = np.concatenate([outward, inward])
-        differing = np.mean(distances > LOCAL_DISTANCE * diameter)
-        but_for_a_hole = outward.max() < LOCAL_DISTANCE * diameter
-        if part == self._catalogue.name_of(match.view) or but_for_a_hole:
-            return bool(distances.mean() < MEAN_DISTANCE * diameter or differing < 3 * DIFFERING_SHARE)
-        return bool(differing < DIFFERING_SHARE)
 
 
 def gather_examples(number: int, seed: int = SEED) -> np.ndarray:
@@ -68,23 +49,27 @@ def gather_examples(number: int, seed: int = SEED) -> np.ndarray:
     parts, scenes = assorted_trial(seed, number)
     index, examples = Index.train(parts), []
     for scene in scenes:
-        truth = Truth(index, scene)
-        verifier = Verifier(Examiner(index.catalogue, TracedScene(scene.pixels), truth), None, False)
+        judge = _Judge(index, scene)
+        verifier = Verifier(Examiner(index.catalogue, TracedScene(scene.pixels), judge), None, False)
         verifier.run(index.proposers("auto"))
         fates = explain_scene(verifier)
-        examples += _deciding(truth.examples, [fate.match for fate in fates if fate.accepted])
+        examples += _deciding(judge.examples, [fate.match for fate in fates if fate.accepted])
     return np.array(examples)
 
 
 def _deciding(examples: list[tuple[Match, bool]], found: list[Match]) -> list[np.ndarray]:
     """The examples that the score has to decide. Another reading of a found part loses to it whatever its score."""
     owned = np.concatenate([np.zeros(0, np.int64), *(match.edges for match in found)])
-    return [
-        np.append(match.features, right)
+    wrong = [
+        match
         for match, right in examples
-        if right
-        or not any(match.overlaps(other) for other in found)
-        or np.isin(match.edges, owned).mean() < MOST_SHARED
+        if not right
+        and (not any(match.overlaps(other) for other in found) or np.isin(match.edges, owned).mean() < MOST_SHARED)
+    ]
+    whole = [match for match in wrong if match.visible > CLEAR]
+    kept = [*(match for match in wrong if match.visible <= CLEAR), *whole[:: 1 + len(whole) // MOST_WHOLE]]
+    return [np.append(match.features, True) for match, right in examples if right] + [
+        np.append(match.features, False) for match in kept
     ]
 
 

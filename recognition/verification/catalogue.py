@@ -29,6 +29,7 @@ class Kin:
     views: np.ndarray
     view_from_relative: np.ndarray  # (n, 3, 3)
     symmetry: int  # as in a Detection
+    turns: np.ndarray  # (k, 3, 3): those, mirrored or not, that leave the view as it is to within a hair
     reflections: np.ndarray  # (m, 3, 3): those that leave the view as it is
 
 
@@ -97,7 +98,8 @@ class Catalogue:
         is_round = relatives.coincide(samples, samples, every_turn).all()
         symmetry = 0 if is_round else max(int((own & (rows[:, relatives.MIRRORED] == 0)).sum()), 1)
         rest = np.flatnonzero(~own)[: relatives.MOST_ALIGNMENTS]
-        return Kin(views[rest], matrices[rest], symmetry, matrices[own & (rows[:, relatives.MIRRORED] == 1)])
+        turns = matrices[own][: 0 if is_round else relatives.MOST_ALIGNMENTS]
+        return Kin(views[rest], matrices[rest], symmetry, turns, matrices[own & (rows[:, relatives.MIRRORED] == 1)])
 
     def _fine_samples(self, view: int) -> np.ndarray:
         return self.samples(view, relatives.COINCIDENT, relatives.COINCIDENT / 2)[0]

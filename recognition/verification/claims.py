@@ -3,15 +3,15 @@
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.bearings import NO_BEARINGS, map_bearings
+from recognition.tracing.bearings import enter
 from recognition.tracing.edges import X, Y
 from recognition.tracing.scenes import TracedScene
+from recognition.verification.deviations import contradicted_points, has_extra_opening
 from recognition.verification.matches import Match
 from recognition.verification.matrices import apply
 from recognition.verification.occupancy import NOBODY, hand_over, reach_of
 from recognition.verification.states import CORNER
 
-EDGES_WORTH_A_HYPOTHESIS = 80  # mapping so many takes the time that the map saves on one
 FEWEST_OPEN_EDGES = 60
 _CELL = 2  # pixels
 _LANDMARKS = ((0.7, 0.4), (-0.7, 0.4), (0.0, -0.8))  # in unit coordinates; two poses are compared where these fall
@@ -20,27 +20,25 @@ _LANDMARKS = ((0.7, 0.4), (-0.7, 0.4), (0.0, -0.8))  # in unit coordinates; two 
 class Claims:
     def __init__(self, scene: TracedScene) -> None:
         self._number_at = scene.edges.number_at
-        self.look_at(scene)
         self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)
+        self.look_at(scene)
         self._beside = np.zeros((scene.size[1] // _CELL + 1, scene.size[0] // _CELL + 1), bool)
         self._tried, self._count = np.empty((64, 1 + len(_LANDMARKS)), complex), 0
 
     def look_at(self, scene: TracedScene) -> None:
         """Go on with another choice of salient edges."""
-        self._scene, self._bearings, self._outdated = scene, NO_BEARINGS, True
+        self._scene, self.bearings = scene, scene.bearings.copy()  # of the open edges
+        self._close(np.flatnonzero(self.owners))
 
     def add(self, match: Match) -> None:
-        reach, self._outdated = reach_of(match), True
-        hand_over(self.owners, NOBODY, NOBODY + 1, match.pairs, match.states, reach, self._number_at)
+        reach = reach_of(match)
+        # The edges of a match with a flaw stay open, since another part may explain them without one.
+        if not (has_extra_opening(match) or contradicted_points(match).any()):
+            self._close(hand_over(self.owners, NOBODY, NOBODY + 1, match.pairs, match.states, reach, self._number_at))
         _mark(self._beside, match.pairs, match.states, reach + 0.5)
 
-    def bearings(self, hypotheses: int) -> np.ndarray:
-        """The map of the open edges. An older one serves if there are too few hypotheses to pay for a new one."""
-        order = self._scene.salient.order
-        if self._outdated and hypotheses * EDGES_WORTH_A_HYPOTHESIS > len(order):
-            self._bearings = map_bearings(self._scene.edges.table, order, self.owners, *self._number_at.shape)
-            self._outdated = False
-        return self._bearings
+    def _close(self, edges: np.ndarray) -> None:
+        enter(self.bearings, self._scene.edges.table, edges, False, *self._number_at.shape)
 
     def explained(self, points: np.ndarray) -> np.ndarray:
         return _are_marked(self._beside, np.ascontiguousarray(points, float))

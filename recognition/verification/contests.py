@@ -3,20 +3,16 @@
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.tracing.bearings import NO_BEARINGS
 from recognition.tracing.edges import X, Y
-from recognition.transforms import Freedom
+from recognition.verification.challengers import challengers_of
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Match
-from recognition.verification.screening import screen
-from recognition.verification.states import HIDDEN, MISSING, SUPPORTED
+from recognition.verification.refining import CLOSER, FINEST_SPREAD, SIMPLER_SHARE, closeness
+from recognition.verification.states import HIDDEN, MISSING, SUPPORTED, nearest_square
 
 # A win by less than this many pixels of outline could be chance, and leaves the match undecided.
 DECISIVE = 5.0
-MOST_RIVALS = 5
-# How far behind the match a relative may be after screening, as a share of its outline, and still be fitted.
-OTHER_PART_SLACK, OTHER_TURN_SLACK = 0.12, 0.02
-BEATEN = 0.018  # likewise behind a champion that the scene bears out everywhere
+BEATEN = 0.018  # share of an outline. So far behind a champion that the scene bears out everywhere, none is fitted
 
 
 def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
@@ -24,7 +20,7 @@ def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
     owners, champion, champions_share = examiner.catalogue.shapes.owners, match, 0.0
     entrants = [match]
     leads: dict[Match, float] = {}
-    for view, pose, share in _relatives(match, examiner, hands):
+    for view, pose, share in challengers_of(match, examiner, hands):
         has_runner_up = any(owners[entrant.view] != owners[champion.view] for entrant in entrants)
         if share < champions_share - BEATEN and has_runner_up and _is_flawless(champion):
             break
@@ -42,40 +38,6 @@ def _is_flawless(match: Match) -> bool:
     return match.visible == 1 and not len(match.openings)
 
 
-def _relatives(match: Match, examiner: Examiner, hands: np.ndarray) -> list[tuple[int, np.ndarray, float]]:
-    """Views and poses, best first, each with how much more of its outline than the match's lies on edges."""
-    kin = examiner.catalogue.kin(match.view)
-    if not len(kin.views):
-        return []
-    views = np.append(kin.views, np.int32(match.view))
-    poses = np.concatenate([match.pose @ kin.view_from_relative, match.pose[None]])
-    anchors = np.tile([*match.centre, 2 * match.radius], (len(views), 1))
-    scene, probes = examiner.scene, examiner.catalogue.shapes.probes
-    unclaimed = np.zeros(len(scene.edges.table), np.int32)
-    shares = screen(
-        probes,
-        views,
-        poses,
-        anchors,
-        int(Freedom.AFFINE),
-        hands,
-        examiner.edge_maps,
-        NO_BEARINGS,
-        unclaimed,
-        0.0,
-        np.inf,
-    )
-    slack = np.where(kin.views == match.view, OTHER_TURN_SLACK, OTHER_PART_SLACK)
-    close = np.flatnonzero(shares[:-1] > np.maximum(shares[-1] - slack, 0))
-    chosen: list[int] = []
-    for number in close[np.argsort(-shares[close], kind="stable")]:
-        # Turns of one view that differ by a notch can tie on so few probes, so two of each are fitted.
-        same_view = [other for other in chosen if views[other] == views[number]]
-        if not same_view or (len(same_view) < 2 and shares[number] > shares[same_view[0]] - OTHER_TURN_SLACK):
-            chosen.append(number)
-    return [(int(views[each]), poses[each], shares[each] - shares[-1]) for each in chosen[: 2 * MOST_RIVALS]]
-
-
 def advantage(one: Match, other: Match) -> float:
     """By how many pixels of outline one match beats another in the same place. Negative if it loses."""
     apart = max(1.0, 3 * min(one.fit[2], other.fit[2]), 0.6 * max(one.fit[3], other.fit[3]))
@@ -83,7 +45,18 @@ def advantage(one: Match, other: Match) -> float:
     theirs = other.fit[3] * _balance(other.pairs, other.states, one.pairs, apart)
     # A longer revision is also a tilted original. The one that needs no tilt is the likelier by far.
     simpler = int(one.squash < 1.01 and other.squash > 1.025) - int(other.squash < 1.01 and one.squash > 1.025)
-    return own - theirs + 2 * DECISIVE * simpler + 1e-3 * (one.merit - other.merit)
+    closer = _closer_fit(one, other) if one.view == other.view else 0.0
+    return own - theirs + 2 * DECISIVE * simpler + closer + 1e-3 * (one.merit - other.merit)
+
+
+def _closer_fit(one: Match, other: Match) -> float:
+    """In pixels of outline, beyond chance. It tells two turns apart that differ everywhere by less than a pixel."""
+    spread = max(2 * min(one.fit[2], other.fit[2]), FINEST_SPREAD)
+    own, theirs = (
+        each.fit[3] * closeness(each.pairs, each.fit[1], spread) * (SIMPLER_SHARE if each.fit[0] > 4 else 1)
+        for each in (one, other)
+    )
+    return max(own - CLOSER * theirs, 0) - max(theirs - CLOSER * own, 0)
 
 
 def share_beside(match: Match, other: Match, distance: float) -> float:
@@ -95,15 +68,10 @@ def share_beside(match: Match, other: Match, distance: float) -> float:
 @kernel
 def _balance(pairs: np.ndarray, states: np.ndarray, other_pairs: np.ndarray, apart: float) -> int:
     """Supported less contradicted points, among those that lie `apart` from the other outline."""
-    balance, near, square = 0, 0, np.float32(apart**2 + 1)
+    xs, ys = other_pairs[:, X].copy(), other_pairs[:, Y].copy()
+    balance, square = 0, np.float32(apart**2 + 1)
     for row in range(len(pairs)):
         vote = 1 if states[row] == SUPPORTED else -1 if states[row] >= MISSING else 0
-        # The outlines run side by side, so the search spreads from where it last ended.
-        for step in range(len(other_pairs) if vote else 0):
-            other = near + (step + 1) // 2 * (1 if step % 2 else -1)
-            other -= len(other_pairs) * (other >= len(other_pairs))
-            if (other_pairs[other, X] - pairs[row, X]) ** 2 + (other_pairs[other, Y] - pairs[row, Y]) ** 2 <= square:
-                near, vote = other + len(other_pairs) * (other < 0), 0
-                break
-        balance += vote
+        if vote and nearest_square(xs, ys, pairs[row, X], pairs[row, Y]) > square:
+            balance += vote
     return balance

@@ -14,6 +14,7 @@ from recognition.verification.states import CORNER, COVERED, OUTSIDE, SUPPORTED,
 WAVER = 0.06  # radians. A traced outline wavers this much from step to step, and no edge bears that out
 SIDE_TURN = 0.25  # radians in a step that end a side
 SHORTEST_PIECE = 10.0  # pixels. Blur rounds every corner into a shorter arc
+HULL_SIDES = 32
 OVERRUN_PROBES, OVERRUN_STEP = 8, 2.5  # pixels apart
 
 
@@ -42,6 +43,23 @@ def detail_measures(
                 )
             in_view += change * (states[here] != OUTSIDE and states[here] != COVERED)
     return np.log(1 + concave), np.log(1 + supported), (supported + 0.3) / (in_view + 0.3)
+
+
+@kernel
+def depth_of_bays(pairs: np.ndarray, states: np.ndarray, rim: int) -> float:
+    """How far the supported points of the first `rim` lie inside its convex hull, in pixels on average.
+
+    Tiles, holes and bubbles are convex, and blur hides a small notch. A deep bay is seldom there by chance.
+    """
+    xs, ys, depths = pairs[:rim, X].copy(), pairs[:rim, Y].copy(), np.full(rim, np.float32(1e9))
+    for side in range(HULL_SIDES):
+        turn, furthest = 2 * np.pi * side / HULL_SIDES, np.float32(-1e9)
+        cos, sin = np.float32(np.cos(turn)), np.float32(np.sin(turn))
+        for row in range(0, rim, 2):
+            furthest = max(furthest, cos * xs[row] + sin * ys[row])
+        for row in range(rim):
+            depths[row] = min(depths[row], furthest - cos * xs[row] - sin * ys[row])
+    return max(float((depths * (states[:rim] == SUPPORTED)).sum()) / rim, 0.0)
 
 
 @kernel

@@ -11,12 +11,18 @@ from recognition.verification.colours import (
     scatter,
     take_swatches,
 )
-from recognition.verification.details import count_constraints, count_overruns, count_sides, detail_measures
+from recognition.verification.details import (
+    count_constraints,
+    count_overruns,
+    count_sides,
+    depth_of_bays,
+    detail_measures,
+)
 from recognition.verification.faces import colour_measures, face_measures, likeness_to_backdrop, sustained
 from recognition.verification.fitting import measure_pose
 from recognition.verification.junctions import junction_measures
 from recognition.verification.matrices import compose, invert
-from recognition.verification.pairing import DISTANCE, EDGE, NO_EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within
+from recognition.verification.pairing import DISTANCE, EDGE, NO_EDGE, PAIR_COLUMNS, REACH, Picture, pair_up, pair_within
 from recognition.verification.refining import LEAST_COSINE, widest_tolerance
 
 FEATURES = (
@@ -26,7 +32,7 @@ FEATURES = (
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
     *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
     *("face roughness", "constraints", "misfit", "salient", "crossed", "turns in", "turns out", "accounted"),
-    *("face like backdrop", "ground like backdrop"),
+    *("face like backdrop", "ground like backdrop", "bays", "extra holes", "blots"),
     *("freedom", "squash", "perspective", "table known"),  # against the table, where that is known
     "parts",  # the examiner fills it in
 )
@@ -44,22 +50,21 @@ def weigh(
     pose: np.ndarray,
     fit: tuple[int, float, float, float],
     plane: np.ndarray,
-    scene: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    picture: Picture,
     taken: np.ndarray,
     cover: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The pairs, their states, the FEATURES, and the points of the face where ground shows through.
 
     `fit` is the pose's freedom, swell and spread, and the samples' spacing in pixels.
-    `scene` is its colour planes, its table of edges, the map of those, and the map of the salient ones.
     """
-    planes, table, number_at, salient_at = scene
+    planes, table, number_at, salient = picture
     freedom, swell, spread, spacing = fit
     radius = measure_pose(pose)[0]
     tolerance = min(max(3.5 * spread, 0.8), widest_tolerance(radius))
     pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
     pair_within(samples, pose, table, number_at, tolerance + abs(swell) + 0.5, LEAST_COSINE, pairs)
-    _drop_loose_texture(pairs, table, salient_at, swell)
+    _drop_loose_texture(pairs, salient, swell)
     states = state.find_support(pairs, firsts, spacing, swell, tolerance, taken)
     rows, features = np.flatnonzero(states == state.SUPPORTED), np.zeros(len(FEATURES))
     if len(rows) < max(8, 0.7 * LEAST_VISIBLE * len(pairs)):
@@ -71,7 +76,7 @@ def weigh(
         features[value] += 1 / len(states)
     features[1:9] = np.sqrt(features[1:9])  # the first few per cent matter most
     turning, alignment, strength = _edge_measures(pairs, states, firsts, table, spacing, radius)
-    face_part, face_ground, face_roughness, openings = face_measures(
+    face_part, face_ground, face_roughness, openings, islands = face_measures(
         pairs, states, firsts, planes, swatches, contrast, cover, offset, radius
     )
     distinct, roughness = colour_measures(pairs, rows, planes, swatches, contrast, offset)
@@ -89,9 +94,11 @@ def weigh(
         np.sqrt(_count_covered(pairs, rows, cover) / len(pairs)),
         _relative(face_roughness, contrast),
         np.log(1 + count_constraints(samples, states, firsts, spacing, (0.25 + 3 * misfit) / radius)),
-        *(np.log(misfit / radius + 2e-4), _salient_share(pairs, rows, table, salient_at)),
-        *junction_measures(pairs, states, firsts, table, salient_at, spacing),
+        *(np.log(misfit / radius + 2e-4), _salient_share(pairs, rows, salient)),
+        *junction_measures(pairs, states, firsts, picture, spacing),
         *likeness_to_backdrop(planes, pairs, swatches, contrast),
+        np.sqrt(depth_of_bays(pairs, states, firsts[1]) / radius),
+        *(np.log1p(islands[0]), np.log1p(islands[1])),
         *_pose_measures(pose, freedom, plane),
     )
     for number, value in enumerate(values):
@@ -120,24 +127,19 @@ def _misfit(pairs: np.ndarray, rows: np.ndarray, swell: float) -> float:
 
 
 @kernel
-def _is_salient(edge: int, table: np.ndarray, salient_at: np.ndarray) -> bool:
-    return salient_at[int(table[edge, Y] + 0.5), int(table[edge, X] + 0.5)] >= 0
-
-
-@kernel
-def _drop_loose_texture(pairs: np.ndarray, table: np.ndarray, salient_at: np.ndarray, swell: float) -> None:
+def _drop_loose_texture(pairs: np.ndarray, salient: np.ndarray, swell: float) -> None:
     """A texture has some edge within a few pixels of any line."""
     for row in range(len(pairs)):
         far = pairs[row, EDGE] >= 0 and abs(pairs[row, DISTANCE] - swell) > TEXTURE_TOLERANCE
-        if far and not _is_salient(int(pairs[row, EDGE]), table, salient_at):
+        if far and not salient[int(pairs[row, EDGE])]:
             pairs[row, EDGE] = NO_EDGE
 
 
 @kernel
-def _salient_share(pairs: np.ndarray, rows: np.ndarray, table: np.ndarray, salient_at: np.ndarray) -> float:
+def _salient_share(pairs: np.ndarray, rows: np.ndarray, salient: np.ndarray) -> float:
     count = 0
     for row in rows:
-        count += _is_salient(int(pairs[row, EDGE]), table, salient_at)
+        count += salient[int(pairs[row, EDGE])]
     return count / len(rows)
 
 

@@ -32,8 +32,7 @@ class Examiner:
 
     def look_at(self, scene: TracedScene) -> None:
         self.scene = scene
-        self.edge_maps = *scene.edges, scene.salient.number_at
-        self._picture = scene.planes, *self.edge_maps
+        self.picture = scene.planes, *scene.edges, scene.salient.flags
 
     def examine(self, view: int, pose: np.ndarray, method: str) -> Match:
         radius, perimeter = measure_pose(pose)[0], self.catalogue.shapes.perimeters[view]
@@ -41,13 +40,13 @@ class Examiner:
         samples, firsts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
         pose, freedom, swell, spread = refine(samples, pose, self.plane, *self.scene.edges)
         fit = (freedom, swell, spread, spacing)
-        evidence = weigh(samples, firsts, pose, fit, self.plane, self._picture, *_ALONE)
+        evidence = weigh(samples, firsts, pose, fit, self.plane, self.picture, *_ALONE)
         return self._judged(Match(view, method, samples, firsts, pose, fit, *evidence))
 
     def among(self, match: Match, others: Occupancy, plane: np.ndarray) -> Match:
         """The match weighed again, knowing that others hide it and own their edges, and on what plane they lie."""
         placed = match.samples, match.firsts, match.pose, match.fit
-        evidence = weigh(*placed, plane, self._picture, others.owners, others.cover)
+        evidence = weigh(*placed, plane, self.picture, others.owners, others.cover)
         return self._judged(Match(match.view, match.method, *placed, *evidence, rivals=match.rivals))
 
     def _judged(self, match: Match) -> Match:

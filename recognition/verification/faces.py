@@ -15,6 +15,8 @@ from recognition.verification.colours import (
 
 BACKDROP_GRID = 8
 FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
+UNLIKE_PART = 0.25
+_OFF_FACE, _OWN, _GROUND, _OTHER = range(4)  # the tones of a face's cells
 
 
 @kernel
@@ -78,8 +80,8 @@ def face_measures(
     cover: np.ndarray,
     offset: float,
     radius: float,
-) -> tuple[float, float, float, np.ndarray]:
-    """The shares of the face that look like part and like ground, its roughness, and where ground shows."""
+) -> tuple[float, float, float, np.ndarray, tuple[int, int]]:
+    """The shares of the face that look like part and like ground, its roughness, where ground shows, its islands."""
     cell = max(2 * radius / FACE_CELLS, 1.5)
     left, top = max(pairs[:, X].min(), 0.0), max(pairs[:, Y].min(), 0.0)
     columns = int((min(pairs[:, X].max(), planes.shape[2] - 1.0) - left) / cell) + 1
@@ -95,6 +97,7 @@ def face_measures(
                     crossings[line, column] ^= True
     xs, ys, openings = pairs[:, X].copy(), pairs[:, Y].copy(), np.empty((lines * columns, 2))
     count, like_part, roughness, opened = 1e-9, 0.0, 0.0, 0
+    tones = np.full((lines + 2, columns + 2), _OFF_FACE, np.uint8)
     for line in range(lines):
         inside = False
         for column in range(columns):
@@ -107,8 +110,35 @@ def face_measures(
             if part < 0.5 and state.nearest_square(xs, ys, x, y) < offset**2:
                 continue
             count, like_part = count + 1, like_part + part
+            tones[line + 1, column + 1] = _OWN if part > UNLIKE_PART else _GROUND if ground > 0.5 else _OTHER
             roughness += min(colour_distance(colour, colour_at(planes, x + 2, y + 2)), contrast)
             if ground > state.SURE_COLOUR and nearest_swatch(swatches, GROUND, colour) < 3 + 0.12 * contrast:
                 openings[opened, 0], openings[opened, 1] = x, y
                 opened += 1
-    return like_part / count, opened / count, roughness / count, openings[:opened]
+    return like_part / count, opened / count, roughness / count, openings[:opened], _count_islands(tones)
+
+
+@kernel
+def _count_islands(tones: np.ndarray) -> tuple[int, int]:
+    """The patches that the part's own colour surrounds: those like the ground, as holes are, and those like neither.
+
+    A patch that reaches the outline is rather something that lies on the part. `tones` is used up.
+    """
+    cells, width, queue = tones.ravel(), tones.shape[1], np.empty(tones.size, np.int64)
+    holes = blots = 0
+    for first in range(len(cells)):
+        if cells[first] < _GROUND:
+            continue
+        queue[0], done, size, ground, surrounded = first, 0, 1, int(cells[first] == _GROUND), True
+        cells[first] = _OWN
+        while done < size:
+            for step in (-1, 1, -width, width):
+                near = queue[done] + step
+                surrounded &= cells[near] != _OFF_FACE
+                if cells[near] >= _GROUND:
+                    queue[size], size, ground = near, size + 1, ground + int(cells[near] == _GROUND)
+                    cells[near] = _OWN
+            done += 1
+        if surrounded and size > 1:
+            holes, blots = holes + int(3 * ground >= size), blots + int(3 * ground < size)
+    return holes, blots

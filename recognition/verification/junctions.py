@@ -8,6 +8,7 @@ import numpy as np
 
 from recognition.compiling import kernel
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.verification.pairing import Picture
 from recognition.verification.states import CORNER, COVERED, OUTSIDE, row_of, runs_of
 
 SHORTEST_GAP = 9.0  # pixels
@@ -21,7 +22,7 @@ FADES, TURNS_IN, TURNS_OUT, CROSSED = range(4)
 
 @kernel
 def junction_measures(
-    pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, table: np.ndarray, number_at: np.ndarray, spacing: float
+    pairs: np.ndarray, states: np.ndarray, firsts: np.ndarray, picture: Picture, spacing: float
 ) -> tuple[float, float, float, float]:
     """Of the gaps' ends, the share that are crossed and how many turn in and out; and how much gap they account for.
 
@@ -41,7 +42,7 @@ def junction_measures(
                 step += 1
             if kind < 0:
                 tip = row_of(gaps, gap, (end - 2 * onward) % size)
-                kind = _kind_of_end(pairs, tip, row_of(gaps, gap, end), table, number_at, votes)
+                kind = _kind_of_end(pairs, tip, row_of(gaps, gap, end), picture, votes)
             kinds[kind] += 1
             crossed += kind == CROSSED
         accounted, total = accounted + length * crossed**2 / 4, total + length
@@ -54,10 +55,9 @@ def junction_measures(
 
 
 @kernel
-def _kind_of_end(
-    pairs: np.ndarray, tip: int, beyond: int, table: np.ndarray, number_at: np.ndarray, votes: np.ndarray
-) -> int:
-    """Each edge nearby that points at the end votes for its side and its slope."""
+def _kind_of_end(pairs: np.ndarray, tip: int, beyond: int, picture: Picture, votes: np.ndarray) -> int:
+    """Each salient edge nearby that points at the end votes for its side and its slope."""
+    _, table, number_at, salient = picture
     x, y, nx, ny = pairs[tip, X], pairs[tip, Y], pairs[tip, NX], pairs[tip, NY]
     sense = 1 if (pairs[beyond, Y] - y) * nx - (pairs[beyond, X] - x) * ny > 0 else -1
     (height, width), faintest = number_at.shape, 0.1 * pairs[tip, STRENGTH]
@@ -65,7 +65,7 @@ def _kind_of_end(
     for line in range(max(int(y) - WINDOW, 0), min(int(y) + WINDOW + 1, height)):
         for column in range(max(int(x) - WINDOW, 0), min(int(x) + WINDOW + 1, width)):
             edge = number_at[np.uint32(line), np.uint32(column)]
-            if edge < 0 or table[edge, STRENGTH] < faintest:
+            if edge < 0 or not salient[edge] or table[edge, STRENGTH] < faintest:
                 continue
             dx, dy = table[edge, X] - x, table[edge, Y] - y
             along, out = sense * (dy * nx - dx * ny), dx * nx + dy * ny

@@ -74,12 +74,16 @@ def reach_of(match: Match) -> int:
 @kernel
 def hand_over(
     owners: np.ndarray, former: int, new: int, pairs: np.ndarray, states: np.ndarray, reach: int, number_at: np.ndarray
-) -> None:
-    height, width = number_at.shape
+) -> np.ndarray:
+    """Give the edges near a supported outline a new owner, and return their numbers."""
+    (height, width), moved, count = number_at.shape, np.empty(len(pairs) * (2 * reach + 1) ** 2, np.int64), 0
     for row in range(len(pairs)):
         if states[row] <= CORNER:
             x, y = int(pairs[row, X] + 0.5), int(pairs[row, Y] + 0.5)
             for line in range(max(y - reach, 0), min(y + reach + 1, height)):
                 for column in range(max(x - reach, 0), min(x + reach + 1, width)):
-                    if number_at[line, column] >= 0 and owners[number_at[line, column]] == former:
-                        owners[number_at[line, column]] = new
+                    edge = number_at[np.uint64(line), np.uint64(column)]
+                    if edge >= 0 and owners[np.uint32(edge)] == former:
+                        owners[np.uint32(edge)], moved[count] = new, edge
+                        count += 1
+    return moved[:count]

@@ -10,6 +10,7 @@ LEAST_COSINE = 0.88
 FINEST_SPREAD = 0.1  # pixels: even a perfect edge is placed no better
 # A simpler pose is kept unless the freer one fits this much more of the outline closely.
 SIMPLER_SHARE = 0.96
+CLOSER = 1.02  # a fit that is closer than another by less than this factor could be so by chance
 CHOOSING_SAMPLES = 240
 
 
@@ -65,7 +66,7 @@ def settle(
 
 
 @kernel
-def _closeness(pairs: np.ndarray, swell: float, spread: float) -> float:
+def closeness(pairs: np.ndarray, swell: float, spread: float) -> float:
     total = 0.0
     for row in range(len(pairs)):
         if pairs[row, EDGE] >= 0:
@@ -85,7 +86,7 @@ def refine(
     free, free_pairs = start.copy(), np.empty((len(some), PAIR_COLUMNS), np.float32)
     swell, spread = settle(some, free, 8, table, number_at, (0.0, np.inf), 8, free_pairs)
     scale, pairs, chosen = max(2 * spread, 0.3), np.empty_like(free_pairs), (free, 8, 8, swell, spread)
-    enough, frontal = SIMPLER_SHARE * _closeness(free_pairs, swell, scale), np.eye(3)
+    enough, frontal = SIMPLER_SHARE * closeness(free_pairs, swell, scale), np.eye(3)
     slanted = plane[2, 2] != 0 and (plane[2, 0] != 0 or plane[0, 0] != 1)
     for unknowns, freedom in ((4, 4), (4, 8), (6, 6)):
         if freedom == 8 and not slanted:
@@ -93,7 +94,7 @@ def refine(
         pose, distance = simplified(free, some, free_pairs, unknowns, plane if freedom == 8 else frontal)
         if distance < 1 + 3 * scale + 0.01 * measure_pose(free)[0]:
             swell, spread = settle(some, pose, unknowns, table, number_at, (0.0, np.inf), 5, pairs)
-            if _closeness(pairs, swell, scale) >= enough:
+            if closeness(pairs, swell, scale) >= enough:
                 chosen = pose, unknowns, freedom, swell, spread
                 break
     pose, unknowns, freedom, swell, spread = chosen

@@ -83,6 +83,7 @@ def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit:
     drift, differences = np.zeros(LONGEST_LEAP + 1), np.empty(POLAR_SPOKES)
     for turn in range(1, len(drift)):
         drift[turn] = max(_difference(doubled, raster, turn) / area, drift[turn - 1])
+    loose = limit + drift[1] / 2  # the best turn may lie between two spokes, which matters with thin spikes
     mirror = np.empty((POLAR_RINGS, POLAR_SPOKES), np.uint8)
     for number, other in enumerate(others):
         for ring in range(POLAR_RINGS):
@@ -93,11 +94,11 @@ def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit:
             differences[:], turn = np.inf, 0
             while turn < POLAR_SPOKES:
                 differences[turn], leap = _difference(doubled, laid, turn) / area, 1
-                while leap < len(drift) and differences[turn] - drift[leap] > limit:
+                while leap < len(drift) and differences[turn] - drift[leap] > loose:
                     leap += 1
                 turn += leap
             for turn in range(POLAR_SPOKES):
-                if not differences[turn] <= limit:
+                if not differences[turn] <= loose:
                     continue
                 for side in ((turn - 1) % POLAR_SPOKES, (turn + 1) % POLAR_SPOKES):
                     if differences[side] == np.inf:
@@ -109,7 +110,7 @@ def alignments(polar: np.ndarray, raster: np.ndarray, others: np.ndarray, limit:
                     shift = 0.5 * (before - after) / slope
                     found[count, VIEW], found[count, TURN] = other, (turn + shift) * 2 * np.pi / POLAR_SPOKES
                     found[count, MIRRORED], found[count, DIFFERENCE] = mirrored, max(here - 0.5 * abs(shift) * slope, 0)
-                    count += 1
+                    count += found[count, DIFFERENCE] <= limit
     return found[:count]
 
 

@@ -50,6 +50,8 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
     # A hole shows the ground in a face that is otherwise all part. In a face of many tones it may be print.
     two_tones = min(max((of["face like part"] + of["face like ground"] ** 2 - 0.85) * 10, 0.0), 1.0)
     spare_constraints = max(np.expm1(of["constraints"]) - 4 - 2 * of["freedom"], 0.0)
+    bays = min(max(of["bays"], 0.12), 0.3)  # the hull has few sides, so a convex outline can reach the lower
+    holes = min(of["extra holes"], 1.4) / (1 + of["blots"] ** 2) * min(of["face like part"] * 1.3, 1.0)
     derived = (
         -of["face like ground"] * two_tones,
         -of["face like ground"] * unsupported,
@@ -69,6 +71,14 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
         -of["short gaps"] * (1 - of["salient"]),
         -of["merged"] * unaccounted * max(5 - of["radius"], 0.0),
         max(seen - 0.9, 0.0) * of["distinct"],
+        max(seen - 0.7, 0.0) * bays,
+        max(seen - 0.7, 0.0) * bays * of["distinct"] * of["salient"],
+        bays,
+        -holes,
+        -holes * even_face,
+        -holes * min(1 - seen, 0.2),
+        -holes * of["freedom"],
+        -min(of["blots"], 1.1) * even_face * min(1 - seen, 0.2),
         min(of["sustained"], 0.8),
         -min(of["on a part"], of["covered"]),  # both over and under one part: it is print on that part
         -of["covered"] * (1 - of["face like part"]),

@@ -1,12 +1,25 @@
 """The cascade that drops wrong hypotheses in microseconds and pulls the others onto their edges."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.tracing.bearings import FINEST_CELL, bearing_of
-from recognition.tracing.edges import NX, NY, X, Y
+from recognition.compiling import inner_kernel, kernel
+from recognition.tracing.edges import X, Y
+from recognition.verification.clues import CLUES, COLOUR_PROBES, note_colours, note_neighbours, note_pose, note_probes
 from recognition.verification.fitting import improve, is_plausible, make_room, measure_pose
-from recognition.verification.pairing import EDGE, PAIR_COLUMNS, REACH, pair_up, pair_within, project_samples
+from recognition.verification.gates import Gates, margin
+from recognition.verification.pairing import (
+    EDGE,
+    PAIR_COLUMNS,
+    REACH,
+    Picture,
+    pair_sighted,
+    pair_up,
+    pair_within,
+    project_samples,
+    sight_edges,
+)
 from recognition.verification.shapes import PROBES
 
 # Each stage: probes, reach in pixels, further reach per pixel from the anchor, least cosine, least share paired.
@@ -18,73 +31,128 @@ STAGES = (
     (128, 0.8, 0.005, 0.93, 0.29),
 )
 SALIENT_STAGES = 2  # with their long reach, the first stages would find some edge of any texture
-LEAST_IN_REACH = 0.36  # of the probes, by the map of bearings
-FARTHEST_REACH = 24.0
+FARTHEST_REACH = 22.0
 SMALL_ANCHOR = 12.0  # pixels. The smaller the patch that a pose was fitted to, the further off it is elsewhere
 SMALL_PART = 4.0  # pixels. Texture fits a small outline easily, so the least share grows by this over the radius
-CLEAR = 0.75  # share of an outline on edges
+CLEAR = 0.75  # share of an outline on edges. Such a match passes every gate
+CLEAR_MARGIN = 100.0  # it gets this and its share as its margin, which no gate gives
 # Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
 LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.23, 0.1
-# Stripes and planks fit the long sides of anything. Edges across the main direction must do a third as well.
-LEAST_CROSSWISE = 0.3
+
+
+class Conditions(NamedTuple):
+    """What hypotheses are screened against."""
+
+    probes: np.ndarray
+    hands: np.ndarray  # for each view the one hand that it may show, 0 for either, or 2 for none
+    picture: Picture
+    bearings: np.ndarray  # of the salient edges that are still open
+    claimed: np.ndarray  # for each edge
+    table_from_scene: np.ndarray  # all zeros while it is not known
+    busy: float  # the logarithm of the chains of edges in a megapixel
+    extra_share: float  # is asked of every outline beyond the least share of each stage
+    least_crosswise: float  # how well the edges across its main direction must do, against all its edges
+    gates: Gates
+
+
+def room_for_clues(hypotheses: int) -> np.ndarray:
+    return np.zeros((hypotheses, len(STAGES), len(CLUES)), np.float32)
 
 
 @kernel
 def screen(
-    probes: np.ndarray,
     views: np.ndarray,
     poses: np.ndarray,
     anchors: np.ndarray,
     freedom: int,
-    hands: np.ndarray,
-    scene: tuple[np.ndarray, np.ndarray, np.ndarray],
-    bearings: np.ndarray,
-    claimed: np.ndarray,
-    extra_share: float,
+    conditions: Conditions,
     enough: float,
-) -> np.ndarray:
-    """Refine `poses` in place. Return the share of each outline that lies on open edges, or 0 for those dropped.
+    clues: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Refine `poses` in place. Return each one's share of outline on edges, 0 if dropped, and its margin at the gate.
 
-    It stops after the first share that reaches `enough`, so the answer may be shorter than the batch.
-    `hands` holds for each view the one hand that it may show, 0 for either, or 2 for none.
-    `scene` is the table of edges, the map of those and the map of the salient ones. `bearings` may be empty.
-    `extra_share` is asked of every outline beyond the least share of each stage.
+    It stops after the first margin that is `enough`, so the answer may be shorter than the batch.
+    `clues` (hypotheses or 1, stages, CLUES) is filled in as far as each gets.
     """
-    table, number_at, salient_at = scene
-    shares, pairs, room = np.zeros(len(views)), np.empty((PROBES, PAIR_COLUMNS), np.float32), make_room(PROBES)
-    longest_side = max(number_at.shape)
+    shares, margins = np.zeros(len(views)), np.zeros(len(views))
+    # Column after column, so that the probes are worked on side by side in vector registers.
+    pairs = (_columns(STAGES[0][0]), _columns(STAGES[1][0]), _columns(STAGES[2][0]), _columns(STAGES[3][0]))
+    room = pairs, np.empty(PROBES, np.uint64), np.empty((COLOUR_PROBES + 1, 2, 3)), np.empty((3, 3)), make_room(PROBES)
+    done = _screen_in_turn(views, poses, anchors, freedom, conditions, enough, clues, room, shares, margins)
+    return shares[:done], margins[:done]
+
+
+@kernel
+def _columns(count: int) -> np.ndarray:
+    return np.empty((PAIR_COLUMNS, count), np.float32).T
+
+
+@inner_kernel
+def _screen_in_turn(
+    views: np.ndarray,
+    poses: np.ndarray,
+    anchors: np.ndarray,
+    freedom: int,
+    conditions: Conditions,
+    enough: float,
+    clues: np.ndarray,
+    room: tuple,
+    shares: np.ndarray,
+    margins: np.ndarray,
+) -> int:
+    probes, hands, picture, bearings, claimed, table_from_scene, busy, extra_share, least_crosswise, gates = conditions
+    pairs, sighted, sides, on_table, fitting_room = room
+    planes, table, number_at, _ = picture
+    height, width = number_at.shape
     for guess in range(len(views)):
         pose, hand, points = poses[guess], hands[views[guess]], probes[views[guess]]
         radius, _, _, own_hand = measure_pose(pose)
-        if (hand != 0 and hand != own_hand) or not is_plausible(pose, longest_side):
+        if (hand != 0 and hand != own_hand) or not is_plausible(pose, max(height, width)):
             continue
         x, y, near = np.float32(anchors[guess, 0]), np.float32(anchors[guess, 1]), np.float32(anchors[guess, 2] / 2)
         doubt = min(0.7 + SMALL_ANCHOR / (anchors[guess, 2] + 1), 1.7)
-        extra = extra_share + SMALL_PART / radius
-        least_in_reach = (LEAST_IN_REACH + extra) * STAGES[0][0]
         for stage in range(len(STAGES)):
             count, reach, growth, least_cosine, least_share = STAGES[stage]
-            some, least_share = pairs[:count], least_share + extra
+            some, least = pairs[stage], (least_share + extra_share + SMALL_PART / radius) * count
             project_samples(points, pose, some)
             _set_reaches(some, x, y, near, np.float32(reach), np.float32(doubt * growth))
-            if stage == 0 and len(bearings) and _count_in_reach(some, bearings, *number_at.shape) < least_in_reach:
+            if stage >= SALIENT_STAGES:
+                paired = pair_up(table, number_at, least_cosine, some)
+            elif sight_edges(bearings, height, width, some, sighted) >= least:
+                paired = pair_sighted(table, number_at, least_cosine, some, sighted)
+            else:
                 break
-            if (
-                pair_up(table, salient_at if stage < SALIENT_STAGES else number_at, least_cosine, some)
-                < least_share * count
-            ):
+            if paired < least:
                 break
             share, fresh, crosswise = _tally(points, some, claimed)
-            if not _is_enough(share, fresh) or crosswise < LEAST_CROSSWISE * share:
+            if not _is_enough(share, fresh) or crosswise < least_crosswise * share:
                 break
-            improve(pose, points, some, min(freedom + 2 * stage, 8), 0.0, 0.0, 0.02 if freedom == 4 else 0.004, room)
-            if not is_plausible(pose, longest_side):
+            margins[guess] = CLEAR_MARGIN + share
+            if share < CLEAR and len(gates.least):
+                noted = clues[min(guess, len(clues) - 1), stage]
+                noted[0], noted[1], noted[2], noted[3], noted[4] = (
+                    share,
+                    fresh,
+                    crosswise / share,
+                    freedom / 2 - 2,
+                    busy,
+                )
+                note_pose(pose, near, table_from_scene, on_table, noted)
+                note_probes(some, picture, anchors[guess], noted)
+                note_neighbours(some, table, noted)
+                note_colours(some, planes, sides, noted)
+                margins[guess] = margin(gates, stage, noted)
+                if margins[guess] < 0:
+                    break
+            damping = 0.02 if freedom == 4 else 0.004
+            improve(pose, points, some, min(freedom + 2 * stage, 8), 0.0, 0.0, damping, fitting_room)
+            if not is_plausible(pose, max(height, width)):
                 break
         else:
-            shares[guess] = share if share >= CLEAR else fresh
-            if share >= enough:
-                return shares[: guess + 1]
-    return shares
+            shares[guess] = share
+            if margins[guess] >= enough:
+                return guess + 1
+    return len(views)
 
 
 @kernel
@@ -97,27 +165,12 @@ def _set_reaches(
 
 
 @kernel
-def _count_in_reach(pairs: np.ndarray, bearings: np.ndarray, height: int, width: int) -> int:
-    """Roughly what `pair_up` would count, at a tenth of its cost."""
-    count = 0
-    for row in range(len(pairs)):
-        x, y, cells = pairs[row, X], pairs[row, Y], pairs[row, REACH] * np.float32(1 / FINEST_CELL)
-        level = int(cells > 1.2) + int(cells > 2.4)
-        inside = (x >= 0) & (y >= 0) & (x < width) & (y < height)
-        column, line = (int(x) // FINEST_CELL >> level) * inside, (int(y) // FINEST_CELL >> level) * inside
-        count += (
-            bearings[level, np.uint32(line), np.uint32(column)] >> bearing_of(pairs[row, NX], pairs[row, NY]) & inside
-        )
-    return count
-
-
-@kernel
 def is_fresh(
-    probes: np.ndarray, pose: np.ndarray, table: np.ndarray, number_at: np.ndarray, claimed: np.ndarray
+    probes: np.ndarray, pose: np.ndarray, table: np.ndarray, number_at: np.ndarray, claimed: np.ndarray, doubt: float
 ) -> bool:
     """Whether a screened pose still explains anything new, now that more edges are claimed."""
     pairs = np.empty((PROBES // 2, PAIR_COLUMNS), np.float32)
-    pair_within(probes, pose, table, number_at, STAGES[-2][1], STAGES[-1][3], pairs)
+    pair_within(probes, pose, table, number_at, doubt * STAGES[-2][1], STAGES[-1][3], pairs)
     share, fresh, _ = _tally(probes, pairs, claimed)
     return _is_enough(share, fresh)
 

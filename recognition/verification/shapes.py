@@ -20,7 +20,7 @@ from recognition.tracing.resampling import polyline_length, resample
 
 PROBES = 128
 # In bit-reversed order, the first 32 or 64 probes are spread as evenly as all of them.
-_PROBE_ORDER = np.array([int(f"{number:07b}"[::-1], 2) for number in range(PROBES)])
+PROBE_ORDER = np.array([int(f"{number:07b}"[::-1], 2) for number in range(PROBES)])
 POLAR_RINGS, POLAR_SPOKES = 24, 128
 _POLAR_REACH = 1.2  # the area's centre is not that of the smallest circle
 _PROBE_BLUR = 0.012  # a pixel and a half on a part of 250
@@ -132,7 +132,7 @@ def _unit_view(outline: Outline) -> tuple:
     unit = Outline(tuple((ring - origin) / length for ring in rings))
     perimeter = sum(polyline_length(ring, True) for ring in unit.rings)
     samples = sample_rings(*unit.packed, perimeter / (3 * PROBES), _PROBE_BLUR)[0]
-    probes = samples[_PROBE_ORDER * len(samples) // PROBES]
+    probes = samples[PROBE_ORDER * len(samples) // PROBES]
     centre = areas @ (centres - origin) / (areas.sum() * length)
     return (*origin, length), centre, perimeter, probes, _polar(unit.rings), unit.rings
 

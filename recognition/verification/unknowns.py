@@ -83,7 +83,7 @@ def off_the_ground(scene: TracedScene) -> np.ndarray | None:
 
 def _snapped(rough: Outline, scene: TracedScene, reduction: int) -> Outline | None:
     """The outline moved onto the scene's edges, or None if they are not crisp."""
-    samples, firsts = sample_rings(*oriented(rough).packed, max(reduction, 2.0), float(reduction))
+    samples, firsts = sample_rings(*oriented(rough).packed, max(float(reduction), 2.0), float(reduction))
     pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
     pair_within(samples, np.eye(3), *scene.edges, 2.0 * reduction + 1, 0.85, pairs)
     crisp = pairs[:, STRENGTH] > CRISP_STRENGTH

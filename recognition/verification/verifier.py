@@ -1,31 +1,35 @@
 """The verifier: it takes batches of hypotheses, keeps the matches among them, and notes what they explain."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from recognition.compiling import kernel
-from recognition.cores import in_halves
+from recognition.cores import shared_out
 from recognition.proposing import Hypotheses, Proposer
 from recognition.verification.claims import Claims
 from recognition.verification.contests import contest
 from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.fitting import measure_pose
+from recognition.verification.gates import Gates, fitted_gates
 from recognition.verification.matches import ACCEPTED, SURE, Match
-from recognition.verification.planes import MOST_WITNESSES, plane_of
-from recognition.verification.screening import CLEAR, is_fresh, screen
+from recognition.verification.matrices import invert
+from recognition.verification.planes import MOST_WITNESSES, UNKNOWN_PLANE, plane_of
+from recognition.verification.refining import CLOSER
+from recognition.verification.screening import CLEAR, CLEAR_MARGIN, Conditions, is_fresh, room_for_clues, screen
 
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
 LIKELIEST = 200  # hypotheses of a batch. The rest are screened in one go
-PATIENCE = 15  # after this many failures in a row, the still weaker survivors of a batch are passed over
+PATIENCE = 5  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
 CROWDED = 12  # parts in a megapixel
 # A picture with so few chains of edges to a megapixel loses none of an outline, so more of each must be in view.
 CLEAN_CHAINS, CLEAN_SHARE = 120, 0.09
-CLEAN_PATIENCE = 7  # and the share on edges says more of which hypotheses are right
+LEAST_CROSSWISE = 0.3  # in any other, stripes and planks fit the long sides of anything
 RESTARTS, PROMISING, CLOSE_FIT = 2, 0.05, 0.3  # the last two are a score, and a spread in pixels
 STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
@@ -45,8 +49,9 @@ class Verifier:
         self._claims = Claims(examiner.scene)
         megapixels = max(examiner.scene.megapixels, 1)
         self.clean = len(examiner.scene.salient.starts) < CLEAN_CHAINS * megapixels
+        self._busy = math.log(len(examiner.scene.salient.starts) / examiner.scene.megapixels + CLEAN_CHAINS)
         self._allowance = EXAMINATIONS * megapixels
-        self._patience = (CLEAN_PATIENCE if self.clean else PATIENCE) * megapixels**0.5
+        self._patience = PATIENCE * megapixels**0.5
 
     def explained(self, points: np.ndarray) -> np.ndarray:
         return self._claims.explained(points)
@@ -86,40 +91,56 @@ class Verifier:
         if not len(batch.views):
             return
         self.tested += len(batch.views)
-        views, anchors = np.ascontiguousarray(batch.views, np.int32), np.ascontiguousarray(batch.anchors, float)
-        shapes = self.examiner.catalogue.shapes
-        poses = _in_unit_coordinates(shapes.placing, views, np.ascontiguousarray(batch.scene_from_model, float))
-        probes, bearings = shapes.probes, self._claims.bearings(len(views))
-        against = self.hands, self.examiner.edge_maps, bearings, self._claims.owners, CLEAN_SHARE * self.clean
+        views, poses, anchors = self.in_unit_coordinates(batch)
+        freedom, likeliest = int(batch.freedom), min(len(views), LIKELIEST)
 
-        def shares_of(rows: slice, enough: float = np.inf) -> np.ndarray:
-            return screen(probes, views[rows], poses[rows], anchors[rows], int(batch.freedom), *against, enough)
+        def screened(rows: slice, enough: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
+            return screen(views[rows], poses[rows], anchors[rows], freedom, conditions, enough, room_for_clues(1))
 
         # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
-        shares, done, likeliest = np.zeros(len(views)), 0, min(len(views), LIKELIEST)
+        shares, margins, done, conditions = (
+            np.zeros(len(views)),
+            np.empty(len(views)),
+            0,
+            self.conditions(fitted_gates()),
+        )
         while done < likeliest and not self.exhausted:
-            some = shares_of(slice(done, likeliest), CLEAR)
-            shares[done : done + len(some)] = some * (some < CLEAR)
+            some, their_margins = screened(slice(done, likeliest), CLEAR_MARGIN)
+            shares[done : done + len(some)], margins[done : done + len(some)] = some, their_margins
             done += len(some)
             if some[-1] >= CLEAR:
                 self.consider(int(views[done - 1]), poses[done - 1], method)
+                shares[done - 1], conditions = 0, self.conditions(fitted_gates())
         if len(views) > likeliest:
-            (shares[likeliest:],) = in_halves(
-                lambda rows: (shares_of(slice(likeliest + rows.start, likeliest + rows.stop)),), len(views) - likeliest
+            shares[likeliest:], margins[likeliest:] = shared_out(
+                lambda rows: screened(slice(likeliest + rows.start, likeliest + rows.stop)), len(views) - likeliest
             )
         survivors, patience = shares.nonzero()[0], self._patience
-        for number in survivors[np.argsort(-shares[survivors], kind="stable")].tolist():
+        for number in survivors[np.argsort(-margins[survivors], kind="stable")].tolist():
             if match := self.consider(int(views[number]), poses[number], method):
                 patience = self._patience if match.score >= ACCEPTED else patience - 1
             if patience < 1 and shares[number] < CLEAR:
                 break
 
-    def consider(self, view: int, pose: np.ndarray, method: str) -> Match | None:
-        """Examine a pose that is already near its edges, unless it is nothing new."""
+    def in_unit_coordinates(self, batch: Hypotheses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Its views, poses and anchors, as `screen` takes them."""
+        views, placing = np.ascontiguousarray(batch.views, np.int32), self.examiner.catalogue.shapes.placing
+        poses = _scene_from_unit(placing, views, np.ascontiguousarray(batch.scene_from_model, float))
+        return views, poses, np.ascontiguousarray(batch.anchors, float)
+
+    def conditions(self, gates: Gates) -> Conditions:
+        examiner, claims = self.examiner, self._claims
+        table_from_scene = invert(examiner.plane) if examiner.plane[2, 2] else UNKNOWN_PLANE
+        scene = examiner.picture, claims.bearings, claims.owners, table_from_scene, self._busy
+        demands = (CLEAN_SHARE, 0.0) if self.clean else (0.0, LEAST_CROSSWISE)
+        return Conditions(examiner.catalogue.shapes.probes, self.hands, *scene, *demands, gates)
+
+    def consider(self, view: int, pose: np.ndarray, method: str, doubt: float = 1) -> Match | None:
+        """Examine a pose that is within about `doubt` pixels of its edges, unless it is nothing new."""
         probes, edges = self.examiner.catalogue.shapes.probes[view], self.examiner.scene.edges
         if (
             self.exhausted
-            or not is_fresh(probes, pose, *edges, self._claims.owners)
+            or not is_fresh(probes, pose, *edges, self._claims.owners, float(doubt))
             or not self._claims.is_new(view, pose)
         ):
             return None
@@ -139,7 +160,7 @@ class Verifier:
             if match.score < PROMISING or (match.fit[0] == 4 and match.fit[2] < CLOSE_FIT):
                 break
             again = self.examiner.examine(match.view, match.pose, match.method)
-            if again.merit < 1.02 * match.merit:
+            if again.merit < CLOSER * match.merit:
                 break
             match = again
         return match
@@ -158,7 +179,7 @@ class Verifier:
 
 
 @kernel
-def _in_unit_coordinates(placing: np.ndarray, views: np.ndarray, scene_from_model: np.ndarray) -> np.ndarray:
+def _scene_from_unit(placing: np.ndarray, views: np.ndarray, scene_from_model: np.ndarray) -> np.ndarray:
     poses = np.empty((len(views), 3, 3))
     for guess, view in enumerate(views):
         for row in range(3):

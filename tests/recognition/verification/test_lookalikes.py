@@ -82,3 +82,19 @@ def test_plain_parts_are_found_where_they_overlap():
     scene = backlit(*(PLAIN[name][0].transformed(place) for name, place in places.items()))
     result = recognize(index_of({key: entry[0] for key, entry in PLAIN.items()}), scene)
     assert sorted(found.part for found in result.detections) == sorted(places)
+
+
+@pytest.mark.parametrize("degrees", range(5, 360, 45))
+def test_a_flange_is_not_taken_for_the_ring_that_has_its_bore(degrees):
+    outlines = {"ring": shape(disc(0, 0, 50), disc(0, 0, 14)), "flange": PLAIN["flange-4"][0]}
+    scene = backlit(outlines["flange"].transformed(pose(320, 240, 2.5, degrees)))
+    assert [found.part for found in recognize(index_of(outlines), scene).detections] == ["flange"]
+
+
+@pytest.mark.parametrize("degrees", range(5, 360, 45))
+def test_a_nearly_symmetric_part_gets_the_turn_that_fits_best(degrees):
+    turns = np.arange(12) * np.pi / 6
+    radii = np.tile([50, 24], 6) + np.random.default_rng(2).uniform(-0.35, 0.35, 12)
+    star = shape(shapely.Polygon(np.column_stack([radii * np.cos(turns), radii * np.sin(turns)])))
+    (found,) = recognize(index_of({"star": star}), backlit(star.transformed(pose(320, 240, 4, degrees)))).detections
+    assert (found.angle, found.mirrored) == (pytest.approx(degrees, abs=0.1), False)

@@ -1,0 +1,56 @@
+"""Where the objects of a generated scene really lie, for fitting the score and the gates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from recognition.synthetic.scenes import Placement
+from recognition.tracing.resampling import polyline_length, resample
+from recognition.transforms import project
+from recognition.verification.catalogue import Catalogue
+from recognition.verification.matches import Match
+
+# A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,
+# and else everywhere but on a small share of the outline.
+MEAN_DISTANCE, LOCAL_DISTANCE, DIFFERING_SHARE = 0.007, 0.012, 0.015
+NEAR = 0.02  # likewise on average, a pose that may yet be fitted to it
+
+
+class _Object:
+    def __init__(self, placement: Placement) -> None:
+        rings = [np.ascontiguousarray(ring, float) for ring in placement.outline.rings]
+        self.part, self.diameter = placement.part, placement.diameter
+        self.points = np.concatenate([resample(ring, True, int(polyline_length(ring, True)) + 1) for ring in rings])
+        self.tree, self._middle = KDTree(self.points), self.points.mean(0)
+
+    def is_about(self, points: np.ndarray) -> bool:
+        return bool(np.abs(points.mean(0) - self._middle).max() < 0.1 * self.diameter)
+
+    def is_shown(self, part: str, own: np.ndarray) -> bool:
+        """By a part whose outline has these points."""
+        if not self.is_about(own):
+            return False
+        nearest = self.tree.query(own), KDTree(own).query(self.points[::2])
+        outward, inward = (np.maximum(each[0] - 0.5, 0) for each in nearest)
+        distances = np.concatenate([outward, inward])
+        differing = np.mean(distances > LOCAL_DISTANCE * self.diameter)
+        but_for_a_hole = outward.max() < LOCAL_DISTANCE * self.diameter
+        if part == self.part or but_for_a_hole:
+            return bool(distances.mean() < MEAN_DISTANCE * self.diameter or differing < 3 * DIFFERING_SHARE)
+        return bool(differing < DIFFERING_SHARE)
+
+
+class Truth:
+    def __init__(self, catalogue: Catalogue, placements: Sequence[Placement]) -> None:
+        self._catalogue, self._objects = catalogue, list(map(_Object, placements))
+
+    def shown_by(self, match: Match) -> int | None:
+        """The number of the object that a match is a right reading of."""
+        part, points = self._catalogue.name_of(match.view), match.pairs[:, :2]
+        return next((number for number, each in enumerate(self._objects) if each.is_shown(part, points)), None)
+
+    def is_near(self, view: int, pose: np.ndarray) -> bool:
+        points = project(pose, self._catalogue.shapes.probes[view, :32, :2])
+        near = (each for each in self._objects if each.is_about(points))
+        return any(each.tree.query(points)[0].mean() < NEAR * each.diameter for each in near)
