@@ -95,6 +95,9 @@ class _Proposals:
     def _unexplained(self, curves: Curves) -> Curves:
         return curves.without(self._search.explained(curves.points)) if self._search.found else curves
 
+    def _may_be_slanted(self) -> bool:
+        return not self._search.found or self._search.table_from_scene() is not None
+
     def _is_outdated(self, reading: Reading) -> bool:
         """Whether the table has turned out to be slanted since."""
         return not reading.rectified and self._search.table_from_scene() is not None
@@ -107,6 +110,8 @@ class _Proposals:
         while done < len(fragments) and not (done > FIRST_BATCH and self._is_outdated(reading)):
             batch = slice(done, done + size)
             for name in shelves:
+                if name == SLANTED_FRAGMENTS and not self._may_be_slanted():
+                    continue
                 explained = self._search.explained(probes[batch].reshape(-1, 2))
                 fewest_spans = enrolling.FEWEST_SLANTED_SPANS * (name == SLANTED_FRAGMENTS)
                 queries = fragment_queries(reading.sums, fragments[batch], odds[batch], explained, fewest_spans)
@@ -118,7 +123,7 @@ class _Proposals:
         extents = np.column_stack([curves.starts[:-1], curves.starts[1:] - curves.starts[:-1]])
         arcs = find_arcs(curves.points, extents, np.zeros(len(curves), bool), 1.0)
         yield from self._hits(PAIRS, *spot_queries(np.concatenate([spots, arcs]), False), 2 * FEWEST_HYPOTHESES)
-        if len(spots) and (not self._search.found or self._search.table_from_scene() is not None):
+        if len(spots) and self._may_be_slanted():
             yield from self._hits(SLANTED_PAIRS, *spot_queries(spots, True), 2 * FEWEST_HYPOTHESES)
 
     def _from_landmarks(self, reading: Reading) -> Iterator[Hypotheses]:

@@ -28,6 +28,7 @@ class Kin:
 
     views: np.ndarray
     view_from_relative: np.ndarray  # (n, 3, 3)
+    slight: int  # so many of those, from the first, differ from it by little or are the nearest other view
     symmetry: int  # as in a Detection
     turns: np.ndarray  # (k, 3, 3): those, mirrored or not, that leave the view as it is to within a hair
     reflections: np.ndarray  # (m, 3, 3): those that leave the view as it is
@@ -99,7 +100,11 @@ class Catalogue:
         symmetry = 0 if is_round else max(int((own & (rows[:, relatives.MIRRORED] == 0)).sum()), 1)
         rest = np.flatnonzero(~own)[: relatives.MOST_ALIGNMENTS]
         turns = matrices[own][: 0 if is_round else relatives.MOST_ALIGNMENTS]
-        return Kin(views[rest], matrices[rest], symmetry, turns, matrices[own & (rows[:, relatives.MIRRORED] == 1)])
+        first_other = np.cumsum(views[rest] != view).searchsorted(1) + 1
+        slight = max(int(rows[rest, relatives.DIFFERENCE].searchsorted(relatives.IDENTICAL)), int(first_other))
+        return Kin(
+            views[rest], matrices[rest], slight, symmetry, turns, matrices[own & (rows[:, relatives.MIRRORED] == 1)]
+        )
 
     def _fine_samples(self, view: int) -> np.ndarray:
         return self.samples(view, relatives.COINCIDENT, relatives.COINCIDENT / 2)[0]

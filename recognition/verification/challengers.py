@@ -34,15 +34,17 @@ def challengers_of(match: Match, examiner: Examiner, hands: np.ndarray) -> list[
     kin, exact = examiner.catalogue.kin(match.view), match.fit[0] == 4 and match.fit[2] < EXACT_FIT
     # A cast or traced part is only nearly symmetric, so one of its turns fits best.
     turns = kin.turns[:0] if exact or len(kin.turns) == 1 else kin.turns
-    if not len(kin.views) + len(turns):
+    some = slice(kin.slight if exact and match.flawless else None)  # a larger difference would have shown
+    relatives, placings = kin.views[some], kin.view_from_relative[some]
+    if not len(relatives) + len(turns):
         return []
-    views = np.append(kin.views, np.full(len(turns) + 1, match.view, np.int32))  # the match itself comes last
-    poses = np.concatenate([match.pose @ kin.view_from_relative, match.pose @ turns, match.pose[None]])
+    views = np.append(relatives, np.full(len(turns) + 1, match.view, np.int32))  # the match itself comes last
+    poses = np.concatenate([match.pose @ placings, match.pose @ turns, match.pose[None]])
     shares, own = _screened(views, poses, match, exact, examiner, hands), views == match.view
     probes = examiner.catalogue.shapes.probes
     fits = _close_shares(probes, views, poses, own & (shares > 0) & (not exact), examiner.picture)
     in_reach = shares > np.maximum(shares[-1] - np.where(own, OTHER_TURN_SLACK, OTHER_PART_SLACK), 0)
-    in_reach[len(kin.views) :] = False
+    in_reach[len(relatives) :] = False
     close = np.flatnonzero(in_reach | (fits > CLOSER * fits[-1]))
     chosen: list[int] = []
     for number in close[np.argsort(-shares[close] - 2 * fits[close], kind="stable")].tolist():

@@ -22,7 +22,7 @@ def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
     leads: dict[Match, float] = {}
     for view, pose, share in challengers_of(match, examiner, hands):
         has_runner_up = any(owners[entrant.view] != owners[champion.view] for entrant in entrants)
-        if share < champions_share - BEATEN and has_runner_up and _is_flawless(champion):
+        if share < champions_share - BEATEN and has_runner_up and champion.flawless:
             break
         entrants.append(challenger := examiner.examine(view, pose, match.method))
         if (lead := advantage(champion, challenger)) < 0:
@@ -32,10 +32,6 @@ def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
     others = (entrant for entrant in entrants if owners[entrant.view] != owners[champion.view])
     champion.rivals = [(other, leads[other] if other in leads else advantage(champion, other)) for other in others]
     return champion
-
-
-def _is_flawless(match: Match) -> bool:
-    return match.visible == 1 and not len(match.openings)
 
 
 def advantage(one: Match, other: Match) -> float:

@@ -52,6 +52,11 @@ class Match:
         """The share of its outline that lies on edges."""
         return int(np.count_nonzero(self.states <= CORNER)) / len(self.states)
 
+    @property
+    def flawless(self) -> bool:
+        """Whether the scene bears it out everywhere."""
+        return self.visible == 1 and not len(self.openings)
+
     @cached_property
     def edges(self) -> np.ndarray:
         """The numbers of the edges that support it."""

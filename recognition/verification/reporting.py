@@ -6,7 +6,7 @@ import numpy as np
 
 from recognition.compiling import kernel
 from recognition.results import Candidate, Detection, Rejection, Stretch
-from recognition.tracing.edges import X, Y
+from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification import states
 from recognition.verification.catalogue import Catalogue
 from recognition.verification.contests import DECISIVE
@@ -20,6 +20,7 @@ from recognition.verification.pairing import DISTANCE
 
 _POSES: dict[int, Literal["similarity", "affine", "homography"]] = {4: "similarity", 6: "affine", 8: "homography"}
 _KINDS: tuple[Literal["supported", "hidden", "contradicted"], ...] = ("supported", "hidden", "contradicted")
+MOST_BEND = 0.4  # radians times samples between two points of a stretch, which keeps it to about a tenth of a pixel
 
 
 def detection_of(match: Match, catalogue: Catalogue) -> Detection:
@@ -110,11 +111,15 @@ def _lay_out_stretches(
     for kind in range(len(_KINDS)):
         runs = states.runs_of(kinds == kind, firsts)
         for run in range(len(runs)):
-            stretches[count, 0], stretches[count, 1], stretches[count, 2] = kind, filled, filled + runs[run, 3] + 1
+            stretches[count, 0], stretches[count, 1], kept, since = kind, filled, 0, 0
             for step in range(runs[run, 3] + 1):
-                row = states.row_of(runs, run, step)
-                points[filled + step, X], points[filled + step, Y] = pairs[row, X], pairs[row, Y]
-            filled, count = stretches[count, 2], count + 1
+                row, ahead = states.row_of(runs, run, step), states.row_of(runs, run, min(step + 1, runs[run, 3]))
+                bend = abs(pairs[ahead, NX] - pairs[kept, NX]) + abs(pairs[ahead, NY] - pairs[kept, NY])
+                since += 1
+                if step == 0 or step == runs[run, 3] or bend * since > MOST_BEND:
+                    points[filled, X], points[filled, Y] = pairs[row, X], pairs[row, Y]
+                    filled, kept, since = filled + 1, row, 0
+            stretches[count, 2], count = filled, count + 1
     return points[:filled], stretches[:count]
 
 

@@ -19,10 +19,11 @@ from recognition.verification.matches import ACCEPTED, SURE, Match
 from recognition.verification.matrices import invert
 from recognition.verification.planes import MOST_WITNESSES, UNKNOWN_PLANE, plane_of
 from recognition.verification.refining import CLOSER
-from recognition.verification.screening import CLEAR, CLEAR_MARGIN, Conditions, is_fresh, room_for_clues, screen
+from recognition.verification.screening import CLEAR, Conditions, is_fresh, room_for_clues, screen
 
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
+CONVINCING = 7.0  # a margin at the last gate that few wrong hypotheses reach
 LIKELIEST = 200  # hypotheses of a batch. The rest are screened in one go
 PATIENCE = 5  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
@@ -97,7 +98,7 @@ class Verifier:
         def screened(rows: slice, enough: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
             return screen(views[rows], poses[rows], anchors[rows], freedom, conditions, enough, room_for_clues(1))
 
-        # A clear match is examined at once, since it makes short work of the many hypotheses that repeat it.
+        # A convincing one is examined at once, since it makes short work of the many hypotheses that repeat it.
         shares, margins, done, conditions = (
             np.zeros(len(views)),
             np.empty(len(views)),
@@ -105,10 +106,10 @@ class Verifier:
             self.conditions(fitted_gates()),
         )
         while done < likeliest and not self.exhausted:
-            some, their_margins = screened(slice(done, likeliest), CLEAR_MARGIN)
+            some, their_margins = screened(slice(done, likeliest), CONVINCING)
             shares[done : done + len(some)], margins[done : done + len(some)] = some, their_margins
             done += len(some)
-            if some[-1] >= CLEAR:
+            if some[-1] and their_margins[-1] >= CONVINCING:
                 self.consider(int(views[done - 1]), poses[done - 1], method)
                 shares[done - 1], conditions = 0, self.conditions(fitted_gates())
         if len(views) > likeliest:
