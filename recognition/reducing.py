@@ -11,6 +11,7 @@ from recognition.verification.catalogue import Catalogue
 from recognition.verification.examining import Examiner
 from recognition.verification.explanation import Fate, explain_scene
 from recognition.verification.matches import SURE, Match
+from recognition.verification.screening import CLEAR
 from recognition.verification.verifier import Verifier
 
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
@@ -86,7 +87,7 @@ def _hand_up(fates: Sequence[Fate], factor: int, larger: Verifier) -> list[Match
         if fate.lost_to is None and (match := fate.match).score > WORTH_A_CLOSER_LOOK:
             enlarged = match.enlarged(factor)
             larger.consider(match.view, enlarged.pose, match.method, factor)
-            plain_enough = match.visible > MOSTLY_VISIBLE or match.score >= SURE
+            plain_enough = match.visible > CLEAR or match.score >= SURE
             if fate.accepted and match.radius >= TRUSTED_RADIUS and plain_enough:
                 distant.append(enlarged)
     return distant

@@ -25,10 +25,10 @@ from recognition.verification.shapes import PROBES
 # Each stage: probes, reach in pixels, further reach per pixel from the anchor, least cosine, least share paired.
 # Half an outline may be hidden, and the rest is never found whole.
 STAGES = (
-    (32, 1.8, 0.045, 0.90, 0.24),
-    (64, 1.6, 0.025, 0.92, 0.24),
-    (64, 1.2, 0.010, 0.93, 0.31),
-    (128, 0.8, 0.005, 0.93, 0.29),
+    (32, 1.8, 0.045, 0.90, 0.22),
+    (64, 1.6, 0.025, 0.92, 0.22),
+    (64, 1.2, 0.010, 0.93, 0.25),
+    (128, 0.8, 0.005, 0.93, 0.23),
 )
 SALIENT_STAGES = 2  # with their long reach, the first stages would find some edge of any texture
 FARTHEST_REACH = 22.0
@@ -37,7 +37,7 @@ SMALL_PART = 4.0  # pixels. Texture fits a small outline easily, so the least sh
 CLEAR = 0.75  # share of an outline on edges. Such a match passes every gate
 CLEAR_MARGIN = 100.0  # it gets this and its share as its margin, which no gate gives
 # Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
-LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.23, 0.1
+LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.2, 0.1
 
 
 class Conditions(NamedTuple):

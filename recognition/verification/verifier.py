@@ -29,8 +29,8 @@ PATIENCE = 5  # after this many failures in a row, the still weaker survivors of
 SLANTED = 1.03  # a table squashed by more than this is looked at with its slant undone
 CROWDED = 12  # parts in a megapixel
 # A picture with so few chains of edges to a megapixel loses none of an outline, so more of each must be in view.
-CLEAN_CHAINS, CLEAN_SHARE = 120, 0.09
-LEAST_CROSSWISE = 0.3  # in any other, stripes and planks fit the long sides of anything
+CLEAN_CHAINS, CLEAN_SHARE = 120, 0.11
+LEAST_CROSSWISE = 0.15  # in any other, stripes and planks fit the long sides of anything
 RESTARTS, PROMISING, CLOSE_FIT = 2, 0.05, 0.3  # the last two are a score, and a spread in pixels
 STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
