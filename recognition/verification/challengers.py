@@ -1,5 +1,6 @@
 """The other readings of a match's place that are worth fitting: other parts, and other turns of its own."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -46,14 +47,18 @@ def challengers_of(match: Match, examiner: Examiner, hands: np.ndarray) -> list[
     in_reach = shares > np.maximum(shares[-1] - np.where(own, OTHER_TURN_SLACK, OTHER_PART_SLACK), 0)
     in_reach[len(relatives) :] = False
     close = np.flatnonzero(in_reach | (fits > CLOSER * fits[-1]))
-    chosen: list[int] = []
-    for number in close[np.argsort(-shares[close] - 2 * fits[close], kind="stable")].tolist():
+    order = close[np.argsort(-shares[close] - 2 * fits[close], kind="stable")].tolist()
+    view_of, leads, closer = views.tolist(), (shares - shares[-1]).tolist(), (fits > fits[-1]).tolist()
+    chosen: list[Challenger] = []
+    by_view: defaultdict[int, list[float]] = defaultdict(list)
+    for number in order:
         # Turns of one view that differ by a notch can tie on so few probes, so a few of each are fitted.
-        rivals = [other for other in chosen if views[other] == views[number]]
-        tied = not rivals or fits[number] > fits[-1] or shares[number] > shares[rivals[0]] - OTHER_TURN_SLACK
-        if tied and len(rivals) < (2 if exact else 3):
-            chosen.append(number)
-    return [Challenger(int(views[each]), poses[each], shares[each] - shares[-1]) for each in chosen[:MOST_CHALLENGERS]]
+        earlier = by_view[view_of[number]]
+        tied = not earlier or closer[number] or leads[number] > earlier[0] - OTHER_TURN_SLACK
+        if tied and len(earlier) < (2 if exact else 3):
+            earlier.append(leads[number])
+            chosen.append(Challenger(view_of[number], poses[number], leads[number]))
+    return chosen[:MOST_CHALLENGERS]
 
 
 def _screened(

@@ -12,7 +12,8 @@ from recognition.verification.states import HIDDEN, MISSING, SUPPORTED, nearest_
 
 # A win by less than this many pixels of outline could be chance, and leaves the match undecided.
 DECISIVE = 5.0
-BEATEN = 0.018  # share of an outline. So far behind a champion that the scene bears out everywhere, none is fitted
+# So far behind a flawless champion, as a share of its outline, a challenger cannot win, or is not even a runner-up.
+BEATEN, NOT_CLOSE = 0.018, 0.06
 
 
 def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
@@ -22,7 +23,7 @@ def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
     leads: dict[Match, float] = {}
     for view, pose, share in challengers_of(match, examiner, hands):
         has_runner_up = any(owners[entrant.view] != owners[champion.view] for entrant in entrants)
-        if share < champions_share - BEATEN and has_runner_up and champion.flawless:
+        if champion.flawless and share < champions_share - (BEATEN if has_runner_up else NOT_CLOSE):
             break
         entrants.append(challenger := examiner.examine(view, pose, match.method))
         if (lead := advantage(champion, challenger)) < 0:

@@ -23,23 +23,34 @@ class Occupancy:
         self._by_place: defaultdict[tuple[int, int, int], set[int]] = defaultdict(set)
         self._footprints: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)  # for each edge, a key of `matches`
-        self.cover = np.zeros((scene.size[1] // COVER_CELL + 1, scene.size[0] // COVER_CELL + 1), np.uint8)
+        self._unpainted: set[int] = set()
+        self._cover = np.zeros((scene.size[1] // COVER_CELL + 1, scene.size[0] // COVER_CELL + 1), np.uint8)
 
     def add(self, key: int, match: Match) -> None:
         """Give a match its ground, and the free edges along its supported outline."""
         self.matches[key] = match
         self._by_place[_place_of(match)].add(key)
         hand_over(self.owners, NOBODY, key, match.pairs, match.states, reach_of(match), self._number_at)
-        if key not in self._footprints:
-            self._footprints[key] = self._footprint(match)
-        window, mask = self._footprints[key]
-        window += mask
+        self._unpainted.add(key)
 
     def remove(self, key: int) -> None:
         match = self.matches.pop(key)
         hand_over(self.owners, key, NOBODY, match.pairs, match.states, reach_of(match), self._number_at)
-        window, mask = self._footprints[key]
-        window -= mask
+        if key in self._unpainted:
+            self._unpainted.remove(key)
+        else:
+            window, mask = self._footprints[key]
+            window -= mask
+
+    @property
+    def cover(self) -> np.ndarray:
+        """How many matches lie on each cell. Where parts lie apart nobody asks, so it is painted only now."""
+        while self._unpainted:
+            if (key := self._unpainted.pop()) not in self._footprints:
+                self._footprints[key] = self._footprint(self.matches[key])
+            window, mask = self._footprints[key]
+            window += mask
+        return self._cover
 
     def near(self, match: Match) -> Iterator[Match]:
         """The matches that it may overlap, and a few more."""
@@ -55,7 +66,7 @@ class Occupancy:
         rings = [(ring[:: 1 + (len(ring) > 60)] / COVER_CELL).astype(np.int32) for ring in match.outline.rings]
         x, y, width, height = cv2.boundingRect(rings[0])
         left, top = max(x, 0), max(y, 0)
-        window = self.cover[top : max(y + height, 0), left : max(x + width, 0)]
+        window = self._cover[top : max(y + height, 0), left : max(x + width, 0)]
         mask = np.zeros_like(window)
         return window, cv2.fillPoly(mask, rings, 1, offset=(-left, -top)) if mask.size else mask
 

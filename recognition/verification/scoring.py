@@ -20,7 +20,7 @@ LEAST_SUSTAINED = 0.7
 LARGEST_HOLE, CONVEX, RARE_GROUND = 30, 1.1, 0.3  # its radius in pixels, and two of the FEATURES
 
 FOR = (
-    *("supported", "length", "turning", "radius", "longest run", "holes", "distinct", "face like part"),
+    *("supported", "length", "turning", "radius", "longest run", "holes", "face like part"),
     *("concave turning", "detail", "share of detail", "sustained", "constraints", "salient", "crossed", "accounted"),
 )
 AGAINST = (
@@ -52,6 +52,8 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
     spare_constraints = max(np.expm1(of["constraints"]) - 4 - 2 * of["freedom"], 0.0)
     bays = min(max(of["bays"], 0.12), 0.3)  # the hull has few sides, so a convex outline can reach the lower
     holes = min(of["extra holes"], 1.4) / (1 + of["blots"] ** 2) * min(of["face like part"] * 1.3, 1.0)
+    # Print can have any colour, so colours must not outweigh an intricate outline.
+    indistinct = (1 - of["distinct"]) / (1 + (spare_constraints / 20) ** 2)
     derived = (
         -of["face like ground"] * two_tones,
         -of["face like ground"] * unsupported,
@@ -67,7 +69,8 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
         np.log1p(spare_constraints) * of["salient"] * (1 - chance),
         -max(of["face like backdrop"] - 0.3, 0.0) * max(0.97 - seen, 0.0),
         -of["face like backdrop"] * unsupported,
-        -of["chance"] * (1 - of["distinct"]),
+        -indistinct,
+        -of["chance"] * indistinct,
         -of["short gaps"] * (1 - of["salient"]),
         -of["merged"] * unaccounted * max(5 - of["radius"], 0.0),
         max(seen - 0.9, 0.0) * of["distinct"],
