@@ -133,7 +133,7 @@ class _Proposals:
         likeliest = likeliest[odds[likeliest] > -np.inf]
         descriptors, frames = describe_landmark_pairs(landmarks, *np.divmod(likeliest, max(len(landmarks), 1)), True)
         queries = descriptors, frames, odds[likeliest].repeat(4)
-        yield from self._hits(LANDMARKS, *queries, 20 * FEWEST_HYPOTHESES, reading.scene_from_table)
+        yield from self._hits(LANDMARKS, *queries, 12 * FEWEST_HYPOTHESES, reading.scene_from_table)
 
     def _hits(
         self,

@@ -20,13 +20,12 @@ from recognition.verification.examining import Examiner
 from recognition.verification.explanation import MOST_SHARED, explain_scene
 from recognition.verification.matches import Match
 from recognition.verification.scoring import WEIGHTS_FILE, Network, inputs_of
-from recognition.verification.screening import CLEAR
 from recognition.verification.truths import Truth
 from recognition.verification.verifier import Verifier
 
 NETWORKS, HIDDEN_UNITS, DECAY = 4, 12, 1.0  # the mean of several is steadier than any one
 SMALLEST_DOUBLE = 70  # pixels of radius. Smaller ones are holes and specks, so common that the doubt is due
-MOST_WHOLE = 10  # wrong matches in a scene with most of their outline on edges. One tiled ground has hundreds
+WHOLE, MOST_WHOLE = 0.9, 10  # a scene gives so many wrong matches with this share on edges; tiles would give hundreds
 PLAINLY_WRONG = -8  # log odds
 _DOUBTFUL = 0.1  # the score given to wrong matches, which keeps them in play to the end
 
@@ -66,8 +65,8 @@ def _deciding(examples: list[tuple[Match, bool]], found: list[Match]) -> list[np
         if not right
         and (not any(match.overlaps(other) for other in found) or np.isin(match.edges, owned).mean() < MOST_SHARED)
     ]
-    whole = [match for match in wrong if match.visible > CLEAR]
-    kept = [*(match for match in wrong if match.visible <= CLEAR), *whole[:: 1 + len(whole) // MOST_WHOLE]]
+    whole = [match for match in wrong if match.visible > WHOLE]
+    kept = [*(match for match in wrong if match.visible <= WHOLE), *whole[:: 1 + len(whole) // MOST_WHOLE]]
     return [np.append(match.features, True) for match, right in examples if right] + [
         np.append(match.features, False) for match in kept
     ]

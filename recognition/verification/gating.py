@@ -28,7 +28,7 @@ from recognition.verification.verifier import Verifier
 NETWORKS, HIDDEN_UNITS, DECAY, EPOCHS = 4, 8, 0.01, 12
 WORTH_EXAMINING = 0.02  # the score that a right match must reach to have any hope
 LOST = (0.002, 0.001, 0.001, 0.003)  # the share of the objects that each gate may lose
-LENIENCE = 1.2  # log odds below that, since real photos differ from generated ones
+LENIENCE = 0.8  # log odds below that, since real photos differ from generated ones
 WRONG_STRIDE = 8  # of the wrong hypotheses, which far outnumber the right, one in so many is kept
 _NO_WEIGHTS, _NO_UNITS = np.zeros((len(STAGES), len(CLUES), 0), np.float32), np.zeros((len(STAGES), 0), np.float32)
 OPEN_GATES = Gates(_NO_WEIGHTS, _NO_UNITS, _NO_UNITS, np.full(len(STAGES), -1, np.float32))

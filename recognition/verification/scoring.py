@@ -54,6 +54,7 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
     holes = min(of["extra holes"], 1.4) / (1 + of["blots"] ** 2) * min(of["face like part"] * 1.3, 1.0)
     # Print can have any colour, so colours must not outweigh an intricate outline.
     indistinct = (1 - of["distinct"]) / (1 + (spare_constraints / 20) ** 2)
+    free_and_partial = min(of["freedom"], 1.0) * min(1 - seen, 0.2)  # such a pose bends to fit much that is not there
     derived = (
         -of["face like ground"] * two_tones,
         -of["face like ground"] * unsupported,
@@ -74,9 +75,11 @@ def inputs_of(features: np.ndarray) -> np.ndarray:
         -of["short gaps"] * (1 - of["salient"]),
         -of["merged"] * unaccounted * max(5 - of["radius"], 0.0),
         max(seen - 0.9, 0.0) * of["distinct"],
-        max(seen - 0.7, 0.0) * bays,
-        max(seen - 0.7, 0.0) * bays * of["distinct"] * of["salient"],
-        bays,
+        max(seen - 0.85, 0.0) * bays,
+        max(seen - 0.85, 0.0) * bays * of["distinct"] * of["salient"],
+        -free_and_partial * max(4.8 - of["radius"], 0.0),
+        -free_and_partial * max(of["misfit"] + 6.5, 0.0) * even_ground,
+        -free_and_partial * of["swell"] * even_ground,
         -holes,
         -holes * even_face,
         -holes * min(1 - seen, 0.2),
