@@ -33,7 +33,7 @@ class Claims:
     def add(self, match: Match) -> None:
         reach = reach_of(match)
         # The edges of a match with a flaw stay open, since another part may explain them without one.
-        if not (has_extra_opening(match) or contradicted_points(match).any()):
+        if not _has_a_flaw(match):
             self._close(hand_over(self.owners, NOBODY, NOBODY + 1, match.pairs, match.states, reach, self._number_at))
         _mark(self._beside, match.pairs, match.states, reach + 0.5)
 
@@ -55,6 +55,12 @@ class Claims:
         new = _differs_from_all(self._tried, self._count, view, pose)
         self._count += new
         return new
+
+
+def _has_a_flaw(match: Match) -> bool:
+    if match.states[: match.firsts[1]].max() <= CORNER:  # with its whole rim in view, nothing hides its holes
+        return not match.flawless
+    return has_extra_opening(match) or bool(contradicted_points(match).any())
 
 
 @kernel

@@ -4,6 +4,8 @@ import shapely
 from shapely import affinity
 
 from recognition import Index, Part, recognize
+from recognition.synthetic.scenes import Setting, compose
+from recognition.synthetic.shapes import revisions
 from tests.pictures import FLIP, LATCH, backlit, disc, pose, shape
 
 REVISIONS = {
@@ -98,3 +100,13 @@ def test_a_nearly_symmetric_part_gets_the_turn_that_fits_best(degrees):
     star = shape(shapely.Polygon(np.column_stack([radii * np.cos(turns), radii * np.sin(turns)])))
     (found,) = recognize(index_of({"star": star}), backlit(star.transformed(pose(320, 240, 4, degrees)))).detections
     assert (found.angle, found.mirrored) == (pytest.approx(degrees, abs=0.1), False)
+
+
+def test_revisions_that_differ_in_a_large_hole_are_told_apart():
+    rng = np.random.default_rng(2027)
+    parts = [Part(str(number), (view,)) for number, view in enumerate(revisions(rng))]
+    assert parts[2].views[0].polygon.area > 1.2 * parts[0].views[0].polygon.area  # too unlike to be relatives
+    index = Index.train(parts)
+    for scene in (compose(parts, Setting(min_visible=1, turned_over=0.5), rng) for _ in range(6)):
+        found = recognize(index, scene.pixels).detections
+        assert sorted(each.part for each in found) == sorted(each.part for each in scene.placements)
