@@ -60,5 +60,5 @@ def look_ahead(bits: np.ndarray, bearing: int, x: int, y: int, steps: int, heigh
     """A bit for each edge of like bearing within some steps of a pixel, counted from MIDDLE steps before it."""
     word, bit, following = _locate(bearing, x, y, height, width)
     plane, one = np.uint64(bearing), np.uint64(1)
-    ahead = bits[plane, word] >> bit | bits[plane, following] << one << np.uint64(_WORD - 1) - bit
-    return ahead & (one << np.uint64(2 * steps + 1)) - one << np.uint64(MIDDLE - steps)
+    ahead = (bits[plane, word] >> bit) | ((bits[plane, following] << one) << (np.uint64(_WORD - 1) - bit))
+    return ahead & (((one << np.uint64(2 * steps + 1)) - one) << np.uint64(MIDDLE - steps))

@@ -29,10 +29,8 @@ class Salient(NamedTuple):
 
 
 def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> Salient:
-    most, weigh = (
-        int(EDGES_PER_MEGAPIXEL * max(megapixels, 1)),
-        partial(_quietness, edges.table, *edges.number_at.shape),
-    )
+    most = int(EDGES_PER_MEGAPIXEL * max(megapixels, 1))
+    weigh = partial(_quietness, edges.table, *edges.number_at.shape)
     ratios = meanwhile(weigh) if len(edges.table) > 2 * most and not every_edge else weigh
     order, starts = walk_chains(link_edges(*edges))
     if every_edge or len(order) <= most or _are_silhouettes(edges, order, starts):
