@@ -8,7 +8,7 @@ from recognition.verification.scoring import fitted_network, probability
 
 @pytest.fixture(scope="module")
 def examples():
-    return gather_examples(3, seed=99)
+    return np.concatenate([gather_examples(number, seed=99) for number in range(5)])  # each mix of shapes
 
 
 def scores(network, features):
