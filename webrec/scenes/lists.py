@@ -35,10 +35,12 @@ def scene_list(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = request.GET.get("batch", "")
     batch = get_object_or_404(catalogue.batches, pk=chosen) if chosen.isdecimal() else None
     search = SceneFilter(request.GET, catalogue.scenes.all())
-    page = page_of(request, for_tiles(search.qs), PAGE_SIZE)
     noteworthy = ~Q(job__state=State.DONE) | Q(skipped__gt=0)
     archives = batch.archives.filter(noteworthy).select_related("job").order_by("-id")[:ARCHIVES_SHOWN] if batch else []
-    jobs = [scene.recognition.job for scene in page if scene.recognition] + [archive.job for archive in archives]
+    # Before the scenes are counted. A ZIP that ended in between would leave a stale list that no longer refreshes.
+    jobs = [archive.job for archive in archives]
+    page = page_of(request, for_tiles(search.qs), PAGE_SIZE)
+    jobs += [scene.recognition.job for scene in page if scene.recognition]
     camera = reverse("camera", query={"catalogue": pk} | ({"batch": batch.pk} if batch else {}))
     context = {
         "catalogue": catalogue,
