@@ -146,6 +146,7 @@ class Result:
     hypotheses_tested: int = 0
     cut_short: bool = False  # the search stopped at its limit of work, so parts may have been missed
     scale: Scale | None = None
+    warnings: tuple[str, ...] = ()  # why the scale is missing or in doubt, each a phrase with its remedy
     trace: dict[str, Any] | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -157,4 +158,5 @@ class Result:
             "hypotheses_tested": self.hypotheses_tested,
             "cut_short": self.cut_short,
             "scale": self.scale and self.scale.to_json(),
+            "warnings": list(self.warnings),
         }
