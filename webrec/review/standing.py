@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 from django.db.models import Prefetch
 
 from recognition import places
+from recognition.measuring.records import Inspection
 from webrec.catalogue.models import Part, Revision
 from webrec.review.models import Annotation
 from webrec.scenes.models import Candidate, Detection, Scene
@@ -71,6 +72,34 @@ class Finding:
     def score(self) -> float | None:
         """The engine's, unless people have put another part here."""
         return self.detection.score if self.detection and self.status != "relabelled" else None
+
+    @property
+    def named_by_people(self) -> bool:
+        """The engine did not say that this part lies here, so what it measured does not hold for it."""
+        if not (self.annotation and self.stands and self.part):
+            return False
+        return self.status != "accepted" or cast(Detection, self.detection).kind == Detection.Kind.UNDECIDED
+
+    @property
+    def millimetres(self) -> dict[str, Any] | None:
+        return self.detection.millimetres if self.detection and self.stands and not self.named_by_people else None
+
+    @property
+    def inspection(self) -> dict[str, Any] | None:
+        """The check of the part as it now stands. None if no part stands here, or it has no tolerance."""
+        if not (self.stands and self.part):
+            return None
+        if not self.named_by_people:
+            return cast(Detection, self.detection).inspection
+        tolerance = self.part.tolerance or self.scene.catalogue.tolerance
+        if not tolerance:
+            return None
+        return Inspection("not-checkable", tolerance, False, 0.0, ("it has not been checked yet",)).to_json()
+
+    @property
+    def check_result(self) -> str:
+        """One of `Detection.CheckResult`, or empty if there is no `inspection`."""
+        return inspection["result"] if (inspection := self.inspection) else ""
 
     @property
     def revision(self) -> Revision | None:
