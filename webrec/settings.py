@@ -70,11 +70,11 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "webrec.middleware.DiskReserve",
     "webrec.teams.limits.Limits",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "webrec.teams.sessions.SignInRequired",
+    "django.middleware.csrf.CsrfViewMiddleware",  # after that, since an ended session may have taken its cookie along
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "webrec.middleware.InputErrorsAsMessages",

@@ -1,6 +1,26 @@
-// Calls to the API as the signed-in user.
+// Requests as the signed-in user. Once the session has ended, any of them leads to the sign-in page and back.
 
-const csrfToken = () => document.querySelector("[name=csrfmiddlewaretoken]").value;
+const SIGN_IN = "/sign-in/";
+
+// The page's own copy goes stale when the user signs in again in another tab.
+const csrfToken = () => document.cookie.match(/(?:^|; )webrec_csrf=(\w+)/)?.[1];
+
+const failure = (message, status) => Object.assign(new Error(message), { status });
+
+// The caller hears of it first, so that it can put aside what was not sent and stop guarding the page.
+function sessionEnded() {
+  setTimeout(() => location.assign(`${SIGN_IN}?${new URLSearchParams({ next: location.pathname + location.search })}`));
+  return failure("Your session had ended.", 401);
+}
+
+// A page or a piece of one. An answer without content has no `page`.
+export async function fetchPage(url) {
+  const answer = await fetch(url).catch(() => Promise.reject(failure("The server could not be reached.")));
+  if (new URL(answer.url).pathname === SIGN_IN) throw sessionEnded();
+  if (!answer.ok) throw failure(`The server answered with status ${answer.status}.`, answer.status);
+  const text = await answer.text();
+  return { headers: answer.headers, page: text && new DOMParser().parseFromString(text, "text/html") };
+}
 
 // Sends a FormData or a JSON value. XMLHttpRequest is used because fetch cannot report an upload's progress.
 export function call(method, path, body, onProgress) {
@@ -11,11 +31,12 @@ export function call(method, path, body, onProgress) {
     request.setRequestHeader("X-CSRFToken", csrfToken());
     if (!(body instanceof FormData)) request.setRequestHeader("Content-Type", "application/json");
     if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-    request.onerror = () => reject(new Error("The server could not be reached, or a file could not be read."));
+    request.onerror = () => reject(failure(`The server could not be reached${body instanceof FormData ? ", or a file could not be read" : ""}.`));
     request.onload = () => {
       if (request.status < 400) return resolve(request.response);
+      if (request.status === 401) return reject(sessionEnded());
       const cause = request.status === 413 ? "The file is larger than the server accepts." : request.response?.detail;
-      reject(new Error(cause ?? `The server answered with status ${request.status}.`));
+      reject(failure(cause ?? `The server answered with status ${request.status}.`, request.status));
     };
     request.send(body instanceof FormData ? body : JSON.stringify(body));
   });

@@ -1,6 +1,6 @@
 // The tools that correct a photo's outline. Each correction is sent at once, and the file is read again.
 
-import { call } from "./api.js";
+import { call, fetchPage } from "./api.js";
 import { pointIn } from "./stage.js";
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -38,7 +38,7 @@ async function readAgain(options) {
   message.textContent = "Tracing…";
   try {
     await call("PATCH", `files/${tools.dataset.correcting}/`, { options, wait: WAIT_SECONDS });
-    const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+    const { page } = await fetchPage(location.href);
     for (const id of ["shapes", "outcome"]) document.getElementById(id).replaceWith(page.getElementById(id));
     message.textContent = "Saved";
   } catch (error) {

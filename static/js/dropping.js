@@ -127,6 +127,7 @@ async function send(found) {
     bar.hidden = true;
     message.className = "fault";
     message.textContent = error.message + (sent ? ` The first ${sent.toLocaleString()} files have arrived.` : "");
+    if (error.status === 401) sessionStorage.setItem("left out", `${message.textContent} Please send ${sent ? "the rest" : "that"} again.`);
   }
   sending = false;
 }

@@ -25,9 +25,4 @@ for (const ending of ["pointerup", "pointercancel", "contextmenu"]) document.add
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   // Replacing a live region in the middle of a click would lose the click. It will ask again.
   if (detail.target.matches("[hx-trigger^=every]") && detail.target.contains(pressed)) detail.shouldSwap = false;
-  // One that was sent to the sign-in page has lost its session.
-  if (new URL(detail.xhr.responseURL).pathname === "/sign-in/") {
-    detail.shouldSwap = false;
-    location.reload();
-  }
 });

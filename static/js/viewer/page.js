@@ -1,5 +1,6 @@
 // The parts of the scene's page that its modules share.
 
+import { fetchPage } from "../api.js";
 import { viewOf } from "../stage.js";
 
 const TOAST_MS = 7000;
@@ -23,14 +24,10 @@ export function toast(text, kind = "") {
   fading = setTimeout(() => (box.textContent = ""), kind === "error" ? 2 * TOAST_MS : TOAST_MS);
 }
 
-// Asks for a piece of this scene's page. An answer without content has no `page`.
-export async function piece(name, query = {}) {
+// Asks for a piece of this scene's page.
+export function piece(name, query = {}) {
   const { scene, recognition } = viewer.dataset;
-  const answer = await fetch(`/scenes/${scene}/${name}/?${new URLSearchParams({ recognition, ...query })}`);
-  if (answer.redirected) location.reload(); // to the sign-in page
-  if (!answer.ok) throw new Error(`The server answered with status ${answer.status}.`);
-  const text = await answer.text();
-  return { headers: answer.headers, page: text && new DOMParser().parseFromString(text, "text/html") };
+  return fetchPage(`/scenes/${scene}/${name}/?${new URLSearchParams({ recognition, ...query })}`);
 }
 
 // Moves the content of each [data-into] to the element of that id. With data-keys, only some children are new,
