@@ -1,4 +1,4 @@
-"""Rows of any model as JSON and back, unchanged and under their own ids. The trash and backups are made of these."""
+"""Rows of any model as JSON and back, unchanged and under their own ids. Backups are made of these."""
 
 import base64
 import json
@@ -54,7 +54,7 @@ def _value(field: Any, row: Row) -> Any:
 
 
 def last_ids() -> dict[str, int]:
-    """By table, the highest id that was ever given. Rows in the trash count on theirs never being given again."""
+    """By table, the highest id that was ever given. Links and other systems count on its never being given again."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             exists = cursor.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'").fetchone()

@@ -69,7 +69,7 @@ class Installation:
         self.folder, self.data_dir, self.port, self.processes = folder, folder / "data", free_port(), {}
         self.address = f"http://127.0.0.1:{self.port}"
         folder.mkdir(exist_ok=True)
-        foreign = ("WEBREC_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PYTHONPATH")
+        foreign = ("WEBREC_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
         self.settings = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.settings |= {"WEBREC_DATA_DIR": str(self.data_dir), "DJANGO_SETTINGS_MODULE": "webrec.settings"}
         self.settings |= {"AWS_EC2_METADATA_DISABLED": "true", "WEBREC_REQUESTS_PER_MINUTE": "0", **dict(settings)}

@@ -39,3 +39,29 @@ def test_its_rows_files_indexes_and_trash_all_work(kept, source):
         assert (restored := site.run("restore", "backup.zip")).returncode == 0, restored.stderr
         facts["found"] = {"fragments": facts["found"]["fragments"]}  # the other test loads the other methods
     site.evaluate(f"from tests.released import using; answer = using.check({facts!r})")
+
+
+RESTORING = """
+from webrec.orders.models import Order
+from webrec.scenes.models import Detection, Scene
+from webrec.trash import deleting, models
+answer = [sorted(Scene.objects.values_list("name", flat=True))]
+for deletion in models.Deletion.objects.order_by("-id"):
+    deleting.restore(deletion)
+    answer.append([deletion.kind, Scene.objects.count()])
+order = Order.objects.get()
+answer += [order.batch.name, sorted(map(str, order.photos.all())), Detection.objects.count()]
+"""
+
+
+def test_all_that_the_first_version_packed_into_its_trash_comes_back(tmp_path):
+    """That version made this backup after these deletions: a scene, its batch of three more, an order of that batch, a
+    station, an evaluation, a scene whose batch was then purged, and two of the three scenes of a batch, cut short."""
+    site, backup = Installation(tmp_path), Path(__file__).with_name("0.1.0-trash.zip")
+    assert (restored := site.run("restore", backup)).returncode == 0, restored.stderr
+    assert site.evaluate(RESTORING) == [
+        ["d", "e", "f", "live"],
+        *(["evaluation", 4], ["station", 4], ["order", 4], ["batch", 7], ["scene", 8]),
+        *("whole", ["a", "live"], 8),
+    ]
+    assert site.stored_files() == site.named_files() and len(site.stored_files()) == 8

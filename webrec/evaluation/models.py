@@ -6,12 +6,13 @@ from django.urls import reverse
 
 from recognition import evaluating
 from webrec.catalogue.models import Catalogue, Index, Part
+from webrec.deletable import Deletable, OutsideTrash
 from webrec.jobs.models import Job
 from webrec.scenes.models import Batch, Scene
 from webrec.teams.models import TeamOwned, User
 
 
-class Evaluation(TeamOwned):
+class Evaluation(Deletable, TeamOwned):
     """One or two runs on the same scenes. Its job works through them in turns, and the figures grow as it does."""
 
     class Material(models.TextChoices):
@@ -109,6 +110,8 @@ class Case(TeamOwned):
     # SVG paths in the crop, whose side is recognition.thumbnails.SIDE.
     true_path = models.TextField(blank=True)
     found_path = models.TextField(blank=True)
+
+    objects = OutsideTrash["Case"]()
 
     class Meta:
         indexes = (models.Index(fields=["run", "right"]), models.Index(fields=["run", "new_fault"]))

@@ -105,9 +105,9 @@ def retry_all(ids: Sequence[int]) -> None:
         return
     with transaction.atomic():
         while ids:
-            for lot in _lots(ids):
+            for lot in in_lots(ids):
                 lot.filter(state__in=UNSUCCESSFUL).update(state=State.HELD, interruptions=0, **_FRESH)
-            needs = (Job.objects.filter(needed_by__in=lot, state__in=UNSUCCESSFUL) for lot in _lots(ids))
+            needs = (Job.objects.filter(needed_by__in=lot, state__in=UNSUCCESSFUL) for lot in in_lots(ids))
             ids = list({pk for lot in needs for pk in lot.values_list("pk", flat=True)})
         release_held()
 
@@ -132,11 +132,11 @@ def _requeue(jobs: QuerySet[Job], **changes: Any) -> None:
     if jobs.exists():
         with transaction.atomic():
             chosen = list(jobs.select_for_update(of=["self"]).order_by("id").only("task", "queue"))
-            for lot in _lots([job.pk for job in chosen]):
+            for lot in in_lots([job.pk for job in chosen]):
                 lot.update(state=State.QUEUED, **_FRESH, **changes)
             send(chosen)
 
 
-def _lots(ids: Sequence[int]) -> Iterator[QuerySet[Job]]:
+def in_lots(ids: Sequence[int]) -> Iterator[QuerySet[Job]]:
     for start in range(0, len(ids), IDS_IN_A_QUERY):
         yield Job.objects.filter(pk__in=ids[start : start + IDS_IN_A_QUERY])

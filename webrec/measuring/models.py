@@ -5,11 +5,12 @@ from django.urls import reverse
 
 from recognition.measuring import stations
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
+from webrec.deletable import Deletable
 from webrec.jobs.models import Job
 from webrec.teams.models import TeamOwned, User
 
 
-class Station(TeamOwned):
+class Station(Deletable, TeamOwned):
     """A camera that is fixed over a table."""
 
     team_path = "catalogue__team_id"

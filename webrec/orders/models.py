@@ -2,11 +2,12 @@ from django.db import models
 from django.urls import reverse
 
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
+from webrec.deletable import Deletable, OutsideTrash
 from webrec.scenes.models import Batch, Scene
 from webrec.teams.models import TeamOwned, User
 
 
-class Order(TeamOwned):
+class Order(Deletable, TeamOwned):
     """Its count is never stored, so that it follows every correction."""
 
     team_path = "catalogue__team_id"
@@ -42,6 +43,8 @@ class Photo(TeamOwned):
 
     order = models.ForeignKey(Order, models.CASCADE, related_name="photos")
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="+")
+
+    objects = OutsideTrash["Photo"]()
 
     class Meta:
         ordering = ("id",)

@@ -55,7 +55,7 @@ def _require_room(order: Order, count: int) -> None:
 
 def _new_scenes(order: Order, images: Sequence[File[Any]], user: User | None) -> list[Scene]:
     planned = requesting.plan(order.catalogue, requesting.Options(), user)
-    if order.batch is None:
+    if order.batch is None or order.batch.deleted_in:
         order.batch = order.catalogue.batches.create(name=order.name)
         order.save(update_fields=["batch"])
     queue = lifecycle.single_queue_for(user) if len(images) == 1 else Queue.BATCH

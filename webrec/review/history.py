@@ -16,7 +16,9 @@ class Conflict(InputError):
 
 def lock(scene: Scene) -> Scene:
     """The scene as it is now. Other changes to its review wait until the transaction ends."""
-    return Scene.objects.select_for_update().get(pk=scene.pk)
+    if locked := Scene.objects.select_for_update().filter(pk=scene.pk).first():
+        return locked
+    raise Conflict(f"{scene} has been deleted.")
 
 
 def lock_open(scene: Scene) -> Scene:

@@ -6,12 +6,13 @@ from django.db import models
 from django.urls import reverse
 
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part, Revision
+from webrec.deletable import Deletable
 from webrec.jobs.models import Job
 from webrec.storing import read_json
 from webrec.teams.models import TeamOwned, User
 
 
-class Batch(TeamOwned):
+class Batch(Deletable, TeamOwned):
     """A named group of scenes, which can always take more."""
 
     team_path = "catalogue__team_id"
@@ -65,7 +66,7 @@ class Archive(TeamOwned):
     reasons = models.JSONField(default=list)  # for the first of those skipped
 
 
-class Scene(TeamOwned):
+class Scene(Deletable, TeamOwned):
     class Status(models.TextChoices):
         NEW = "new"
         IN_REVIEW = "in-review"
@@ -96,9 +97,9 @@ class Scene(TeamOwned):
     class Meta:
         indexes = (
             # It holds all that the review queue filters and sorts by.
-            models.Index(fields=["catalogue", "status", "lowest_score", "id", "width", "assignee"]),
+            models.Index(fields=["catalogue", "status", "lowest_score", "id", "width", "assignee", "deleted_in"]),
             models.Index(fields=["batch", "digest"]),
-            models.Index(fields=["batch", "status"]),
+            models.Index(fields=["batch", "status", "deleted_in"]),
         )
 
     def __str__(self) -> str:

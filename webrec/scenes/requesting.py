@@ -23,6 +23,7 @@ from webrec.measuring.choosing import ScaleChoice
 from webrec.scenes.models import Batch, Explanation, Recognition, Scene
 from webrec.storing import Drafts
 from webrec.teams.models import User
+from webrec.trash.deleting import hold
 
 SCENES_IN_A_TRANSACTION = 200  # on SQLite, all other writers wait for it
 
@@ -108,6 +109,7 @@ def add_scenes(batch: Batch, images: Sequence[File[Any]], planned: Plan, queue: 
         for scene, image in zip(scenes, images, strict=True):
             _store(scene, image, drafts)
         with transaction.atomic():
+            hold(batch)
             _show_new_recognitions(Scene.objects.bulk_create(scenes), planned, queue)
     return scenes
 
@@ -122,6 +124,7 @@ def add_folder(batch: Batch, files: Sequence[tuple[str, File[Any]]], planned: Pl
             if known.setdefault((scene.path, scene.digest), scene) is scene:
                 _store(scene, image, drafts)
         with transaction.atomic():
+            hold(batch)
             new = Scene.objects.bulk_create(scene for scene in scenes if scene.file)
             _show_new_recognitions(new, planned, Queue.BATCH)
     return [known[scene.path, scene.digest] for scene in scenes]

@@ -8,7 +8,7 @@ _recognitions = Select(Recognition.objects.select_related("scene__catalogue", "i
 
 @task("recognize")
 def recognize(attempt: Attempt) -> None:
-    if not (found := _recognitions(job=attempt.job.pk)):
+    if not (found := _recognitions(job=attempt.job.pk)) or found[0].scene.deleted_in:
         raise Recognition.DoesNotExist
     recognizing.run_recognition(found[0], attempt)
 

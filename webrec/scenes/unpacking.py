@@ -18,6 +18,7 @@ from webrec.jobs.running import Attempt
 from webrec.scenes import requesting
 from webrec.scenes.models import Archive, Batch
 from webrec.storing import Drafts, delete_on_commit, opened
+from webrec.trash.deleting import hold
 
 LOT_FILES = 50
 LOT_BYTES = 64 * 2**20
@@ -29,6 +30,7 @@ def add_archive(batch: Batch, content: File[Any], planned: requesting.Plan) -> A
     with Drafts() as drafts:
         file = drafts.store(catalogue.folder("archives"), ".zip", content)
         with transaction.atomic():
+            hold(batch)
             page = batch.get_absolute_url()
             job = lifecycle.submit(
                 "unpack-scenes", catalogue.team_id, Queue.BATCH, f"Unpack {name}", page, planned.user

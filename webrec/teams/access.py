@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
+from webrec.deletable import outside_trash
 from webrec.teams.models import Role, TeamOwned, User
 
 Row = TypeVar("Row", bound=TeamOwned)
@@ -18,7 +19,7 @@ def user_of(request: HttpRequest) -> User:
 
 
 def visible_to(user: User, rows: QuerySet[Row], role: Role = Role.VIEWER) -> QuerySet[Row]:
-    return rows.filter(**{f"{rows.model.team_path}__in": user.team_ids(role)})
+    return outside_trash(rows).filter(**{f"{rows.model.team_path}__in": user.team_ids(role)})
 
 
 def require_role(user: User, row: TeamOwned, role: Role) -> None:

@@ -1,1 +1,1 @@
-"""Deleting that can be undone. It works from the model registry, so other apps need know nothing of it."""
+"""Deleting that can be undone. It finds what belongs to a row in the model registry."""

@@ -1,98 +1,91 @@
-"""Deleting, restoring, and purging once the time for that has passed."""
+"""Deleting and restoring, each in one transaction that moves no data, and purging once the time has passed."""
 
+import time
 from datetime import timedelta
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.db import IntegrityError, models, transaction
+from django.db import models, transaction
 from django.utils import timezone
 
 from recognition.errors import InputError
+from webrec.deletable import Deletable, owners_of
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Queue
 from webrec.jobs.running import Attempt
 from webrec.teams.models import Role, Team, TeamOwned, User
-from webrec.trash import dependants, packing
-from webrec.trash.models import Deletion, Parcel
+from webrec.trash import dependants
+from webrec.trash.models import Deletion
 
-
-def delete(row: TeamOwned, user: User | None, role: Role = Role.EDITOR) -> Deletion:
-    """Take a row and its dependants out of their tables. `role` is what it takes to restore them."""
-    lots = dependants.in_lots(row)
-    with transaction.atomic():
-        deletion = _begin(row, user, role)
-        packing.pack(next(lots), deletion)
-    for lot in lots:
-        with transaction.atomic():
-            packing.pack(lot, deletion)
-    return deletion
+PAUSE_SECONDS = 0.01  # between the lots of a purge, in which another writer can take its turn
 
 
 @transaction.atomic
-def set_aside(row: TeamOwned, user: User | None, role: Role) -> Deletion:
-    """As `delete`, but at once whatever its size, for a row through which all its dependants reach their team."""
-    deletion = _begin(row, user, role)
-    deletion.keeper = Team.objects.create(name="Trash")
-    deletion.save(update_fields=["keeper"])
-    _row_of(deletion).update(team=deletion.keeper)
-    return deletion
+def delete(row: TeamOwned, user: User | None, role: Role = Role.EDITOR) -> Deletion:
+    """`role` is what it takes to restore it.
 
-
-def _begin(row: TeamOwned, user: User | None, role: Role) -> Deletion:
+    A `Deletable` is marked. Any other row, such as a catalogue, is handed to a team without members.
+    """
+    own = type(row)._default_manager.filter(pk=row.pk)
     cancelled: list[int] = []
-    for jobs in dependants.jobs_under(row):
+    for jobs in dependants.jobs_under(own):
         cancelled += jobs.filter(state__in=UNFINISHED).values_list("pk", flat=True)
         lifecycle.cancel(jobs)
-    if (
-        not type(row)
-        ._base_manager.select_for_update(of=["self"])
-        .filter(pk=row.pk, **{row.team_path: row.owning_team_id})
-    ):
+    if not own.select_for_update(of=["self"]).filter(**{row.team_path: row.owning_team_id}):
         raise InputError(f"{row} has been deleted already.")
-    return Deletion.objects.create(
+    deletion = Deletion.objects.create(
         team_id=row.owning_team_id,
         name=str(row),
         model=row._meta.label_lower,
         row_id=row.pk,
         role=role,
+        keeper=None if isinstance(row, Deletable) else Team.objects.create(name="Trash"),
         cancelled_jobs=cancelled,
         deleted_by=user,
         kept_until=timezone.now() + timedelta(days=settings.TRASH_DAYS),
     )
+    if isinstance(row, Deletable):
+        for rows in dependants.bearing_marks(row):
+            rows.filter(deleted_in=None).update(deleted_in=deletion.pk)
+    else:
+        own.update(team=deletion.keeper)
+    return deletion
+
+
+def hold(row: Deletable) -> None:
+    """Call this in a transaction that adds to the row, so that nothing is added to it in the trash."""
+    if not type(row).objects.select_for_update(no_key=True).filter(pk=row.pk):
+        raise InputError(f"{row} has been deleted.")
 
 
 def _row_of(deletion: Deletion) -> models.QuerySet[Any]:
     return apps.get_model(deletion.model)._base_manager.filter(pk=deletion.row_id)
 
 
+@transaction.atomic
 def restore(deletion: Deletion) -> TeamOwned:
-    """Parcels go back last first, so the row itself returns before its dependants."""
-    cancelled = deletion.cancelled_jobs
-    while True:
-        try:
-            with transaction.atomic():
-                row, whole = _restore_next(deletion)
-        except IntegrityError as error:
-            raise InputError(f"{deletion} cannot be restored, since something else has taken its place.") from error
-        if whole:
-            lifecycle.retry_all(cancelled)
-            return row
-
-
-def _restore_next(deletion: Deletion) -> tuple[TeamOwned, bool]:
-    if not Deletion.objects.select_for_update().filter(pk=deletion.pk, purge=None):
+    is_kept = Deletion.objects.select_for_update().filter(pk=deletion.pk, purge=None)
+    if not is_kept or (row := _row_of(deletion).first()) is None:
         raise InputError(f"{deletion} is no longer in the trash.")
-    if deletion.keeper:
+    if not isinstance(row, Deletable):
         _row_of(deletion).update(team=deletion.team)
-    if parcel := deletion.parcels.order_by("id").last():
-        packing.unpack(parcel)
-    row = _row_of(deletion).first()
-    if row is None or row.owning_team_id != deletion.team_id:
+    elif _is_orphan(row, deletion):
         raise InputError(f"{deletion} belongs to something that has been deleted too; restore that first.")
-    if whole := not deletion.parcels.exists():
-        _forget(deletion)
-    return row, whole
+    else:
+        for rows in dependants.bearing_marks(row):
+            rows.filter(deleted_in=deletion.pk).update(deleted_in=None)
+    lifecycle.retry_all(deletion.cancelled_jobs)
+    _forget(deletion)
+    return _row_of(deletion).get()
+
+
+def _is_orphan(row: Any, deletion: Deletion) -> bool:
+    return row.owning_team_id != deletion.team_id or not all(
+        field.related_model.objects.select_for_update(no_key=True).filter(pk=getattr(row, field.attname))
+        for field in owners_of(type(row))
+        if issubclass(field.related_model, Deletable)
+    )
 
 
 def _forget(deletion: Deletion) -> None:
@@ -110,22 +103,20 @@ def start_purging(deletions: models.QuerySet[Deletion]) -> None:
 
 
 def purge(deletion: Deletion, attempt: Attempt) -> None:
-    """Unlike other jobs it commits as it goes, since a later attempt can simply carry on."""
-    if deletion.keeper and (row := _row_of(deletion).first()):
+    """Unlike other jobs it commits as it goes: the rows stay out of sight, and a later attempt carries on."""
+    for row in _row_of(deletion):
         for lot in dependants.in_lots(row):
             with transaction.atomic():
-                packing.pack(lot, deletion)
-                _destroy(deletion.parcels.get())
+                ids = [pk for jobs in dependants.jobs_under(lot) for pk in jobs.values_list("pk", flat=True)]
+                lot.delete()
+                for jobs in lifecycle.in_lots(ids):
+                    jobs.delete()
             attempt.progress("Deleting", 0)
-    while parcel := deletion.parcels.first():
-        _destroy(parcel)
-        attempt.progress("Deleting", 0)
+            time.sleep(PAUSE_SECONDS)
     with attempt.finishing():
         _forget(deletion)
-
-
-@transaction.atomic
-def _destroy(parcel: Parcel) -> None:
-    for jobs in packing.jobs_in(parcel):
-        jobs.delete()
-    parcel.delete()
+        # What had been deleted from it before has gone with it.
+        others = Deletion.objects.filter(team=deletion.team_id, purge=None)
+        for model in set(others.values_list("model", flat=True)):
+            rows = apps.get_model(model)._base_manager.filter(pk=models.OuterRef("row_id"))
+            others.filter(~models.Exists(rows), model=model).delete()

@@ -5,7 +5,7 @@ from webrec.teams.models import Role, Team, TeamOwned, User
 
 
 class Deletion(TeamOwned):
-    """Something in a team's trash. Its rows are either packed into parcels or handed to a team without members."""
+    """Something in a team's trash. Its row stays in its table, marked or handed to a team without members."""
 
     team_path = "team_id"
 
@@ -27,17 +27,3 @@ class Deletion(TeamOwned):
     @property
     def kind(self) -> str:
         return self.model.partition(".")[2]
-
-
-class Parcel(models.Model):
-    """The rows that one transaction took out of their tables. See `packing` for the content."""
-
-    deletion = models.ForeignKey(Deletion, models.CASCADE, related_name="parcels")
-    content = models.BinaryField()
-
-
-class KeptFile(models.Model):
-    """A stored file that a packed row names."""
-
-    parcel = models.ForeignKey(Parcel, models.CASCADE, related_name="files")
-    file = models.FileField()

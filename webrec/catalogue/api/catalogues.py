@@ -83,7 +83,7 @@ class CatalogueViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.
 
     def perform_destroy(self, instance: Any) -> None:
         require_role(user_of(self.request), instance, Role.OWNER)
-        deleting.set_aside(instance, user_of(self.request), Role.OWNER)
+        deleting.delete(instance, user_of(self.request), Role.OWNER)
 
     @extend_schema(responses=StatusSerializer)
     @action(detail=True)

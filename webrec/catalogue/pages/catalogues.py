@@ -85,5 +85,5 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     if request.POST.get("name", "").strip() != catalogue.name:
         messages.error(request, "The name that you typed differs, so nothing was deleted.")
         return redirect("catalogue-settings", pk)
-    announce(request, deleting.set_aside(catalogue, user_of(request), Role.OWNER))
+    announce(request, deleting.delete(catalogue, user_of(request), Role.OWNER))
     return redirect("home")
