@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS := .venv/peers
 
-.PHONY: run compile test bench lint format lock
+.PHONY: run compile test bench fit lint format lock
 
 run: $(INSTALLED)
 	$(BIN)/webrec serve --demo --port $(PORT)
@@ -18,6 +18,9 @@ test: compile
 
 bench: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m tests.benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)
+
+fit: compile
+	$(BIN)/python -m recognition.learning --processes $(PROCESSES) $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -13,7 +13,7 @@ from recognition.synthetic.scenes import Scene, compose
 from recognition.synthetic.settings import Setting
 from recognition.synthetic.shapes import blank, catalogue, figure, hook, paddle, plain, plate, polygon, tag
 
-SEED, CATALOGUES, SCENES = 1, 180, 16  # the gates and the score are fitted to these
+SEED, CATALOGUES, SCENES = 1, 180, 16  # the cascade and the score are fitted to these
 _MIXES = (
     (plate, figure, tag, hook, paddle),
     (tag, tag, plate),
@@ -23,12 +23,12 @@ _MIXES = (
 )
 
 
-def assorted_trial(seed: int, number: int) -> tuple[list[Part], list[Scene]]:
+def assorted_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Part], list[Scene]]:
     """Parts as they are enrolled, and scenes of those parts as they were really made."""
     rng, makers = np.random.default_rng([seed, number]), _MIXES[number % len(_MIXES)]
     parts = catalogue(int(rng.choice([8, 20, 40] if plain in makers else [10, 20, 50, 200, 600])), rng, makers)
     made = [Part(part.name, (_as_made(part.views[0], rng),)) for part in parts[:60]]
-    return parts, [compose(made, _any_setting(rng), rng) for _ in range(SCENES)]
+    return parts, [compose(made, _any_setting(rng), rng) for _ in range(scenes)]
 
 
 def _as_made(outline: Outline, rng: Rng) -> Outline:

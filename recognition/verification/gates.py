@@ -1,6 +1,5 @@
-"""The gates of the screening: for each stage, a small network's guess from the clues. `gating` fits them."""
+"""The gates of the screening: for each stage, a small network's guess from the clues. `make fit` fits them."""
 
-import json
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from recognition.compiling import kernel
 from recognition.verification.clues import CLUES
+from recognition.verification.weights import read_weights
 
 GATES_FILE = Path(__file__).with_name("gates.json")
 _CLUES = len(CLUES)
@@ -40,5 +40,9 @@ def margin(gates: Gates, stage: int, clues: np.ndarray) -> float:
 
 
 @cache
-def fitted_gates() -> Gates:
-    return Gates(**{name: np.array(rows, np.float32) for name, rows in json.loads(GATES_FILE.read_bytes()).items()})
+def fitted_gates(stages: int, file: Path = GATES_FILE) -> Gates:
+    def shapes(units: int) -> dict[str, tuple[int, ...]]:
+        by_unit = stages, units
+        return {"weights": (stages, len(CLUES), units), "biases": by_unit, "gains": by_unit, "least": (stages,)}
+
+    return Gates(**{name: array.astype(np.float32) for name, array in read_weights(file, CLUES, shapes).items()})

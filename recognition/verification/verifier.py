@@ -19,7 +19,7 @@ from recognition.verification.matches import ACCEPTED, SURE, Match
 from recognition.verification.matrices import invert
 from recognition.verification.planes import MOST_WITNESSES, UNKNOWN_PLANE, plane_of
 from recognition.verification.refining import CLOSER
-from recognition.verification.screening import CLEAR, Conditions, is_fresh, room_for_clues, screen
+from recognition.verification.screening import CLEAR, STAGES, Conditions, is_fresh, room_for_clues, screen
 
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
@@ -39,7 +39,11 @@ _FREEDOM = FEATURES.index("freedom")
 class Verifier:
     """Proposers see it as a `Search`."""
 
-    def __init__(self, examiner: Examiner, only: Collection[str] | None, explain: bool) -> None:
+    def __init__(
+        self, examiner: Examiner, only: Collection[str] | None, explain: bool, gates: Gates | None = None
+    ) -> None:
+        """`gates` replace the fitted ones while those are being fitted."""
+        self._gates = gates or fitted_gates(len(STAGES))
         self.examiner, self.hands = examiner, examiner.catalogue.hands(only)
         self.trace: dict[str, Any] | None = {} if explain else None
         self.matches: list[Match] = []
@@ -99,19 +103,14 @@ class Verifier:
             return screen(views[rows], poses[rows], anchors[rows], freedom, conditions, enough, room_for_clues(1))
 
         # A convincing one is examined at once, since it makes short work of the many hypotheses that repeat it.
-        shares, margins, done, conditions = (
-            np.zeros(len(views)),
-            np.empty(len(views)),
-            0,
-            self.conditions(fitted_gates()),
-        )
+        shares, margins, done, conditions = np.zeros(len(views)), np.empty(len(views)), 0, self.conditions(self._gates)
         while done < likeliest and not self.exhausted:
             some, their_margins = screened(slice(done, likeliest), CONVINCING)
             shares[done : done + len(some)], margins[done : done + len(some)] = some, their_margins
             done += len(some)
             if some[-1] and their_margins[-1] >= CONVINCING:
                 self.consider(int(views[done - 1]), poses[done - 1], method)
-                shares[done - 1], conditions = 0, self.conditions(fitted_gates())
+                shares[done - 1], conditions = 0, self.conditions(self._gates)
         if len(views) > likeliest:
             shares[likeliest:], margins[likeliest:] = shared_out(
                 lambda rows: screened(slice(likeliest + rows.start, likeliest + rows.stop)), len(views) - likeliest

@@ -1,4 +1,4 @@
-"""Where the objects of a generated scene really lie, for fitting the score and the gates."""
+"""Where the objects of a generated scene really lie, which labels the examples."""
 
 from collections.abc import Sequence
 
@@ -22,15 +22,13 @@ class _Object:
         rings = [np.ascontiguousarray(ring, float) for ring in placement.outline.rings]
         self.part, self.diameter = placement.part, placement.diameter
         self.points = np.concatenate([resample(ring, True, int(polyline_length(ring, True)) + 1) for ring in rings])
-        self.tree, self._middle = KDTree(self.points), self.points.mean(0)
+        self.tree, (self._x, self._y) = KDTree(self.points), self.points.mean(0).tolist()
 
-    def is_about(self, points: np.ndarray) -> bool:
-        return bool(np.abs(points.mean(0) - self._middle).max() < 0.1 * self.diameter)
+    def is_about(self, x: float, y: float) -> bool:
+        return max(abs(x - self._x), abs(y - self._y)) < 0.1 * self.diameter
 
     def is_shown(self, part: str, own: np.ndarray) -> bool:
         """By a part whose outline has these points."""
-        if not self.is_about(own):
-            return False
         nearest = self.tree.query(own), KDTree(own).query(self.points[::2])
         outward, inward = (np.maximum(each[0] - 0.5, 0) for each in nearest)
         distances = np.concatenate([outward, inward])
@@ -48,9 +46,13 @@ class Truth:
     def shown_by(self, match: Match) -> int | None:
         """The number of the object that a match is a right reading of."""
         part, points = self._catalogue.name_of(match.view), match.pairs[:, :2]
-        return next((number for number, each in enumerate(self._objects) if each.is_shown(part, points)), None)
+        return next((number for number, each in self._about(points) if each.is_shown(part, points)), None)
 
     def is_near(self, view: int, pose: np.ndarray) -> bool:
         points = project(pose, self._catalogue.shapes.probes[view, :32, :2])
-        near = (each for each in self._objects if each.is_about(points))
-        return any(each.tree.query(points)[0].mean() < NEAR * each.diameter for each in near)
+        return any(each.tree.query(points)[0].mean() < NEAR * each.diameter for _, each in self._about(points))
+
+    def _about(self, points: np.ndarray) -> list[tuple[int, _Object]]:
+        """The objects, with their numbers, whose middle is about that of the points."""
+        x, y = points.mean(0).tolist()
+        return [(number, each) for number, each in enumerate(self._objects) if each.is_about(x, y)]

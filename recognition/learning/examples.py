@@ -1,0 +1,120 @@
+"""Labelled examples for the cascade and the score, from one search of each generated scene.
+
+The truth stands in for the score and the caller supplies the cascade, so no stored weights are read.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from recognition.index import Index
+from recognition.learning.truth import Truth
+from recognition.proposing import Hypotheses
+from recognition.synthetic.assortment import assorted_trial
+from recognition.synthetic.scenes import Scene
+from recognition.tracing.scenes import TracedScene
+from recognition.verification.clues import CLUES
+from recognition.verification.evidence import FEATURES
+from recognition.verification.examining import Examiner
+from recognition.verification.explanation import MOST_SHARED, explain_scene
+from recognition.verification.gates import Gates
+from recognition.verification.matches import Match
+from recognition.verification.screening import STAGES, room_for_clues, screen
+from recognition.verification.verifier import Verifier
+
+WRONG_STRIDE = 8  # of the wrong hypotheses, which far outnumber the right, one in so many is kept
+WHOLE, MOST_WHOLE = 0.9, 10  # a scene gives so many wrong matches with this share on edges; tiles would give hundreds
+DOUBTFUL = 0.1  # the score given to wrong matches, which keeps them in play to the end
+MOST_OBJECTS = 100  # in a scene
+_NO_WEIGHTS, _NO_UNITS = np.zeros((len(STAGES), len(CLUES), 0), np.float32), np.zeros((len(STAGES), 0), np.float32)
+OPEN_CASCADE = Gates(_NO_WEIGHTS, _NO_UNITS, _NO_UNITS, np.full(len(STAGES), -1, np.float32))  # it drops nothing
+
+
+class Examples(NamedTuple):
+    """Hypotheses for the cascade, and matches for the score."""
+
+    hypotheses: np.ndarray  # (hypotheses, stages, features), all zero at a stage that did not judge one
+    objects: np.ndarray  # for each hypothesis a number for the object that it led to, or 0 if it is wrong
+    outcomes: np.ndarray  # for each right hypothesis, the FEATURES of the match that it led to
+    matches: np.ndarray  # (matches, FEATURES)
+    right: np.ndarray  # for each match
+
+
+def joined(examples: Iterable[Examples]) -> Examples:
+    return Examples(*map(np.concatenate, zip(*examples, strict=True)))
+
+
+def collect_examples(seed: int, number: int, scenes: int, cascade: Gates) -> Examples:
+    """From the scenes of one generated catalogue."""
+    parts, rendered = assorted_trial(seed, number, scenes)
+    index = Index.train(parts)
+    return joined(
+        _Recorder(index, scene, cascade, MOST_OBJECTS * count + 1).examples()
+        for count, scene in enumerate(rendered, number * scenes)
+    )
+
+
+class _Recorder(Verifier):
+    """A search that labels every hypothesis, even one that its cascade drops, and every match that it scores."""
+
+    def __init__(self, index: Index, scene: Scene, cascade: Gates, first_object: int) -> None:
+        super().__init__(Examiner(index.catalogue, TracedScene(scene.pixels), self._judge), None, False, cascade)
+        self._index, self._first_object = index, first_object
+        self._parts = Truth(index.catalogue, scene.placements)
+        self._strangers = Truth(index.catalogue, scene.strangers)  # one may happen to have a part's very outline
+        self._hypotheses, self._objects = [room_for_clues(0)], [np.zeros(0, int)]
+        self._outcomes: list[np.ndarray] = []
+        self._right: list[Match] = []
+        self._wrong: list[Match] = []
+
+    def examples(self) -> Examples:
+        self.run(self._index.proposers("auto"))
+        found = [fate.match for fate in explain_scene(self) if fate.accepted]
+        matches = [*self._right, *_hard_negatives(self._wrong, found)]
+        return Examples(
+            np.concatenate(self._hypotheses),
+            np.concatenate(self._objects),
+            np.reshape(self._outcomes, (-1, len(FEATURES))),
+            np.reshape([match.features for match in matches], (-1, len(FEATURES))),
+            np.arange(len(matches)) < len(self._right),
+        )
+
+    def verify(self, batch: Hypotheses, method: str) -> None:
+        self._label_hypotheses(batch, method)
+        super().verify(batch, method)
+
+    def _judge(self, match: Match) -> float:
+        right = self._parts.shown_by(match) is not None or self._strangers.shown_by(match) is not None
+        (self._right if right else self._wrong).append(match)
+        return 1.0 if right else DOUBTFUL
+
+    def _label_hypotheses(self, batch: Hypotheses, method: str) -> None:
+        views, poses, anchors = self.in_unit_coordinates(batch)
+        features, objects = room_for_clues(len(views)), np.zeros(len(views), int)
+        shares = screen(views, poses, anchors, int(batch.freedom), self.conditions(OPEN_CASCADE), np.inf, features)[0]
+        kept = (np.arange(len(views)) % WRONG_STRIDE == 0) & features.any(axis=(1, 2))
+        aside = Examiner(self.examiner.catalogue, self.examiner.scene, lambda match: 1.0)  # its matches are not kept
+        aside.plane = self.examiner.plane
+        for number in np.flatnonzero(shares).tolist():
+            if self._parts.is_near(views[number], poses[number]):
+                match = aside.examine(int(views[number]), poses[number], method)
+                shown = self._parts.shown_by(match) if match.score else None
+                kept[number] = shown is not None  # a near miss is neither right nor wrong
+                if shown is not None:
+                    objects[number] = self._first_object + shown
+                    self._outcomes.append(match.features)
+        self._hypotheses.append(features[kept])
+        self._objects.append(objects[kept])
+
+
+def _hard_negatives(wrong: list[Match], found: list[Match]) -> list[Match]:
+    """Those that the score has to refuse. Another reading of a found part loses to it whatever its score."""
+    owned = np.concatenate([np.zeros(0, np.int64), *(match.edges for match in found)])
+    unopposed = [
+        match
+        for match in wrong
+        if not any(match.overlaps(other) for other in found) or np.isin(match.edges, owned).mean() < MOST_SHARED
+    ]
+    whole = [match for match in unopposed if match.visible > WHOLE]
+    return [*(match for match in unopposed if match.visible <= WHOLE), *whole[:: 1 + len(whole) // MOST_WHOLE]]
