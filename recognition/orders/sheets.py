@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from recognition.index import Index
 
 AREA_SLACK = 0.02  # only to pick out the few views that are worth laying on a shape
+VIEWS_COMPARED = 30  # with a shape that matches none
+SHOWN_MM = 0.01
 
 
 def count_on_sheet(
@@ -59,11 +61,52 @@ def _count(
             cut = _as_cut(outline)
             fitting = [part.name for part, drawn in alike if part.reversible or identical(cut, drawn, False)]
             if not fitting:
-                raise InputError(f"{_described(outline)} is none of the catalogue's drawings; add it as a part")
+                nearest = _nearest(cut, views, areas, directory)
+                fault = f"{_described(outline)} is none of the catalogue's drawings; correct it, or add it as a part"
+                raise InputError(fault + nearest)
             quantities[fitting[0]] += 1
             if len(names := list(dict.fromkeys(directory.entries[key].name for key in fitting))) > 1:
                 warnings.add(f"{' and '.join(names)} have the same outline, which was entered as {names[0]}")
     return dict(quantities), tuple(sorted(warnings))
+
+
+def _nearest(cut: shapely.Polygon, views: list[tuple[Part, Outline]], areas: np.ndarray, directory: Directory) -> str:
+    """A sentence that names the most similar drawing, and says how the shape differs from it."""
+    likely = (views[number] for number in np.argsort(np.abs(np.log(areas / cut.area)))[:VIEWS_COMPARED])
+    own = _measures(cut)
+    drawings = [(part, drawn, _measures(drawn)) for part, view in likely for drawn in [_as_cut(view)]]
+    if not drawings:
+        return ""
+    part, drawn, theirs = min(drawings, key=lambda each: np.abs(np.log(each[2] / own)).sum())
+    holes, own_holes = (sorted(_bore(ring) for ring in shape.interiors) for shape in (drawn, cut))
+    if identical(cut, drawn, True):
+        difference = "is its mirror image and may not be turned over"
+    elif np.abs(theirs[:2] - own[:2]).max() >= SHOWN_MM:
+        difference = f"is {theirs[0]:.2f} by {theirs[1]:.2f} mm, not {own[0]:.2f} by {own[1]:.2f}"
+    elif len(holes) != len(own_holes):
+        difference = f"has {len(holes)} hole{'s' * (len(holes) != 1)}, not {len(own_holes)}"
+    elif odd := [pair for pair in zip(holes, own_holes, strict=True) if abs(pair[0] - pair[1]) >= SHOWN_MM]:
+        difference = "has a hole of {:.2f} mm, not {:.2f}".format(*odd[0])
+    else:
+        difference = f"has the same size, but {_elsewhere(cut, drawn)}"
+    return f". The nearest is {directory.entries[part.name].name}, which {difference}"
+
+
+def _elsewhere(cut: shapely.Polygon, drawn: shapely.Polygon) -> str:
+    outer, own_outer = shapely.Polygon(drawn.exterior), shapely.Polygon(cut.exterior)
+    if identical(outer, own_outer, True):
+        return "a hole of another shape or in another place"
+    return f"another outer edge, {outer.length:.2f} mm long and not {own_outer.length:.2f}"
+
+
+def _measures(shape: shapely.Polygon) -> np.ndarray:
+    """Length, width, area and perimeter."""
+    return np.array([*size_of(Outline.from_polygon(shape)), shape.area, shape.length])
+
+
+def _bore(ring: shapely.LinearRing) -> float:
+    """The diameter of a disc of its area."""
+    return float(2 * np.sqrt(shapely.Polygon(ring).area / np.pi))
 
 
 def parts_of(index: "Index") -> Iterator[Part]:

@@ -5,12 +5,14 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
 
 from recognition.errors import InputError
+from recognition.reading.text import as_text
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xls"})
 MAX_ROWS = 100_000
@@ -34,19 +36,39 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
+@dataclass(frozen=True)
+class Sheet:
+    name: str  # of a worksheet; a text file has none
+    readings: Iterable[Iterable[Cells]]  # a text file has one for each delimiter
+    hidden: bool = False
+
+    def rows(self, meanings: Mapping[str, Collection[str]], suffice: Callable[[set[str]], bool]) -> Rows | None:
+        """The rows under the first headings whose meanings `suffice`. Other columns keep their headings."""
+        meaning_of = {word: meaning for meaning, words in meanings.items() for word in words}
+        for reading in self.readings:
+            lines = enumerate(([cell.strip() for cell in cells] for cells in reading), start=1)
+            for _, headings in islice(lines, HEADER_WITHIN):
+                columns = [meaning_of.get(re.sub(r"[\W_]", "", folded(heading)), heading) for heading in headings]
+                if sum(map(bool, columns)) > 1 and suffice(set(columns)):
+                    return _rows(headings, columns, lines)
+        return None
+
+    @classmethod
+    def of_text(cls, text: str) -> "Sheet":
+        return cls("", [_csv_lines(text, delimiter) for delimiter in sorted(DELIMITERS, key=text.count, reverse=True)])
+
+
 def read_rows(
     content: bytes, meanings: Mapping[str, Collection[str]], suffice: Callable[[set[str]], bool], advice: str
 ) -> tuple[Rows, str]:
-    """The rows under the first headings whose meanings `suffice`, and a warning. Other columns keep their headings."""
-    meaning_of = {word: meaning for meaning, words in meanings.items() for word in words}
-    sheets, warning = _sheets(content)
-    for sheet in sheets:
-        lines = enumerate(([cell.strip() for cell in cells] for cells in sheet), start=1)
-        for _, headings in islice(lines, HEADER_WITHIN):
-            columns = [meaning_of.get(re.sub(r"[\W_]", "", folded(heading)), heading) for heading in headings]
-            if sum(map(bool, columns)) > 1 and suffice(set(columns)):
-                return _rows(headings, columns, lines), warning
-    raise InputError(f"no row of headings was found; {advice}")
+    """The `Sheet.rows` of the first visible sheet that has any, and a warning."""
+    sheets, warning = read_sheets(content)
+    tables = [(sheet, rows) for sheet in sheets if not sheet.hidden and (rows := sheet.rows(meanings, suffice))]
+    if not tables:
+        raise InputError(f"no row of headings was found; {advice}")
+    if tables[1:]:
+        warning = f"only the worksheet “{tables[0][0].name}” was read; save each of the others as a file of its own"
+    return tables[0][1], warning
 
 
 def _rows(headings: Cells, columns: Cells, lines: Iterator[tuple[int, list[str]]]) -> Rows:
@@ -67,26 +89,16 @@ def _rows(headings: Cells, columns: Cells, lines: Iterator[tuple[int, list[str]]
             yield line, given
 
 
-def _sheets(content: bytes) -> tuple[Iterator[Iterator[Cells]], str]:
-    """Each sheet of a workbook, or a text file as each delimiter would split it; and a warning."""
+def read_sheets(content: bytes) -> tuple[list[Sheet], str]:
+    """Those of a workbook, or a text file as one; and a warning."""
     if len(content) > MAX_BYTES:
         raise InputError(f"it is over the limit of {MAX_BYTES // 10**6} MB; split it")
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("this is an old or password-protected Excel file; save it as XLSX or CSV")
     if content.startswith(b"PK\x03\x04"):
         return _workbook_sheets(content), ""
-    import chardet
-
-    found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES)
-    encoding = found["encoding"] or "utf-8"
-    text = content.decode(encoding, "replace").replace("\0", "")
-    sheets = (_csv_lines(text, delimiter) for delimiter in sorted(DELIMITERS, key=text.count, reverse=True))
-    if not encoding.lower().startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
-        return (
-            sheets,
-            f"it was read as {encoding}; if “{word[0]}” looks wrong, save it as CSV UTF-8 and upload it again",
-        )
-    return sheets, ""
+    text, warning = as_text(content)
+    return [Sheet.of_text(text)], warning
 
 
 def _csv_lines(text: str, delimiter: str) -> Iterator[Cells]:
@@ -99,7 +111,7 @@ def _csv_lines(text: str, delimiter: str) -> Iterator[Cells]:
         raise InputError(f"line {reader.line_num} is not CSV ({error}); look for a quote that is not closed") from error
 
 
-def _workbook_sheets(content: bytes) -> Iterator[Iterator[Cells]]:
+def _workbook_sheets(content: bytes) -> list[Sheet]:
     import openpyxl
 
     try:
@@ -107,15 +119,15 @@ def _workbook_sheets(content: bytes) -> Iterator[Iterator[Cells]]:
             raise InputError(f"it unpacks to over the limit of {MAX_BYTES // 10**6} MB; split it")
         sheets = []
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # some programs write wrong ones
-                rows = islice(sheet.iter_rows(), MAX_ROWS + HEADER_WITHIN + 1)
-                sheets.append([[_shown(cell) for cell in row[:MAX_COLUMNS]] for row in rows])
+            sheet.reset_dimensions()  # some programs write wrong ones
+            rows = islice(sheet.iter_rows(), MAX_ROWS + HEADER_WITHIN + 1)
+            cells = [[_shown(cell) for cell in row[:MAX_COLUMNS]] for row in rows]
+            sheets.append(Sheet(sheet.title, [cells], sheet.sheet_state != "visible"))
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise InputError("the workbook is damaged; save it again as XLSX") from error
-    return map(iter, sheets)
+    return sheets
 
 
 def _shown(cell: Any) -> str:

@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 
 from recognition.errors import InputError
-from recognition.orders.reading import MAX_QUANTITY, SHEET_SUFFIXES
+from recognition.orders.quantities import MAX_QUANTITY
+from recognition.orders.reading import SHEET_SUFFIXES
 from recognition.reading.tables import TABLE_SUFFIXES
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
 from webrec.orders import lines

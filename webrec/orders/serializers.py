@@ -4,6 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from recognition.orders import reading
+from recognition.orders.quantities import MAX_QUANTITY, checked
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
 from webrec.jobs.api import Waiting
 from webrec.orders import lines
@@ -15,7 +16,7 @@ from webrec.teams.api import TeamRowField
 
 class OrderLineSerializer(serializers.ModelSerializer[Line]):
     part = serializers.IntegerField(source="part_id", min_value=1, max_value=2**63 - 1)
-    quantity = serializers.IntegerField(min_value=1, max_value=reading.MAX_QUANTITY)
+    quantity = serializers.IntegerField(min_value=1, max_value=MAX_QUANTITY)
 
     class Meta:
         model = Line
@@ -65,7 +66,7 @@ def wanted_in(given: dict[str, Any], catalogue: Catalogue, order: Order | None =
     quantities: Counter[str] = Counter()
     for line in given["lines"]:
         quantities[str(line["part_id"])] += line["quantity"]
-    wanted = reading.checked(quantities)
+    wanted = checked(quantities)
     known = map(str, Part.objects.filter(catalogue=catalogue, pk__in=list(wanted)).values_list("pk", flat=True))
     if strangers := wanted.keys() - set(known):
         raise serializers.ValidationError({"lines": [f"The catalogue has no part with the id {min(strangers)}."]})
@@ -83,7 +84,7 @@ class Retake(Waiting):
 
 class TypedStack(serializers.Serializer[Any]):
     piece = serializers.CharField(help_text="Its `key` in the order's count.")
-    quantity = serializers.IntegerField(min_value=1, max_value=reading.MAX_QUANTITY)
+    quantity = serializers.IntegerField(min_value=1, max_value=MAX_QUANTITY)
 
 
 class OverlapDecision(serializers.Serializer[Any]):

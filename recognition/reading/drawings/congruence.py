@@ -1,7 +1,7 @@
 """Finding the identical parts on a sheet, however they are turned or turned over."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -24,12 +24,19 @@ class _Centred:
         return shapely.get_coordinates(geometry) @ (1, 1j) - self.centre
 
     @cached_property
-    def landmarks(self) -> np.ndarray:
-        """Points of which the farthest must map onto one as far: the holes' centres, or else the corners."""
-        centres = self._centred(shapely.centroid(shapely.polygons(shapely.get_rings(self.shape)[1:])))
-        if np.abs(centres).max(initial=0) > 300 * self.slack:
-            return centres
-        return max(self.rings, key=lambda ring: np.ptp(np.abs(ring)))
+    def hole_centres(self) -> np.ndarray:
+        return self._centred(shapely.centroid(shapely.polygons(shapely.get_rings(self.shape)[1:])))
+
+    def _landmarks(self, other: "_Centred") -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Points of which the farthest must map onto one of the other's: the holes' centres, or else the corners.
+
+        This shape alone chooses them, since rounding can tip the choice in a copy the other way.
+        """
+        offset = np.abs(self.hole_centres).max(initial=0)
+        if offset > self.slack:
+            yield self.hole_centres, other.hole_centres
+        if offset <= 300 * self.slack:  # so near the middle, they fix the turn too roughly to be relied on
+            yield max(self.rings, key=lambda ring: np.ptp(np.abs(ring))), np.concatenate(other.rings)
 
     @cached_property
     def edge(self) -> shapely.Geometry:
@@ -39,13 +46,14 @@ class _Centred:
 
     def lies_on(self, other: "_Centred", reversible: bool) -> bool:
         points = np.concatenate(self.rings)
-        anchor = self.landmarks[np.abs(self.landmarks).argmax()]
-        misfits = np.abs(np.abs(other.landmarks) - abs(anchor))
-        targets = other.landmarks[np.argsort(misfits)[: min(_MOST_TURNS, (misfits < self.slack).sum())]]
-        for target in targets:
-            for moved in [points * target / anchor, points.conj() * target / anchor.conjugate()][: 1 + reversible]:
-                if other.has_on_edge(moved[:: max(1, len(moved) // 12)]) and other.has_on_edge(moved):
-                    return True
+        for own, theirs in self._landmarks(other):
+            anchor = own[np.abs(own).argmax()]
+            misfits = np.abs(np.abs(theirs) - abs(anchor))
+            for target in theirs[np.argsort(misfits)[: min(_MOST_TURNS, (misfits < self.slack).sum())]]:
+                turn = np.sign(target / anchor)
+                for moved in [points * turn, (points / np.sign(anchor)).conj() * np.sign(target)][: 1 + reversible]:
+                    if other.has_on_edge(moved[:: max(1, len(moved) // 12)]) and other.has_on_edge(moved):
+                        return True
         return False
 
     def matches(self, other: "_Centred", reversible: bool = True) -> bool:

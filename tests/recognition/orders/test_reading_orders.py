@@ -1,5 +1,6 @@
 import io
 
+import ezdxf
 import numpy as np
 import openpyxl
 import pytest
@@ -8,6 +9,7 @@ from recognition.errors import InputError
 from recognition.orders.directory import Directory, Entry
 from recognition.orders.reading import parse_order, read_order
 from recognition.outlines import Outline, Part
+from recognition.reading.models import examine
 from recognition.transforms import project, similarity
 from tests.samples import BRACKET, dxf, moved
 
@@ -59,12 +61,94 @@ def test_a_row_that_is_taken_for_a_note_is_pointed_out():
     assert "left out: “Lever”" in from_file(b"name;qty\nPlate;1\nLever;").warnings[0]
 
 
-def test_a_workbook_is_read():
+def workbook(hidden=(), **sheets):
     book = openpyxl.Workbook()
-    for row in (["Item", "Qty"], [417, 3.0]):
-        book.active.append(row)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
     book.save(content := io.BytesIO())
-    assert from_file(content.getvalue(), "order.XLSX").quantities == {"a": 3}
+    return from_file(content.getvalue(), "order.XLSX")
+
+
+STEEL = [["Item", "Qty"], [417, 3.0]]
+
+
+def test_all_worksheets_add_up():
+    order = workbook(Steel=STEEL, Brass=[["Qty", "Part"], [60, "Rib 7"], [1, "Träger"]])
+    assert (order.quantities, order.warnings) == (
+        {"a": 4, "d": 60},
+        ("the worksheets “Steel” and “Brass” were added up",),
+    )
+
+
+def test_a_worksheet_that_is_left_out_is_pointed_out():
+    order = workbook(["Old"], Cover=[["Page", 1]], Steel=STEEL, Old=STEEL)
+    assert (
+        order.quantities == {"a": 3}
+        and "“Cover”" in order.warnings[0]
+        and "hidden worksheet “Old”" in order.warnings[1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["Rib 7", 60]], "“More” lists parts, but has no row of headings"),
+        ([["60 x Rib 7"]], "“More” lists parts"),
+        ([["Part", "Qty"], ["Lever", 1]], "“More”: line 2: no part is called"),
+        ([["Note", "Part", "Qty"], ["60 x Rib 7"]], "“More”: line 2: .*not under their headings"),
+    ],
+)
+def test_an_unclear_worksheet_refuses_the_whole_order(rows, cause):
+    with pytest.raises(InputError, match=cause):
+        workbook(Steel=STEEL, More=rows)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "Part|Qty\nTräger|4\nPlate|2",
+        "Order 12\n\nPos.|Qty|Part|Material\n1|4|Träger|S235\n2|2|Plate|S235\n|6|Total",
+        "Item|Description|Qty\n10|Träger|4\n20|Plate|2",
+        "1|Träger|4\n2|Plate|2",
+        "1|Plate|2\r\n2|Träger|4\r\n",
+        "30|4|Träger\n40|2|Plate",
+        "1.|00417|Träger|4|S235\n2.||Plate|2|",
+        "Pos|Teil|Menge\n1|Träger|4\n2|Plate|2",
+        "Teil|Menge\nTräger|4\nPlate|2",
+        "4|x|Träger\n2|x|Plate",
+    ],
+)
+@pytest.mark.parametrize("delimiter", "\t;")
+def test_pasted_cells_may_have_headings_and_positions(cells, delimiter):
+    assert parse_order(cells.replace("|", delimiter), DIRECTORY).quantities == {"a": 4, "c": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("4\tTräger\t3\n2\tPlate\t5", "unclear which columns"),
+        ("4 x Träger\nPart, Qty\nPlate, 2", "line 2: no part is called"),
+        ("1\tTräger\t4\n2\tLever\t2", "line 2: no part is called “Lever”"),
+    ],
+)
+def test_unclear_cells_refuse_the_whole_order(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_order(text, DIRECTORY)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
+def test_a_text_file_is_read_as_notepad_saves_it(encoding):
+    directory = Directory.of_names(["Größe", "Träger"])
+    order = from_file("4 x Größe\r\n2 x Träger\r\n".encode(encoding), "order.txt", directory=directory)
+    assert order.quantities == {"Größe": 4, "Träger": 2}
+
+
+def test_a_guessed_encoding_is_named_with_an_unknown_part():
+    with pytest.raises(InputError, match=r"no part is called “Größe”.*The file was read as"):
+        from_file("4 x Größe".encode("cp1252"), "order.txt")
 
 
 @pytest.mark.parametrize(
@@ -107,5 +191,37 @@ def test_the_edge_of_the_sheet_is_no_part():
 
 
 def test_a_shape_of_another_size_is_no_part():
-    with pytest.raises(InputError, match=r"nest.dxf: the shape of 30.0 by 30.0 mm at \(15.0, 15.0\)"):
-        from_sheet([SQUARE], shim=np.multiply(SQUARE, 1.005))
+    cause = r"nest.dxf: the shape of 30.0 by 30.0 mm at \(15.0, 15.0\).* shim, which is 30.15 by 30.15 mm, not 30.00 by"
+    with pytest.raises(InputError, match=cause):
+        from_sheet([SQUARE], bracket=BRACKET, shim=np.multiply(SQUARE, 1.005))
+
+
+def washers(*circles):
+    drawing = ezdxf.new(units=ezdxf.units.MM)
+    for centre, diameter in circles:
+        drawing.modelspace().add_circle((centre.real, centre.imag), diameter / 2)
+    drawing.write(text := io.StringIO())
+    return text.getvalue().encode()
+
+
+def washers_in(sheet, offset=0):
+    [washer] = examine(io.BytesIO(washers((0, 30), (offset, 13))), "washer.dxf").parts
+    return from_file(sheet, "nest.dxf", [Part("washer", (washer.outline,))], Directory.of_names(["washer"]))
+
+
+@pytest.mark.parametrize("offset", [0, 0.2, 3, 7])
+def test_copies_of_a_washer_count_wherever_they_lie(offset):
+    rng = np.random.default_rng(0)
+    for place in (211.1 + 80j, *rng.uniform(60, 3000, (4, 2)).round(1) @ (1, 1j)):
+        turn = np.exp(1j * rng.uniform(0, 7))
+        sheet = washers((place, 30), (place + offset * turn, 13), (20 + 20j, 30), (20 + 20j + offset / turn, 13))
+        assert washers_in(sheet, offset).quantities == {"washer": 2}
+
+
+@pytest.mark.parametrize(
+    ("holes", "difference"),
+    [([(0, 13.2)], "a hole of 13.00 mm, not 13.20"), ([], "1 hole, not 0"), ([(1, 13)], "a hole .* in another place")],
+)
+def test_a_shape_that_matches_nothing_is_compared_with_the_nearest_part(holes, difference):
+    with pytest.raises(InputError, match=f"The nearest is washer, which has .*{difference}"):
+        washers_in(washers((0, 30), *holes))
