@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
 from django.db import models
+from django.http import Http404
 from django_filters import rest_framework as filters
 from rest_framework import exceptions
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -14,6 +15,7 @@ from rest_framework.response import Response
 
 from recognition.errors import InputError
 from webrec.paging import Paginator
+from webrec.validating import refuse_misspelt_filters
 
 
 class Pagination(PageNumberPagination):
@@ -24,13 +26,15 @@ class Pagination(PageNumberPagination):
 
 
 class Parser(JSONParser):
-    """JSON can spell half of a character, which no database stores and no answer can repeat."""
+    """JSON can spell half of a character, and infinity as 1e999, which no database stores and no answer can repeat."""
 
     def parse(self, *arguments: Any, **options: Any) -> Any:
         try:
-            json.dumps(data := super().parse(*arguments, **options), ensure_ascii=False).encode()
+            json.dumps(data := super().parse(*arguments, **options), ensure_ascii=False, allow_nan=False).encode()
         except UnicodeEncodeError as error:
             raise exceptions.ParseError("The JSON holds half of a surrogate pair.") from error
+        except ValueError as error:
+            raise exceptions.ParseError("The JSON holds a number that is too large.") from error
         except RecursionError as error:
             raise exceptions.ParseError("The JSON is nested too deeply.") from error
         return data
@@ -54,6 +58,11 @@ class _FilterSet(filters.FilterSet):
 class Filtering(filters.DjangoFilterBackend):
     filterset_base = _FilterSet
 
+    def filter_queryset(self, request: Any, queryset: Any, view: Any) -> Any:
+        if not view.detail and (filterset := self.get_filterset_class(view, queryset)):
+            refuse_misspelt_filters(request.query_params, [*filterset.base_filters, "page", "page_size"])
+        return super().filter_queryset(request, queryset, view)
+
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every error is `{"detail": text}`, with `"fields"` too where particular fields are at fault."""
@@ -61,15 +70,21 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
 
     if isinstance(error, InputError | SuspiciousOperation):
         error = exceptions.ParseError(str(error))
+    elif isinstance(error, Http404):
+        error = exceptions.NotFound("It does not exist, or has been deleted.")
     response = exception_handler(error, context)
     if response is not None and isinstance(error, exceptions.ValidationError):
         fields = error.detail if isinstance(error.detail, dict) else {"non_field_errors": error.detail}
-        detail = " ".join(f"{name}: {_first_message(faults)}" for name, faults in fields.items())
+        detail = " ".join(_described(name, faults) for name, faults in fields.items())
         response.data = {"detail": detail, "fields": fields}
     return response
 
 
-def _first_message(faults: Any) -> str:
+def _described(name: str, faults: Any) -> str:
+    """The first of a field's faults, after its path, such as `lines.quantity`."""
+    if isinstance(faults, list):
+        return _described(name, next(fault for fault in faults if fault))
     if isinstance(faults, dict):
-        return _first_message(list(faults.values()))
-    return _first_message(next(fault for fault in faults if fault)) if isinstance(faults, list) else str(faults)
+        key, inner = next(iter(faults.items()))
+        return _described(name if str(key).isdecimal() or key == "non_field_errors" else f"{name}.{key}", inner)
+    return str(faults) if name == "non_field_errors" else f"{name}: {faults}"

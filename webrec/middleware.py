@@ -3,13 +3,13 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from recognition.errors import InputError
 from webrec.errors import disk_full
 from webrec.faults import has_room_for_upload
-from webrec.responses import redirect_back
+from webrec.responses import Refusal, redirect_back
 
 logger = logging.getLogger(__name__)
 
@@ -27,14 +27,27 @@ def content_security_policy(get_response: View) -> View:
     return add_policy
 
 
-class InputErrorsAsMessages(MiddlewareMixin):
-    """Shows why an action was refused on the page where it was asked for."""
+class Refusals(MiddlewareMixin):
+    """Shows why an action was refused where it was asked for: in its dialog, which stays open, or else on its page."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if request.method != "POST" or not isinstance(exception, InputError):
             return None
+        if _is_from_dialog(request):
+            return JsonResponse({"refusal": str(exception)})
         messages.error(request, str(exception))
-        return redirect_back(request)
+        return Refusal(redirect_back(request)["Location"])
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """A script that followed the redirect would use up the messages for the next page."""
+        if _is_from_dialog(request) and isinstance(response, HttpResponseRedirect):
+            return JsonResponse({"location": response.url})
+        return response
+
+
+def _is_from_dialog(request: HttpRequest) -> bool:
+    """static/js/submitting.js sends these."""
+    return "X-Dialog" in request.headers
 
 
 class DiskReserve(MiddlewareMixin):

@@ -1,11 +1,15 @@
 """Responses that send the browser to a page it has seen."""
 
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from recognition.errors import InputError
+
+
+class Refusal(HttpResponseRedirect):
+    """Leads back from a form that changed nothing."""
 
 
 def redirect_back(request: HttpRequest) -> HttpResponse:
@@ -20,6 +24,7 @@ def reload_page() -> HttpResponse:
 
 
 def refuse_invalid(form: BaseForm) -> None:
-    """For a form in a dialog, whose faults are shown as a message on the page behind it."""
+    """For a form in a dialog, which shows its faults as one message."""
+    labels = {field.name: f"{field.label}: " for field in form}
     if form.errors:
-        raise InputError(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+        raise InputError(" ".join(f"{labels.get(name, '')}{errors[0]}" for name, errors in form.errors.items()))

@@ -77,7 +77,8 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",  # after that, since an ended session may have taken its cookie along
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "webrec.middleware.InputErrorsAsMessages",
+    "webrec.middleware.Refusals",
+    "webrec.teams.repeats.Repeats",
 ]
 ROOT_URLCONF = "webrec.urls"
 TEMPLATES = [

@@ -22,6 +22,22 @@ export async function fetchPage(url) {
   return { headers: answer.headers, page: text && new DOMParser().parseFromString(text, "text/html") };
 }
 
+// Each fault, with its field's name unless it says itself what it is about.
+function* sentences(faults, field = "") {
+  if (typeof faults === "string") {
+    const noun = field.replaceAll("_", " ");
+    yield faults.toLowerCase().includes(noun.replace(/s$/, "")) ? faults : `${noun[0].toUpperCase()}${noun.slice(1)}: ${faults}`;
+    return;
+  }
+  for (const [key, inner] of Object.entries(faults)) yield* sentences(inner, /^(\d+|non_field_errors)$/.test(key) ? field : key);
+}
+
+function causeOf({ status, response }) {
+  if (response?.fields) return [...new Set(sentences(response.fields))].slice(0, 3).join(" ");
+  if (response?.detail) return response.detail;
+  return status === 413 ? "The file is larger than the server accepts." : "The server could not do this. Try again in a moment.";
+}
+
 // Sends a FormData or a JSON value. XMLHttpRequest is used because fetch cannot report an upload's progress.
 export function call(method, path, body, onProgress) {
   return new Promise((resolve, reject) => {
@@ -35,8 +51,7 @@ export function call(method, path, body, onProgress) {
     request.onload = () => {
       if (request.status < 400) return resolve(request.response);
       if (request.status === 401) return reject(sessionEnded());
-      const cause = request.status === 413 ? "The file is larger than the server accepts." : request.response?.detail;
-      reject(failure(cause ?? `The server answered with status ${request.status}.`, request.status));
+      reject(failure(causeOf(request), request.status));
     };
     request.send(body instanceof FormData ? body : JSON.stringify(body));
   });

@@ -56,7 +56,7 @@ const senders = {
     let upload;
     return async (lot, onProgress) => {
       const files = lot.flatMap(({ path, file }) => [["files", file], ["paths", path]]);
-      const form = formOf([["catalogue", catalogue], ["part", part], ...files]);
+      const form = formOf(upload ? files : [["catalogue", catalogue], ["part", part], ...files]);
       upload = await call("POST", upload ? `uploads/${upload.id}/files/` : "uploads/", form, onProgress);
       return upload.page;
     };

@@ -1,5 +1,8 @@
 // Behaviour that any page asks for with data attributes.
 
+import "./copying.js";
+import "./submitting.js";
+
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-opens]");
   if (opener) document.getElementById(opener.dataset.opens).showModal();

@@ -4,6 +4,7 @@ from django import forms
 from django.db.models import FloatField
 
 from webrec.catalogue.models import Catalogue, Part
+from webrec.stale_forms import EditForm, merged_items
 from webrec.teams.models import Team, User
 
 
@@ -12,6 +13,10 @@ class CatalogueForm(forms.ModelForm[Catalogue]):
         model = Catalogue
         fields = ("name", "description")
         widgets = {"description": forms.Textarea({"rows": 2})}  # noqa: RUF012
+
+
+class SettingsForm(EditForm, CatalogueForm):
+    pass
 
 
 class NewCatalogueForm(CatalogueForm):
@@ -36,7 +41,7 @@ class MeasuresForm(forms.Form):
     tolerance, thickness = _measure("tolerance"), _measure("thickness")
 
 
-class PartForm(MeasuresForm):
+class PartForm(EditForm, MeasuresForm):
     field_order = ("name", "number", "tags", "details")
 
     name = Part._meta.get_field("name").formfield()
@@ -55,18 +60,51 @@ class PartForm(MeasuresForm):
     def __init__(self, part: Part, data: Any) -> None:
         initial = {"name": part.name, "number": part.number, "reversible": part.reversible}
         initial |= {"thickness": part.thickness, "tolerance": part.tolerance}
-        initial["tags"] = ", ".join(tag.name for tag in part.tags.all())
-        initial["details"] = "\n".join(f"{name}: {value}" for name, value in part.details.items())
+        self.part, self.tags = part, [tag.name for tag in part.tags.all()]
+        initial["tags"] = ", ".join(self.tags)
+        initial["details"] = "\n".join(_line(name, value) for name, value in part.details.items())
         super().__init__(data, initial=initial)
 
+    def merge_tags(self, *versions: str) -> str:
+        return ", ".join(merged_items(*map(_split_tags, versions)))
+
+    def merge_details(self, *versions: str) -> str | None:
+        """Unless both gave one field a value."""
+        lines = merged_items(*map(_filled_lines, versions))
+        return "\n".join(lines) if len({_split_line(line)[0] for line in lines}) == len(lines) else None
+
     def clean_tags(self) -> list[str]:
-        return [tag.strip() for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
+        """A tag with a comma, which the API can set, stays whole while all its pieces are there."""
+        typed = _split_tags(self.cleaned_data["tags"])
+        kept = [tag for tag in self.tags if set(_split_tags(tag)) <= set(typed)]
+        pieces = {piece for tag in kept for piece in _split_tags(tag)}
+        return kept + [tag for tag in typed if tag not in pieces]
 
     def clean_details(self) -> dict[str, str]:
-        details = {}
-        for line in filter(str.strip, self.cleaned_data["details"].splitlines()):
-            name, colon, value = line.partition(": " if ": " in line else ":")
-            if not colon or not name.strip():
+        """A line that was left alone keeps its field exactly, though that holds line breaks or colons."""
+        stored = {_line(name, value): (name, value) for name, value in self.part.details.items()}
+        details: dict[str, str] = {}
+        for line in _filled_lines(self.cleaned_data["details"]):
+            name, value = stored.get(line) or _split_line(line)
+            if not name and line not in stored:
                 raise forms.ValidationError(f"“{line}” has no name; write it as name: value.")
-            details[name.strip()] = value.strip()
+            if details.setdefault(name, value) != value:
+                raise forms.ValidationError(f"“{name}” is given twice; remove one.")
         return details
+
+
+def _split_tags(text: str) -> list[str]:
+    return [tag.strip() for tag in text.split(",") if tag.strip()]
+
+
+def _filled_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _line(name: str, value: str) -> str:
+    return " ".join(f"{name}: {value}".splitlines()).strip()
+
+
+def _split_line(line: str) -> tuple[str, str]:
+    name, colon, value = line.partition(": " if ": " in line else ":")
+    return name.strip() if colon else "", value.strip()

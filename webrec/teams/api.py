@@ -7,6 +7,7 @@ from rest_framework import serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
+from webrec import validating
 from webrec.teams.access import require_role, user_of, visible_to
 from webrec.teams.models import Role
 
@@ -29,8 +30,18 @@ class TeamRowsViewSet(viewsets.ReadOnlyModelViewSet[Any]):
 
     def validated(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         given = serializer(data=self.request.data, context=self.get_serializer_context())
-        given.is_valid(raise_exception=True)
+        self._validate(given)
         return dict(given.validated_data)
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> Any:
+        serializer = super().get_serializer(*args, **kwargs)
+        if "data" in kwargs:
+            self._validate(serializer)
+        return serializer
+
+    def _validate(self, given: Any) -> None:
+        """A program may fetch a row, change it and send all of it back."""
+        validating.validate(given, list(self.get_serializer().fields) if self.request.method == "PATCH" else ())
 
 
 class TeamRowField(serializers.PrimaryKeyRelatedField[Any]):
@@ -38,6 +49,8 @@ class TeamRowField(serializers.PrimaryKeyRelatedField[Any]):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(pk_field=serializers.IntegerField(), **kwargs)
+        noun = kwargs["queryset"].model._meta.verbose_name
+        self.error_messages["does_not_exist"] = f"There is no {noun} {{pk_value}}; it may have been deleted."
 
     def get_queryset(self) -> QuerySet[Any]:
         return visible_to(self.context["request"].user, cast(QuerySet[Any], super().get_queryset()))

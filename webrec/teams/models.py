@@ -111,3 +111,17 @@ class Try(models.Model):
     subject = models.CharField(max_length=64, db_index=True)  # a keyed hash: people type passwords into any field
     address = models.CharField(max_length=64, db_index=True)
     made_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+
+class Submission(models.Model):
+    """A form that was sent lately, by which `repeats` knows it if it comes again."""
+
+    page = models.CharField(max_length=64)  # keyed hashes of its CSRF token and of its entries
+    entries = models.CharField(max_length=64)
+    location = models.TextField(blank=True)  # where a repeat leads; empty until the first has been answered
+    session_key = models.CharField(max_length=40, blank=True)  # if it signed someone in
+    showed_secret = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["page", "entries"], name="a_form_acts_once"),)

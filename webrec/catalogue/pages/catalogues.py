@@ -1,3 +1,4 @@
+from copy import copy
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -10,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from webrec.catalogue.exporting import download_response, start_export
-from webrec.catalogue.forms import CatalogueForm, NewCatalogueForm
+from webrec.catalogue.forms import NewCatalogueForm, SettingsForm
 from webrec.catalogue.models import Catalogue, Export, Part
 from webrec.catalogue.status import status_of
 from webrec.jobs.models import UNFINISHED, Job, Queue
@@ -59,9 +60,9 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
 
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk, Role.EDITOR)
-    form = CatalogueForm(request.POST or None, instance=catalogue)
+    form = SettingsForm(request.POST or None, instance=copy(catalogue))  # the heading keeps the name that is stored
     if form.is_valid():
-        catalogue.save(update_fields=form.Meta.fields)
+        form.instance.save(update_fields=form.changes)
         messages.success(request, "Saved.")
         return redirect("catalogue-settings", pk)
     export = Export.objects.select_related("job").filter(catalogue=catalogue).first()

@@ -1,6 +1,7 @@
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
@@ -78,14 +79,22 @@ def _counted(count: int) -> str:
 
 def part(request: HttpRequest, pk: int) -> HttpResponse:
     part = fetch(request, Part, pk, Role.EDITOR if request.method == "POST" else Role.VIEWER)
-    form = PartForm(part, request.POST or None)
+    form = _saved(part, request.POST) if request.POST else PartForm(part, None)
     if form.is_valid():
-        editing.describe(part, **{name: form.cleaned_data[name] for name in form.changed_data})
         messages.success(request, "Saved.")
         return redirect(part)
     views = part.views.filter(removed=False).select_related("revision", "source")
     context = {"catalogue": part.catalogue, "part": part, "views": views, "form": form}
     return render(request, "catalogue/part.html", context)
+
+
+@transaction.atomic
+def _saved(part: Part, data: QueryDict) -> PartForm:
+    part.catalogue.begin_change()  # so that the form is laid over what nobody else is changing
+    part.refresh_from_db()
+    if (form := PartForm(part, data)).is_valid():
+        editing.describe(part, **form.changes)
+    return form
 
 
 @require_POST

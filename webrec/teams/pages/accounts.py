@@ -14,6 +14,7 @@ from webrec.teams.access import user_of
 from webrec.teams.first_account import claim, team_to_claim
 from webrec.teams.forms import EmailForm, FirstAccountForm, SignInForm, TokenForm
 from webrec.teams.models import User
+from webrec.teams.repeats import ShownOnce
 from webrec.teams.tokens import issue_token
 
 
@@ -55,7 +56,8 @@ def account(request: HttpRequest) -> HttpResponse:
         "tokens": user.tokens.order_by("-id"),
         "memberships": user.memberships.select_related("team"),
     }
-    return render(request, "teams/account.html", context)
+    page = render(request, "teams/account.html", context)
+    return ShownOnce(page, then=request.path) if secret else page
 
 
 @require_POST

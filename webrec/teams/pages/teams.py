@@ -11,6 +11,7 @@ from webrec.teams import members
 from webrec.teams.access import fetch, user_of, visible_to
 from webrec.teams.forms import InvitationForm, NewAccountForm, RoleForm, TeamForm
 from webrec.teams.models import Invitation, Membership, Role, Team
+from webrec.teams.repeats import ShownOnce
 from webrec.teams.resetting import reset_path_from_owner
 
 
@@ -50,7 +51,7 @@ def invite(request: HttpRequest, pk: int) -> HttpResponse:
     refuse_invalid(form := InvitationForm(request.POST))
     invitation, path = members.invite(team, form.cleaned_data["role"], form.cleaned_data["note"], user_of(request))
     context = {"team": team, "invitation": invitation, "link": shareable(request, path)}
-    return render(request, "teams/link.html", context)
+    return ShownOnce(render(request, "teams/link.html", context), then=team.get_absolute_url())
 
 
 @require_POST
