@@ -50,15 +50,24 @@ class Visitor:
         self.ids = {model._meta.model_name: row.pk for model, row in rows.items()}
 
     def ask(self, method, route, query=None):
+        """A refusal of unknown fields would hide whether the known ones get through, so it asks again without."""
+        answer = self._ask(method, route, query or {}, ())
+        faults = answer.json().get("fields", {}) if answer.status_code == 400 and b'"fields"' in answer.content else {}
+        unknown = [name for name, fault in faults.items() if re.search("no such fi|cannot be changed", str(fault))]
+        return self._ask(method, route, query or {}, unknown) if unknown else answer
+
+    def _ask(self, method, route, query, left_out):
         path = route.path(self.rows[route.model].pk if route.model else 1)
         plurals = {f"{name}s": pk for name, pk in self.ids.items()}
-        form = urlencode(
-            self.ids
-            | plurals
-            | {"name": "mine", "role": "owner", "decision": "accept", "url": "https://hooks.example/"}
+        texts = {"name": "mine", "role": "owner", "decision": "accept", "url": "https://hooks.example/"}
+        form, query = (
+            [(name, value) for name, value in each.items() if name not in left_out]
+            for each in (self.ids | plurals | texts, query)
         )
         with transaction.atomic(), queries_made() as queries:
-            answer = self.client.generic(method, path, form, "application/x-www-form-urlencoded", query_params=query)
+            answer = self.client.generic(
+                method, f"{path}?{urlencode(query)}", urlencode(form), "application/x-www-form-urlencoded"
+            )
             transaction.set_rollback(True)
         writes = (re.match(r'(?:INSERT.*? INTO|UPDATE|DELETE FROM) "(\w+)"', sql) for sql in queries)
         answer.changed = {write[1] for write in writes if write} - {"django_session"}
