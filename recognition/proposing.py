@@ -1,6 +1,6 @@
 """What a method has to offer: it learns from parts, and proposes (view, pose) pairs to the shared verifier."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # Called with the name of a stage and the share of the whole work that is done. It cancels the work by raising.
 Progress = Callable[[str, float], None]
+# Describes a proposer's work as JSON. It gets the numbers of the hypotheses that became detections in the end.
+Steps = Callable[[Collection[int]], dict[str, Any]]
 
 
 def no_progress(stage: str, done: float) -> None:
@@ -43,8 +45,8 @@ class Hypotheses:
 class Search(Protocol):
     """The state of one recognition, as a proposer sees it. It changes after each batch that is yielded."""
 
-    # None unless an explanation was asked for. A proposer may then put JSON under its method's name.
-    trace: dict[str, Any] | None
+    # How many hypotheses it has been given. They are numbered from 0, so this is the number of the next.
+    tested: int
 
     # A proposer sets this if it leaves likely parts of the scene unsearched, to keep its time bounded.
     cut_short: bool
@@ -61,6 +63,9 @@ class Search(Protocol):
 
     def table_from_scene(self) -> np.ndarray | None:
         """The homography that undoes the camera's slant, once a sure match has shown that there is one."""
+
+    def record(self, steps: Steps) -> None:
+        """Have the proposer's steps put in the trace, if one was asked for."""
 
 
 class Proposer(Protocol):

@@ -33,7 +33,7 @@ def search_at_each_size(
 
     def verifier_of(factor: int) -> Verifier:
         picture = scene if factor == 1 else scene.reduced(factor)
-        return Verifier(Examiner(catalogue, picture), only, explain and factor == 1)
+        return Verifier(Examiner(catalogue, picture), only, explain)
 
     factors = _reductions(scene)
     if not factors:
@@ -46,12 +46,12 @@ def search_at_each_size(
     verifier, distant = verifier_of(factors[0]), []
     verifier.run(proposers)
     for coarser, factor in pairwise((*factors, 1)):
-        fates, tested = explain_scene(verifier), verifier.tested
+        fates, tested, passes = explain_scene(verifier), verifier.tested, verifier.passes
         del verifier
         if factor == 1:
             traced()
         verifier = verifier_of(factor)
-        verifier.effort, verifier.tested = _later_effort(verifier), tested
+        verifier.effort, verifier.tested, verifier.passes = _later_effort(verifier), tested, passes
         distant += [match.enlarged(factor) for match in _hand_up(fates, coarser // factor, verifier)]
         verifier.run(proposers)
     return verifier, distant
@@ -76,7 +76,7 @@ def _look_again(halved: Verifier, full: Verifier, loose: Sequence[Match]) -> lis
     for match in full.sure:
         halved.claim(match.enlarged(0.5))
     for match in loose:
-        halved.consider(match.view, match.enlarged(0.5).pose, match.method)
+        halved.consider(match.view, match.enlarged(0.5).pose, match.origin)
     return explain_scene(halved)
 
 
@@ -86,7 +86,7 @@ def _hand_up(fates: Sequence[Fate], factor: int, larger: Verifier) -> list[Match
     for fate in sorted(fates, key=lambda fate: -fate.match.score):
         if fate.lost_to is None and (match := fate.match).score > WORTH_A_CLOSER_LOOK:
             enlarged = match.enlarged(factor)
-            larger.consider(match.view, enlarged.pose, match.method, factor)
+            larger.consider(match.view, enlarged.pose, match.origin, factor)
             plain_enough = match.visible > CLEAR or match.score >= SURE
             if fate.accepted and match.radius >= TRUSTED_RADIUS and plain_enough:
                 distant.append(enlarged)

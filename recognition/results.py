@@ -136,7 +136,9 @@ class Result:
     - `curves`: the scene's segmentation, as lists of points;
     - `hypotheses`: those examined closely, in order, each a `Rejection` as JSON (with an empty `reason` where it
       was accepted) and its `method`;
-    - under a method's name, whatever that method has to show.
+    - `found`: each detection's `model`, `score` and `outline`, the number of the `hypothesis` that led to it, and
+      that of its `pass`, from 1;
+    - `passes`: for each run of a method that shows its `steps`, those steps, in a copy `reduction` times smaller.
     """
 
     size: tuple[int, int]  # width, height

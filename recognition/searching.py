@@ -1,5 +1,6 @@
 """Recognition from top to bottom: trace, propose, verify, explain."""
 
+from bisect import bisect
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from recognition.reducing import search_at_each_size
 from recognition.results import Result, Unknown, points_json
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.explanation import Fate, explain_scene
+from recognition.verification.matches import Match
 from recognition.verification.reporting import detection_of, rejection_of
 from recognition.verification.unknowns import find_unknown_outlines, off_the_ground
 from recognition.verification.verifier import Verifier
@@ -73,21 +75,31 @@ def search_scene(
         rejected=tuple(rejection_of(fate, catalogue) for fate in losers[:KEPT_REJECTIONS]),
         hypotheses_tested=verifier.tested,
         cut_short=verifier.cut_short,
-        trace=None if verifier.trace is None else verifier.trace | _trace(verifier, fates),
+        trace=_trace(verifier, fates, named) if explain else None,
     )
     return survey.complete(result)
 
 
-def _trace(verifier: Verifier, fates: list[Fate]) -> dict[str, Any]:
+def _trace(verifier: Verifier, fates: list[Fate], found: list[Match]) -> dict[str, Any]:
     curves = verifier.examiner.scene.curves.first(TRACED_CURVE_POINTS)
     shown = [fate for number, fate in enumerate(fates) if fate.accepted or number < TRACED_HYPOTHESES]
     hypotheses = [
-        rejection_of(fate, verifier.examiner.catalogue).to_json() | {"method": fate.match.method} for fate in shown
+        rejection_of(fate, verifier.examiner.catalogue).to_json() | {"method": fate.match.origin.method}
+        for fate in shown
     ]
+    detections = [detection_of(match, verifier.examiner.catalogue) for match in found]
+    firsts = [each.first for each in verifier.passes]
+    accepted = {match.origin.number for match in found}
     return {
         "curves": [
             points_json(np.concatenate([curves[n][:-1:2], curves[n][[0 if closed else -1]]]))
             for n, closed in enumerate(curves.closed)
         ],
         "hypotheses": hypotheses,
+        "found": [
+            {key: value for key, value in detection.to_json().items() if key in ("model", "score", "outline")}
+            | {"hypothesis": match.origin.number, "pass": bisect(firsts, match.origin.number)}
+            for match, detection in sorted(zip(found, detections, strict=True), key=lambda pair: -pair[1].score)
+        ],
+        "passes": [{"reduction": each.reduction, "steps": each.steps(accepted)} for each in verifier.passes],
     }

@@ -1,6 +1,7 @@
 """Section 6: the recognition phase."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from recognition.css.scale_space import Contour
 from recognition.css.segments import encode, scene_levels
 from recognition.css.settings import DEFAULT, Settings
 from recognition.css.training import train
-from recognition.css.tried import Attempt, record_attempt
+from recognition.css.tried import Attempt, Batch, describe
 from recognition.outlines import Part
 from recognition.proposing import Hypotheses, Search, Training
 
@@ -45,19 +46,22 @@ class CssProposer:
         """Search each contour until a part is recognised on it; then remove that part, and search what is left."""
         if self.database is None:
             return
+        attempts: list[Attempt] = []
+        search.record(partial(describe, self.database, attempts))
         waiting = contours[::-1]
         while waiting:
             contour = waiting.pop()
             left = remainder(contour, search)
             if left is None and (levels := scene_levels(contour, self.database.settings)):
-                answers, verified = ask_networks(self.database, encode(levels, contour.closed)), []
-                for hypotheses, groups in _batches(self.database, answers):
-                    verified.append((hypotheses, groups))
+                attempt = Attempt(contour, levels, ask_networks(self.database, encode(levels, contour.closed)))
+                attempts.append(attempt)
+                for hypotheses, groups in _batches(self.database, attempt.answers):
+                    attempt.batches.append(Batch(search.tested, hypotheses, groups))
                     yield hypotheses
                     if (left := remainder(contour, search)) is not None:
                         break
-                if search.trace is not None:
-                    record_attempt(search.trace, self.database, Attempt(contour, levels, answers, verified, left))
+                else:
+                    attempt.tried_all = True
             waiting += sorted(left or [], key=lambda piece: piece.length)
 
 

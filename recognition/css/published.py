@@ -5,7 +5,7 @@ A pose is taken as it was fitted, and accepted if enough of the back-projected m
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from recognition.compiling import kernel
 from recognition.css.scale_space import Contour
 from recognition.css.segments import model_contour
 from recognition.outlines import Part, numbered_views
-from recognition.proposing import Hypotheses, Search
+from recognition.proposing import Hypotheses, Search, Steps
 from recognition.transforms import project
 
 MODEL_POINTS = 256
@@ -38,8 +38,7 @@ class Match:
 class PublishedSearch:
     """Recognises parts on contours as the paper does. Lower `least_overlap` where parts are hidden."""
 
-    trace: dict[str, Any] | None = None
-    cut_short, found, effort = False, 0, 1.0
+    cut_short, found, tested, effort = False, 0, 0, 1.0
 
     def __init__(self, parts: Sequence[Part], least_overlap: float = LEAST_OVERLAP) -> None:
         contours = [model_contour(outline) for _, outline in numbered_views(parts)]
@@ -74,6 +73,9 @@ class PublishedSearch:
 
     def table_from_scene(self) -> None:
         """The paper's camera looks straight down."""
+
+    def record(self, steps: Steps) -> None:
+        """It keeps no trace."""
 
     def _pixels(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows, columns = np.clip(np.rint(points[:, ::-1]).astype(int), 0, np.subtract(self._removed.shape, 1)).T

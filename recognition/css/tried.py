@@ -1,7 +1,8 @@
 """The trace of a search, for figures like the paper's 15 and 19: each group tried, and what the networks answered."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,60 +15,73 @@ from recognition.css.scale_space import Contour
 from recognition.proposing import Hypotheses
 from recognition.results import points_json
 
-# A heap has thousands of groups. Of each contour, the first ones are kept, and the last that led to hypotheses.
+# A heap has thousands of groups. Of each contour, the first are kept, and the last that led to hypotheses.
 FIRST_STEPS = 60
 LAST_STEPS = 40
 MOST_FAILURES = 12  # contours on which nothing was recognised
 OUTPUTS_SHOWN = 3
 
 
-@dataclass(frozen=True, eq=False)
+class Batch(NamedTuple):
+    first: int  # the number of its first hypothesis
+    hypotheses: Hypotheses
+    groups: np.ndarray  # that each hypothesis came from
+
+
+@dataclass(eq=False)
 class Attempt:
     """The search of one contour."""
 
     contour: Contour
     levels: list[Level]
     answers: Answers
-    verified: list[tuple[Hypotheses, np.ndarray]]  # each batch, with the group of each hypothesis
-    left: list[Contour] | None  # None if nothing was recognised
+    batches: list[Batch] = field(default_factory=list)
+    tried_all: bool = False  # neither a sure match nor the limit of work ended it
 
 
-def record_attempt(trace: dict[str, Any], database: Database, attempt: Attempt) -> None:
-    record = trace.setdefault("css", {"contours": [], "left_out": 0, "models": {}, "firing": database.settings.firing})
-    recognised = attempt.left is not None
-    if not recognised and sum(not contour["recognised"] for contour in record["contours"]) >= MOST_FAILURES:
-        record["left_out"] += 1
-        return
+def describe(database: Database, attempts: Sequence[Attempt], accepted: Collection[int]) -> dict[str, Any]:
+    failures = [attempt for attempt in attempts if not _deciding_groups(attempt, accepted)]
+    left_out = failures[MOST_FAILURES:]
+    contours = [_contour(database, attempt, accepted) for attempt in attempts if attempt not in left_out]
+    views = {each["view"] for contour in contours for step in contour["steps"] for each in step["hypotheses"]}
+    models = {
+        str(view): {"points": database.table.contours[view, ::2].astype(float).round(4).tolist()} for view in views
+    }
+    return {"contours": contours, "left_out": len(left_out), "models": models, "firing": database.settings.firing}
+
+
+def _deciding_groups(attempt: Attempt, accepted: Collection[int]) -> set[int]:
+    """Those whose hypotheses became detections."""
+    return {
+        int(batch.groups[number - batch.first])
+        for batch in attempt.batches
+        for number in accepted
+        if 0 <= number - batch.first < len(batch.groups)
+    }
+
+
+def _contour(database: Database, attempt: Attempt, accepted: Collection[int]) -> dict[str, Any]:
     poses: dict[int, list[dict]] = {}
-    for hypotheses, groups in attempt.verified:
-        for group, view, pose in zip(
-            groups.tolist(), hypotheses.views.tolist(), hypotheses.scene_from_model, strict=True
-        ):
-            poses.setdefault(group, []).append({"view": view, "pose": pose.round(5).tolist()})
-    readings = 2 if database.settings.both_ways else 1
-    tried = (max(poses) if recognised else len(attempt.answers.groups) - 1) // readings + 1
-    numbers = sorted({*range(min(tried, FIRST_STEPS)), *sorted({group // readings for group in poses})[-LAST_STEPS:]})
-    deciding = set(attempt.verified[-1][1].tolist()) if recognised else set()
+    for first, hypotheses, groups in attempt.batches:
+        for row, (group, view) in enumerate(zip(groups.tolist(), hypotheses.views.tolist(), strict=True)):
+            pose = hypotheses.scene_from_model[row].round(5).tolist()
+            poses.setdefault(group, []).append({"number": first + row, "view": view, "pose": pose})
+    readings, deciding = 2 if database.settings.both_ways else 1, _deciding_groups(attempt, accepted)
+    tried = (len(attempt.answers.groups) - 1 if attempt.tried_all else max(poses)) // readings + 1
+    last = sorted({group // readings for group in poses})[-LAST_STEPS:]
     steps = []
-    for number in numbers:
+    for number in sorted({*range(min(tried, FIRST_STEPS)), *last, *(group // readings for group in deciding)}):
         ways = range(readings * number, readings * (number + 1))
         read = [_step(database, attempt, group, poses.get(group, []), group in deciding) for group in ways]
-        best = max(read, key=lambda step: (step["deciding"], len(step["hypotheses"]), step["outputs"][0]["output"]))
-        steps.append(best | {"number": number + 1})
-        for hypothesis in best["hypotheses"]:
-            view = hypothesis["view"]
-            if str(view) not in record["models"]:
-                points = database.table.contours[view, ::2].astype(float).round(4).tolist()
-                record["models"][str(view)] = {"part": database.view_parts[view], "points": points}
-    record["contours"].append(
-        {
-            "points": points_json(attempt.contour.path[:: len(attempt.contour.path) // 1500 + 1]),
-            "recognised": recognised,
-            "groups": tried,
-            "hypotheses": sum(map(len, poses.values())),
-            "steps": steps,
-        }
-    )
+        best = max(read, key=lambda step: (len(step["hypotheses"]), step["outputs"][0]["output"]))
+        steps += [step | {"number": number + 1} for step in [each for each in read if each["deciding"]] or [best]]
+    return {
+        "points": points_json(attempt.contour.path[:: len(attempt.contour.path) // 1500 + 1]),
+        "recognised": bool(deciding),
+        "groups": tried,
+        "hypotheses": sum(map(len, poses.values())),
+        "steps": steps,
+    }
 
 
 def _step(database: Database, attempt: Attempt, group: int, hypotheses: list[dict], deciding: bool) -> dict[str, Any]:
@@ -95,5 +109,5 @@ def _step(database: Database, attempt: Attempt, group: int, hypotheses: list[dic
         "named": database.view_parts[named[0]] if named else None,
         "outputs": [{"part": database.view_parts[views[n]], "output": round(float(outputs[n]), 3)} for n in strongest],
         "hypotheses": hypotheses,
-        "deciding": deciding,  # it was in the batch after which the contour was recognised
+        "deciding": deciding,
     }

@@ -1,7 +1,7 @@
 """The trace of a scene, as JSON: segments with their relevance (Figure 3), and the best searches (Figure 4)."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,23 @@ from recognition.five_lines.invariants import GROUP, group_invariants
 from recognition.five_lines.seeding import Round, Seeding
 from recognition.results import points_json
 
-_MOST_SEARCHES = 12
+_MOST_FAILURES = 12
 _MOST_SEGMENTS = 6000
 _SAME_PLACE = 0.2  # of a part's diameter, between the centres of two searches that are shown as one
 
 
-def explain(artefact: Artefact, seedings: Sequence[Seeding]) -> dict[str, Any]:
+class Proposal(NamedTuple):
+    """A guided search that was put to the verifier."""
+
+    number: int  # of its hypothesis
+    seeding: Seeding
+    outcome: Round
+    row: int  # in that round
+
+
+def describe(
+    artefact: Artefact, seedings: Sequence[Seeding], proposals: Sequence[Proposal], accepted: Collection[int]
+) -> dict[str, Any]:
     """There is one seeding for each grain that was used. The finest one's segments are shown."""
     segments = seedings[-1].segments
     shown = np.argsort(-segments.relevance, kind="stable")[:_MOST_SEGMENTS]
@@ -26,29 +37,30 @@ def explain(artefact: Artefact, seedings: Sequence[Seeding]) -> dict[str, Any]:
         "segments": points_json(segments.ends[shown]),
         "relevance": np.round(segments.relevance[shown], 3).tolist(),
         "groups_tried": sum(seeding.done[-1].tried for seeding in seedings if seeding.done),
-        "searches": [_search(artefact, *search) for search in _best_searches(seedings)],
+        "searches": [_search(artefact, each) for each in _shown(proposals, accepted)],
     }
 
 
-def _best_searches(seedings: Sequence[Seeding]) -> list[tuple[Seeding, Round, int]]:
-    """The best search at each place in the scene, best first."""
-    searches = [(each, outcome, n) for each in seedings for outcome in each.done for n in range(len(outcome.known))]
-    kept, centres = [], np.zeros((0, 2))
-    for seeding, outcome, place in sorted(searches, key=lambda search: -search[1].shares[search[2]]):
-        pose = outcome.scene_from_unit[place]
-        if (np.linalg.norm(centres - pose[:2, 2], axis=1) > _SAME_PLACE * diameter(pose)).all():
-            kept.append((seeding, outcome, place))
-            centres = np.vstack([centres, pose[:2, 2]])
-        if len(kept) == _MOST_SEARCHES:
+def _shown(proposals: Sequence[Proposal], accepted: Collection[int]) -> list[Proposal]:
+    """The searches that led to detections, and then the best at each other place in the scene."""
+    kept, centres, failures = [], np.zeros((0, 2)), 0
+    for each in sorted(proposals, key=lambda each: (each.number not in accepted, -each.outcome.shares[each.row])):
+        pose, failed = each.outcome.scene_from_unit[each.row], each.number not in accepted
+        if not failed or (np.linalg.norm(centres - pose[:2, 2], axis=1) > _SAME_PLACE * diameter(pose)).all():
+            kept.append(each)
+            centres, failures = np.vstack([centres, pose[:2, 2]]), failures + failed
+        if failures == _MOST_FAILURES:
             break
     return kept
 
 
-def _search(artefact: Artefact, seeding: Seeding, outcome: Round, place: int) -> dict[str, Any]:
+def _search(artefact: Artefact, proposal: Proposal) -> dict[str, Any]:
+    number, seeding, outcome, place = proposal
     classes, group, known = seeding.classes, outcome.groups[place], outcome.known[place]
     first, second = search_one(classes, seeding.scene, group, known)
     seed = seeding.scene.ends[group // 2]
     return {
+        "hypothesis": number,
         "part": artefact.facts["polygons"][classes.circuits[known] // 2]["part"],
         "group_number": int(outcome.numbers[place]),
         "share": round(float(outcome.shares[place]), 3),

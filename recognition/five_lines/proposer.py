@@ -1,12 +1,13 @@
 """The method `five-lines`: segments ranked by relevance, grouped in fives, indexed, and completed by a search."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from recognition.artefacts import Artefact
-from recognition.five_lines.explaining import explain
+from recognition.five_lines.explaining import Proposal, describe
 from recognition.five_lines.seeding import Round, Seeding
 from recognition.five_lines.training import stored_classes, train
 from recognition.proposing import Hypotheses, Search
@@ -16,7 +17,6 @@ from recognition.transforms import Freedom
 if TYPE_CHECKING:
     from recognition.tracing.scenes import TracedScene
 
-NAME = "five-lines"
 _LANDMARKS = np.array([[0, 0, 1], [0.5, 0, 1], [0, 0.5, 1]]).T  # the centre and two points of the rim
 _FEW_LEFT_OVER = (3, 50)  # strong segments; fewer make no part, and more are the ground's texture
 _SAME_PLACE = 4.0  # pixels; the verifier pulls such poses together anyway
@@ -31,7 +31,9 @@ class FiveLinesProposer:
     def propose(self, scene: "TracedScene", search: Search) -> Iterator[Hypotheses]:
         if not len(self.classes.sides):
             return
-        seedings = []
+        seedings: list[Seeding] = []
+        proposals: list[Proposal] = []
+        search.record(partial(describe, self.artefact, seedings, proposals))
         for grain in grains(scene.size):
             segments = find_segments(scene.pixels, grain)
             seeding = Seeding(self.classes, segments)
@@ -39,14 +41,15 @@ class FiveLinesProposer:
             seeding.spent |= _explained(segments, search)
             for outcome in seeding.rounds():
                 if len(outcome.known):
-                    yield self._hypotheses(outcome)
+                    hypotheses, rows = self._hypotheses(outcome)
+                    proposals += [Proposal(search.tested + n, seeding, outcome, row) for n, row in enumerate(rows)]
+                    yield hypotheses
                     seeding.spent |= _explained(segments, search)
             if not _worth_a_closer_look(segments, _explained(segments, search)):
                 break
-        if search.trace is not None:
-            search.trace[NAME] = explain(self.artefact, seedings)
 
-    def _hypotheses(self, outcome: Round) -> Hypotheses:
+    def _hypotheses(self, outcome: Round) -> tuple[Hypotheses, list[int]]:
+        """And the row of the round that each came from."""
         polygons = self.classes.circuits[outcome.known] // 2
         moved = outcome.scene_from_unit @ _LANDMARKS
         landmarks = moved[:, :2] / moved[:, 2:]
@@ -54,12 +57,13 @@ class FiveLinesProposer:
         keys = np.c_[polygons, np.round(landmarks.reshape(-1, 6) / _SAME_PLACE)]
         distinct = np.sort(np.unique(keys, axis=0, return_index=True)[1])
         radii = np.linalg.norm(landmarks[:, :, 1:] - landmarks[:, :, :1], axis=1).mean(1)
-        return Hypotheses(
+        hypotheses = Hypotheses(
             self.artefact.arrays["views"][polygons][distinct],
             (outcome.scene_from_unit @ self.artefact.arrays["unit_from_model"][polygons])[distinct],
             np.c_[landmarks[:, :, 0], radii][distinct],
             Freedom.HOMOGRAPHY,
         )
+        return hypotheses, distinct.tolist()
 
 
 def _explained(segments: Segments, search: Search) -> np.ndarray:

@@ -19,7 +19,7 @@ from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.explanation import MOST_SHARED, explain_scene
 from recognition.verification.gates import Gates
-from recognition.verification.matches import Match
+from recognition.verification.matches import Match, Origin
 from recognition.verification.screening import STAGES, room_for_clues, screen
 from recognition.verification.verifier import Verifier
 
@@ -98,7 +98,7 @@ class _Recorder(Verifier):
         aside.plane = self.examiner.plane
         for number in np.flatnonzero(shares).tolist():
             if self._parts.is_near(views[number], poses[number]):
-                match = aside.examine(int(views[number]), poses[number], method)
+                match = aside.examine(int(views[number]), poses[number], Origin(method))
                 shown = self._parts.shown_by(match) if match.score else None
                 kept[number] = shown is not None  # a near miss is neither right nor wrong
                 if shown is not None:

@@ -80,7 +80,7 @@ def relatives_of_its_size(
         pose = match.pose @ matrix
         if verifier.hands[view] * np.linalg.det(pose / pose[2, 2]) >= 0:
             poses.setdefault(int(view), pose)
-    return [examiner.examine(view, pose, match.method) for view, pose in list(poses.items())[:MOST_SIZES_TRIED]]
+    return [examiner.examine(view, pose, match.origin) for view, pose in list(poses.items())[:MOST_SIZES_TRIED]]
 
 
 def choose(match: Match, others: Sequence[Match], errors: Sequence[float], slacks: Sequence[float]) -> Match | None:

@@ -19,6 +19,7 @@ from recognition.snapping.windows import Windows
 from recognition.transforms import jacobian, project
 from recognition.verification.catalogue import Catalogue
 from recognition.verification.examining import Examiner
+from recognition.verification.matches import Origin
 
 SMALLEST_RADIUS = 10  # pixels
 SIZE_STEP = 1.07
@@ -91,7 +92,7 @@ def _slant(hint: Hint) -> np.ndarray:
 
 def _fitted(guess: Guess, catalogue: Catalogue, windows: Windows, least_radius: float) -> Guess:
     window = windows.showing(guess.radius, least_radius)
-    match = Examiner(catalogue, window.scene).examine(guess.view, window.from_scene @ guess.pose, "click")
+    match = Examiner(catalogue, window.scene).examine(guess.view, window.from_scene @ guess.pose, Origin("click"))
     pose = np.linalg.solve(window.from_scene, match.pose)
     length = sum(np.hypot(*np.diff(ring, axis=0).T).sum() for ring in match.outline.rings)
     worth = match.merit / max(length, 1) + SCORE_WEIGHT * math.log(max(match.score, LEAST_SCORE))

@@ -27,22 +27,22 @@ class _stage(Generic[Traced]):
 
 
 class TracedScene:
-    def __init__(self, pixels: np.ndarray) -> None:
-        """`pixels` is uint8, (height, width) grey or (height, width, 3) RGB."""
-        self.pixels = pixels
+    def __init__(self, pixels: np.ndarray, reduction: int = 1) -> None:
+        """`pixels` is uint8, (height, width) grey or (height, width, 3) RGB. The photo is `reduction` times larger."""
+        self.pixels, self.reduction = pixels, reduction
         self.size = (pixels.shape[1], pixels.shape[0])
         self.megapixels = self.size[0] * self.size[1] / 1e6
 
     def reduced(self, factor: int) -> "TracedScene":
         width, height = self.size[0] // factor, self.size[1] // factor
         whole = self.pixels[: height * factor, : width * factor]
-        return TracedScene(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+        return TracedScene(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), self.reduction * factor)
 
     def with_every_edge(self) -> "TracedScene | None":
         """The same edges, all taken as salient, or None if they already are."""
         if self.salient.flags.all():
             return None
-        scene = TracedScene(self.pixels)
+        scene = TracedScene(self.pixels, self.reduction)
         vars(scene).update(planes=self.planes, edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True))
         return scene
 

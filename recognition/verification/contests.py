@@ -25,7 +25,7 @@ def contest(match: Match, examiner: Examiner, hands: np.ndarray) -> Match:
         has_runner_up = any(owners[entrant.view] != owners[champion.view] for entrant in entrants)
         if champion.flawless and share < champions_share - (BEATEN if has_runner_up else NOT_CLOSE):
             break
-        entrants.append(challenger := examiner.examine(view, pose, match.method))
+        entrants.append(challenger := examiner.examine(view, pose, match.origin))
         if (lead := advantage(champion, challenger)) < 0:
             champion, champions_share, leads = challenger, share, {champion: -lead}
         else:

@@ -9,7 +9,7 @@ from recognition.tracing.scenes import TracedScene
 from recognition.verification.catalogue import Catalogue
 from recognition.verification.evidence import FEATURES, weigh
 from recognition.verification.fitting import measure_pose
-from recognition.verification.matches import Match
+from recognition.verification.matches import Match, Origin
 from recognition.verification.occupancy import Occupancy
 from recognition.verification.planes import UNKNOWN_PLANE
 from recognition.verification.refining import refine
@@ -34,20 +34,20 @@ class Examiner:
         self.scene = scene
         self.picture = scene.planes, *scene.edges, scene.salient.flags
 
-    def examine(self, view: int, pose: np.ndarray, method: str) -> Match:
+    def examine(self, view: int, pose: np.ndarray, origin: Origin) -> Match:
         radius, perimeter = measure_pose(pose)[0], self.catalogue.shapes.perimeters[view]
         spacing = max(min(SPACING, radius / 16), radius * perimeter / MOST_SAMPLES)
         samples, firsts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
         pose, freedom, swell, spread = refine(samples, pose, self.plane, *self.scene.edges)
         fit = (freedom, swell, spread, spacing)
         evidence = weigh(samples, firsts, pose, fit, self.plane, self.picture, *_ALONE)
-        return self._judged(Match(view, method, samples, firsts, pose, fit, *evidence))
+        return self._judged(Match(view, origin, samples, firsts, pose, fit, *evidence))
 
     def among(self, match: Match, others: Occupancy, plane: np.ndarray) -> Match:
         """The match weighed again, knowing that others hide it and own their edges, and on what plane they lie."""
         placed = match.samples, match.firsts, match.pose, match.fit
         evidence = weigh(*placed, plane, self.picture, others.owners, others.cover)
-        return self._judged(Match(match.view, match.method, *placed, *evidence, rivals=match.rivals))
+        return self._judged(Match(match.view, match.origin, *placed, *evidence, rivals=match.rivals))
 
     def _judged(self, match: Match) -> Match:
         match.features[_PARTS] = math.log(len(self.catalogue.names))

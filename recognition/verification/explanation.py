@@ -56,7 +56,7 @@ def _weigh_again(fate: Fate, verifier: Verifier, occupancy: Occupancy, witnesses
     examiner, alone = verifier.examiner, fate.match
     plane = examiner.plane = plane_of(witnesses)
     if witnesses and alone.features[_FREEDOM] > 0 and not alone.features[_TABLE_KNOWN] and alone.rivals is None:
-        alone = examiner.examine(alone.view, alone.pose, alone.method)  # it may lie on the table, now that is known
+        alone = examiner.examine(alone.view, alone.pose, alone.origin)  # it may lie on the table, now that is known
     fate.match = examiner.among(alone, occupancy, plane)
     if fate.match.score >= ACCEPTED and alone.rivals is None:
         fate.match = examiner.among(contest(alone, examiner, verifier.hands), occupancy, plane)

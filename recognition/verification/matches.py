@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,17 @@ ACCEPTED = 0.7
 SURE = 0.9  # from here on its edges are taken out of the search
 
 
+class Origin(NamedTuple):
+    """The hypothesis that a match was refined from."""
+
+    method: str
+    number: int = -1  # among all the hypotheses of a recognition
+
+
 @dataclass(eq=False)
 class Match:
     view: int
-    method: str
+    origin: Origin
     samples: np.ndarray
     firsts: np.ndarray  # the row at which each ring starts
     pose: np.ndarray  # scene_from_unit

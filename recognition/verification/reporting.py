@@ -46,7 +46,7 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         residual=_residual(match.pairs, match.states),
         outline=shapes.outline(view).transformed(pose),
         pose=_POSES[match.fit[0]],
-        method=match.method,
+        method=match.origin.method,
         symmetry=catalogue.kin(view).symmetry,
         candidates=tuple(Candidate(name, score) for name in [catalogue.name_of(view), *tied]) if tied else (),
         deviating=bool(contradicted.any() or has_extra_opening(match)),

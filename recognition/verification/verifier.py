@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Collection, Mapping
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from recognition.compiling import kernel
 from recognition.cores import shared_out
-from recognition.proposing import Hypotheses, Proposer
+from recognition.proposing import Hypotheses, Proposer, Steps
 from recognition.verification.claims import Claims
 from recognition.verification.contests import contest
 from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.fitting import measure_pose
 from recognition.verification.gates import Gates, fitted_gates
-from recognition.verification.matches import ACCEPTED, SURE, Match
+from recognition.verification.matches import ACCEPTED, SURE, Match, Origin
 from recognition.verification.matrices import invert
 from recognition.verification.planes import MOST_WITNESSES, UNKNOWN_PLANE, plane_of
 from recognition.verification.refining import CLOSER
@@ -36,6 +36,15 @@ STRAINED = 0.7  # share of an outline on edges
 _FREEDOM = FEATURES.index("freedom")
 
 
+@dataclass(frozen=True)
+class Pass:
+    """One run of a proposer over the scene."""
+
+    reduction: int  # it saw the scene this many times smaller
+    first: int  # the number of its first hypothesis
+    steps: Steps
+
+
 class Verifier:
     """Proposers see it as a `Search`."""
 
@@ -45,7 +54,8 @@ class Verifier:
         """`gates` replace the fitted ones while those are being fitted."""
         self._gates = gates or fitted_gates(len(STAGES))
         self.examiner, self.hands = examiner, examiner.catalogue.hands(only)
-        self.trace: dict[str, Any] | None = {} if explain else None
+        self.passes: list[Pass] = []
+        self._explain = explain
         self.matches: list[Match] = []
         self.tested = 0
         self.cut_short = False
@@ -60,6 +70,10 @@ class Verifier:
 
     def explained(self, points: np.ndarray) -> np.ndarray:
         return self._claims.explained(points)
+
+    def record(self, steps: Steps) -> None:
+        if self._explain:
+            self.passes.append(Pass(self.examiner.scene.reduction, self.tested, steps))
 
     def claim(self, match: Match) -> None:
         """Take a match's edges out of the search."""
@@ -95,7 +109,7 @@ class Verifier:
     def verify(self, batch: Hypotheses, method: str) -> None:
         if not len(batch.views):
             return
-        self.tested += len(batch.views)
+        first, self.tested = self.tested, self.tested + len(batch.views)
         views, poses, anchors = self.in_unit_coordinates(batch)
         freedom, likeliest = int(batch.freedom), min(len(views), LIKELIEST)
 
@@ -109,7 +123,7 @@ class Verifier:
             shares[done : done + len(some)], margins[done : done + len(some)] = some, their_margins
             done += len(some)
             if some[-1] and their_margins[-1] >= CONVINCING:
-                self.consider(int(views[done - 1]), poses[done - 1], method)
+                self.consider(int(views[done - 1]), poses[done - 1], Origin(method, first + done - 1))
                 shares[done - 1], conditions = 0, self.conditions(self._gates)
         if len(views) > likeliest:
             shares[likeliest:], margins[likeliest:] = shared_out(
@@ -117,7 +131,7 @@ class Verifier:
             )
         survivors, patience = shares.nonzero()[0], self._patience
         for number in survivors[np.argsort(-margins[survivors], kind="stable")].tolist():
-            if match := self.consider(int(views[number]), poses[number], method):
+            if match := self.consider(int(views[number]), poses[number], Origin(method, first + number)):
                 patience = self._patience if match.score >= ACCEPTED else patience - 1
             if patience < 1 and shares[number] < CLEAR:
                 break
@@ -135,7 +149,7 @@ class Verifier:
         demands = (CLEAN_SHARE, 0.0) if self.clean else (0.0, LEAST_CROSSWISE)
         return Conditions(examiner.catalogue.shapes.probes, self.hands, *scene, *demands, gates)
 
-    def consider(self, view: int, pose: np.ndarray, method: str, doubt: float = 1) -> Match | None:
+    def consider(self, view: int, pose: np.ndarray, origin: Origin, doubt: float = 1) -> Match | None:
         """Examine a pose that is within about `doubt` pixels of its edges, unless it is nothing new."""
         probes, edges = self.examiner.catalogue.shapes.probes[view], self.examiner.scene.edges
         if (
@@ -144,7 +158,7 @@ class Verifier:
             or not self._claims.is_new(view, pose)
         ):
             return None
-        match = self._settled(self.examiner.examine(view, pose, method))
+        match = self._settled(self.examiner.examine(view, pose, origin))
         if match.score >= ACCEPTED:
             match = contest(match, self.examiner, self.hands)
         self.matches.append(match)
@@ -159,7 +173,7 @@ class Verifier:
         for _ in range(RESTARTS):
             if match.score < PROMISING or (match.fit[0] == 4 and match.fit[2] < CLOSE_FIT):
                 break
-            again = self.examiner.examine(match.view, match.pose, match.method)
+            again = self.examiner.examine(match.view, match.pose, match.origin)
             if again.merit < CLOSER * match.merit:
                 break
             match = again

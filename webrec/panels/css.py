@@ -11,6 +11,7 @@ from recognition.css.database import Database
 from recognition.css.groups import SIZES
 from recognition.css.settings import DEFAULT, PAPER
 from recognition.outlines import Part
+from webrec.panels.passes import Found, Pass, choice
 from webrec.plots import Axes
 
 CLASSES_PER_PAGE = 36
@@ -18,7 +19,7 @@ LEAST_LOSS = 1e-4  # the foot of a logarithmic axis
 
 
 def part_panel(part: Part, artefact: Artefact | None, query: QueryDict) -> dict[str, Any]:
-    view = _choice(query, "view", len(part.views))
+    view = choice(query, "view", len(part.views))
     database = Database.from_artefact(artefact) if artefact else None
     as_published, resampled = query.get("preset") == PAPER.name, query.get("space") != "css"
     settings = PAPER if as_published else database.settings if database else DEFAULT
@@ -27,7 +28,7 @@ def part_panel(part: Part, artefact: Artefact | None, query: QueryDict) -> dict[
     sigmas = stages[0]["sigma"], 1.2 * stages[-1]["sigma"]
     axes = Axes("Place, % of the outline", "Sigma, % of the outline", (0, 100), sigmas, log_y=True)
     levels = figures.hierarchy_figure(part.views[view - 1], settings, database)
-    level = _choice(query, "level", len(levels))
+    level = choice(query, "level", len(levels))
     return {
         "view": view,
         "views": range(1, len(part.views) + 1),
@@ -48,7 +49,7 @@ def training_panel(artefact: Artefact, query: QueryDict) -> dict[str, Any]:
     database = Database.from_artefact(artefact)
     if database is None:
         return {}
-    bank = _choice(query, "bank", len(database.banks))
+    bank = choice(query, "bank", len(database.banks))
     recognizers = [
         facts | {"name": f"Groups of {size}"}
         for size, facts in zip(SIZES, database.banks[bank - 1].facts, strict=True)
@@ -57,7 +58,7 @@ def training_panel(artefact: Artefact, query: QueryDict) -> dict[str, Any]:
     classifier = database.classifier.facts | {"name": "Segment classifier"}
     galleries = figures.galleries(database)
     firsts = galleries[::CLASSES_PER_PAGE]
-    page = _choice(query, "classes", len(firsts))
+    page = choice(query, "classes", len(firsts))
     return {
         "classifier": classifier,
         "networks": [classifier, *recognizers],
@@ -75,22 +76,32 @@ def training_panel(artefact: Artefact, query: QueryDict) -> dict[str, Any]:
     }
 
 
-def scene_panel(trace: dict, artefact: Artefact, query: QueryDict) -> dict[str, Any]:
-    record = trace.get("css")
-    if not record:
+def scene_panel(shown: Pass, wanted: Found, query: QueryDict) -> dict[str, Any]:
+    contours = shown.steps["contours"]
+    if not contours:
         return {}
-    first_found = next((place for place, contour in enumerate(record["contours"], 1) if contour["recognised"]), 1)
-    number = _choice(query, "contour", len(record["contours"]), first_found)
-    contour = record["contours"][number - 1]
-    steps = [step | {"outlines": figures.back_projections(record, step)} for step in contour["steps"]]
+
+    def found_by(step: dict[str, Any]) -> list[Found]:
+        return [shown.found[each["number"]] for each in step["hypotheses"] if each.get("number") in shown.found]
+
+    def interest(step: dict[str, Any]) -> tuple[bool, bool]:
+        return wanted in found_by(step), step["deciding"]
+
+    best = max(contours, key=lambda contour: max(map(interest, contour["steps"]), default=(False, False)))
+    number = choice(query, "contour", len(contours), contours.index(best) + 1)
+    contour = contours[number - 1]
+    steps = [
+        step | {"outlines": figures.back_projections(shown.steps, step), "found": found_by(step)}
+        for step in contour["steps"]
+    ]
     return {
-        "contours": record["contours"],
-        "left_out": record["left_out"],
-        "firing": record["firing"],
+        "contours": contours,
+        "left_out": shown.steps["left_out"],
+        "firing": shown.steps["firing"],
         "number": number,
         "contour": contour,
         "steps": steps,
-        "start": next((place for place, step in enumerate(steps) if step["deciding"]), 0),
+        "start": max(range(len(steps)), key=lambda place: interest(steps[place]), default=0),
     }
 
 
@@ -100,8 +111,3 @@ def _loss_plot(title: str, networks: list[dict]) -> dict[str, Any]:
     axes = Axes("Epoch", "Cross-entropy", (0, high[0]), (low[1] / 1.5, high[1] * 1.5), log_y=True)
     lines = [{"name": net["name"], "points": axes.place(curve)} for net, curve in zip(networks, curves, strict=True)]
     return {"title": title, "axes": axes, "lines": lines}
-
-
-def _choice(query: QueryDict, name: str, count: int, default: int = 1) -> int:
-    """A number from 1 to `count` that the query asks for."""
-    return {str(number): number for number in range(1, count + 1)}.get(query.get(name, ""), default)

@@ -7,6 +7,7 @@ from django.http import Http404, QueryDict
 
 from recognition.artefacts import Artefact
 from recognition.outlines import Part
+from webrec.panels.passes import Found, Pass
 from webrec.plots import Axes
 
 SHADES = 10  # of relevance, as static/css/five-lines.css has
@@ -64,17 +65,20 @@ def training_panel(artefact: Artefact, query: QueryDict) -> dict[str, Any]:
     }
 
 
-def scene_panel(trace: dict[str, Any], artefact: Artefact, query: QueryDict) -> dict[str, Any]:
-    own = trace.get("five-lines", {})
+def scene_panel(shown: Pass, wanted: Found, query: QueryDict) -> dict[str, Any]:
+    own = shown.steps
     shades: list[list[Any]] = [[] for _ in range(SHADES)]
-    most = max(own.get("relevance", []), default=0) or 1
-    for segment, relevance in zip(own.get("segments", []), own.get("relevance", []), strict=True):
+    most = max(own["relevance"], default=0) or 1
+    for segment, relevance in zip(own["segments"], own["relevance"], strict=True):
         shades[min(int(relevance / most * SHADES), SHADES - 1)].append(segment)
     searches = [
-        search | {key: ", ".join(map(_ratio, search[key])) for key in ("invariants", "class_invariants")}
-        for search in own.get("searches", [])
+        search
+        | {key: ", ".join(map(_ratio, search[key])) for key in ("invariants", "class_invariants")}
+        | {"found": shown.found.get(search.get("hypothesis")), "box": shown.in_scene(search["box"])}
+        for search in own["searches"]
     ]
-    return {"trace": own, "shades": shades, "most_relevance": most, "searches": searches}
+    start = next((place for place, search in enumerate(searches) if search["found"] == wanted), 0)
+    return {"start": start, "trace": own, "shades": shades, "most_relevance": most, "searches": searches}
 
 
 def _dots(points: np.ndarray) -> np.ndarray:

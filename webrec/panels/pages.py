@@ -9,6 +9,7 @@ from webrec.catalogue.models import Index, Part
 from webrec.catalogue.training import open_artefact
 from webrec.jobs import lifecycle
 from webrec.panels.finding import Panel, module_name, panels_for
+from webrec.panels.passes import overview
 from webrec.responses import reload_page
 from webrec.scenes import requesting
 from webrec.scenes.models import Explanation, Scene
@@ -43,7 +44,11 @@ def scene_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:
         require_role(user, scene, Role.REVIEWER)
         planned = requesting.plan(scene.catalogue, requesting.Options(method), user)
         with transaction.atomic():
-            requesting.explain(runs.last() or planned.submit(scene, lifecycle.single_queue_for(user)), user)
+            # The last run serves unless its steps are on show already. So a double click makes one run.
+            run = runs.last()
+            if run is None or Explanation.objects.filter(recognition=run).exclude(trace="").exists():
+                run = planned.submit(scene, lifecycle.single_queue_for(user))
+            requesting.explain(run, user)
         return redirect(request.path)
     explanations = Explanation.objects.select_related("job", "recognition__scene").order_by("pk")
     explanation = explanations.filter(recognition__scene=scene, recognition__method=method).last()
@@ -51,7 +56,9 @@ def scene_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:
     if not (explanation and explanation.trace):
         return _render(request, "scene", method, context, None)
     recognition = explanation.recognition
-    shown = panel(explanation.content, open_artefact(recognition.index.artefacts.get(name=method)), request.GET)
+    shown = overview(explanation.content or {}, method, request.GET)
+    if shown["pass"]:
+        shown |= panel(shown["pass"], shown["wanted"], request.GET)
     return _render(request, "scene", method, context | {"recognition": recognition, "scene": recognition.scene}, shown)
 
 

@@ -135,7 +135,7 @@ def test_a_saved_index_recognises_without_scikit_learn(artefact, tmp_path):
 
 def test_the_trace_runs_from_coarse_to_fine_and_names_what_was_found(artefact):
     result = recognize(index_of(PARTS, artefact), heaps(PARTS, 1)[0].pixels, "css", explain=True)
-    trace = json.loads(json.dumps(result.trace["css"]))
+    trace = json.loads(json.dumps(result.trace["passes"][0]["steps"]))
     steps = [step for contour in trace["contours"] for step in contour["steps"]]
     for contour in trace["contours"]:
         order = [(step["level"], len(step["segments"])) for step in contour["steps"]]

@@ -59,7 +59,7 @@ def test_a_small_part_is_found_beside_a_large_one(flag):
 def test_the_trace_shows_each_pass_and_changes_nothing(flag, slant):
     index, pixels = Index.train([flag], METHOD), picture(flag.views[0].transformed(slant))
     result = recognize(index, pixels, METHOD, explain=True)
-    best = json.loads(json.dumps(result.trace[METHOD], allow_nan=False))["searches"][0]
+    best = json.loads(json.dumps(result.trace["passes"][0]["steps"], allow_nan=False))["searches"][0]
     assert [len(best[key]) for key in ("seed", "zones", "first_pass", "second_pass", "missing")] == [5, 4, 4, 9, 0]
     assert result.to_json() == recognize(index, pixels, METHOD).to_json()
 

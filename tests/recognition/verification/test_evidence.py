@@ -7,6 +7,7 @@ from recognition.tracing.scenes import TracedScene
 from recognition.verification.evidence import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.fitting import measure_pose
+from recognition.verification.matches import Origin
 from recognition.verification.planes import plane_of
 from tests.pictures import LATCH, backlit, disc, pose, shape
 
@@ -19,7 +20,7 @@ def examine(outline, pixels, *placements):
         Examiner(catalogue, TracedScene(pixels)),
         np.linalg.inv(catalogue.shapes.unit_from_model(0)),
     )
-    return [examiner.examine(0, placement @ model_from_unit, "test") for placement in placements]
+    return [examiner.examine(0, placement @ model_from_unit, Origin("test")) for placement in placements]
 
 
 def evidence_of(outline, pixels, placement):
