@@ -87,7 +87,7 @@ def test_a_review_comes_back_whole_from_the_trash(api, other, scene, finds):
     post(api, f"events/{say(api, 'reject', finds[1])['event']}/undo")
     before = api.get("/api/v1/verdicts/").json(), api.get("/api/v1/events/").json()
     api.delete(f"/api/v1/scenes/{scene.pk}/")
-    assert not Verdict.objects.exists()
+    assert api.get("/api/v1/verdicts/").json()["count"] == 0
     assert api.post(f"/api/v1/trash/{Deletion.objects.get().pk}/restore/").status_code < 300
     assert (api.get("/api/v1/verdicts/").json(), api.get("/api/v1/events/").json()) == before
     assert statuses(scene) == ["rejected!", "unreviewed", "unreviewed"]
