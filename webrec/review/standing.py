@@ -69,6 +69,14 @@ class Finding:
         return parts if len(parts) > 1 else []
 
     @property
+    def rivals(self) -> dict[Part, float]:
+        """The parts that were weighed, with their scores: all that it may be, the runner-up, or the nearest."""
+        scores: dict[Part, float] = {}
+        for candidate in self.detection.weighed.all() if self.detection else []:
+            scores.setdefault(cast(Part, kept(candidate.part)), candidate.score)
+        return scores
+
+    @property
     def score(self) -> float | None:
         """The engine's, unless people have put another part here."""
         return self.detection.score if self.detection and self.status != "relabelled" else None

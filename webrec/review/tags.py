@@ -8,6 +8,7 @@ from webrec.tags import hue
 register = template.Library()
 register.filter("obstacle", signing.obstacle)
 
+LONGEST_LABEL = 32
 _SIGNS = {"accepted": "✓", "rejected": "✕", "relabelled": "✎", "added": "+"}
 
 
@@ -36,3 +37,10 @@ def crop_box(outline: places.Rings) -> str:
 def extent(outline: places.Rings) -> int:
     left, top, right, bottom = places.bounds_of(outline)
     return round(max(right - left, bottom - top))
+
+
+@register.filter
+def abridged(name: object) -> str:
+    """For a label on the photo. Its middle goes, since the names of similar parts often differ only at the end."""
+    text, half = str(name), LONGEST_LABEL // 2
+    return text if len(text) <= LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"

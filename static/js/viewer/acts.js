@@ -2,49 +2,35 @@
 
 import { call } from "../api.js";
 import { choose, pick } from "../stage.js";
-import { advance, inspected, openTab } from "./choosing.js";
+import { advance, openTab } from "./choosing.js";
 import { belowTheSlider } from "./layers.js";
 import { refresh, state } from "./news.js";
-import { all, chosenRow, one, rows, svg, toast, viewer } from "./page.js";
+import { chosenRow, one, rows, svg, toast, viewer } from "./page.js";
 import { pickPart } from "./picker.js";
+import { attempt, discard, inTurn, lastEvent, leaveFor, save, unsaved } from "./saving.js";
 
 const scene = Number(viewer.dataset.scene);
 const justSigned = JSON.parse(sessionStorage.signed ?? "null"); // the scene before this one, which Undo goes back to
 sessionStorage.removeItem("signed");
-let queue = Promise.resolve();
-let [unsent, failures] = [0, 0];
 
-const post = (path, body = {}) => call("POST", `${path}/`, body);
-
-function send(work) {
-  unsent += 1;
-  queue = queue.then(async () => {
-    let after;
-    try {
-      after = await work();
-    } catch (error) {
-      failures += 1;
-      toast(error.message, "error");
-    }
-    unsent -= 1;
-    await refresh().catch(() => {});
-    if (!unsent) for (const row of all(".saving")) row.classList.remove("saving");
-    after?.();
-  });
-}
+const nameOf = (row) => row.querySelector("strong").textContent;
+const keyOf = (verdict) => (verdict.detection ? `d${verdict.detection}` : `a${verdict.annotation}`);
 
 // A verdict is about what the row shows: people's correction if it has one, or else the engine's find.
 function subjectOf({ dataset }) {
   return dataset.detection && dataset.status !== "relabelled" ? { detection: dataset.detection } : { annotation: dataset.annotation };
 }
 
-function judge(row, fields) {
-  row.classList.add("saving");
-  if (!advance()) toast("That was the last find. Enter signs the scene off.");
-  send(async () => {
-    const verdict = await post("verdicts", { ...subjectOf(row), ...fields });
-    if (verdict.disputed) return () => showObstacle("Someone else sees that differently. Both verdicts are kept.", row.dataset.choice);
-  });
+function judge(row, label, fields) {
+  save({ label, path: "verdicts", body: { ...subjectOf(row), ...fields }, finds: [row.dataset.choice] }, showDispute);
+  if (!advance() && !state().signedOff) toast("That was the last find. Enter signs the scene off.");
+}
+
+const accept = (row) => judge(row, `Accept ${nameOf(row)}`, { action: "accept" });
+const relabel = (row, { part, name }) => judge(row, `Relabel ${nameOf(row)} as ${name}`, { action: "relabel", part });
+
+function showDispute(verdict) {
+  if (verdict?.disputed) return () => showObstacle("Someone else sees that differently. Both verdicts are kept.", keyOf(verdict));
 }
 
 function showObstacle(text, key) {
@@ -65,34 +51,45 @@ function ask(id) {
   });
 }
 
-const withFind = (act) => () => (chosenRow() ? act(chosenRow()) : advance() || toast("Choose a find first."));
+const withFind = (act) => (given) => (chosenRow() ? act(chosenRow(), given) : advance() || toast("Choose a find first."));
+
+// Leaving would hide a verdict that failed, and a sign-off would turn it into an acceptance.
+const ifAllIsSaved = (work) => inTurn(async () => (unsaved().length ? toast("First save or discard what is not saved.", "warning") : work()));
 
 function goOn() {
   const query = new URLSearchParams({ after: scene, batch: new URLSearchParams(location.search).get("batch") ?? "" });
-  location.assign(`${viewer.dataset.next}?${query}`);
+  return leaveFor(`${viewer.dataset.next}?${query}`);
 }
 
 // Those that only an open scene allows.
 export const JUDGING = {
-  accept: withFind((row) => judge(row, { action: "accept" })),
-  reject: withFind((row) => judge(row, { action: "reject" })),
+  accept: withFind(accept),
+  reject: withFind((row) => judge(row, `Reject ${nameOf(row)}`, { action: "reject" })),
 
   relabel: withFind(async (row) => {
     const picked = await pickPart("Which part is it?", row.dataset.choice);
-    if (picked) judge(row, { action: "relabel", part: picked.part });
+    if (picked) relabel(row, picked);
   }),
 
-  "name-it": ({ dataset }) => judge(chosenRow(), dataset.own ? { action: "accept" } : { action: "relabel", part: dataset.part }),
+  // The row knows its rivals, so a digit need not wait for the inspector. A button there names its own find.
+  "name-it"({ dataset: { digit, find } }) {
+    const row = find ? one(`#row-${find}`) : chosenRow();
+    const rival = row?.querySelector("template")?.content.children[digit - 1]?.dataset;
+    if (!rival) toast(row ? `This find has no candidate ${digit}.` : "Choose a find first.");
+    else if (rival.own) accept(row);
+    else relabel(row, rival);
+  },
 
   async missed() {
-    const picked = await pickPart("Which part was missed?");
-    const place = picked && (await pick(svg, `Click on ${picked.name}, or drag from one end of it to the other`, true));
+    const { part, name } = (await pickPart("Which part was missed?")) ?? {};
+    const place = part && (await pick(svg, `Click on ${name}, or drag from one end of it to the other`, true));
     if (!place) return;
-    toast(`Fitting ${picked.name} to the edges…`);
-    send(async () => {
-      const verdict = await post("verdicts", { action: "add", scene, part: picked.part, point: [place.x, place.y], diameter: place.diameter });
-      toast(`Added ${picked.name}. If it lies wrong, undo and drag across the part.`);
-      return () => choose(verdict.detection ? `d${verdict.detection}` : `a${verdict.annotation}`, svg);
+    toast(`Fitting ${name} to the edges…`);
+    const body = { action: "add", scene, part, point: [place.x, place.y], diameter: place.diameter };
+    save({ label: `Add ${name}`, path: "verdicts", body }, (verdict) => {
+      const wasThere = one(`#row-${keyOf(verdict)}[data-status=added]`);
+      toast(wasThere ? `${name} had been marked there already. For a second one, mark it again.` : `Added ${name}. If it lies wrong, undo and drag across the part.`);
+      return showDispute(verdict) ?? (() => choose(keyOf(verdict), svg));
     });
   },
 
@@ -100,49 +97,67 @@ export const JUDGING = {
     if (!one("#naming") || !dataset.unknown) return toast("An editor can make an unknown object a new part.");
     const name = await ask("#naming");
     if (!name) return;
+    const step = { label: `Make the new part ${name}`, path: "verdicts/new-part", body: { detection: dataset.detection, name }, finds: [dataset.choice] };
+    save(step, (verdict) => toast(`${verdict.name} is now a part. Train again to have it found.`, "success"));
     advance();
-    send(async () => {
-      const verdict = await post("verdicts/new-part", { detection: dataset.detection, name });
-      toast(`${verdict.name} is now a part. Train again to have it found.`, "success");
-    });
   }),
 
-  uphold: ({ dataset }) => send(async () => void (await post(`verdicts/${dataset.verdict}/uphold`, { overrules: dataset.overrules.split(" ").filter(Boolean) }))),
+  uphold({ dataset }) {
+    const body = { overrules: dataset.overrules.split(" ").filter(Boolean) };
+    save({ label: `Keep “${dataset.phrase}”`, path: `verdicts/${dataset.verdict}/uphold`, body, finds: [dataset.find] });
+  },
 
   "reject-hidden"() {
-    const detections = belowTheSlider().map((row) => row.dataset.detection);
-    send(async () => void (await post("verdicts/bulk", { decision: "reject", detections })));
+    const hidden = belowTheSlider().filter((row) => !row.matches(".saving, .unsaved")).map((row) => row.dataset);
+    const body = { decision: "reject", detections: hidden.map((each) => each.detection) };
+    if (hidden.length) save({ label: `Reject the ${hidden.length} that the slider hides`, path: "verdicts/bulk", body, finds: hidden.map((each) => each.choice) });
   },
 
   "sign-off"() {
-    const [seen, failed] = [state().seen, failures];
-    send(async () => {
-      if (failures > failed || state().signedOff) return; // a verdict that was refused must not turn into an acceptance
+    const { seen } = state();
+    ifAllIsSaved(async () => {
+      if (state().signedOff) return;
       const blocked = rows().find((row) => row.dataset.obstacle);
       if (blocked) return () => showObstacle(blocked.dataset.obstacle, blocked.dataset.choice);
       if (belowTheSlider().length) return toast("The slider hides finds that nobody has judged. Reject them, or slide back.", "warning");
-      const event = await post(`reviews/${scene}/sign-off`, { recognition: viewer.dataset.recognition, seen });
+      const event = await call("POST", `reviews/${scene}/sign-off/`, { recognition: viewer.dataset.recognition, seen });
       sessionStorage.signed = JSON.stringify({ scene, event: event.id, page: location.pathname + location.search, name: viewer.dataset.name });
-      unsent = 0;
-      goOn();
-      await new Promise(() => {}); // the page is leaving, and keys pressed meanwhile were not meant for it
+      await goOn();
     });
   },
 };
 
+function saveAgain(reopening) {
+  inTurn(async () => {
+    await refresh();
+    if (reopening && state().signedOff) await call("POST", `reviews/${scene}/reopen/`, {});
+    let after;
+    for (const step of unsaved()) after = (await attempt(step, showDispute)) ?? after;
+    toast(unsaved().length ? "That is still not saved." : "", "warning");
+    return after;
+  });
+}
+
 export const ALWAYS = {
-  skip: () => send(async () => goOn),
-  reopen: () => send(async () => void (await post(`reviews/${scene}/reopen`))),
+  skip: () => ifAllIsSaved(goOn),
+  reopen: () => saveAgain(true),
+  retry: () => saveAgain(false),
+  discard: () => discard(unsaved()),
 
   undo: () =>
-    send(async () => {
-      const back = justSigned && justSigned.scene !== scene && Number(state().undo || 0) < justSigned.event;
-      if (!back && !state().undo) return toast("You have nothing to undo in this scene.");
-      const key = state().undoes;
-      const { summary } = await post(`events/${back ? justSigned.event : state().undo}/undo`);
-      if (back) return () => location.assign(justSigned.page);
-      toast(`You ${summary}.`);
-      return () => choose(one(`[data-choice="${key}"]`) ? key : null);
+    inTurn(async () => {
+      const [last, key] = [unsaved().at(-1), state().undoes];
+      if (last && !last.undoes && !(last.follows < lastEvent())) {
+        discard([last]);
+        return toast(`Discarded “${last.label}”.`);
+      }
+      const back = justSigned && justSigned.scene !== scene && lastEvent() < justSigned.event;
+      if (!back && !lastEvent()) return toast("You have nothing to undo in this scene.");
+      return attempt({ label: "Undo", path: `events/${back ? justSigned.event : lastEvent()}/undo`, undoes: true }, ({ summary }) => {
+        if (back) return () => leaveFor(justSigned.page);
+        toast(`You ${summary}.`);
+        return () => choose(one(`[data-choice="${key}"]`) ? key : null);
+      });
     }),
 
   async comment() {
@@ -150,35 +165,23 @@ export const ALWAYS = {
     const text = place && (await ask("#commenting"));
     if (!text) return;
     const [x, y] = [Math.min(Math.max(place.x, 0), viewer.dataset.width), Math.min(Math.max(place.y, 0), viewer.dataset.height)];
-    send(async () => {
-      const made = await post("comments", { scene, text, x, y });
-      return () => choose(`c${made.id}`, svg);
-    });
+    save({ label: `Comment “${text}”`, path: "comments", body: { scene, text, x, y } }, (made) => () => choose(`c${made.id}`, svg));
   },
-  resolve: ({ dataset }) => send(async () => void (await post(`comments/${dataset.comment}/${dataset.verb}`))),
-  "delete-comment": ({ dataset }) => confirm("Delete this comment?") && send(async () => void (await call("DELETE", `comments/${dataset.comment}/`))),
+  resolve: ({ dataset, textContent }) => save({ label: `${textContent}: a comment`, path: `comments/${dataset.comment}/${dataset.verb}` }),
+  "delete-comment": ({ dataset }) => confirm("Delete this comment?") && save({ label: "Delete a comment", path: `comments/${dataset.comment}`, method: "DELETE" }),
 };
-
-export async function nameByDigit(digit) {
-  const row = chosenRow();
-  await inspected();
-  if (row && row === chosenRow()) one(`#inspector [data-digit="${digit}"]`)?.click();
-}
 
 viewer.addEventListener("submit", (event) => {
   const { replyTo } = event.target.dataset;
   if (replyTo === undefined) return;
   event.preventDefault();
-  const { id, value: text } = event.target.elements.text;
-  send(async () => {
-    await post("comments", { scene, text, reply_to: replyTo || null });
-    document.getElementById(id).value = "";
-    openTab("comments");
-  });
+  const text = event.target.elements.text.value;
+  event.target.reset();
+  save({ label: `Comment “${text}”`, path: "comments", body: { scene, text, reply_to: replyTo || null } }, () => openTab("comments"));
 });
 viewer.addEventListener("change", ({ target }) => {
-  if (target.id === "assignee") send(async () => void (await post("reviews/assign", { scenes: [scene], assignee: target.value || null })));
+  if (target.id !== "assignee") return;
+  save({ label: `Assign to ${target.value ? target.selectedOptions[0].text : "nobody"}`, path: "reviews/assign", body: { scenes: [scene], assignee: target.value || null } });
 });
-addEventListener("beforeunload", (event) => unsent > 0 && event.preventDefault());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 if (justSigned) toast(`Signed off ${justSigned.name}. Z takes that back.`, "success");

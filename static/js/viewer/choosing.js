@@ -2,13 +2,10 @@
 
 import { choose } from "../stage.js";
 import { loadTrace } from "./layers.js";
-import { all, chosenRow, one, patch, piece, rows, svg, toast, view, viewer } from "./page.js";
+import { all, chosenRow, narrow, one, patch, piece, rows, svg, toast, view, viewer } from "./page.js";
 
 const LEAST_PIXELS = 110; // a part smaller than this on the screen is zoomed in on
 const PANELS = { d: "parts", a: "parts", h: "hypotheses", c: "comments" }; // by the first letter of a key
-
-let inspecting = Promise.resolve();
-export const inspected = () => inspecting;
 
 export function openTab(name) {
   for (const tab of all(".side [data-tab]")) tab.ariaPressed = String(tab.dataset.tab === name);
@@ -22,7 +19,7 @@ export function inspect() {
   for (const button of all("[data-needs-find]")) button.disabled = !key;
   one("#inspector").ariaBusy = String(Boolean(key));
   if (!key) return one("#inspector").replaceChildren();
-  inspecting = piece("finding", { key }).then(
+  piece("finding", { key }).then(
     ({ page }) => {
       if (chosenRow()?.dataset.choice !== key) return;
       patch(page);
@@ -33,10 +30,11 @@ export function inspect() {
   );
 }
 
-// Scrolls the row's own list, and never the page.
+// Scrolls the row's own list. Only on a phone is the page that list.
 function keepInSight(row) {
   const list = row?.closest(".scrolling");
   if (!list) return;
+  if (narrow.matches) return row.scrollIntoView({ block: "nearest" });
   const [inner, outer] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
   list.scrollTop += Math.min(inner.top - outer.top, 0) + Math.max(inner.bottom - outer.bottom, 0);
 }
@@ -58,7 +56,7 @@ export function step(by) {
 export function advance() {
   const at = rows().indexOf(chosenRow());
   const waiting = [...rows().slice(at + 1), ...rows().slice(0, Math.max(at, 0))];
-  const next = waiting.find((row) => row.matches("[data-status=unreviewed]:not(.below, .saving)"));
+  const next = waiting.find((row) => row.matches("[data-status=unreviewed]:not(.below, .saving, .unsaved)"));
   choose(next?.dataset.choice ?? null);
   if (!next) view.look(view.whole, 1);
   return Boolean(next);

@@ -1,7 +1,7 @@
 // The scene's page: its buttons and keys. templates/review/keys.html lists them for users.
 
 import { choose } from "../stage.js";
-import { ALWAYS, JUDGING, nameByDigit } from "./acts.js";
+import { ALWAYS, JUDGING } from "./acts.js";
 import { boxOfChosen, step } from "./choosing.js";
 import { slide, toggleLayer } from "./layers.js";
 import "./names.js";
@@ -21,12 +21,16 @@ const LOOKING = {
   Escape: () => choose(null),
 };
 
+// A colleague may sign off a moment before a key is pressed. That verdict is refused, and so stays in view.
+let wasOpen = !state().signedOff;
+viewer.addEventListener("patched", () => (wasOpen ||= !state().signedOff));
+
 function act(name, button) {
   if (viewer.dataset.barred) toast(viewer.dataset.barred);
   else if (name in ALWAYS) ALWAYS[name](button);
-  else if (!state().signedOff) JUDGING[name](button);
-  else if (name === "sign-off") ALWAYS.skip();
-  else toast("This scene is signed off. Reopen it to change it.");
+  else if (name === "sign-off" && state().signedOff) ALWAYS.skip();
+  else if (wasOpen) JUDGING[name](button);
+  else toast("This scene is signed off. Reopen it to change it.", "warning");
 }
 
 viewer.addEventListener("click", (event) => {
@@ -49,7 +53,7 @@ document.addEventListener("keydown", (event) => {
   else if (key in LOOKING) LOOKING[key]();
   else if (event.repeat || view.picking) return; // a key that is held must not sign off scene after scene
   else if (key in ACTS) act(ACTS[key]);
-  else if (/^[1-9]$/.test(key)) nameByDigit(key);
+  else if (/^[1-9]$/.test(key)) act("name-it", { dataset: { digit: key } });
   else return;
   event.preventDefault();
 });

@@ -18,7 +18,7 @@ async function ask() {
   const [before, theirs] = [chosenRow(), page.querySelector("#by-others")?.textContent];
   patch(page);
   if (chosenRow() !== before) inspect();
-  if (theirs) toast(theirs);
+  if (theirs && !one(".toast:is(.warning, .error):not(:empty)")) toast(theirs);
 }
 
 // One at a time, so that an older answer never replaces a newer one.

@@ -12,6 +12,8 @@ export const viewer = one(".viewer");
 export const svg = one(".viewer .stage > svg");
 export const view = viewOf(svg);
 
+export const narrow = matchMedia("(max-width: 600px)"); // as in css/viewer-phone.css
+
 export const rows = () => all("#findings > .find");
 export const chosenRow = () => one("#findings > .chosen");
 
@@ -22,6 +24,28 @@ export function toast(text, kind = "") {
   box.className = `toast ${kind}`;
   clearTimeout(fading);
   fading = setTimeout(() => (box.textContent = ""), kind === "error" ? 2 * TOAST_MS : TOAST_MS);
+}
+
+// Keys that are pressed until the promise settles are played afterwards, to whatever has the focus by then.
+export async function holdKeys(promise) {
+  const [held, listening] = [[], new AbortController()];
+  function hold(event) {
+    if (event.key === "Escape" || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    held.push(event);
+  }
+  addEventListener("keydown", hold, { capture: true, signal: listening.signal });
+  await promise;
+  await new Promise((resolve) => setTimeout(resolve)); // whoever else awaits it goes first
+  listening.abort();
+  for (const { key, shiftKey, repeat } of held) {
+    const isFree = document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey, repeat, bubbles: true, cancelable: true }));
+    if (isFree && key.length === 1 && document.activeElement.matches("input[type=text]")) {
+      document.activeElement.value += key;
+      document.activeElement.dispatchEvent(new Event("input"));
+    }
+  }
 }
 
 // Asks for a piece of this scene's page.

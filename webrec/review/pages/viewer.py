@@ -10,12 +10,11 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from webrec.catalogue.listing import PartFilter
-from webrec.catalogue.models import Part
 from webrec.responses import reload_page
 from webrec.review import history, queueing, verdicts
 from webrec.review.models import Comment, Event, Verdict
 from webrec.review.pages.queries import number_in, words_in
-from webrec.review.standing import Finding, findings_in, kept
+from webrec.review.standing import Finding, findings_in
 from webrec.scenes.forms import OptionsForm
 from webrec.scenes.models import Recognition, Scene
 from webrec.teams.access import fetch, user_of
@@ -72,7 +71,7 @@ def finding(request: HttpRequest, pk: int) -> HttpResponse:
     context = _context(request, pk)
     if found := _named_in(request, findings_in(context["scene"])):
         said = list(verdicts.counting().filter(annotation=found.annotation).select_related("author", "part"))
-        context |= {"finding": found, "detection": found.detection, "verdicts": said, "rivals": _rivals(found)}
+        context |= {"finding": found, "detection": found.detection, "verdicts": said}
     return render(request, "review/inspector.html", context)
 
 
@@ -92,7 +91,7 @@ def choices(request: HttpRequest, pk: int) -> HttpResponse:
     else:
         findings = findings_in(scene)
         found = _named_in(request, findings)
-        ranked = [*(part for part, _ in _rivals(found)), *(each.part for each in findings if each.part)]
+        ranked = [*(found.rivals if found else ()), *(each.part for each in findings if each.part)]
         ids = [part.pk for part in dict.fromkeys(ranked) if not found or part != found.part][:CHOICES_SHOWN]
         likely = sorted(parts.filter(pk__in=ids), key=lambda part: ids.index(part.pk))
     rest = PartFilter({"q": words}, parts).qs.order_by("name")[:CHOICES_SHOWN]
@@ -128,6 +127,7 @@ def _review(request: HttpRequest, scene: Scene) -> dict[str, Any]:
         "seen": seen,
         "findings": findings,
         "standing": sum(each.stands and each.part is not None for each in findings),
+        "strangers": sum(each.stands and each.part is None for each in findings),
         "unreviewed": sum(each.status == "unreviewed" for each in findings),
         "disputes": sum(each.disputed for each in findings),
         "threads": threads,
@@ -154,11 +154,3 @@ def _changed(findings: Sequence[Finding], touched: set[int], kinds: set[str]) ->
 
 def _named_in(request: HttpRequest, findings: Sequence[Finding]) -> Finding | None:
     return next((each for each in findings if each.key == request.GET.get("key")), None)
-
-
-def _rivals(finding: Finding | None) -> list[tuple[Part, float]]:
-    """The parts that were weighed for a find: all that it may be, the runner-up, or the nearest to an unknown."""
-    scores: dict[Part, float] = {}
-    for candidate in finding.detection.weighed.all() if finding and finding.detection else []:
-        scores.setdefault(kept(candidate.part) or candidate.part, candidate.score)
-    return list(scores.items())
