@@ -22,6 +22,13 @@ class Doubt:
         offset = point - self.anchor
         return self.least + float(np.sqrt(offset @ self.growth @ offset))
 
+    def to_json(self) -> dict[str, Any]:
+        return {"least": float(self.least), "anchor": self.anchor.tolist(), "growth": self.growth.tolist()}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Doubt":
+        return cls(float(data["least"]), np.reshape(data["anchor"], 2), np.reshape(data["growth"], (2, 2)))
+
 
 @dataclass(frozen=True, eq=False)
 class Scale:
@@ -74,4 +81,23 @@ class Scale:
             "distance": self.camera and round(self.camera[2], 1),
             "sheet": self.sheet,
             "markers": [np.round(corners, 2).tolist() for corners in self.markers],
+            "camera": self.camera and [float(value) for value in self.camera],
+            "doubt": self.doubt.to_json(),
         }
+
+    @staticmethod
+    def is_whole(data: dict[str, Any]) -> bool:
+        """Whether JSON holds all that `from_json` needs. That of version 0.1.0 does not."""
+        return "doubt" in data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Scale":
+        return cls(
+            data["source"],
+            np.array(data["mm_from_scene"]),
+            Lens(**data["lens"] | {"centre": tuple(data["lens"]["centre"])}),
+            Doubt.from_json(data["doubt"]),
+            data["camera"] and tuple(data["camera"]),
+            data["sheet"],
+            tuple(map(np.array, data["markers"])),
+        )

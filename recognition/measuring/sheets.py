@@ -83,6 +83,7 @@ def draw_page(page: Page) -> np.ndarray:
 @cache
 def markers_pdf(kind: str) -> bytes:
     from PIL import Image
+    from pypdf import PdfWriter
 
     if kind not in KINDS:
         raise InputError(f"there are no markers named {kind!r}; choose from {', '.join(KINDS)}")
@@ -90,4 +91,7 @@ def markers_pdf(kind: str) -> bytes:
     first, *rest = (Image.fromarray(draw_page(page) > 127) for page in pages)
     file = io.BytesIO()
     first.save(file, "PDF", resolution=25.4 * DOTS_PER_MM, append_images=rest, save_all=True, title="webrec markers")
-    return file.getvalue()
+    writer = PdfWriter(clone_from=file)
+    writer.create_viewer_preferences().print_scaling = "/None"  # or a viewer shrinks the page to the printer's margins
+    writer.write(unscaled := io.BytesIO())
+    return unscaled.getvalue()

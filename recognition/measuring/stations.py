@@ -65,7 +65,7 @@ class Station:
         return self.scale if self.scale.camera else self.scale.seen_from(None, distance)
 
     def to_json(self) -> dict[str, Any]:
-        scale, doubt = self.scale, self.scale.doubt
+        scale = self.scale
         return {
             "version": FORMAT_VERSION,
             "size": list(self.size),
@@ -74,19 +74,19 @@ class Station:
             "mm_from_ideal": scale.mm_from_ideal.tolist(),
             "lens": asdict(scale.lens),
             "camera": scale.camera,
-            "doubt": {"least": doubt.least, "anchor": doubt.anchor.tolist(), "growth": doubt.growth.tolist()},
+            "doubt": scale.doubt.to_json(),
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Station":
         if data["version"] > FORMAT_VERSION:
             raise InputError("a newer webrec calibrated this station; upgrade, or calibrate it again")
-        (width, height), (x, y), doubt = data["size"], data["lens"]["centre"], data["doubt"]
+        (width, height), (x, y) = data["size"], data["lens"]["centre"]
         scale = Scale(
             "station",
             np.array(data["mm_from_ideal"], float).reshape(3, 3),
             Lens((float(x), float(y)), *(float(data["lens"][name]) for name in ("half_diagonal", "k1", "k2"))),
-            Doubt(float(doubt["least"]), np.reshape(doubt["anchor"], 2), np.reshape(doubt["growth"], (2, 2))),
+            Doubt.from_json(data["doubt"]),
             data["camera"] and tuple(np.array(data["camera"], float).reshape(3).tolist()),
         )
         if not 0 < scale.px_per_mm < np.inf:

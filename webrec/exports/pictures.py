@@ -66,9 +66,8 @@ def _caption(finding: Finding) -> str:
         names += " (disputed)" if finding.disputed else f" ({finding.status})"
     elif finding.score is not None:
         names += f" {finding.score:.2f}"
-    facts = finding_json(finding)
-    failed = facts["check"] and facts["check"]["result"] == "fail"
-    return names + (" (fails)" if failed else " (deviates)" if facts["deviating"] else "")
+    note = finding.check_word.lower() or ("deviates" if finding_json(finding)["deviating"] else "")
+    return f"{names} ({note})" if note else names
 
 
 def write_overlays(records: Iterable[Record], file: IO[bytes]) -> None:
@@ -89,7 +88,8 @@ def write_coco(records: Iterable[Record], file: IO[bytes], parts: Iterable[Part]
             content, suffix = _upright_copy(scene)
             archive.writestr(f"images/{(place := places.place(scene, suffix))}", content)
             facts = {"id": scene.pk, "file_name": place, "width": scene.width, "height": scene.height}
-            images.append(facts | {"original_name": scene.path, "status": scene.status})
+            warnings = scene.recognition.warnings if scene.recognition else []
+            images.append(facts | {"original_name": scene.path, "status": scene.status, "warnings": warnings})
             categories |= {part.pk: part for finding in record.findings if (part := decided_part(finding))}
             for annotation in filter(None, map(_annotation, record.findings)):
                 count += 1
@@ -114,6 +114,7 @@ def _annotation(finding: Finding) -> dict[str, Any] | None:
     scene, part = finding.scene, decided_part(finding)
     shape = coco_shape(finding.outline, (scene.width or 0, scene.height or 0))
     attributes = {"review": finding.status, "candidates": " | ".join(map(str, finding.candidates))}
+    attributes["check"] = finding.check_result
     facts = {"image_id": scene.pk, "category_id": part.pk if part else 0, "iscrowd": 0, "attributes": attributes}
     return shape and facts | shape | ({} if finding.score is None else {"score": finding.score})
 

@@ -9,7 +9,7 @@ from webrec.review.standing import Finding, standing_parts
 from webrec.scenes.models import Scene
 
 SCENES_AT_ONCE = 100
-_ENGINES_FACTS = ("angle", "scale", "mirrored", "visible", "deviating", "millimetres")
+_ENGINES_FACTS = ("angle", "scale", "mirrored", "visible", "deviating")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def scene_json(record: Record) -> dict[str, Any]:
         "created_at": scene.created_at.isoformat(),
         "recognition": recognition
         and {"state": recognition.job.state, "error": recognition.job.error, "index": recognition.index_id}
-        | {name: getattr(recognition, name) for name in ("id", "method", "cut_short", "scale")},
+        | {name: getattr(recognition, name) for name in ("id", "method", "cut_short", "scale", "warnings")}
+        | recognition.check_counts,
         "objects": [finding_json(finding) for finding in record.findings],
     }
 
@@ -48,7 +49,7 @@ def scene_json(record: Record) -> dict[str, Any]:
 def finding_json(finding: Finding) -> dict[str, Any]:
     # What the engine measured belongs to the part that it named.
     measured = finding.detection if finding.status != "relabelled" else None
-    inspection = measured.inspection if measured else None
+    inspection = finding.inspection
     return {
         "kind": kind_of(finding),
         "part": _part_json(part) if (part := decided_part(finding)) else None,
@@ -58,6 +59,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "score": finding.score,
         "centre": finding.centre,
         **{name: getattr(measured, name, None) for name in _ENGINES_FACTS},
+        "millimetres": finding.millimetres,
         "check": inspection and {name: value for name, value in inspection.items() if name != "deviations"},
         "revision": finding.source.revision_id,
         "transform": finding.transform,

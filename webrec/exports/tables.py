@@ -27,7 +27,8 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def _rows(record: Record) -> Iterator[list[Any]]:
     """One for each object. A scene without any has a row too, so that it is not overlooked."""
     scene, recognition = record.scene, record.scene.recognition
-    note = recognition and (recognition.job.error or ("the search was cut short" if recognition.cut_short else None))
+    notes = [*["the search was cut short"] * recognition.cut_short, *recognition.warnings] if recognition else []
+    note = recognition and (recognition.job.error or " | ".join(notes) or None)
     common: dict[str, Any] = {"batch": scene.batch.name, "scene": scene.path, "scene_status": scene.status}
     common |= {"scene_note": note, "scene_id": scene.pk}
     objects = [_cells(finding_json(finding)) for finding in record.findings]

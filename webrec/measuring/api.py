@@ -36,7 +36,9 @@ class Scaling(_Camera):
         help_text="x and y of two points on the table, in pixels, and their distance in mm.",
     )
     station = TeamRowField(queryset=Station.objects.all(), required=False)
-    markers = serializers.BooleanField(required=False, help_text="Use only markers, whatever was chosen before.")
+    markers = serializers.BooleanField(
+        required=False, help_text="Undo the earlier choice: use markers or, failing those, an automatic station."
+    )
 
     @staticmethod
     def scale_choice(attrs: dict[str, Any]) -> ScaleChoice:

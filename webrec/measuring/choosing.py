@@ -9,7 +9,7 @@ import numpy as np
 
 from recognition.errors import InputError
 from recognition.measuring import stations
-from recognition.measuring.markers import shows_a_marker
+from recognition.measuring.markers import scale_from_markers
 from recognition.measuring.settings import BAR, Measuring, Ruler, Spec
 from webrec.catalogue.models import Catalogue, Part
 from webrec.measuring.models import Station
@@ -21,7 +21,7 @@ _automatic_stations = Select(Station.objects.filter(catalogue=Blank("catalogue")
 
 @dataclass(frozen=True)
 class ScaleChoice:
-    markers: bool | None = None  # and nothing else, whatever was chosen before
+    markers: bool | None = None  # whatever was chosen before
     px_per_mm: float | None = None
     points: Sequence[float] | None = None  # x, y, x, y, mm
     station: Station | None = None
@@ -36,11 +36,20 @@ class ScaleChoice:
                 raise InputError(f"That station does not belong to {catalogue}.")
             if not station.calibration:
                 raise InputError(f"{station} is not calibrated.")
-            chosen["station"] = {"id": station.pk, "name": station.name, "calibration": station.calibration}
+            chosen["station"] = _copy_of(station)
         if len(chosen.keys() & _SOURCES) > 1:
             raise InputError("Give only one scale: markers, pixels per millimetre, two points or a station.")
         _as_chosen(chosen)
         return chosen
+
+
+def _copy_of(station: Station) -> dict[str, Any]:
+    return {"id": station.pk, "name": station.name, "calibration": station.calibration}
+
+
+def carried_over(former: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:
+    """A scene's next choice. Only a new source replaces the former one; a distance or a bar just adds to it."""
+    return chosen if chosen.keys() & _SOURCES else former | chosen
 
 
 def _as_chosen(chosen: dict[str, Any]) -> Measuring:
@@ -54,17 +63,16 @@ def _as_chosen(chosen: dict[str, Any]) -> Measuring:
     )
 
 
-def measuring_for(catalogue: Catalogue, chosen: dict[str, Any], pixels: np.ndarray, focal: float | None) -> Measuring:
+def measuring_for(catalogue: Catalogue, chosen: dict[str, Any], focal: float | None) -> Measuring:
     """With the thicknesses and tolerances of today, which no index pins."""
 
     def specs(keys: Collection[str]) -> dict[str, Spec]:
         own = _specs_of_parts(len(keys))(**{str(place): int(key) for place, key in enumerate(keys)})
         return {str(pk): Spec(thickness, tolerance) for pk, thickness, tolerance in own}
 
-    measuring = replace(
+    return replace(
         _as_chosen(chosen), spec=Spec(catalogue.thickness, catalogue.tolerance), specs=specs, focal_length=focal
     )
-    return measuring if chosen.keys() & _SOURCES else replace(measuring, station=_automatic(catalogue, pixels))
 
 
 @lru_cache(maxsize=64)
@@ -73,8 +81,16 @@ def _specs_of_parts(count: int) -> Values:
     return Values(Part.objects.filter(pk__in=ids).order_by().values_list("pk", "thickness", "tolerance"))
 
 
-def _automatic(catalogue: Catalogue, pixels: np.ndarray) -> stations.Station | None:
-    """Markers come first: they stay right when the camera has been moved."""
-    calibrated = (station.calibrated for station in _automatic_stations(catalogue=catalogue.pk))
-    fitting = next((each for each in calibrated if each and each.size == pixels.shape[1::-1]), None)
-    return fitting if fitting and not shows_a_marker(pixels) else None
+def with_automatic_station(catalogue: Catalogue, chosen: dict[str, Any], pixels: np.ndarray) -> dict[str, Any]:
+    """Markers come first if they give a scale: they stay right when the camera has been moved."""
+    if chosen.keys() & _SOURCES - {"markers"}:
+        return chosen
+    station = automatic_station(catalogue, (pixels.shape[1], pixels.shape[0]))
+    if station is None or scale_from_markers(pixels, chosen.get("distance"), chosen.get("bar", BAR)):
+        return chosen
+    return {name: value for name, value in chosen.items() if name != "markers"} | {"station": _copy_of(station)}
+
+
+def automatic_station(catalogue: Catalogue, size: tuple[int | None, int | None]) -> Station | None:
+    automatic = _automatic_stations(catalogue=catalogue.pk)
+    return next((each for each in automatic if each.calibrated and each.calibrated.size == size), None)

@@ -3,10 +3,11 @@ from typing import Any
 from django import forms
 
 from webrec.catalogue.models import Catalogue
-from webrec.measuring.choosing import ScaleChoice
+from webrec.measuring.choosing import ScaleChoice, automatic_station
 from webrec.measuring.models import Station
 
 DISTANCE_HELP = "From the lens straight down to the table. It lets a part's thickness be allowed for."
+KEPT = "kept"  # as a source: the scene's own copy of a station that has since been deleted
 BAR_HELP = "Only if the printer scaled the markers: what their 100 mm line really measures."
 
 
@@ -59,11 +60,15 @@ class ScaleForm(forms.Form):
     bar = forms.FloatField(label="Printed line in mm", required=False, help_text=BAR_HELP)
     distance = forms.FloatField(label="Camera's distance in mm", required=False, help_text=f"Optional. {DISTANCE_HELP}")
 
-    def __init__(self, catalogue: Catalogue, data: Any = None, chosen: dict[str, Any] | None = None) -> None:
-        super().__init__(data, initial=self._initial(chosen or {}), auto_id="scale-%s")
+    def __init__(self, scene: Any, data: Any = None) -> None:
+        """It opens on the scale of the recognition that the scene shows."""
+        catalogue, chosen = scene.catalogue, _in_use(scene)
+        super().__init__(data, initial=self._initial(chosen), auto_id="scale-%s")
         self.stations = {str(each.pk): each for each in catalogue.stations.order_by("name") if each.calibration}
         sources = {"markers": "Markers in the photo", "points": "Two points", "px_per_mm": "Pixels per mm"}
         sources |= {key: f"Station: {station}" for key, station in self.stations.items()}
+        if (station := chosen.get("station")) and str(station["id"]) not in sources:
+            sources[KEPT], self.initial["source"] = f"Station: {station['name']} (deleted)", KEPT
         self.fields["source"] = forms.ChoiceField(label="Scale from", choices=sources)
 
     @staticmethod
@@ -90,4 +95,12 @@ class ScaleForm(forms.Form):
                 return ScaleChoice(points=[*map(float, given["points"].split(",")), given["mm"]], distance=distance)
             case "px_per_mm":
                 return ScaleChoice(px_per_mm=given["px_per_mm"], distance=distance)
-        return ScaleChoice(station=self.stations[given["source"]], distance=distance)
+        return ScaleChoice(station=self.stations.get(given["source"]), distance=distance)
+
+
+def _in_use(scene: Any) -> dict[str, Any]:
+    """Version 0.1.0 did not note which automatic station it had taken."""
+    chosen, scale = (scene.recognition.measuring, scene.recognition.scale) if scene.recognition else ({}, None)
+    unnoted = scale and scale["source"] == "station" and "station" not in chosen
+    station = automatic_station(scene.catalogue, (scene.width, scene.height)) if unnoted else None
+    return chosen | ({"station": {"id": station.pk}} if station else {})

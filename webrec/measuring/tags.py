@@ -7,7 +7,6 @@ from django import template
 
 from recognition.measuring.records import banded
 from webrec import svg
-from webrec.catalogue.models import Catalogue
 from webrec.measuring.forms import ScaleForm
 
 register = template.Library()
@@ -47,7 +46,12 @@ def described_findings(inspection: dict[str, Any]) -> list[dict[str, Any]]:
 
 @register.filter
 def any_checked(findings: Iterable[Any]) -> bool:
-    return any(each.detection and each.detection.check_result for each in findings)
+    return any(each.check_result or (each.detection and each.detection.check_result) for each in findings)
+
+
+@register.filter
+def any_waiting(findings: Iterable[Any]) -> bool:
+    return any(each.awaits_check for each in findings)
 
 
 @register.filter
@@ -56,5 +60,5 @@ def scale_source(scale: dict[str, Any]) -> str:
 
 
 @register.simple_tag
-def scale_form(catalogue: Catalogue, chosen: dict[str, Any]) -> ScaleForm:
-    return ScaleForm(catalogue, chosen=chosen)
+def scale_form(scene: Any) -> ScaleForm:
+    return ScaleForm(scene)

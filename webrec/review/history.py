@@ -28,7 +28,7 @@ def lock_open(scene: Scene) -> Scene:
     return scene
 
 
-def record(scene: Scene, actor: User, kind: Event.Kind, summary: str) -> Event:
+def record(scene: Scene, actor: User | None, kind: Event.Kind, summary: str) -> Event:
     return Event.objects.create(scene=scene, actor=actor, kind=kind, summary=summary)
 
 

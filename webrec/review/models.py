@@ -2,6 +2,7 @@ from django.db import models
 from django.urls import reverse
 
 from webrec.catalogue.models import Part, Revision
+from webrec.jobs.models import Job
 from webrec.scenes.models import Detection, Recognition, Scene
 from webrec.teams.models import TeamOwned, User
 
@@ -18,6 +19,7 @@ class Event(TeamOwned):
         ASSIGNED = "assigned"
         COMMENTED = "commented"
         UNDID = "undid"
+        MEASURED = "measured"  # by webrec itself, so it has no actor
 
     team_path = "scene__catalogue__team_id"
 
@@ -31,6 +33,10 @@ class Event(TeamOwned):
     @property
     def undone(self) -> bool:
         return self.undone_by_id is not None
+
+    @property
+    def actor_label(self) -> str:
+        return "webrec" if self.kind == self.Kind.MEASURED else str(self.actor or "A former member")
 
 
 class Annotation(TeamOwned):
@@ -101,6 +107,21 @@ class Verdict(TeamOwned):
     def phrase(self) -> str:
         name = self.part.name if self.part else "an unknown object"
         return f"it is not {name}" if self.action == self.Action.REJECT else f"it is {name}"
+
+
+class Check(models.Model):
+    """The size and the check of a part that people have named, under the scale of one recognition."""
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="checks")
+    recognition = models.ForeignKey(Recognition, models.CASCADE, related_name="+")
+    basis = models.CharField(max_length=64)  # a digest of the part, its pose and what lies near it
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    done = models.BooleanField(default=False)
+    millimetres = models.JSONField(null=True)
+    inspection = models.JSONField(null=True)  # not checkable until it is done
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["recognition", "annotation"], name="one_check_for_a_find"),)
 
 
 class Comment(TeamOwned):

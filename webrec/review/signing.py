@@ -4,11 +4,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from recognition.errors import InputError
-from webrec.review import history, judging, verdicts
+from webrec.review import checking, history, judging, verdicts
 from webrec.review.history import Conflict
 from webrec.review.models import Event, Verdict
 from webrec.review.standing import Finding, findings_in
-from webrec.scenes.models import Scene
+from webrec.scenes.models import Recognition, Scene
 from webrec.teams.models import User
 from webrec.webhooks.announcing import announce
 from webrec.webhooks.models import Event as WebhookEvent
@@ -16,12 +16,17 @@ from webrec.webhooks.models import Event as WebhookEvent
 Kind = Event.Kind
 
 
-@transaction.atomic
 def sign_off(scene: Scene, user: User, recognition: int | None = None, seen: int | None = None) -> Event:
     """Accept all that nobody has judged, and close the scene.
 
     `recognition` and `seen`, the last event, say what the user was looking at. It is refused if there is more.
     """
+    checking.finish(scene)
+    return _sign_off(scene, user, recognition, seen)
+
+
+@transaction.atomic
+def _sign_off(scene: Scene, user: User, recognition: int | None, seen: int | None) -> Event:
     scene = history.lock_open(scene)
     if scene.recognition is None or scene.recognition.found is None:
         raise Conflict(f"{scene} has no result to sign off yet.")
@@ -33,12 +38,15 @@ def sign_off(scene: Scene, user: User, recognition: int | None = None, seen: int
     findings = findings_in(scene)
     if reason := next(filter(None, map(obstacle, findings)), None):
         raise Conflict(reason)
+    if waiting := next((each for each in findings if each.awaits_check), None):
+        raise Conflict(f"{waiting.part} has just been named and is being measured; look again before you sign off.")
     rest = [(None, judging.on(each, each.source, Verdict.Action.ACCEPT)) for each in findings if not each.annotation]
     accepted = history.listed([judging.name_of(verdict.part) for _, verdict in rest])
     event = history.record(scene, user, Kind.SIGNED_OFF, f"signed off, accepting {accepted}" if rest else "signed off")
-    verdicts.give(event, rest)
     _set_status(scene, Scene.Status.SIGNED_OFF)
-    announce(scene.catalogue.team_id, WebhookEvent.SIGNED_OFF, **scene.identity, by=user.username)
+    verdicts.give(event, rest)
+    counts = Recognition.objects.only(*Recognition.CHECK_COUNTS).get(pk=scene.recognition.pk).check_counts
+    announce(scene.catalogue.team_id, WebhookEvent.SIGNED_OFF, **scene.identity, **counts, by=user.username)
     return event
 
 
@@ -57,6 +65,7 @@ def reopen(scene: Scene, user: User) -> Event:
     if scene.status != Scene.Status.SIGNED_OFF:
         raise Conflict(f"{scene} is open already.")
     _set_status(scene, Scene.Status.IN_REVIEW)
+    checking.follow(scene)
     return history.record(scene, user, Kind.REOPENED, "reopened the scene")
 
 

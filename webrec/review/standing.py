@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, cast
 
 from django.db.models import Prefetch
@@ -10,10 +10,11 @@ from django.db.models import Prefetch
 from recognition import places
 from recognition.measuring.records import Inspection
 from webrec.catalogue.models import Part, Revision
-from webrec.review.models import Annotation
-from webrec.scenes.models import Candidate, Detection, Scene
+from webrec.review.models import Annotation, Check
+from webrec.scenes.models import Candidate, Detection, Recognition, Scene
 
 Status = Literal["unreviewed", "accepted", "relabelled", "added", "rejected", "extra"]
+WAITING = "it has not been checked yet"
 
 
 def kept(part: Part | None) -> Part | None:
@@ -28,6 +29,7 @@ class Finding:
     scene: Scene
     detection: Detection | None
     annotation: Annotation | None
+    check: Check | None = None  # if people have named its part
 
     @property
     def status(self) -> Status:
@@ -90,24 +92,45 @@ class Finding:
 
     @property
     def millimetres(self) -> dict[str, Any] | None:
-        return self.detection.millimetres if self.detection and self.stands and not self.named_by_people else None
+        return self._measured.millimetres if self._measured else None
 
     @property
     def inspection(self) -> dict[str, Any] | None:
         """The check of the part as it now stands. None if no part stands here, or it has no tolerance."""
-        if not (self.stands and self.part):
-            return None
-        if not self.named_by_people:
-            return cast(Detection, self.detection).inspection
-        tolerance = self.part.tolerance or self.scene.catalogue.tolerance
-        if not tolerance:
-            return None
-        return Inspection("not-checkable", tolerance, False, 0.0, ("it has not been checked yet",)).to_json()
+        if self._measured:
+            return self._measured.inspection
+        return self.unchecked(WAITING) if self.named_by_people and not self._is_closed else None
 
     @property
     def check_result(self) -> str:
         """One of `Detection.CheckResult`, or empty if there is no `inspection`."""
         return inspection["result"] if (inspection := self.inspection) else ""
+
+    @property
+    def check_word(self) -> str:
+        """Its `check_result` as people read it."""
+        return str(Detection.CheckResult(result).label) if (result := self.check_result) else ""
+
+    @property
+    def awaits_check(self) -> bool:
+        return self.check is not None and not self.check.done
+
+    def unchecked(self, reason: str) -> dict[str, Any] | None:
+        """The `inspection` of its part while nothing has been seen of it."""
+        tolerance = cast(Part, self.part).tolerance or self.scene.catalogue.tolerance
+        return Inspection("not-checkable", tolerance, False, 0.0, (reason,)).to_json() if tolerance else None
+
+    @property
+    def _measured(self) -> Check | Detection | None:
+        if not (self.stands and self.part):
+            return None
+        return self.check or (None if self.named_by_people else self.detection)
+
+    @property
+    def _is_closed(self) -> bool:
+        """It was signed off with all the checks that were due, so a tolerance that came later does not count."""
+        signed_off = self.scene.status == Scene.Status.SIGNED_OFF
+        return signed_off and cast(Recognition, self.scene.recognition).checked is not None
 
     @property
     def revision(self) -> Revision | None:
@@ -135,7 +158,7 @@ class Finding:
 
 
 def standing_parts(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:
-    """By scene id, what lies in each scene, unknown objects included. It makes three queries."""
+    """By scene id, what lies in each scene, unknown objects included. It makes four queries."""
     return {pk: [each for each in findings if each.stands] for pk, findings in findings_of(scenes).items()}
 
 
@@ -156,7 +179,19 @@ def findings_of(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:
     annotations = defaultdict(list)
     for annotation in judged.select_related(*related).defer(bulky):
         annotations[annotation.scene_id].append(annotation)
-    return {scene.pk: combine(scene, detections[scene.recognition_id or 0], annotations[scene.pk]) for scene in scenes}
+    found_in = {
+        scene.pk: combine(scene, detections[scene.recognition_id or 0], annotations[scene.pk]) for scene in scenes
+    }
+    return _with_checks(found_in, scenes) if any(annotations.values()) else found_in
+
+
+def _with_checks(found_in: dict[int, list[Finding]], scenes: Sequence[Scene]) -> dict[int, list[Finding]]:
+    rows = Check.objects.filter(recognition__in=[scene.recognition_id for scene in scenes])
+    checks = {check.annotation_id: check for check in rows}
+    return {
+        pk: [replace(each, check=checks.get(each.annotation.pk)) if each.annotation else each for each in findings]
+        for pk, findings in found_in.items()
+    }
 
 
 def combine(scene: Scene, detections: Sequence[Detection], annotations: Sequence[Annotation]) -> list[Finding]:

@@ -1,8 +1,11 @@
+from collections.abc import Sequence
+
 from django import template
 
 from recognition import places
-from webrec.review import pictures, signing
+from webrec.review import checking, pictures, signing
 from webrec.review.standing import Finding
+from webrec.scenes.models import Recognition
 from webrec.tags import hue
 
 register = template.Library()
@@ -22,8 +25,14 @@ def sign(finding: Finding) -> str:
 def look(finding: Finding) -> str:
     """Its classes, on the stage and in the list."""
     marks = {"unknown": not finding.part, "undecided": finding.candidates, "disputed": finding.disputed}
-    states = [finding.status, *(name for name, applies in marks.items() if applies)]
+    states = filter(None, [finding.status, finding.check_result, *(name for name, applies in marks.items() if applies)])
     return " ".join([f"hue-{hue((finding.detection or finding.source).pk)}", *(f"is-{state}" for state in states)])
+
+
+@register.filter
+def counted(findings: Sequence[Finding], recognition: Recognition) -> dict[str, int]:
+    """The counts of their checks that are not 0."""
+    return {name: count for name, count in checking.counts_of(findings, recognition).items() if count}
 
 
 @register.filter

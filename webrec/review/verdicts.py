@@ -9,8 +9,10 @@ from django.db.models import QuerySet
 
 from recognition import places
 from recognition.results import points_json
+from webrec.review import checking
 from webrec.review.models import Annotation, Event, Verdict
 from webrec.review.standing import kept
+from webrec.scenes.models import Scene
 
 
 def counting() -> QuerySet[Verdict]:
@@ -49,6 +51,7 @@ def give(event: Event, given: Sequence[tuple[Annotation | None, Verdict]], overr
         if verdict.author_id == event.actor_id or verdict.pk in overruled:
             Verdict.objects.filter(pk=verdict.pk).update(replaced_by=saved[verdict.annotation_id])
     _conclude([annotation.pk for annotation in known])
+    checking.follow(scene)
 
 
 def withdraw(event: Event) -> None:
@@ -58,6 +61,7 @@ def withdraw(event: Event) -> None:
         Verdict.objects.filter(pk=replaced.pk).update(replaced_by=successor)
     event.verdicts.update(undone=True)
     _conclude(list(event.verdicts.values_list("annotation", flat=True)))
+    checking.follow(Scene.objects.get(pk=event.scene_id))
 
 
 def _conclude(annotation_ids: Sequence[int]) -> None:

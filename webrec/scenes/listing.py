@@ -24,6 +24,11 @@ class SceneFilter(django_filters.FilterSet):
     )
     status = django_filters.ChoiceFilter(choices=Scene.Status.choices)
     state = django_filters.ChoiceFilter(method="in_state", choices=State.choices, help_text="Of its recognition.")
+    check_result = django_filters.ChoiceFilter(
+        method="with_checks",
+        choices=Detection.CheckResult.choices,
+        help_text="`pass` if all checked parts passed and nothing is unknown; else some part has that result.",
+    )
     assignee = django_filters.NumberFilter()
     created_by = django_filters.NumberFilter()
     person = django_filters.NumberFilter(method="with_person", help_text="They added it, have it or worked on it.")
@@ -33,6 +38,12 @@ class SceneFilter(django_filters.FilterSet):
 
     def with_part_named(self, scenes: QuerySet[Scene], name: str, text: str) -> QuerySet[Scene]:
         return _holding(scenes, Part.objects.filter(Q(name__iexact=text) | Q(number__iexact=text)))
+
+    def with_checks(self, scenes: QuerySet[Scene], name: str, result: str) -> QuerySet[Scene]:
+        failed = Q(recognition__failed__gt=0)
+        unsure = Q(recognition__not_checkable__gt=0) | Q(recognition__unnamed__gt=0)
+        passed = Q(recognition__passed__gt=0, recognition__cut_short=False, recognition__checked__isnull=False)
+        return scenes.filter({"fail": failed, "not-checkable": unsure, "pass": passed & ~failed & ~unsure}[result])
 
     def in_state(self, scenes: QuerySet[Scene], name: str, state: str) -> QuerySet[Scene]:
         """Nearly all are done, so it is quicker to look up those that are not."""

@@ -133,6 +133,7 @@ class Recognition(TeamOwned):
     """One run on a scene. Its results are written once; running again makes another."""
 
     team_path = "scene__catalogue__team_id"
+    CHECK_COUNTS = ("passed", "failed", "not_checkable", "unnamed")
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="recognitions")
     index = models.ForeignKey(Index, models.CASCADE, related_name="+")
@@ -145,14 +146,28 @@ class Recognition(TeamOwned):
     found = models.PositiveIntegerField(null=True)  # detections, but for unknown objects
     doubts = models.PositiveIntegerField(null=True)  # detections that are undecided, deviating or unknown
     scale = models.JSONField(null=True)  # the engine's Scale, if the scene had one
-    failed = models.PositiveIntegerField(null=True)  # detections that differ from their drawings
+    warnings = models.JSONField(default=list)  # why the scale is missing or in doubt
+    # Whether a tolerance applied. It is null while the verdicts on a result of version 0.1.0 wait to be counted.
+    checked = models.BooleanField(null=True, default=False)
+    # These four count the scene's objects as they stand, and follow the verdicts for as long as the scene shows it.
+    passed = models.PositiveIntegerField(null=True)
+    failed = models.PositiveIntegerField(null=True)
+    not_checkable = models.PositiveIntegerField(null=True)
+    unnamed = models.PositiveIntegerField(null=True)  # unknown objects where a tolerance applied
     hypotheses_tested = models.PositiveIntegerField(null=True)
     rough_outlines = models.JSONField(default=list)  # an SVG path for each detection, for the scene's thumbnail
     cut_short = models.BooleanField(default=False)
     seconds = models.FloatField(null=True)  # from opening the file to the result
 
+    class Meta:
+        indexes = (models.Index(fields=["id"], condition=models.Q(checked=None), name="uncounted_results"),)
+
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.scene_id], query={"recognition": self.pk})
+
+    @property
+    def check_counts(self) -> dict[str, int | None]:
+        return {name: getattr(self, name) for name in self.CHECK_COUNTS}
 
     @property
     def identified(self) -> list["Detection"]:

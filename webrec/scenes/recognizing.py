@@ -2,7 +2,9 @@
 
 import io
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,8 @@ from recognition.measuring.exif import focal_length_of
 from webrec import prepared, previews
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
-from webrec.measuring.choosing import measuring_for
+from webrec.measuring.choosing import measuring_for, with_automatic_station
+from webrec.prepared import Blank, Exists
 from webrec.scenes import pictures
 from webrec.scenes.models import Explanation, Recognition, Scene
 from webrec.scenes.recording import Record
@@ -22,19 +25,31 @@ from webrec.webhooks.announcing import announce
 from webrec.webhooks.models import Event
 
 _second_thread = ThreadPoolExecutor(1)  # makes the previews during the search: for a large photo they take as long
+_is_in_review = Exists(Scene.objects.filter(pk=Blank("pk")).exclude(status=Scene.Status.NEW))
+_had_a_scale = Exists(Recognition.objects.filter(scene=Blank("scene"), scale__isnull=False))
+_FOLLOWERS: list[Callable[[Scene], None]] = []
+
+SCALE_LOST = "an earlier result of this scene had a scale, but this one has none; set the scale to measure it"
+
+
+def after_recognition(follower: Callable[[Scene], None]) -> None:
+    """Have a function of a later app called with each judged scene that gets a new result, in that transaction."""
+    _FOLLOWERS.append(follower)
 
 
 def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
     scene, index = recognition.scene, open_index(recognition.index, recognition.method)
     started = time.perf_counter()
     content = _content(scene)
-    pixels, measuring = _decoded(scene, content, recognition.measuring)
+    pixels, measuring, recognition.measuring = _decoded(scene, content, recognition.measuring)
     wants_pictures = not scene.has_picture and not pictures.quick_to_read(content, pixels)
     del content  # up to a gigabyte
     drawing = _second_thread.submit(pictures.jpegs, pixels) if wants_pictures else None
     result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition), measuring=measuring)
     recognition.seconds = time.perf_counter() - started
-    record = Record(recognition, result, index.revisions)
+    if not result.scale and scene.has_picture and _had_a_scale(scene=scene.pk):
+        result = replace(result, warnings=(*result.warnings, SCALE_LOST))
+    record = Record(recognition, result, index.revisions, measuring)
     folder = scene.catalogue.folder("previews")
     jpegs = drawing.result() if drawing else {}
     stored = {name: attempt.files.store(folder, ".jpg", jpeg) for name, jpeg in jpegs.items()}
@@ -42,8 +57,13 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
         if not scene.has_picture:
             prepared.change(scene, width=pixels.shape[1], height=pixels.shape[0], **stored)
         record.save()
-        counts = {"found": recognition.found, "doubts": recognition.doubts, "failed": recognition.failed}
+        if _is_in_review(pk=scene.pk):
+            for follower in _FOLLOWERS:
+                follower(Scene._base_manager.select_for_update().get(pk=scene.pk))
+            recognition.refresh_from_db(fields=Recognition.CHECK_COUNTS)
+        counts = {"found": recognition.found, "doubts": recognition.doubts, **recognition.check_counts}
         facts = scene.identity | counts | {"recognition": recognition.pk, "job": recognition.job_id}
+        facts["warnings"] = recognition.warnings
         announce(scene.catalogue.team_id, Event.RECOGNITION_FINISHED, **facts)
 
 
@@ -61,7 +81,7 @@ def run_explanation(explanation: Explanation, attempt: Attempt) -> None:
 
 def read_scene(scene: Scene, chosen: dict[str, Any]) -> tuple[np.ndarray, Measuring]:
     """Its pixels, and how to measure them given a recognition's `measuring`."""
-    return _decoded(scene, _content(scene), chosen)
+    return _decoded(scene, _content(scene), chosen)[:2]
 
 
 def _content(scene: Scene) -> bytes:
@@ -69,9 +89,11 @@ def _content(scene: Scene) -> bytes:
         return file.read()
 
 
-def _decoded(scene: Scene, content: bytes, chosen: dict[str, Any]) -> tuple[np.ndarray, Measuring]:
+def _decoded(scene: Scene, content: bytes, chosen: dict[str, Any]) -> tuple[np.ndarray, Measuring, dict[str, Any]]:
+    """With the choice of scale that is really in use."""
     pixels = read_image(file := io.BytesIO(content), scene.name)
-    return pixels, measuring_for(scene.catalogue, chosen, pixels, focal_length_of(file))
+    chosen = with_automatic_station(scene.catalogue, chosen, pixels)
+    return pixels, measuring_for(scene.catalogue, chosen, focal_length_of(file)), chosen
 
 
 def _keys(recognition: Recognition) -> list[str] | None:

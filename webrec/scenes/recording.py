@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from recognition import results
+from recognition.measuring.settings import Measuring
 from recognition.outlines import Outline
 from recognition.thumbnails import rough_rings
 from webrec import prepared, svg
@@ -25,15 +26,17 @@ Row = tuple[NewRow, list[NewRow]]  # a detection and its candidates
 class Record:
     """Made before the transaction that saves it, since on SQLite all other writers wait for that."""
 
-    def __init__(self, recognition: Recognition, result: results.Result, revisions: dict[str, list[int]]) -> None:
-        self.recognition, self.summary = recognition, _summary(result)
+    def __init__(
+        self, recognition: Recognition, result: results.Result, revisions: dict[str, list[int]], measuring: Measuring
+    ) -> None:
+        self.recognition, self.summary = recognition, _summary(result, measuring)
         self.lowest_score = 0 if result.unknown else min((each.score for each in result.detections), default=None)
         self.rows = [*(_named(found, revisions) for found in result.detections), *map(_unknown, result.unknown)]
         self.rejections = [_rejection(lost) for lost in result.rejected]
 
     def save(self) -> None:
         recognition = self.recognition
-        prepared.change(recognition, seconds=recognition.seconds, **self.summary)
+        prepared.change(recognition, seconds=recognition.seconds, measuring=recognition.measuring, **self.summary)
         _note_on_scene(pk=recognition.scene_id, shown=recognition.pk, lowest_score=self.lowest_score)
         for detection, candidates in self.rows:
             pk = detection.insert(recognition_id=recognition.pk, catalogue_id=recognition.scene.catalogue_id)
@@ -43,14 +46,29 @@ class Record:
             rejection.insert(recognition_id=recognition.pk)
 
 
-def _summary(result: results.Result) -> dict[str, Any]:
+def check_counts(outcomes: Sequence[str], unknown: int, checked: bool) -> dict[str, int]:
+    """Fields of a recognition, from each part's check result. Where parts are checked, an unknown may be a bad one."""
+    return {
+        "passed": outcomes.count(Detection.CheckResult.PASS),
+        "failed": outcomes.count(Detection.CheckResult.FAIL),
+        "not_checkable": outcomes.count(Detection.CheckResult.NOT_CHECKABLE),
+        "unnamed": unknown if checked or any(outcomes) else 0,
+    }
+
+
+def _summary(result: results.Result, measuring: Measuring) -> dict[str, Any]:
     """Fields of the recognition."""
+    outcomes = [each.inspection.result for each in result.detections if each.inspection]
+    likely = measuring.specs_of({near.part for each in result.unknown for near in each.nearest})
+    checked = bool(outcomes or measuring.spec.tolerance or any(spec.tolerance for spec in likely.values()))
     rings = [each.outline.rings[0] for each in result.detections] + [each.outline.rings[0] for each in result.unknown]
     return {
         "found": len(result.detections),
         "doubts": len(result.unknown)
         + sum(bool(each.candidates) or each.deviating or each.failed for each in result.detections),
-        "failed": sum(each.failed for each in result.detections),
+        **check_counts(outcomes, len(result.unknown), checked),
+        "checked": checked,
+        "warnings": list(result.warnings),
         "scale": result.scale and result.scale.to_json(),
         "hypotheses_tested": result.hypotheses_tested,
         "cut_short": result.cut_short,

@@ -19,7 +19,7 @@ from webrec.catalogue import training
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue, State
-from webrec.measuring.choosing import ScaleChoice
+from webrec.measuring.choosing import ScaleChoice, carried_over
 from webrec.scenes.models import Batch, Explanation, Recognition, Scene
 from webrec.storing import Drafts
 from webrec.teams.models import User
@@ -62,10 +62,8 @@ class Plan:
         common = {"task": "recognize", "team_id": team_id, "queue": queue, "created_by": self.user}
         jobs = [Job(title=f"Recognise {scene}", page=scene.get_absolute_url(), **common) for scene in scenes]
         lifecycle.submit_all(jobs, self.needs)
-        former = Scene.objects.filter(pk__in=[scene.pk for scene in scenes if not self.measuring])
-        kept = {
-            pk: {"measuring": chosen} for pk, chosen in former.values_list("pk", "recognition__measuring") if chosen
-        }
+        former = Scene.objects.filter(pk__in=[scene.pk for scene in scenes]).values_list("pk", "recognition__measuring")
+        kept = {pk: {"measuring": carried_over(chosen, self.measuring)} for pk, chosen in former if chosen}
         return Recognition.objects.bulk_create(
             Recognition(scene=scene, job=job, index=self.index, **self.search | kept.get(scene.pk, {}))
             for scene, job in zip(scenes, jobs, strict=True)

@@ -15,7 +15,7 @@ from webrec.teams.models import Role
 def set_scale(request: HttpRequest, pk: int) -> HttpResponse:
     """Recognise the scene again as it last was, but with this scale."""
     scene, user = fetch(request, Scene, pk, Role.REVIEWER), user_of(request)
-    form = ScaleForm(scene.catalogue, request.POST)
+    form = ScaleForm(scene, request.POST)
     refuse_invalid(form)
     method, only = (scene.recognition.method, scene.recognition.only) if scene.recognition else ("auto", None)
     options = requesting.Options(

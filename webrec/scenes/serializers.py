@@ -70,12 +70,14 @@ class RejectionSerializer(serializers.ModelSerializer[Rejection]):
 
 class RecognitionSummarySerializer(serializers.ModelSerializer[Recognition]):
     job = JobSerializer()
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="Why the scale is missing or in doubt.")
 
     class Meta:
         model = Recognition
         fields: tuple[str, ...] = (
             *("id", "scene", "index", "method", "only", "measuring", "job"),
-            *("found", "doubts", "failed", "hypotheses_tested", "cut_short", "seconds", "created_at"),
+            *("found", "doubts", *Recognition.CHECK_COUNTS, "warnings"),
+            *("hypotheses_tested", "cut_short", "seconds", "created_at"),
         )
 
 

@@ -4,7 +4,9 @@ import { inspect } from "./choosing.js";
 import { chosenRow, one, patch, piece, toast, viewer } from "./page.js";
 
 const POLL_MS = 4000;
+const CHECKING_MS = 500; // while a part that was named waits for its check
 
+let soon;
 let latest = Promise.resolve();
 export const state = () => one("#progress > div").dataset;
 
@@ -14,7 +16,12 @@ async function ask() {
   const present = decodeURIComponent(headers.get("X-Also-Here"));
   one("#present").hidden = !present;
   one("#present output").value = `${present} also here`;
-  if (!page) return;
+  if (page) show(page);
+  clearTimeout(soon);
+  if (state().checking && !document.hidden) soon = setTimeout(() => refresh().catch(() => {}), CHECKING_MS);
+}
+
+function show(page) {
   const [before, theirs] = [chosenRow(), page.querySelector("#by-others")?.textContent];
   patch(page);
   if (chosenRow() !== before) inspect();

@@ -1,11 +1,11 @@
 import io
 import json
-import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
+from pypdf import PdfReader
 from shapely import affinity
 
 from recognition import Index, InputError, Measuring, Ruler, Spec, Station, recognize
@@ -101,8 +101,9 @@ def test_a_sheet_that_the_printer_shrank_is_made_good_by_its_bar():
 @pytest.mark.parametrize("kind", sheets.KINDS)
 def test_the_pages_have_their_papers_size_and_their_markers_their_places(kind):
     page = sheets.SHEETS.get(kind) or sheets.LOOSE[230]
-    box = re.search(rb"/MediaBox \[ 0 0 ([\d.]+) ([\d.]+)", sheets.markers_pdf(kind))
-    assert [float(side) * 25.4 / 72 for side in box.groups()] == pytest.approx(page.size, abs=0.01)
+    pdf = PdfReader(io.BytesIO(sheets.markers_pdf(kind)), strict=True)
+    assert [side * 25.4 / 72 for side in pdf.pages[0].mediabox.upper_right] == pytest.approx(page.size, abs=0.01)
+    assert pdf.root_object["/ViewerPreferences"]["/PrintScaling"] == "/None"
     read = read_markers(sheets.draw_page(page))
     assert read.keys() == page.places.keys()
     for number, corners in read.items():

@@ -9,22 +9,6 @@ from webrec.measuring.models import Station, StationPhoto
 from webrec.scenes.models import Detection
 
 
-@pytest.fixture
-def washers(upload, train):
-    upload(benches.drawing_files())
-    return train()
-
-
-@pytest.fixture
-def recognised(api, washers, add_scene, work):
-    def add(bench, **fields):
-        scene = add_scene(samples.png(bench.scene.pixels), **fields)
-        work()
-        return scene
-
-    return add
-
-
 def shown(api, scene):
     return api.get(f"/api/v1/scenes/{scene.pk}/").json()["recognition"]
 
@@ -120,7 +104,7 @@ def test_the_scenes_page_shows_the_map_and_the_findings(api, browser, catalogue,
     api.patch(f"/api/v1/catalogues/{catalogue.pk}/", {"tolerance": 0.5})
     scene = recognised(benches.sheet_photo())
     page = browser.get(scene.get_absolute_url()).text
-    assert page.count('class="deviation"') == 3 and 'class="far-over"' in page and "A4 sheet" in page
+    assert page.count('class="deviation is-') == 3 and 'class="far-over"' in page and "A4 sheet" in page
     failed = Detection.objects.get(check_result="fail")
     inspector = browser.get(f"/scenes/{scene.pk}/finding/?key=d{failed.pk}").text
     assert "Missing hole" in inspector and re.search(r"Ø (7\.9|8\.0)\d mm", inspector)

@@ -121,10 +121,10 @@ def test_a_bulk_verdict_is_all_or_nothing(api, scene, finds, second):
     assert statuses(scene) == ["rejected", "unreviewed", "rejected"]
 
 
-def test_the_parts_of_many_scenes_take_three_queries(api, finds, second, django_assert_num_queries):
+def test_the_parts_of_many_scenes_take_four_queries(api, finds, second, django_assert_num_queries):
     say(api, "accept", finds[0])
     scenes = list(Scene.objects.all())
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         named = [(each.part.name, each.candidates) for found in standing_parts(scenes).values() for each in found]
     assert len(named) == 6
 

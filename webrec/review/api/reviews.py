@@ -12,7 +12,7 @@ from webrec.review.api.base import LARGEST_ID, ReviewRowsViewSet, ids_field, nam
 from webrec.review.models import Event
 from webrec.review.queueing import QueueFilter
 from webrec.review.standing import Finding, Status, findings_in
-from webrec.scenes.models import Batch, Scene
+from webrec.scenes.models import Batch, Detection, Scene
 from webrec.teams.access import user_of
 from webrec.teams.api import TeamRowField
 
@@ -30,6 +30,11 @@ class FindingSerializer(serializers.Serializer[Any]):
     transform = serializers.JSONField(allow_null=True)
     centre = serializers.JSONField()
     outline = serializers.JSONField()
+    millimetres = serializers.JSONField(allow_null=True)
+    check_result = serializers.ChoiceField(
+        Detection.CheckResult.choices, allow_blank=True, help_text="Of the part as it now stands."
+    )
+    inspection = serializers.JSONField(allow_null=True)
 
     def get_candidates(self, finding: Finding) -> list[int]:
         return [part.pk for part in finding.candidates]

@@ -59,7 +59,7 @@ def news(request: HttpRequest, pk: int) -> HttpResponse:
             "changed": _changed(context["findings"], set(touched.values_list("annotation", flat=True)), kinds),
             "keys": " ".join(each.key for each in context["findings"]),
             "commented": Event.Kind.COMMENTED in kinds,
-            "by_others": next((event for event in reversed(events) if event.actor_id != user.pk), None),
+            "by_others": next((event for event in reversed(events) if event.actor_id not in (user.pk, None)), None),
         }
         response = render(request, "review/news.html", context)
     response["X-Also-Here"] = quote(", ".join(queueing.visit(scene, user)))
@@ -149,6 +149,8 @@ def _doubtful_first(finding: Finding) -> tuple[bool, bool, float]:
 def _changed(findings: Sequence[Finding], touched: set[int], kinds: set[str]) -> list[Finding]:
     # An unjudged find changes with the scene's status, and an undo may have just made it unjudged.
     unjudged_too = kinds & {Event.Kind.SIGNED_OFF, Event.Kind.REOPENED, Event.Kind.UNDID}
+    # A named part's check comes later than its verdict, and depends on its neighbours too.
+    touched = touched | {each.check.annotation_id for each in findings if each.check}
     return [each for each in findings if (each.annotation.pk in touched if each.annotation else unjudged_too)]
 
 
