@@ -52,6 +52,11 @@ def around(point: tuple[float, float], outlines: Sequence[Rings]) -> list[Rings]
     ]
 
 
+def covers(rings: Rings, point: tuple[float, float]) -> bool:
+    """Whether the point lies within the outer ring."""
+    return bool(shapely.intersects_xy(_areas([rings])[0], *point))
+
+
 def centre_of(rings: Rings) -> list[float]:
     """Of the area."""
     return [round(value, 3) for value in shapely.Polygon(rings[0], rings[1:]).centroid.coords[0]]

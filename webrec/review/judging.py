@@ -15,7 +15,7 @@ from webrec.catalogue.models import Part, Revision
 from webrec.review import history, posing, verdicts
 from webrec.review.history import Conflict
 from webrec.review.models import Annotation, Event, Verdict
-from webrec.review.standing import Finding, findings_in
+from webrec.review.standing import Finding, findings_in, kept
 from webrec.scenes.models import Detection, Scene
 from webrec.teams.models import User
 
@@ -50,26 +50,31 @@ def relabel(scene: Scene, user: User, subject: Subject, part: Part) -> Event:
     pose = posing.in_place_of(find(findings, subject), part, findings)
     with transaction.atomic():
         scene = history.lock_open(scene)
-        return _relabel(find(findings_in(scene), subject), user, part, pose)
+        return _relabel(find(findings_in(scene), subject), subject.part, user, part, pose)
 
 
 def add(scene: Scene, user: User, part: Part, point: tuple[float, float], diameter: float | None = None) -> Event:
     """Mark a part that was missed. Its pose snaps to the edges around the point."""
     _require_usable(scene, part)
     # Another's mark is not in the way: the user may not have seen it yet, and mean the same object.
-    own = set(verdicts.counting().filter(annotation__scene=scene, author=user).values_list("annotation", flat=True))
-    others = [each for each in findings_in(scene) if each.detection or each.source.pk in own]
-    return add_at(scene, user, part, posing.at_point(scene, part, point, diameter, others))
+    findings = findings_in(scene)
+    theirs = _marked_by_others(scene, findings, user)
+    pose = posing.at_point(scene, part, point, diameter, [each for each in findings if each not in theirs])
+    return add_at(scene, user, part, pose, point)
 
 
 @transaction.atomic
-def add_at(scene: Scene, user: User, part: Part, pose: posing.Pose) -> Event:
+def add_at(scene: Scene, user: User, part: Part, pose: posing.Pose, point: tuple[float, float] | None = None) -> Event:
+    """`point` is what the pose was guessed from, if it was."""
     _require_usable(scene, part)
     scene = history.lock_open(scene)
     verdict = Verdict(action=Action.ADD, part=part, revision=pose.revision, transform=pose.transform)
-    finding = _in_the_same_place(findings_in(scene), verdicts.placing(verdict)["outline"])
+    findings, outline = findings_in(scene), verdicts.placing(verdict)["outline"]
+    finding = _in_the_same_place(findings, outline)
+    if point and not finding:
+        finding = _meant_too(_marked_by_others(scene, findings, user), part, outline, point)
     if finding and finding.detection:
-        return _relabel(finding, user, part, pose)
+        return _relabel(finding, finding.detection.part, user, part, pose)
     return _give(scene, user, f"added {part}", [(finding.annotation if finding else None, verdict)])
 
 
@@ -87,7 +92,7 @@ def adopt(scene: Scene, user: User, unknown: Detection, name: str) -> Event:
     revision.save()
     part = editing.create_part(catalogue, name, revision)
     editing.add_view(part, revision, None)
-    return _relabel(finding, user, part, posing.Pose(revision, np.eye(3).tolist()))
+    return _relabel(finding, None, user, part, posing.Pose(revision, np.eye(3).tolist()))
 
 
 @transaction.atomic
@@ -122,13 +127,19 @@ def on(finding: Finding, subject: Subject, action: Action) -> Verdict:
     return Verdict(action=action, detection=finding.detection, part=source.part, **pose)
 
 
+def places_judged_by(user: User, scene: Scene) -> set[int]:
+    """The ids of their annotations."""
+    return set(verdicts.counting().filter(annotation__scene=scene, author=user).values_list("annotation", flat=True))
+
+
 def name_of(part: Part | None) -> str:
     return part.name if part else "an unknown object"
 
 
-def _relabel(finding: Finding, user: User, part: Part, pose: posing.Pose) -> Event:
+def _relabel(finding: Finding, seen_as: Part | None, user: User, part: Part, pose: posing.Pose) -> Event:
+    """`seen_as` is the part that the user corrects. The finding may hold another by now."""
     verdict = Verdict(action=Action.RELABEL, detection=finding.detection, part=part, **vars(pose))
-    summary = f"relabelled {name_of(finding.part)} as {part}"
+    summary = f"accepted {part}" if kept(seen_as) == part else f"relabelled {name_of(kept(seen_as))} as {part}"
     return _give(finding.scene, user, summary, [(finding.annotation, verdict)])
 
 
@@ -152,6 +163,20 @@ def _in_the_same_place(findings: Sequence[Finding], outline: places.Rings) -> Fi
         if pairs := places.pair_places([outline], [finding.outline for finding in some], least=least):
             return some[pairs[0]]
     return None
+
+
+def _marked_by_others(scene: Scene, findings: Sequence[Finding], user: User) -> list[Finding]:
+    own = places_judged_by(user, scene)
+    return [each for each in findings if each.status in ("added", "relabelled") and each.source.pk not in own]
+
+
+def _meant_too(
+    marks: Sequence[Finding], part: Part, outline: places.Rings, point: tuple[float, float]
+) -> Finding | None:
+    """Where little of a part shows, two people's clicks give poses far apart, and they may not name the same part."""
+    if pairs := places.pair_places([outline], [mark.outline for mark in marks]):
+        return marks[pairs[0]]
+    return next((mark for mark in marks if mark.part == part and places.covers(mark.outline, point)), None)
 
 
 def _require_usable(scene: Scene, part: Part) -> None:

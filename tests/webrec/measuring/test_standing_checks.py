@@ -132,9 +132,7 @@ def test_a_choice_among_twins_is_checked_under_each_new_scale(api, tolerance, re
 
 
 def test_a_new_part_is_measured_but_cannot_pass_against_its_own_outline(api, tolerance, recognised, work):
-    stranger = benches.part(
-        "stranger", benches.disc(0, 0, 20) - benches.disc(8, 0, 4) - benches.disc(-9, 5, 3)
-    )
+    stranger = benches.part("stranger", benches.disc(0, 0, 20) - benches.disc(8, 0, 4) - benches.disc(-9, 5, 3))
     scene = recognised(benches.photo([stranger]), px_per_mm=5)
     assert counts(api, scene) == (0, 0, 0, 1) and filtered(api, "not-checkable") == 1
     post(api, "verdicts/new-part", detection=Detection.objects.get().pk, name="disc")

@@ -1,6 +1,6 @@
 from tests.webrec.review.acts import post, say, statuses
 from webrec.review import queueing
-from webrec.review.models import Comment, Verdict
+from webrec.review.models import Comment
 from webrec.scenes.models import Scene
 from webrec.trash.models import Deletion
 
