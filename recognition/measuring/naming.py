@@ -1,6 +1,7 @@
 """A part that a person has named, measured and checked as the engine's own finds are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -10,32 +11,35 @@ from recognition.index import SHAPES, Index, train_artefact
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.printing import Print
 from recognition.measuring.probing import with_channels
+from recognition.measuring.records import Inspection
 from recognition.measuring.scales import Scale
 from recognition.measuring.settings import BAR, Spec
 from recognition.measuring.surveying import NEIGHBOURHOOD
 from recognition.measuring.workpieces import FIRST_REACH, Workpiece
-from recognition.outlines import Outline, Part
+from recognition.outlines import Part
 from recognition.results import Detection
 from recognition.transforms import jacobian, project
 from recognition.verification.catalogue import Catalogue
 
 
 class NamedParts:
-    """The parts that people have named in one scene."""
+    """The parts that people have named in one scene. `warned` says that its result has a warning about the scale."""
 
-    def __init__(self, pixels: np.ndarray, scale: Scale | None, bar: float = BAR) -> None:
+    def __init__(self, pixels: np.ndarray, scale: Scale | None, bar: float = BAR, warned: bool = False) -> None:
+        # Under a print that was scaled, the wrong one of two twins may measure just right.
+        self.reasons = ["the scene's scale is in doubt"] * bool(scale and warned)
         self.pixels, self.scale, self.printed = with_channels(pixels), scale, Print(scale, bar).areas
 
     def measured(
         self,
-        view: Outline,
+        part: Part,
         scene_from_model: np.ndarray,
         spec: Spec,
         parts: Sequence[places.Rings] = (),
         strangers: Sequence[places.Rings] = (),
     ) -> Detection:
-        """`parts` and `strangers` are the outlines of the scene's other objects, known and unknown."""
-        catalogue = Index({SHAPES: train_artefact(SHAPES, [Part("named", (view,))])}).catalogue
+        """The pose is of the part's first view. `parts` and `strangers` are the outlines of the other objects."""
+        catalogue = Index({SHAPES: train_artefact(SHAPES, [part])}).catalogue
         detection = _placed(catalogue, scene_from_model)
         reach = NEIGHBOURHOOD * detection.outline.diameter + FIRST_REACH
 
@@ -44,11 +48,18 @@ class NamedParts:
 
         known, unknown = ([places.as_outline(rings).polygon for rings in some] for some in (parts, strangers))
         neighbours = Neighbours(near([*known, *self.printed]), near(unknown))
-        return Workpiece(detection, catalogue, spec, self.scale, neighbours).measured(self.pixels)
+        detection = Workpiece(detection, catalogue, spec, self.scale, neighbours).measured(self.pixels)
+        reasons = self.reasons + ["it is the mirror image of this part"] * (detection.mirrored and not part.reversible)
+        return replace(detection, inspection=detection.inspection and _doubted(detection.inspection, reasons))
+
+
+def _doubted(inspection: Inspection, reasons: Sequence[str]) -> Inspection:
+    result = "not-checkable" if reasons and inspection.result == "pass" else inspection.result
+    return replace(inspection, result=result, reasons=(*inspection.reasons, *reasons))
 
 
 def _placed(catalogue: Catalogue, scene_from_model: np.ndarray) -> Detection:
-    """The catalogue's only view at a pose that is taken on trust. The gauge finds out how well it fits."""
+    """The catalogue's first view at a pose that is taken on trust. The gauge finds out how well it fits."""
     shapes = catalogue.shapes
     pose = scene_from_model @ np.linalg.inv(shapes.unit_from_model(0))
     x, y = project(pose, shapes.centres[0]).tolist()

@@ -9,7 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from recognition import places
+from recognition import outlines, places
 from recognition.errors import InputError
 from recognition.measuring.scales import Scale
 from webrec.catalogue.models import Part, Revision
@@ -114,15 +114,16 @@ def _measure(scene: Scene, waiting: QuerySet[Check]) -> Measured:
         return {}
     recognition = cast(Recognition, scene.recognition)
     pixels, measuring = read_scene(scene, recognition.measuring)
-    bench = NamedParts(pixels, recognition.scale and Scale.from_json(recognition.scale), measuring.bar)
+    scale = recognition.scale and Scale.from_json(recognition.scale)
+    bench = NamedParts(pixels, scale, measuring.bar, warned=bool(recognition.warnings))
 
     def measure(finding: Finding) -> dict[str, Any]:
-        [spec] = measuring.specs_of([cast(Part, finding.part).key]).values()
+        part, view = cast(Part, finding.part), cast(Revision, finding.revision).outline
+        shape, [spec] = outlines.Part(part.key, (view,), part.reversible), measuring.specs_of([part.key]).values()
         parts = [each.outline for each in standing if each.part and each is not finding]
         strangers = [each.outline for each in standing if not each.part]
-        view, pose = cast(Revision, finding.revision).outline, np.array(finding.transform, float)
         try:
-            found = bench.measured(view, pose, spec, parts, strangers).to_json()
+            found = bench.measured(shape, np.array(finding.transform, float), spec, parts, strangers).to_json()
         except InputError as error:
             return {"inspection": finding.unchecked(str(error))}
         return {name: found[name] for name in ("millimetres", "inspection")}

@@ -7,10 +7,12 @@ import re
 import zipfile
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests import benches
 from tests.webrec.review.acts import post, say
+from webrec.catalogue.models import Part
 from webrec.exports.models import SceneExport
 from webrec.review.models import Check
 from webrec.scenes import recognizing
@@ -117,6 +119,25 @@ def test_a_part_placed_where_there_is_none_does_not_pass(api, sheet, parts, work
     say(api, "add", scene=sheet.pk, part=parts["bracket"], transform=pose)
     work()
     assert Check.objects.get().done and counts(api, sheet)[0] == 2
+
+
+def test_a_named_part_does_not_pass_under_a_doubted_scale_or_with_the_other_hand(api, sheet, parts, work):
+    pose = np.array(found(sheet, "large").transform)
+    api.patch(f"/api/v1/parts/{parts['large']}/", {"reversible": False})
+    post(api, "recognitions", scene=sheet.pk, only=[parts["small"]])
+    work()
+
+    def check_at(pose):
+        say(api, "add", scene=sheet.pk, part=parts["large"], transform=pose.tolist())
+        work()
+        return Check.objects.get().inspection
+
+    x = Part.objects.get(name="large").cover.outline.polygon.centroid.x
+    mirrored = check_at(pose @ [[-1, 0, 2 * x], [0, 1, 0], [0, 0, 1]])
+    assert (mirrored["result"], mirrored["reasons"]) == ("not-checkable", ["it is the mirror image of this part"])
+    Recognition.objects.update(warnings=["the print may be scaled"])
+    doubted = check_at(pose)
+    assert (doubted["result"], doubted["reasons"]) == ("not-checkable", ["the scene's scale is in doubt"])
 
 
 def test_a_choice_among_twins_is_checked_under_each_new_scale(api, tolerance, recognised, parts, work):
