@@ -1,5 +1,7 @@
 """The Celery app. Messages carry only a job's id: the job table holds state and results."""
 
+import ssl
+
 from celery import Celery
 from django.conf import settings
 
@@ -26,5 +28,7 @@ if settings.REDIS_URL:
             "ack_emulation": False,  # a worker whose acknowledgement fails never listens again
         },
     )
+    if settings.REDIS_URL.lower().startswith("rediss:"):  # left to itself, kombu checks no certificate
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 else:
     app.conf.update(broker_url="localhost", broker_transport="webrec.jobs.transport:Transport")

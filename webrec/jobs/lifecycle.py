@@ -7,17 +7,15 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
-from kombu.exceptions import OperationalError
 
-from webrec.celery import app
 from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, Job, Queue, State
+from webrec.jobs.waking import MAX_MESSAGES, send
 from webrec.teams.models import User
 
 logger = logging.getLogger(__name__)
 
 MAX_INTERRUPTIONS = 3  # a job that takes its worker down this often is the likely cause
 MAX_SINGLES_WAITING = 3
-MAX_MESSAGES = 4  # for jobs that are queued together: a worker that one wakes goes on until its queues are empty
 IDS_IN_A_QUERY = 500
 _FRESH = {"stage": "", "progress": 0, "error": "", "worker": "", "started_at": None, "finished_at": None}
 
@@ -60,21 +58,6 @@ def restart(jobs: QuerySet[Job], task: str, queue: Queue) -> None:
     """Run jobs again whatever their state, because what they work on has changed."""
     jobs.update(task=task, queue=queue, state=State.QUEUED, interruptions=0, **_FRESH)
     send(list(jobs.order_by("id")[:MAX_MESSAGES]))
-
-
-def send(jobs: Sequence[Job]) -> None:
-    chosen = [job for queue in Queue.values for job in [job for job in jobs if job.queue == queue][:MAX_MESSAGES]]
-
-    def publish() -> None:
-        try:
-            with app.producer_or_acquire() as producer:
-                for job in chosen:
-                    app.send_task(job.task, [job.pk], queue=str(job.queue), producer=producer, ignore_result=True)
-        except OperationalError as error:
-            logger.warning("The broker is out of reach (%s); workers will find the jobs within a second.", error)
-
-    if chosen:
-        transaction.on_commit(publish, robust=True)
 
 
 def release_held() -> None:
