@@ -62,7 +62,7 @@ def leftovers() -> Iterator[list[str]]:
     """The lines of each abandoned note, which goes once the caller has dealt with them. Abandoned folders just go."""
     earlier = dict(_found_free_at)
     _found_free_at.clear()
-    for path in filter(_is_free, (settings.DATA_DIR / "scratch").glob("*")):
+    for path in filter(is_free, (settings.DATA_DIR / "scratch").glob("*")):
         _found_free_at[path] = earlier.get(path, time.monotonic())
         if time.monotonic() - _found_free_at[path] < SETTLING_SECONDS:
             continue
@@ -74,7 +74,7 @@ def leftovers() -> Iterator[list[str]]:
                 path.unlink()
 
 
-def _is_free(path: Path) -> bool:
+def is_free(path: Path) -> bool:
     with contextlib.suppress(FileNotFoundError, BlockingIOError), contextlib.ExitStack() as stack:
         stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
         fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -21,7 +21,8 @@ from recognition.errors import InputError
 from recognition.proposing import Progress
 from recognition.reading.files import blaming
 from webrec import rows
-from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema
+from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema, undoing
+from webrec.durable import whole_or_nothing
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Job
 
@@ -33,26 +34,29 @@ _DAMAGE = (
 
 
 def restore(source: Path, progress: Progress) -> None:
-    if connection.introspection.table_names():
-        raise InputError("the database is in use; restore into a new --data-dir or an empty PostgreSQL database")
+    with undoing.clean_slate():
+        if connection.introspection.table_names():
+            raise InputError("the database is in use; restore into a new --data-dir or an empty PostgreSQL database")
+        _fill(source, progress)
+    call_command("migrate", verbosity=0)
+    lifecycle.hand_back(Job.objects.all())
+
+
+def _fill(source: Path, progress: Progress) -> None:
     with blaming(source.name), _reading(source) as archive:
         head = json.loads(archive.read(HEAD))
         if head["version"] > FORMAT_VERSION:
             raise InputError("a newer webrec wrote this backup; upgrade this one")
         migrations = [(app, name) for app, name in head["migrations"]]
         tables = schema.tables(schema.registry_at(migrations))
-        with contextlib.ExitStack() as undoing:
-            undoing.callback(_drop_tables)
-            _restore_files(archive, undoing, progress)
+        with undoing.all_or_nothing(files := _files_lacking(archive)):
+            _restore_files(archive, files, progress)
             schema.migrate_to(migrations)
             _restore_rows(archive, tables, progress)
             rows.reserve_ids(head["ids"])
             if SECRET_KEY in archive.namelist():
-                (key := settings.DATA_DIR / SECRET_KEY).touch(0o600)
-                key.write_bytes(archive.read(SECRET_KEY))
-            undoing.pop_all()
-    call_command("migrate", verbosity=0)
-    lifecycle.hand_back(Job.objects.all())
+                with whole_or_nothing(settings.DATA_DIR / SECRET_KEY) as key:
+                    key.write(archive.read(SECRET_KEY))
 
 
 @contextlib.contextmanager
@@ -68,17 +72,19 @@ def _reading(source: Path) -> Iterator[zipfile.ZipFile]:
         raise InputError(f"this is not a whole webrec backup ({error}); nothing was restored") from error
 
 
-def _restore_files(archive: zipfile.ZipFile, undoing: contextlib.ExitStack, progress: Progress) -> None:
+def _files_lacking(archive: zipfile.ZipFile) -> list[str]:
     """A name always stands for the same content, so a file that is there already is left alone."""
     entries = [entry for entry in archive.infolist() if entry.filename.startswith("files/")]
-    for done, entry in enumerate(entries):
-        progress("Restoring files", done / len(entries))
-        name = entry.filename.removeprefix("files/")
-        if not (default_storage.exists(name) and default_storage.size(name) == entry.file_size):
-            default_storage.delete(name)
-            undoing.callback(default_storage.delete, name)
-            with archive.open(entry) as content:
-                default_storage.save(name, File(content))
+    sizes = {entry.filename.removeprefix("files/"): entry.file_size for entry in entries}
+    return [name for name in sizes if not (default_storage.exists(name) and default_storage.size(name) == sizes[name])]
+
+
+def _restore_files(archive: zipfile.ZipFile, names: list[str], progress: Progress) -> None:
+    for done, name in enumerate(names):
+        progress("Restoring files", done / len(names))
+        default_storage.delete(name)
+        with archive.open(f"files/{name}") as content:
+            default_storage.save(name, File(content))
 
 
 @transaction.atomic
@@ -90,9 +96,3 @@ def _restore_rows(archive: zipfile.ZipFile, tables: dict[str, Any], progress: Pr
         with archive.open(f"rows/{label}.jsonl") as lines:
             while lot := [json.loads(line) for line in islice(lines, ROWS_AT_ONCE)]:
                 rows.insert(row_class, lot)
-
-
-def _drop_tables() -> None:
-    with connection.schema_editor() as editor:
-        for table in connection.introspection.table_names():
-            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})

@@ -2,9 +2,7 @@
 
 import contextlib
 import json
-import os
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +15,7 @@ from recognition.errors import InputError
 from recognition.proposing import Progress
 from webrec import rows, storing
 from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema
+from webrec.durable import whole_or_nothing
 
 
 def back_up(target: Path, progress: Progress) -> list[str]:
@@ -25,26 +24,20 @@ def back_up(target: Path, progress: Progress) -> list[str]:
     if not migrations:
         raise InputError("the database is empty, so there is nothing to back up; check --data-dir and DATABASE_URL")
     registry = schema.registry_at(migrations)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as folder:
-        draft = Path(folder, "backup")
-        draft.touch(0o600)
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            copied: set[str] = set()
-            # Files are copied beforehand, so that the snapshot is held only for those that arrive meanwhile.
-            missing = _copy_files(archive, set(storing.names_in_use(registry=registry)), copied, progress)
-            while True:
-                with _snapshot():
-                    missed_before = missing
-                    missing = _copy_files(archive, set(storing.names_in_use(registry=registry)), copied, progress)
-                    # A file that is newly missing was deleted since this snapshot began; the next will not name it.
-                    if missing <= missed_before:
-                        _write_rows(archive, migrations, progress)
-                        break
-            if (key := settings.DATA_DIR / SECRET_KEY).exists():
-                archive.write(key, SECRET_KEY)
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
+    with whole_or_nothing(target) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        copied: set[str] = set()
+        # Files are copied beforehand, so that the snapshot is held only for those that arrive meanwhile.
+        missing = _copy_files(archive, set(storing.names_in_use(registry=registry)), copied, progress)
+        while True:
+            with _snapshot():
+                missed_before = missing
+                missing = _copy_files(archive, set(storing.names_in_use(registry=registry)), copied, progress)
+                # A file that is newly missing was deleted since this snapshot began; the next will not name it.
+                if missing <= missed_before:
+                    _write_rows(archive, migrations, progress)
+                    break
+        if (key := settings.DATA_DIR / SECRET_KEY).exists():
+            archive.write(key, SECRET_KEY)
     return sorted(missing)
 
 

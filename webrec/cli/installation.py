@@ -48,6 +48,10 @@ def set_up() -> None:
     from django.core.management import call_command
     from django.db import connection
 
+    from webrec.backup import undoing
+
+    if undoing.is_unfinished():
+        raise click.ClickException("a restore into this database has not finished; wait for it, or run it again")
     if connection.vendor == "postgresql":  # several web processes may start together
         connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
     call_command("migrate", verbosity=0)

@@ -9,11 +9,13 @@ import tempfile
 import threading
 import time
 import warnings
+from typing import Any
 
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, task_postrun, task_prerun
 from django import db
 from django.conf import settings
+from django.db.backends.signals import connection_created
 from django.db.models.functions import Now
 from django.utils.module_loading import autodiscover_modules
 
@@ -36,6 +38,7 @@ NICENESS = {Queue.SINGLE: 0, Queue.TRAINING: 2, Queue.BATCH: 5, Queue.SLOW_TRAIN
 def work(name: str, queues: list[str]) -> None:
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     tempfile.tempdir = str(scratch.own_folder())
+    connection_created.connect(_commit_without_waiting)
     ready = threading.Event()
     threading.Thread(target=_beat, args=(name, queues, ready), daemon=True).start()
     autodiscover_modules("tasks")
@@ -57,6 +60,12 @@ def work(name: str, queues: list[str]) -> None:
         app.conf.broker_transport_options = {"polling_interval": QUICK_POLLING_SECONDS}
     options = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
     app.Worker(hostname=name, queues=queues, pool="solo", concurrency=1, quiet=True, **options).start()
+
+
+def _commit_without_waiting(connection: Any, **_: Any) -> None:
+    """If a power cut takes the last second of a worker's results, those jobs simply run again."""
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("PRAGMA synchronous=NORMAL")
 
 
 def _look_for_jobs(queues: list[str], name: str) -> None:

@@ -1,11 +1,13 @@
 """tests/end_to_end/test_deployment.py backs up a running server, and tests/released restores old backups."""
 
 import random
+import signal
 import zipfile
 
 import pytest
 
 from tests import samples
+from tests.end_to_end.driving import eventually
 from tests.end_to_end.installation import Installation
 
 FILL = """
@@ -56,3 +58,40 @@ def test_a_damaged_backup_restores_nothing_and_a_sound_one_then_gives_no_id_twic
     assert site.run("restore", source).returncode == 0
     assert site.stored_files() == {backed_up[2]}
     assert site.sql("INSERT INTO teams_team (name, created_at) VALUES ('New', '2020-01-01') RETURNING id") == [(3,)]
+
+
+KILLED = """
+import pathlib, psutil
+from webrec.backup import restoring, writing
+def die(stage, done):
+    if stage.endswith("rows"):
+        for each in [*psutil.Process().children()[:%d], psutil.Process()]:
+            each.kill()
+%s(pathlib.Path(%r), die)
+"""
+
+
+def killed_during(site, function, file, with_its_children=False):
+    code = KILLED % (with_its_children, function, str(file))
+    ended = site.run("shell", "-c", f"exec({code!r}, {{}})", module="django")
+    assert ended.returncode == -signal.SIGKILL, ended.stderr
+
+
+def test_a_killed_backup_leaves_nothing_and_spares_the_one_before(backed_up, tmp_path):
+    (tmp_path / "backup.zip").write_text("yesterday's")
+    killed_during(backed_up[0], "writing.back_up", tmp_path / "backup.zip")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["yesterday's"]
+
+
+def test_a_killed_restore_leaves_nothing(backed_up, tmp_path):
+    killed_during(site := Installation(tmp_path), "restoring.restore", backed_up[0].folder / "backup.zip")
+    eventually(lambda: site.sql("SELECT name FROM sqlite_master WHERE name != 'sqlite_sequence'") == [])
+    assert site.stored_files() == set()
+
+
+def test_after_a_power_cut_a_restore_is_not_served_and_can_be_run_again(backed_up, tmp_path):
+    site, source = Installation(tmp_path), backed_up[0].folder / "backup.zip"
+    killed_during(site, "restoring.restore", source, with_its_children=True)
+    assert "has not finished" in site.run("first-account").stderr
+    assert site.run("restore", source).returncode == 0
+    assert (site.stored_files(), site.sql("SELECT name FROM teams_team")) == ({backed_up[2]}, [("Workshop",)])
