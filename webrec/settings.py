@@ -117,10 +117,13 @@ WHITENOISE_AUTOREFRESH = DEBUG
 
 # Stored files have no URL of their own: views hand them to members of their team.
 MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "webrec.durable.SyncedStorage"}}
 S3_BUCKET = env.str("WEBREC_S3_BUCKET", default="")
 if S3_BUCKET:
     if not find_spec("storages"):
         raise ImproperlyConfigured("WEBREC_S3_BUCKET needs an extra; run `pip install 'django-storages[s3]'`")
+    from botocore.config import Config
+
     _bucket = {
         "bucket_name": S3_BUCKET,
         "endpoint_url": env.str("WEBREC_S3_ENDPOINT", default=None),
@@ -128,11 +131,16 @@ if S3_BUCKET:
         "max_memory_size": 2**25,
         # Otherwise a .gz file is marked as encoded, and some services would hand it back unpacked.
         "object_parameters": {"ContentType": "application/octet-stream"},
+        # Many services refuse the checksums that boto3 would add to every upload.
+        "client_config": Config(
+            request_checksum_calculation="when_required", response_checksum_validation="when_required"
+        ),
     }
-    STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket}}
+    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket}
 TRASH_DAYS = env.int("WEBREC_TRASH_DAYS", default=30)
 MAX_UPLOAD_BYTES = env.int("WEBREC_MAX_UPLOAD_MB", default=2048) * 2**20
-DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each is an open file while the request lasts
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler", "webrec.uploads.Handler"]
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 REQUESTS_PER_MINUTE = env.int("WEBREC_REQUESTS_PER_MINUTE", default=6000)  # for each user
 MAX_SCENES_WAITING = env.int("WEBREC_MAX_SCENES_WAITING", default=100_000)  # for each team
@@ -150,7 +158,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         # The sweeper makes a checkpoint every second, long before the log has this many pages.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=16000",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=16000",
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
@@ -171,7 +179,8 @@ CSRF_COOKIE_NAME = "webrec_csrf"
 
 HAS_MAIL = bool(env.str("EMAIL_URL", default=""))
 if HAS_MAIL:
-    vars().update(env.email_url("EMAIL_URL"))
+    # django-environ takes smtps for STARTTLS; everywhere else it means TLS from the first byte.
+    vars().update(env.email_url_config(re.sub("(?i)^smtps:", "smtp+ssl:", env.str("EMAIL_URL"))))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("WEBREC_MAIL_FROM", default="webrec@localhost")
 

@@ -45,7 +45,9 @@ class Server:
 
     def __init__(self, folder, environment):
         self.folder, self.log = folder, folder / "serve.log"
-        self.environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | environment
+        self.environment = dict(os.environ) | environment
+        if "TEST_WEBREC_COMMAND" in os.environ:
+            self.environment.pop("PYTHONPATH", None)
 
     def start(self):
         installed = os.environ.get("TEST_WEBREC_COMMAND")

@@ -81,10 +81,10 @@ class Installation:
         for name in list(self.processes):
             self.stop(name)
 
-    def start(self, name, arguments):
+    def start(self, name, arguments, through=()):
         port = ["--port", str(self.port)] if arguments[0] in ("serve", "web") else []
         with (self.folder / f"{name}.log").open("a") as log:
-            command = [sys.executable, "-m", "webrec", *arguments, *port]
+            command = [*through, sys.executable, "-m", "webrec", *arguments, *port]
             self.processes[name] = subprocess.Popen(command, cwd=self.folder, env=self.settings, stdout=log, stderr=log)
 
     def start_all(self, commands):

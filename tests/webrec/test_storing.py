@@ -1,5 +1,7 @@
 import errno
 import io
+import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -16,7 +18,7 @@ from django.core.handlers.wsgi import WSGIHandler
 
 from tests import samples
 from tests.end_to_end import backends
-from webrec import faults, scratch, spooling, storing
+from webrec import durable, faults, scratch, spooling, storing
 from webrec.catalogue.models import Artefact
 from webrec.jobs.models import Job, State
 from webrec.scenes.models import Scene
@@ -79,6 +81,26 @@ def test_files_wait_for_the_truth_when_the_answer_to_a_commit_is_lost(scene, med
     assert (media_root / name).exists() == committed
 
 
+def test_an_upload_and_its_folders_are_on_the_disk_before_its_row_exists(trained, add_scene, media_root, monkeypatch):
+    synced = {}
+    monkeypatch.setattr(os, "fsync", lambda file: synced.update({os.fstat(file).st_ino: Scene.objects.count()}))
+    path = media_root / add_scene().file.name
+    assert [synced.get(each.stat().st_ino) for each in (path, *path.parents[:4])] == [0] * 5
+
+
+@pytest.mark.parametrize("nameless", [True, False])
+def test_a_file_is_written_whole_or_not_at_all_on_any_system(tmp_path, monkeypatch, nameless):
+    if not nameless:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    (tmp_path / f"abandoned{durable.PARTIAL}").touch()
+    with durable.whole_or_nothing(tmp_path / "backup") as first:
+        first.write(b"whole")
+        with pytest.raises(KeyboardInterrupt), durable.whole_or_nothing(tmp_path / "backup") as second:
+            second.write(b"half")
+            raise KeyboardInterrupt
+    assert (files_in(tmp_path), (tmp_path / "backup").read_bytes()) == ({"backup"}, b"whole")
+
+
 def test_a_full_disk_leaves_no_part_of_an_index_and_a_retry_trains_it(upload, train, api, work, media_root):
     upload(samples.model_files())
     before = files_in(media_root)
@@ -136,12 +158,12 @@ def test_no_served_or_exported_image_says_where_it_was_taken(upload, train, add_
 
 
 @pytest.fixture
-def bucket(settings):
+def bucket(settings, monkeypatch):
     with backends.bucket() as (given, names):
-        options = {"bucket_name": given["WEBREC_S3_BUCKET"], "endpoint_url": given["WEBREC_S3_ENDPOINT"]}
-        options |= {"access_key": given["AWS_ACCESS_KEY_ID"], "secret_key": given["AWS_SECRET_ACCESS_KEY"]}
-        storage = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
-        settings.S3_BUCKET, settings.STORAGES = options["bucket_name"], settings.STORAGES | {"default": storage}
+        for name, value in given.items():
+            monkeypatch.setenv(name, value)
+        chosen = runpy.run_path(settings.PACKAGE_DIR / "settings.py")
+        settings.S3_BUCKET, settings.STORAGES = chosen["S3_BUCKET"], chosen["STORAGES"]
         yield names
 
 

@@ -19,7 +19,8 @@ Duties = Mapping[Callable[[], None], float]  # with the seconds between calls
 def make_rounds(duties: Duties, pulse: Path | None = None) -> None:
     """A duty that fails, as when the database is restarting, is tried again. `pulse` is touched while none does."""
     stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])):
         signal.signal(number, lambda *_: stopping.set())
     due_at = dict.fromkeys(duties, 0.0)
     faults: dict[Callable[[], None], str] = {}

@@ -1,8 +1,13 @@
+from smtplib import SMTPResponseException
 from typing import Any, cast
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import forms as auth_forms
+from django.core import mail
+from django.core.mail.message import sanitize_address
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 
 from webrec.teams import throttling
 from webrec.teams.access import user_of
@@ -71,6 +76,25 @@ class ForgottenPasswordForm(auth_forms.PasswordResetForm):
     def clean_email(self) -> str:
         throttling.count_try(self.request, self.cleaned_data["email"], "mail")
         return self.cleaned_data["email"]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """Raises OSError if the mail is refused. The server is asked about any address, whether an account has it
+        or not, so that its refusal does not tell which have one."""
+        with mail.get_connection() as self._server:
+            if smtp := getattr(self._server, "connection", None):
+                steps = (smtp.mail, settings.DEFAULT_FROM_EMAIL), (smtp.rcpt, self.cleaned_data["email"])
+                smtp.ehlo_or_helo_if_needed()
+                for command, address in steps:
+                    code, reason = command(sanitize_address(address, "utf-8"))
+                    if code // 100 != 2:
+                        raise SMTPResponseException(code, reason)
+                smtp.rset()
+            super().save(*args, **kwargs)
+
+    def send_mail(self, subject: str, body: str, context: Any, sender: Any, to: str, *args: Any, **kwargs: Any) -> None:
+        """Django's own would only log a failure."""
+        texts = render_to_string(subject, context).strip(), render_to_string(body, context)
+        mail.send_mail(*texts, sender, [to], connection=self._server)
 
 
 class TokenForm(forms.Form):

@@ -1,3 +1,4 @@
+import logging
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +13,8 @@ from webrec.links import shareable
 from webrec.teams import throttling
 from webrec.teams.forms import ForgottenPasswordForm, PasswordChangeForm
 from webrec.teams.resetting import reset_tokens
+
+logger = logging.getLogger(__name__)
 
 
 @sensitive_post_parameters()
@@ -28,15 +31,20 @@ def change(request: HttpRequest) -> HttpResponse:
 def forgotten(request: HttpRequest) -> HttpResponse:
     form = ForgottenPasswordForm(request, request.POST or None) if settings.HAS_MAIL else None
     if form and form.is_valid():
-        form.save(
-            request=request,
-            token_generator=reset_tokens,
-            subject_template_name="teams/reset_subject.txt",
-            email_template_name="teams/reset_mail.txt",
-            extra_email_context={"site": shareable(request, "")},
-        )
-        messages.success(request, "If an account has that address, a link is on its way to it.")
-        return redirect("sign-in")
+        try:
+            form.save(
+                request=request,
+                token_generator=reset_tokens,
+                subject_template_name="teams/reset_subject.txt",
+                email_template_name="teams/reset_mail.txt",
+                extra_email_context={"site": shareable(request, "")},
+            )
+        except OSError as error:  # which those of SMTP and TLS are too
+            logger.error("A mail was not sent; check EMAIL_URL and WEBREC_MAIL_FROM: %r", error)
+            form.add_error(None, "No mail was sent: the mail server refused it or is out of reach. Try again later.")
+        else:
+            messages.success(request, "If an account has that address, a link is on its way to it.")
+            return redirect("sign-in")
     return render(request, "teams/forgotten.html", {"form": form})
 
 
