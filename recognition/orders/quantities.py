@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from recognition.errors import InputError
-from recognition.reading.tables import folded
+from recognition.reading.tables import Number, folded
 
 MAX_LINES = 5000
 MAX_QUANTITY = 1_000_000
@@ -29,6 +29,8 @@ def typed_readings(line: str) -> list[tuple[str, str]]:
 
 
 def as_quantity(text: str) -> int:
+    if isinstance(text, Number):
+        text = f"{text.value:.15g}"
     plain = re.sub(rf"(pcs?|pieces?|ea|each|[{TIMES}])\.?$|[\s'\N{{RIGHT SINGLE QUOTATION MARK}}]", "", folded(text))
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", plain):
         raise InputError(f"the quantity {text} can be read in two ways; write it without a point or comma")

@@ -24,6 +24,7 @@ MM_PER_UNIT = {
     "m": 1000.0,
 }
 MAX_BRUSH_POINTS = 50_000
+_LONGEST = 1e12  # no file is larger, so a longer gap or brush means the same
 
 Point = tuple[float, float]
 
@@ -94,7 +95,7 @@ def _numbers(values: Any, count: int) -> tuple[float, ...]:
 
 
 def _length(value: Any) -> float:
-    return _checked(float(value), 0 <= value < math.inf)
+    return _checked(min(float(value), _LONGEST), 0 <= value < math.inf)
 
 
 def _keys(values: Any) -> tuple[str, ...]:

@@ -11,6 +11,17 @@ from recognition.reading.options import MM_PER_UNIT
 # Inches read as millimetres give parts under the first; millimetres read as inches, parts over the second.
 PLAUSIBLE_MM = (5.0, 2000.0)
 NO_UNIT = "the file states no unit, so the real size is unknown; choose the unit"
+UNIT_LIMITS = (1e-7, 1e5)  # in mm: from under a chip's nanometres to over a site plan's metres
+
+
+def believed_unit(mm_per_unit: float | None) -> float | None:
+    """None for a unit that no drawing has, which includes those that are not finite."""
+    return mm_per_unit if mm_per_unit and UNIT_LIMITS[0] <= mm_per_unit <= UNIT_LIMITS[1] else None
+
+
+def length_text(length: float, decimals: int = 2) -> str:
+    """Without trailing zeros, and with three significant digits at least."""
+    return f"{length:.3g}" if length < 10 ** (2 - decimals) else f"{round(length, decimals):,.12g}"
 
 
 def size_of(outline: Outline) -> tuple[float, float]:
@@ -39,7 +50,7 @@ def size_warning(outline: Outline) -> str:
     claim = f"{stated / 1000:,.1f} m" if stated > most else f"only {stated:.2g} mm"
     for unit in ("mm", "in", "cm", "m"):
         if least <= (likelier := length * MM_PER_UNIT[unit]) <= most:
-            return f"it would be {claim} long; check the unit (drawn in {unit}, it is {likelier:,.0f} mm)"
+            return f"it would be {claim} long; check the unit (drawn in {unit}, it is {length_text(likelier)} mm)"
     return f"it would be {claim} long; check the unit"
 
 

@@ -32,8 +32,18 @@ Rows = Iterator[tuple[int, dict[str, str]]]  # each row's line, and its filled c
 
 
 def folded(text: str) -> str:
-    """The form in which names are compared and searched."""
-    return unicodedata.normalize("NFKC", text).casefold().strip()
+    """The form in which names are compared and searched. Turkish pairs its dotted and dotless i crosswise."""
+    caseless = unicodedata.normalize("NFKC", text).casefold().strip()
+    return caseless.replace("i\N{COMBINING DOT ABOVE}", "i").replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
+
+
+class Number(str):
+    """A workbook's number as it is shown. Unlike the same text in a CSV, its 4.000 can only be four."""
+
+    value: float
+
+    def strip(self, chars: str | None = None) -> str:
+        return self
 
 
 @dataclass(frozen=True)
@@ -137,10 +147,27 @@ def _shown(cell: Any) -> str:
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value)
-    pattern = cell.number_format.replace("\\", "").replace('"', "")
-    if value >= 0 and value == int(value) and re.fullmatch(r"[A-Za-z]*[- ]?0+([- ]0+)*", pattern):
-        digits = f"{int(value):0{pattern.count('0')}d}"
-        surplus = len(digits) - pattern.count("0")
-        pieces = iter([digits[: surplus + 1], *digits[surplus + 1 :]])
-        return re.sub("0", lambda _: next(pieces), pattern)
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+    plain = f"{value:.15g}" if isinstance(value, float) else str(value)
+    shown = Number(_formatted(plain, cell.number_format) if re.fullmatch(r"\d+(\.\d+)?", plain) else plain)
+    shown.value = value
+    return shown
+
+
+def _formatted(number: str, number_format: str) -> str:
+    """With the zeros and separators that its format adds. It is never rounded, nor grouped into thousands."""
+    # Of the format for positive numbers, without colours and spacing. An escaped point is no decimal point.
+    pattern = re.sub(r"\[.*?\]|[_*].", "", number_format.partition(";")[0])
+    pattern = re.sub(r'\\(.)|"(.*?)"', lambda literal: (literal[1] or literal[2]).replace(".", "\0"), pattern)
+    places = re.fullmatch(r"([A-Za-z]*[- \0]?)[#,]*((?:0+[- /\0])*0*)(?:\.(0*)#*)?( ?mm| ?in)?", pattern)
+    if pattern.endswith("%"):
+        return f"{float(number) * 100:.13g}%"
+    if not places or "0" not in pattern:
+        return number
+    prefix, whole_places, decimal_places, unit = places.groups("")
+    whole, _, decimals = number.partition(".")
+    digits = whole.zfill(whole_places.count("0"))
+    surplus = len(digits) - whole_places.count("0")
+    pieces = iter([digits[: surplus + 1], *digits[surplus + 1 :]])
+    whole = re.sub("0", lambda _: next(pieces), whole_places) or whole
+    decimals = decimals.ljust(len(decimal_places), "0")
+    return f"{prefix}{whole}{'.' * bool(decimals)}{decimals}{unit}".replace("\0", ".")

@@ -16,6 +16,7 @@ from recognition.compiling import kernel
 from recognition.deltas import by_view, locate
 from recognition.outlines import Outline, Part, numbered_views
 from recognition.proposing import Progress
+from recognition.reading.sizes import UNIT_LIMITS
 from recognition.tracing.resampling import polyline_length, resample
 
 PROBES = 128
@@ -38,7 +39,8 @@ class Shapes:
         self.placing = by_view(artefact, "placing")  # (views, 3): the origin and unit length, in its own coordinates
         self.centres = by_view(artefact, "centres")  # (views, 2): of the material, in unit coordinates
         self.perimeters = by_view(artefact, "perimeters")  # holes included
-        self.mm_per_unit = artefact.arrays.get("mm_per_unit", np.zeros(len(self.owners)))  # of the model; 0 if unknown
+        units = artefact.arrays.get("mm_per_unit", np.zeros(len(self.owners)))  # 0.1.0 could store absurd ones
+        self.mm_per_unit = np.where(units == units.clip(*UNIT_LIMITS), units, 0.0)  # of the model; 0 if unknown
         self.radii_mm = self.mm_per_unit * self.placing[:, 2]  # the unit length
 
     @cached_property

@@ -3,6 +3,7 @@
 import { call, formOf } from "./api.js";
 
 const LOT_FILES = 50;
+const REQUEST_FILES = 500;
 const LOT_BYTES = 32 * 2 ** 20;
 
 const zone = document.querySelector("[data-drop]");
@@ -37,6 +38,10 @@ async function dropped({ items }) {
 }
 
 function* lotsOf(files) {
+  if (files.some(({ path }) => fileName(path) === "webrec-catalogue.json")) {
+    if (files.length > REQUEST_FILES) throw new Error("This is an exported catalogue with too many files for one upload. Zip its folder, and drop the ZIP.");
+    return yield files; // an unzipped export is read as a whole
+  }
   let lot = [];
   let bytes = 0;
   for (const each of files) {
@@ -56,7 +61,7 @@ const senders = {
     let upload;
     return async (lot, onProgress) => {
       const files = lot.flatMap(({ path, file }) => [["files", file], ["paths", path]]);
-      const form = formOf(upload ? files : [["catalogue", catalogue], ["part", part], ...files]);
+      const form = formOf(upload ? files : [["catalogue", catalogue], ["part", part], ["alike_only", Boolean(part)], ...files]);
       upload = await call("POST", upload ? `uploads/${upload.id}/files/` : "uploads/", form, onProgress);
       return upload.page;
     };
@@ -112,7 +117,9 @@ async function send(found) {
     const files = withoutOtherFiles(chosen);
     // Options must be there before the files that they apply to are read.
     const isOptions = ({ path }) => fileName(path) === "webrec.json";
-    files.sort((one, other) => isOptions(other) - isOptions(one) || one.path.localeCompare(other.path, [], { numeric: true }));
+    // A table comes last, so that its rows find the drawings that came with it, and not older ones of the same name.
+    const turn = (each) => (isOptions(each) ? 0 : /\.(csv|tsv|xlsx)$/i.test(each.path) ? 2 : 1);
+    files.sort((one, other) => turn(one) - turn(other) || one.path.localeCompare(other.path, [], { numeric: true }));
     const sendLot = senders[zone.dataset.drop](files);
     for (const lot of lotsOf(files)) {
       message.textContent = `Uploading ${(sent + lot.length).toLocaleString()} of ${files.length.toLocaleString()}…`;

@@ -74,7 +74,7 @@ def _add_parts(count, job):
     copy(job, count, first_job)
     copy(row_of(Revision), count)
     copy(part, count, name="'part ' || n", number="'A-' || n", search_text="'part ' || n", cover=own)
-    copy(row_of(Tag), count, part=own, name="'shelf ' || (n % 20)")
+    copy(row_of(Tag), count, part=own, name="'shelf ' || (n % 20)", key="'shelf ' || (n % 20)")
     copy(changed(row_of(SourceFile), job=job), count, job=f"{first_job} + n", digest="'' || n", path="n || '.dxf'")
     copy(row_of(View), count, part=own, made_for=own, revision=own, source=own)
     copy(row_of(Upload), min(count, 100))

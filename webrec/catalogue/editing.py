@@ -1,6 +1,7 @@
 """Changes to parts. Those that alter what training would learn take a new version of the catalogue."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 from django.db import transaction
@@ -12,13 +13,19 @@ from recognition.reading.options import ImportOptions
 from recognition.reading.tables import folded
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, Revision, SourceFile, Tag, View
 
+MEASURES = ("thickness", "tolerance")
+_STEM_LENGTH = NAME_LENGTH - 10  # which leaves room for a number
+
+
+def numbered(name: str, taken: Container[str]) -> str:
+    return next(free for number in count(2) if (free := f"{name[:_STEM_LENGTH]} ({number})") not in taken)
+
 
 def create_part(catalogue: Catalogue, name: str, cover: Revision) -> Part:
     """Call `begin_change` first. A name that is taken gets a number."""
-    name = name[: NAME_LENGTH - 10]
+    name = name[:_STEM_LENGTH]
     if catalogue.parts.live().filter(name=name).exists():
-        taken = set(catalogue.parts.filter(name__startswith=f"{name} (").values_list("name", flat=True))
-        name = next(free for number in range(2, len(taken) + 3) if (free := f"{name} ({number})") not in taken)
+        name = numbered(name, set(catalogue.parts.filter(name__startswith=f"{name} (").values_list("name", flat=True)))
     version = catalogue.version
     return catalogue.parts.create(
         name=name, search_text=folded(name), cover=cover, added_in=version, changed_in=version
@@ -41,8 +48,6 @@ def describe(part: Part, tags: Iterable[str] | None = None, **fields: Any) -> No
     part.catalogue.begin_change()
     if "reversible" in fields:
         set_reversible(part.catalogue, Part.objects.filter(pk=part.pk), fields["reversible"])
-    if measures := {name: fields[name] for name in ("thickness", "tolerance") if name in fields}:
-        Part.objects.filter(pk=part.pk).update(**measures)
     part.refresh_from_db()
     for name, value in fields.items():
         setattr(part, name, value)
@@ -50,22 +55,28 @@ def describe(part: Part, tags: Iterable[str] | None = None, **fields: Any) -> No
 
 
 def save_descriptions(tags_by_part: Mapping[Part, Iterable[str]]) -> None:
-    """Call after `begin_change`. Saves the parts' names, numbers and details, and replaces their tags."""
+    """Call after `begin_change`. Saves the parts' names, numbers, details and measures, and replaces their tags."""
     tags = []
     for part, given in tags_by_part.items():
-        names = sorted({name[:NAME_LENGTH] for name in given})
-        tags += [Tag(part=part, name=name) for name in names]
+        names = {Tag.key_of(name): name[:NAME_LENGTH] for name in reversed(list(given))}  # each as first spelt
+        tags += [Tag(part=part, name=name, key=key) for key, name in names.items()]
         part.search_text = folded("\n".join([part.name, part.number, *part.details.values(), *names]))
     Tag.objects.filter(part__in=tags_by_part).delete()
     Tag.objects.bulk_create(tags)
     # An insert that finds each row there already is many times quicker than bulk_update.
-    changed = ["name", "number", "details", "search_text"]
+    changed = ["name", "number", "details", "search_text", *MEASURES]
     Part.objects.bulk_create(tags_by_part, update_conflicts=True, unique_fields=["id"], update_fields=changed)
 
 
 @transaction.atomic
 def set_reversible(catalogue: Catalogue, parts: QuerySet[Part], reversible: bool) -> int:
     return parts.exclude(reversible=reversible).update(reversible=reversible, changed_in=catalogue.begin_change())
+
+
+@transaction.atomic
+def set_measure(catalogue: Catalogue, parts: QuerySet[Part], name: str, mm: float | None) -> int:
+    catalogue.begin_change()
+    return parts.update(**{name: mm})
 
 
 @transaction.atomic

@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from django.db.models import Q
+
+from recognition.likeness import alike
 from recognition.pairing import pair_by_place
 from recognition.reading import models, sizes
 from recognition.reading.contents import Contents, Shape
@@ -55,24 +58,49 @@ def _report(contents: Contents) -> dict[str, object]:
 def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision]) -> None:
     former = list(source.views.select_related("revision", "part").order_by("removed", "id"))
     pairs = pair_by_place([view.revision.outline for view in former], [shape.outline for shape in shapes])
-    if not pairs and len(shapes) == 1 and former and sum(not view.removed for view in former) <= 1:
-        pairs = {0: 0}  # a file of one part stays that part, wherever its outline now lies
     names = models.part_names(source.path, len(shapes))
+    if len(shapes) == 1 and former and (place := _only_part(former, pairs.get(0), names[0])) is not None:
+        pairs = {0: place}
     for number, (shape, revision, name) in enumerate(zip(shapes, revisions, names, strict=True)):
         if number in pairs:
             _revise(former[pairs[number]], shape, revision)
         else:
-            _add(source, shape, revision, name)
+            _add(source, shape, revision, name, len(shapes))
     for place in set(range(len(former))) - set(pairs.values()):
         _withdraw(former[place])
     if len(shapes) == 1 and pairs:
         _drop_numbering(former[pairs[0]].part, names[0], source)
 
 
-def _add(source: SourceFile, shape: Shape, revision: Revision, name: str) -> None:
+def _only_part(former: Sequence[View], paired: int | None, name: str) -> int | None:
+    """Which view takes the outline of a file that now has only one.
+
+    A file of one part stays that part, wherever its outline now lies. That holds too if another object was kept
+    meanwhile, unless someone has made that a part in its own right, by naming or describing it.
+    """
+    if paired is None and sum(not view.removed for view in former) <= 1:
+        return 0
+    first, *later = sorted(former, key=lambda view: view.pk)
+    began_alone = all(view.part.added_in > first.part.added_in for view in later)
+    in_use = not first.dismissed and (first.removed or not first.part.archived_at)
+    if began_alone and in_use and (paired is None or _is_untouched(former[paired].part, name)):
+        return former.index(first)
+    return paired
+
+
+def _is_untouched(part: Part, name: str) -> bool:
+    described = part.number or part.details or part.thickness or part.tolerance or part.tags.exists()
+    return _is_numbered(part, name) and not described and part.views.count() == 1
+
+
+def _is_numbered(part: Part, name: str) -> bool:
+    return bool(re.fullmatch(rf"{re.escape(name)}-\d+", part.name))
+
+
+def _add(source: SourceFile, shape: Shape, revision: Revision, name: str, shapes_in_file: int) -> None:
     catalogue = source.upload.catalogue
     revision.save()
-    if part := source.upload.part or _part_of_folder(source):
+    if part := _part_dropped_on(source, shape, name, shapes_in_file) or _part_of_folder(source):
         editing.add_view(part, revision, source, shape.count)
         editing.note_changed(catalogue, catalogue.parts.filter(pk=part.pk))
     else:
@@ -80,7 +108,25 @@ def _add(source: SourceFile, shape: Shape, revision: Revision, name: str) -> Non
         editing.add_view(part, revision, source, shape.count)
         if part.name != name:
             source.warning += f"\nthere was a part named {name} already, so this one is {part.name}"
-        describing.apply_waiting_rows(part, name, source)
+    describing.apply_waiting_rows(part, name, source)
+
+
+def _part_dropped_on(source: SourceFile, shape: Shape, name: str, shapes_in_file: int) -> Part | None:
+    """A part's page takes a drop anywhere, so a folder that was meant for the catalogue can land on it."""
+    upload, part = source.upload, source.upload.part
+    if part is None:
+        return None
+    known = part.views.filter(removed=False).exclude(source__upload=upload).select_related("revision")
+    if any(alike(view.revision.outline, shape.outline) for view in known):
+        return part
+    model_files = upload.files.filter(kind__in=[SourceFile.Kind.DRAWING, SourceFile.Kind.IMAGE])
+    if upload.alike_only and (shapes_in_file > 1 or model_files.count() > 1):
+        source.warning += f"\n{name} is unlike {part}, so it has become a part of its own"
+        return None
+    source.warning += (
+        f"\n{name} is now a view of {part}, but is unlike its other views; remove it if it is another part"
+    )
+    return part
 
 
 def _part_of_folder(source: SourceFile) -> Part | None:
@@ -123,6 +169,7 @@ def _withdraw(view: View) -> None:
 
 def _drop_numbering(part: Part, name: str, source: SourceFile) -> None:
     """Once the strays are gone, "bracket-1" is just "bracket"."""
-    if re.fullmatch(rf"{re.escape(name)}-\d+", part.name) and not part.catalogue.parts.live().filter(name=name):
+    namesakes = part.catalogue.parts.filter(Q(archived_at=None) | Q(views__source=source), name=name)
+    if _is_numbered(part, name) and not namesakes.exists():
         editing.describe(part, name=name)
         describing.apply_waiting_rows(part, name, source)

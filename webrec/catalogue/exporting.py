@@ -14,6 +14,7 @@ from django.utils.text import slugify
 from recognition.reading.files import blaming
 from recognition.reading.privacy import without_location
 from webrec.catalogue import uploading
+from webrec.catalogue.editing import MEASURES
 from webrec.catalogue.models import Catalogue, Export, Part, SourceFile, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Queue
@@ -21,9 +22,7 @@ from webrec.jobs.running import Attempt
 from webrec.storing import file_response
 from webrec.teams.models import User
 
-HEAD = "webrec-catalogue.json"
 FORMAT_VERSION = 1
-MEASURES = ("thickness", "tolerance")
 
 
 @transaction.atomic
@@ -59,7 +58,8 @@ def export_catalogue(export: Export, attempt: Attempt) -> None:
                 archive.writestr(_place(source), _content(source))
             head = {"version": FORMAT_VERSION, "name": catalogue.name, "description": catalogue.description}
             archive.writestr(
-                HEAD, json.dumps(head | {name: getattr(catalogue, name) for name in MEASURES} | {"files": files})
+                uploading.EXPORT_HEAD,
+                json.dumps(head | {name: getattr(catalogue, name) for name in MEASURES} | {"files": files}),
             )
         export.file = attempt.files.store(catalogue.folder("exports"), ".zip", draft)
     with attempt.finishing():

@@ -7,7 +7,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from recognition.reading.tables import folded
-from webrec.catalogue.models import Catalogue, Part
+from webrec.catalogue.models import Catalogue, Part, Tag
 
 _TRAINED = Coalesce(F("catalogue__active_index__version"), 0)
 _LIVE = Q(archived_at=None)
@@ -35,7 +35,7 @@ def changes_since_training(catalogue: Catalogue) -> dict[str, int]:
 class PartFilter(django_filters.FilterSet):
     catalogue = django_filters.NumberFilter()
     q = django_filters.CharFilter(method="search", help_text="Words in the name, number, tags or free fields.")
-    tag = django_filters.CharFilter("tags__name")
+    tag = django_filters.CharFilter(method="tagged", help_text="In any case.")
     show = django_filters.ChoiceFilter(
         method="narrow", choices=[(name, name) for name in SHOWN], help_text="The default is `live`."
     )
@@ -46,6 +46,9 @@ class PartFilter(django_filters.FilterSet):
 
     def search(self, parts: QuerySet[Part], name: str, words: str) -> QuerySet[Part]:
         return parts.filter(*(Q(search_text__contains=word) for word in folded(words).split()[:20]))
+
+    def tagged(self, parts: QuerySet[Part], name: str, tag: str) -> QuerySet[Part]:
+        return parts.filter(pk__in=Tag.objects.filter(key=Tag.key_of(tag)).values("part"))
 
     def narrow(self, parts: QuerySet[Part], name: str, shown: Any) -> QuerySet[Part]:
         return parts.filter(SHOWN[shown])

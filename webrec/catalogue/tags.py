@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
+from recognition.reading.sizes import length_text
 from recognition.thumbnails import SIDE
 from webrec.catalogue.models import Revision, SourceFile
 from webrec.catalogue.status import status_of
@@ -39,7 +40,7 @@ def shape_size(shape: dict[str, Any], source: SourceFile) -> str:
 
 def _size(sides: Sequence[float], sides_mm: Sequence[float] | None, drawn: bool) -> str:
     unit = "mm" if sides_mm else "units" if drawn else "px"
-    length, width = (f"{side:,.0f}" if side >= 100 else f"{side:.3g}" for side in sides_mm or sides)
+    length, width = (length_text(side, 2 if drawn or sides_mm else 0) for side in sides_mm or sides)
     return f"{length} \N{MULTIPLICATION SIGN} {width} {unit}"
 
 

@@ -5,7 +5,7 @@ from django.template.defaultfilters import pluralize
 
 from recognition.errors import InputError
 from recognition.reading.bundles import Member, open_bundle
-from webrec.catalogue import importing, uploading
+from webrec.catalogue import describing, importing, uploading
 from webrec.catalogue.models import SourceFile
 from webrec.jobs.models import Job, Queue, State
 from webrec.jobs.running import Attempt
@@ -16,9 +16,8 @@ Kind = SourceFile.Kind
 
 def unpack(archive: SourceFile, attempt: Attempt) -> None:
     with opened(archive.file) as file, open_bundle(file, archive.name) as members:
-        if importing.is_export(members):
-            importing.import_catalogue(archive, members, attempt)
-            return
+        if export := importing.read_export(archive, members, attempt):
+            members = [member for member in members if member.path not in export.paths]
         sources, refused = [], []
         for done, member in enumerate(members):
             attempt.progress("Unpacking", done / len(members))
@@ -26,10 +25,14 @@ def unpack(archive: SourceFile, attempt: Attempt) -> None:
                 sources.append(_stored(archive, member, attempt))
             except InputError as error:
                 refused.append(_refused(archive, member, error))
+    catalogue, summary = archive.upload.catalogue, f"Unpacked {len(members):,} file{pluralize(len(members))}"
     with attempt.finishing():
+        catalogue.begin_change()
+        summary, warning = importing.save(catalogue, export) if export else (summary, "")
         Job.objects.bulk_create([source.job for source in refused if source.job])
         uploading.enter_files([*refused, *sources], Queue.BATCH)
-        uploading.note_unpacked(archive, f"Unpacked {len(members):,} file{pluralize(len(members))}")
+        uploading.note_unpacked(archive, summary, warning)
+        describing.apply_rows_after_unpacking(archive.upload)
 
 
 def _stored(archive: SourceFile, member: Member, attempt: Attempt) -> SourceFile:

@@ -1,8 +1,11 @@
 """Takes in the files of an upload, gives each a job, and has them read again when their options change."""
 
 import hashlib
+import tempfile
 import unicodedata
-from collections.abc import Callable, Sequence
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -26,6 +29,7 @@ TASKS: dict[str, str] = {
     Kind.ARCHIVE: "unpack",
     Kind.TABLE: "read-table",
 }
+EXPORT_HEAD = "webrec-catalogue.json"
 QUICK_DRAWING_BYTES = 1_000_000  # a larger one could hold up someone's scene
 
 
@@ -41,11 +45,26 @@ def kind_of(path: str) -> Kind:
 def add_files(upload: Upload, files: Sequence[tuple[str, File[Any]]], alone: bool = False) -> list[SourceFile]:
     """Each file comes with its path as the user knows it. With `alone`, someone is waiting for this one file."""
     tidied = [(unicodedata.normalize("NFC", path.replace("\\", "/")), content) for path, content in files]
-    with Drafts() as drafts:
+    with Drafts() as drafts, _exports_zipped(tidied) as tidied:
         sources = [store_file(upload, path, content, drafts) for path, content in tidied if not bundles.is_junk(path)]
         with transaction.atomic():
             enter_files(sources, _queue_for(sources[0]) if alone and sources else Queue.BATCH)
     return sources
+
+
+@contextmanager
+def _exports_zipped(files: list[tuple[str, File[Any]]]) -> Iterator[list[tuple[str, File[Any]]]]:
+    """Some browsers unzip what they download. Read one by one, an export's files would give parts without details."""
+    head = next((PurePosixPath(path) for path, _ in files if PurePosixPath(path).name == EXPORT_HEAD), None)
+    if head is None:
+        yield files
+        return
+    with tempfile.TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for path, content in files:
+                with archive.open(path, "w", force_zip64=True) as member:
+                    member.writelines(content.chunks())
+        yield [(f"{head.parent.name or 'catalogue'}.zip", File(packed))]
 
 
 def store_file(upload: Upload, path: str, content: File[Any], drafts: Drafts, always: bool = False) -> SourceFile:
@@ -96,10 +115,10 @@ def new_job(source: SourceFile, task: str, queue: Queue) -> Job:
     )
 
 
-def note_unpacked(archive: SourceFile, summary: str) -> None:
+def note_unpacked(archive: SourceFile, summary: str, warning: str) -> None:
     """Its files are stored one by one now, so the ZIP itself can go."""
     delete_on_commit(archive.file)
-    SourceFile.objects.filter(pk=archive.pk).update(file="", report={"summary": summary})
+    SourceFile.objects.filter(pk=archive.pk).update(file="", report={"summary": summary}, warning=warning)
 
 
 def _queue_for(source: SourceFile) -> Queue:

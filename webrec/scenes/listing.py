@@ -6,6 +6,7 @@ import django_filters
 from django.apps import apps
 from django.db.models import Q, QuerySet
 
+from webrec.caseless import containing, equal_to
 from webrec.catalogue.models import Part
 from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, State
 from webrec.scenes.models import Detection, Recognition, Scene
@@ -15,7 +16,7 @@ class SceneFilter(django_filters.FilterSet):
     id = django_filters.NumberFilter()
     catalogue = django_filters.NumberFilter()
     batch = django_filters.NumberFilter()
-    q = django_filters.CharFilter("name", "icontains", help_text="A piece of the file's name.")
+    q = django_filters.CharFilter(method="named", help_text="A piece of the file's name.")
     part = django_filters.NumberFilter(method="with_part", help_text="It lies in the scene, by people's verdicts too.")
     part_name = django_filters.CharFilter(method="with_part_named", help_text="As `part`, by name or part number.")
     min_score = django_filters.NumberFilter("lowest_score", "gte", help_text="Every detection scores at least this.")
@@ -33,11 +34,14 @@ class SceneFilter(django_filters.FilterSet):
     created_by = django_filters.NumberFilter()
     person = django_filters.NumberFilter(method="with_person", help_text="They added it, have it or worked on it.")
 
+    def named(self, scenes: QuerySet[Scene], name: str, text: str) -> QuerySet[Scene]:
+        return scenes.filter(containing("name", text))
+
     def with_part(self, scenes: QuerySet[Scene], name: str, part: Any) -> QuerySet[Scene]:
         return _holding(scenes, Part.objects.filter(pk=part))
 
     def with_part_named(self, scenes: QuerySet[Scene], name: str, text: str) -> QuerySet[Scene]:
-        return _holding(scenes, Part.objects.filter(Q(name__iexact=text) | Q(number__iexact=text)))
+        return _holding(scenes, Part.objects.filter(equal_to("name", text) | equal_to("number", text)))
 
     def with_checks(self, scenes: QuerySet[Scene], name: str, result: str) -> QuerySet[Scene]:
         failed = Q(recognition__failed__gt=0)

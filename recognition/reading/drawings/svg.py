@@ -25,6 +25,7 @@ from recognition.reading.drawings.strokes import (
     steps_per_turn,
 )
 from recognition.reading.options import MM_PER_UNIT
+from recognition.reading.sizes import believed_unit
 
 _INKSCAPE = "{http://www.inkscape.org/namespaces/inkscape}"
 _LAYER = "data-webrec-layer"  # svgelements hands attributes down from groups to their shapes
@@ -35,7 +36,10 @@ def read_svg(data: bytes) -> Drawing:
     root = _parse(data)
     fineness = steps_per_turn(_count(root, {each.get("id", ""): each for each in root.iter()}, {}, 0))
     try:
-        drawing = Drawing(mm_per_unit=_take_viewport(root))
+        stated = _take_viewport(root)
+        drawing = Drawing(mm_per_unit=min(filter(None, map(believed_unit, stated)), default=None))
+        if not all(map(believed_unit, stated)):
+            drawing.warnings.append("the page's width or height is no real size and was passed over; check the unit")
         _prepare(root)
         points = 0
         for element in svg.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise").elements():
@@ -103,8 +107,8 @@ def _count(
     return known[id(element)]
 
 
-def _take_viewport(root: ElementTree.Element) -> float | None:
-    """Millimetres per user unit, if the page has a real size. The viewBox is removed, to keep user units."""
+def _take_viewport(root: ElementTree.Element) -> list[float]:
+    """Millimetres per user unit, by each side that has a real size. The viewBox is removed, to keep user units."""
     box = svg.Viewbox(root.attrib.pop("viewBox", None))
     scales = []
     for side, extent in (("width", box.width), ("height", box.height)):
@@ -113,7 +117,7 @@ def _take_viewport(root: ElementTree.Element) -> float | None:
             scales.append(length.amount * MM_PER_UNIT[length.units] / extent if extent else MM_PER_UNIT["px"])
         if extent:
             root.set(side, str(extent))
-    return min(scales, default=None)
+    return scales
 
 
 def _prepare(root: ElementTree.Element) -> None:

@@ -5,8 +5,9 @@ import ezdxf
 import numpy as np
 import pytest
 
-from tests.samples import BRACKET, dxf, moved, png, zipped
-from webrec.jobs.models import State
+from tests.samples import BRACKET, dxf, model_files, moved, png, zipped
+from tests.webrec.pages import open_form
+from webrec.jobs.models import Job, State
 
 pytestmark = pytest.mark.django_db
 
@@ -149,3 +150,69 @@ def test_an_svg_is_never_served_and_its_text_stays_text(upload, browser):
     page = browser.get(source.get_absolute_url()).text
     assert "&lt;i&gt;.svg" in page
     assert not any(markup in page for markup in ["alert(1)", "<i>", "<b>"])
+
+
+@pytest.fixture
+def choose(catalogue, upload, browser, work):
+    """Presses Keep or Drop for a photo of two objects, of which the larger has become part 417."""
+    objects = [np.array(BRACKET) * 3 + 30, np.array(WEDGE) * 3 + (320, 90)]
+    photo = png(cv2.fillPoly(np.full((300, 500), 230, np.uint8), objects, 30))
+    source = upload({"two.png": photo, "parts.csv": b"file,number\ntwo,417"}).files.get(kind="image")
+
+    def press(**choice):
+        browser.post(source.get_absolute_url(), choice)
+        work()
+        return {(part.name, part.number, round(part.cover.length, -1)) for part in catalogue.parts.live()}
+
+    return press
+
+
+def test_keeping_one_object_and_dropping_the_other_corrects_the_same_part(choose):
+    assert choose(keep="object-2") == {("two", "417", 240), ("two-2", "", 150)}
+    assert choose(drop="object-1") == {("two", "417", 150)}
+    assert choose(keep="object-1") == {("two", "417", 150), ("two-1", "", 240)}
+    assert choose(reset="") == {("two", "417", 240)}
+
+
+def test_an_object_that_was_given_a_number_stays_its_own_part(choose, catalogue):
+    choose(keep="object-2")
+    catalogue.parts.filter(name="two-2").update(number="9")
+    assert choose(drop="object-1") == {("two-2", "9", 150)}
+    assert choose(keep="object-1") == {("two", "417", 240), ("two-2", "9", 150)}
+
+
+def test_other_parts_that_are_dropped_on_a_part_do_not_become_its_views(catalogue, upload, browser):
+    upload({"bracket.dxf": dxf(BRACKET)})
+    photo = png(cv2.fillPoly(np.full((400, 400), 230, np.uint8), [np.array(BRACKET)[:, ::-1] * 3 + 30], 30))
+    files = model_files() | {"wedge.dxf": dxf(WEDGE), "photo.png": photo}
+    done = upload(files, part=(bracket := catalogue.parts.get()).pk, alike_only=True)
+    assert [view.source.name for view in bracket.views.all()] == ["bracket.dxf", "photo.png"]
+    assert len(names(catalogue)) == 6 and "To check <strong>5" in browser.get(done.get_absolute_url()).text
+    open_form(browser, done.files.get(path="wedge.dxf").get_absolute_url(), "kept")(action="merge")
+    assert bracket.views.count() == 3
+
+
+@pytest.mark.parametrize(("files", "alike_only"), [(["a.dxf"], True), (["a.dxf", "b.dxf"], False)])
+def test_an_unlike_view_that_was_plainly_meant_is_taken_and_pointed_out(catalogue, upload, files, alike_only):
+    upload({"bracket.dxf": dxf(BRACKET)})
+    done = upload(dict.fromkeys(files, dxf(WEDGE)), part=catalogue.parts.get().pk, alike_only=alike_only)
+    assert names(catalogue) == ["bracket"] and all("unlike" in each.warning for each in done.files.all())
+
+
+def test_a_page_that_was_opened_earlier_keeps_the_options_set_since(api, upload, browser):
+    done = upload({"a.dxf": DRILLED})
+    for row, path in [(done, f"uploads/{done.pk}"), (done.files.get(), f"files/{done.files.get().pk}")]:
+        read_again = open_form(browser, row.get_absolute_url(), "frame")
+        api.patch(f"/api/v1/{path}/", {"options": {"unit": "cm", "layers": {"DRILL": "mark"}}}, "json")
+        read_again(frame="no")
+        row.refresh_from_db()
+        assert row.options == {"unit": "cm", "layers": {"DRILL": "mark"}, "frame": False}
+        Job.objects.update(state=State.DONE)
+
+
+def test_sizes_keep_their_decimals(catalogue, upload, browser):
+    upload(
+        {"a.dxf": dxf([(0, 0), (4, 0), (0, 2.25)], units=ezdxf.units.IN), "b.dxf": dxf([(0, 0), (1200, 0), (0, 100)])}
+    )
+    page = browser.get(catalogue.get_absolute_url()).text.replace("\N{MULTIPLICATION SIGN}", "x")
+    assert "101.6 x 57.15 mm" in page and "1,200 x 100 mm" in page

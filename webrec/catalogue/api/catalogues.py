@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from recognition.reading.options import MM_PER_UNIT
 from webrec.catalogue import editing
 from webrec.catalogue.exporting import download_response, start_export
-from webrec.catalogue.models import Catalogue, Export, Tag
+from webrec.catalogue.models import Catalogue, Export
 from webrec.catalogue.status import status_of
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
 from webrec.jobs.models import Job
@@ -112,7 +112,7 @@ class CatalogueViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.
     @action(detail=True)
     def tags(self, request: Request, pk: str) -> Response:
         """Those of all its parts."""
-        return Response(Tag.objects.filter(part__catalogue=self.get_object()).values_list("name", flat=True).distinct())
+        return Response(list(self.get_object().tag_names().values()))
 
     @extend_schema(request=Waiting, responses=ExportSerializer)
     @action(detail=True, methods=["post"])

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from webrec.catalogue import editing
 from webrec.catalogue.listing import PartFilter
 from webrec.catalogue.models import NAME_LENGTH, Part, View
+from webrec.catalogue.revisions import Earlier, earlier_revisions
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
 
 
@@ -53,6 +54,15 @@ class PartSerializer(serializers.ModelSerializer[Part]):
         return instance
 
 
+class EarlierRevisionSerializer(serializers.Serializer[Earlier]):
+    id = serializers.IntegerField(source="revision.pk")
+    file = serializers.IntegerField(source="source.pk", allow_null=True)
+    removed = serializers.BooleanField(help_text="With its view; otherwise a later revision replaced it.")
+    size_mm = size_field("revision.size_mm")
+    holes = serializers.IntegerField(source="revision.holes")
+    created_at = serializers.DateTimeField(source="revision.created_at")
+
+
 class Merging(serializers.Serializer[None]):
     parts = TeamRowField(queryset=Part.objects.all(), many=True, help_text="Their views join this part.")
 
@@ -77,6 +87,12 @@ class PartViewSet(mixins.UpdateModelMixin, TeamRowsViewSet):
     def restore(self, request: Request, pk: str) -> Response:
         editing.restore(self.get_object().catalogue, Part.objects.filter(pk=pk))
         return self.retrieve(request)
+
+    @extend_schema(responses=EarlierRevisionSerializer(many=True))
+    @action(detail=True, filter_backends=[], pagination_class=None)
+    def revisions(self, request: Request, pk: str) -> Response:
+        """The outlines that it had before its present ones, newest first."""
+        return Response(EarlierRevisionSerializer(earlier_revisions(self.get_object()), many=True).data)  # type: ignore[arg-type]
 
     @extend_schema(request=Merging)
     @action(detail=True, methods=["post"])

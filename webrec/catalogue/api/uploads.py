@@ -15,7 +15,7 @@ from webrec.catalogue.models import Catalogue, Part, SourceFile, TableRow, Uploa
 from webrec.catalogue.outcomes import LIVE_VIEWS, OUTCOMES
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
 from webrec.jobs.models import Job, State
-from webrec.storing import file_response, read_json
+from webrec.storing import file_response
 from webrec.teams.access import user_of
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
 
@@ -67,6 +67,13 @@ class MoreFiles(Waiting):
         return attrs | {"files": list(zip(paths, attrs["files"], strict=True))}
 
 
+class LaterFiles(MoreFiles):
+    """The form that began the upload can be sent again."""
+
+    catalogue = serializers.ReadOnlyField()
+    part = serializers.ReadOnlyField()
+
+
 class OptionsField(serializers.JSONField):
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         return ImportOptions.from_json(super().to_internal_value(data)).to_json()
@@ -80,6 +87,9 @@ class NewUpload(MoreFiles):
     options = OptionsField(default=dict, help_text="How the files are read: layers, colours, unit and so on.")
     catalogue = TeamRowField(queryset=Catalogue.objects.all())
     part = TeamRowField(queryset=Part.objects.live(), default=None, help_text="The files are more views of this part.")
+    alike_only = serializers.BooleanField(
+        default=False, help_text="With `part`: of several shapes, those that are unlike it become parts of their own."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs["part"] and attrs["part"].catalogue != attrs["catalogue"]:
@@ -97,15 +107,15 @@ class UploadViewSet(TeamRowsViewSet):
         """Add model files to a catalogue. Each is read by a job of its own; `/files/?upload=ID` has the outcomes."""
         given = self.validated(NewUpload)
         upload = given["catalogue"].uploads.create(
-            part=given["part"], options=given["options"], created_by=user_of(request)
+            part=given["part"], alike_only=given["alike_only"], options=given["options"], created_by=user_of(request)
         )
         return self._take(upload, given, alone=len(given["files"]) == 1)
 
-    @extend_schema(request=MoreFiles, responses={201: UploadSerializer})
+    @extend_schema(request=LaterFiles, responses={201: UploadSerializer})
     @action(detail=True, methods=["post"])
     def files(self, request: Request, pk: str) -> Response:
         """Add more files to an upload."""
-        return self._take(self.get_object(), self.validated(MoreFiles), alone=False)
+        return self._take(self.get_object(), self.validated(LaterFiles), alone=False)
 
     @extend_schema(request=NewOptions)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -151,7 +161,7 @@ class SourceFileViewSet(TeamRowsViewSet):
     @action(detail=True)
     def preview(self, request: Request, pk: str) -> Response:
         """Its lines, shapes, strays and gaps, as SVG paths."""
-        if sketch := read_json(self.get_object().sketch):
+        if sketch := self.get_object().read_sketch():
             return Response(sketch)
         raise Http404
 

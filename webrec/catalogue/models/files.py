@@ -1,12 +1,15 @@
 """The files that parts come from and go out in, and the views that they give."""
 
+import math
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
 
 from webrec.catalogue.models.parts import NAME_LENGTH, Catalogue, Part, Revision
 from webrec.jobs.models import Job
+from webrec.storing import read_json
 from webrec.teams.models import TeamOwned, User
 
 
@@ -17,6 +20,7 @@ class Upload(TeamOwned):
 
     catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="uploads")
     part = models.ForeignKey(Part, models.CASCADE, null=True, related_name="+")  # if they are more views of one
+    alike_only = models.BooleanField(default=False)  # of several shapes, those unlike that part become parts instead
     options = models.JSONField(default=dict)  # the engine's ImportOptions
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -58,6 +62,13 @@ class SourceFile(TeamOwned):
     def name(self) -> str:
         return PurePosixPath(self.path).name
 
+    def read_sketch(self) -> dict[str, Any] | None:
+        sketch = read_json(self.sketch)
+        for shape in sketch["shapes"] if sketch else ():
+            if not all(map(math.isfinite, shape["size_mm"] or ())):  # version 0.1.0 stored those
+                shape.update(size_mm=None, size_warning="")
+        return sketch
+
     @property
     def is_drawing(self) -> bool:
         return self.kind == self.Kind.DRAWING
@@ -86,7 +97,8 @@ class TableRow(models.Model):
     line = models.PositiveIntegerField()
     key = models.CharField(max_length=NAME_LENGTH, db_index=True)  # case-folded
     second_key = models.CharField(max_length=NAME_LENGTH, db_index=True, blank=True)
-    values = models.JSONField()  # any of name, number, tags and details
+    values = models.JSONField()  # any of name, number, tags, details, thickness and tolerance
+    ambiguous = models.BooleanField(default=False)  # it fits several files of its upload, so the first must not take it
 
 
 class Export(TeamOwned):

@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import F
+from django.db.models import F, Min
 from django.urls import reverse
 
 from recognition.measuring.settings import THICKNESSES, TOLERANCES
 from recognition.outlines import Outline
 from recognition.reading import sizes
+from recognition.reading.tables import folded
 from recognition.thumbnails import thumbnail_rings
 from webrec import svg
 from webrec.teams.models import Team, TeamOwned
@@ -54,6 +55,11 @@ class Catalogue(TeamOwned):
     @cached_property
     def part_names(self) -> dict[int, str]:
         return dict(self.parts.values_list("pk", "name"))
+
+    def tag_names(self) -> dict[str, str]:
+        """One spelling of each tag, by its key."""
+        tags = Tag.objects.filter(part__catalogue=self)
+        return dict(tags.values_list("key").annotate(spelling=Min("name")).order_by("key"))
 
     def folder(self, kind: str) -> str:
         return f"{self.pk}/{kind}"
@@ -166,6 +172,7 @@ class Part(TeamOwned):
 class Tag(models.Model):
     part = models.ForeignKey(Part, models.CASCADE, related_name="tags")
     name = models.CharField(max_length=NAME_LENGTH, db_index=True)
+    key = models.CharField(max_length=NAME_LENGTH, db_index=True, default="")  # by which it is the same in any case
 
     class Meta:
         ordering = ("name",)
@@ -173,3 +180,7 @@ class Tag(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @staticmethod
+    def key_of(name: str) -> str:
+        return folded(name[:NAME_LENGTH])[:NAME_LENGTH]

@@ -9,7 +9,7 @@ from webrec.catalogue import uploading
 from webrec.catalogue.models import SourceFile
 from webrec.catalogue.pages.options import form_context, options_from_form, with_shape
 from webrec.responses import reload_page
-from webrec.storing import file_response, read_json
+from webrec.storing import file_response
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
 
@@ -25,7 +25,7 @@ def source_file(request: HttpRequest, pk: int) -> HttpResponse:
     source = fetch(request, SourceFile.objects.select_related("job"), pk)
     if request.headers.get("HX-Request") and source.job and not source.job.unfinished:
         return reload_page()
-    sketch = read_json(source.sketch)
+    sketch = source.read_sketch()
     twins = SourceFile.objects.filter(upload__catalogue=source.upload.catalogue_id, digest=source.digest)
     context = {
         "catalogue": source.upload.catalogue,
@@ -61,7 +61,7 @@ def _file_options(source: SourceFile, form: QueryDict) -> dict[str, Any]:
     if "keep" in form or "drop" in form:
         return with_shape(source.options, form.get("keep") or form.get("drop", ""), kept="keep" in form)
     if "close-gaps" in form:
-        gaps = (read_json(source.sketch) or {}).get("gaps", ())
+        gaps = (source.read_sketch() or {}).get("gaps", ())
         return source.options | {"close_gaps": GAP_MARGIN * max((gap["width"] for gap in gaps), default=0)}
     return options_from_form(source.options, form)
 

@@ -1,12 +1,14 @@
 """The form that says how drawings are read, for a whole upload or for one file."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from django.http import QueryDict
 
-from recognition.reading.options import MM_PER_UNIT, ROLES
+from recognition.reading.options import MM_PER_UNIT, ROLES, ImportOptions
+from webrec.stale_forms import OPENED_WITH, opened_values
 
 GROUPS = ("layers", "colours")
 MAX_GROUPS_SHOWN = 200
@@ -27,18 +29,26 @@ def form_context(options: dict[str, Any], reports: Iterable[dict[str, Any]]) -> 
         ]
         for group in GROUPS
     }
-    return {"groups": groups, "roles": ROLES, "units": MM_PER_UNIT, "options": options}
+    shown = {name: options[name] for name in (*GROUPS, "unit", "frame") if name in options}
+    return {
+        "groups": groups,
+        "roles": ROLES,
+        "units": MM_PER_UNIT,
+        "options": options,
+        "opened_with": json.dumps(shown),
+    }
 
 
 def options_from_form(options: dict[str, Any], form: QueryDict) -> dict[str, Any]:
-    """The options with the form's choices in place. An empty choice leaves the decision to the reader."""
-    chosen = {
-        group: {
-            name: role for name, role in zip(form.getlist(group), form.getlist(f"{group}-role"), strict=False) if role
-        }
-        for group in GROUPS
-    }
-    return options | chosen | {"unit": form.get("unit") or None, "frame": FRAME_CHOICES.get(form.get("frame", ""))}
+    """The options with the choices that were changed on the page. An empty one leaves the decision to the reader."""
+    opened = ImportOptions.from_json(opened_values(form)).to_json() if OPENED_WITH in form else options
+    plain = {"unit": form.get("unit") or None, "frame": FRAME_CHOICES.get(form.get("frame", ""))}
+    chosen: dict[str, Any] = {name: value for name, value in plain.items() if value != opened.get(name)}
+    for group in GROUPS:
+        typed = zip(form.getlist(group), form.getlist(f"{group}-role"), strict=False)
+        changed = {name: role for name, role in typed if role != opened.get(group, {}).get(name, "")}
+        chosen[group] = {name: role for name, role in (options.get(group, {}) | changed).items() if role}
+    return options | chosen
 
 
 def with_shape(options: dict[str, Any], key: str, kept: bool) -> dict[str, Any]:

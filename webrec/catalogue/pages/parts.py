@@ -12,6 +12,7 @@ from webrec.catalogue import editing
 from webrec.catalogue.forms import MeasuresForm, PartForm
 from webrec.catalogue.listing import CHANGES, SHOWN, PartFilter
 from webrec.catalogue.models import Catalogue, Part, Tag, View
+from webrec.catalogue.revisions import earlier_revisions
 from webrec.paging import page_of
 from webrec.responses import redirect_back, refuse_invalid
 from webrec.teams.access import fetch
@@ -24,7 +25,6 @@ MAX_TAGS_OFFERED = 300
 def part_list(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk)
     parts = PartFilter(request.GET, catalogue.parts.all()).qs.with_covers().order_by("name", "id")
-    tags = Tag.objects.filter(part__catalogue=catalogue).values_list("name", flat=True).distinct()
     counted = {name.replace("-", "_"): Count("pk", filter=SHOWN[name]) for name in SHOWN if name not in CHANGES}
     context = {
         "catalogue": catalogue,
@@ -33,7 +33,8 @@ def part_list(request: HttpRequest, pk: int) -> HttpResponse:
         "counts": catalogue.parts.aggregate(**counted),
         "show": request.GET.get("show") or "live",
         "units": MM_PER_UNIT,
-        "tags": tags[:MAX_TAGS_OFFERED],
+        "tags": list(catalogue.tag_names().items())[:MAX_TAGS_OFFERED],
+        "chosen_tag": Tag.key_of(request.GET.get("tag", "")),
     }
     return render(request, "catalogue/parts.html", context)
 
@@ -44,6 +45,8 @@ def act_on_parts(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk, Role.EDITOR)
     if request.POST.get("every"):
         parts = catalogue.parts.filter(pk__in=PartFilter(request.GET, catalogue.parts.all()).qs.values("pk"))
+        if (seen := request.POST.get("version", "")).isdecimal():  # not those that were added since the page was opened
+            parts = parts.filter(added_in__lte=seen)
     else:
         parts = catalogue.parts.filter(pk__in=[key for key in request.POST.getlist("parts") if key.isdecimal()])
     messages.success(request, _act(request, catalogue, parts))
@@ -66,7 +69,9 @@ def _act(request: HttpRequest, catalogue: Catalogue, parts: QuerySet[Part]) -> s
         case "tolerance" | "thickness" as name:
             form = MeasuresForm({name: request.POST.get(name)})
             refuse_invalid(form)
-            return f"Set the {name} of {_counted(parts.update(**{name: form.cleaned_data[name]}))}."
+            return (
+                f"Set the {name} of {_counted(editing.set_measure(catalogue, parts, name, form.cleaned_data[name]))}."
+            )
         case "merge" if kept := next((part for part in parts if part.key == request.POST.get("kept")), None):
             editing.merge(kept, list(parts))
             return f"Merged into {kept}. To undo this, restore the others from the archive."
@@ -85,7 +90,7 @@ def part(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(part)
     views = part.views.filter(removed=False).select_related("revision", "source")
     context = {"catalogue": part.catalogue, "part": part, "views": views, "form": form}
-    return render(request, "catalogue/part.html", context)
+    return render(request, "catalogue/part.html", context | {"earlier": earlier_revisions(part)})
 
 
 @transaction.atomic
