@@ -21,6 +21,7 @@ _BAND_COLOURS = {
     1: (255, 200, 60),
     2: (255, 40, 40),
 }
+_RESULT_COLOURS = {"pass": _BAND_COLOURS[0], "fail": _CONTRADICTED_COLOUR, "not-checkable": (255, 150, 30)}
 
 
 def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
@@ -40,7 +41,8 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     for detection in result.detections:
         x, y = detection.centre
         y = detection.outline.rings[0][:, 1].max() + 16 * unit if detection.inspection else y  # clear of the map
-        _label(picture, _caption(detection), np.array([x, y]), _colour_of(detection.part), unit)
+        colour = _RESULT_COLOURS[detection.inspection.result] if detection.inspection else _colour_of(detection.part)
+        _label(picture, _caption(detection), np.array([x, y]), colour, unit)
     return picture
 
 
@@ -74,9 +76,13 @@ def _caption(detection: Detection) -> str:
 
 
 def _draw_inspection(picture: np.ndarray, inspection: Inspection, unit: int) -> None:
+    """Green is for parts that pass, so the sound stretches of the others are pale."""
+    colours = _BAND_COLOURS | (
+        {} if inspection.result == "pass" else {0: (255, 157, 150) if inspection.result == "fail" else (195, 201, 214)}
+    )
     for level, runs in banded(inspection.to_json()).items():
         for run in runs:
-            _line(picture, np.array(run), _BAND_COLOURS[level], unit if level is None else 2 * unit)
+            _line(picture, np.array(run), colours[level], unit if level is None else 2 * unit)
     for finding in inspection.findings:
         x, y = map(round, finding.place)
         cv2.circle(picture, (x, y), round(finding.radius) + 8 * unit, _CONTRADICTED_COLOUR, 2 * unit, cv2.LINE_AA)

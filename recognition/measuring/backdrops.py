@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from recognition.measuring.gauging import Gauge, Track
+from recognition.measuring.lenses import Lens
 from recognition.measuring.probing import SIDE_STEPS, Crossings, colours_at, fill
 
 PALETTE = 96
@@ -16,6 +17,7 @@ PALETTE = 96
 OFF_COLOUR, LIKE_FACE, EVEN_GROUND, STEP = 0.22, 0.3, 0.12, 0.25
 SHARP_TIP = np.cos(np.radians(105))  # between the normals on its two sides
 DEEPEST = 0.3  # of the part's radius. Material that goes on further is another object
+STRANGERS_GAP = 0.025  # of half the picture's diagonal
 HALOES = np.array([0.03, 0.08, 0.16, 0.28])  # radii from the rim at which to look for more of the part's colour
 
 
@@ -24,6 +26,10 @@ class Neighbours(NamedTuple):
 
     parts: Sequence[shapely.Polygon]  # and markers
     strangers: Sequence[shapely.Polygon]  # of which only what shows beside the parts is known
+
+    def strangers_at(self, shape: shapely.Polygon, lens: Lens) -> list[shapely.Polygon]:
+        """Those that may touch a part. Their outlines are traced in a small copy, and stop short of it."""
+        return [each for each in self.strangers if shape.dwithin(each, 6 + STRANGERS_GAP * lens.half_diagonal)]
 
 
 def _window(pixels: np.ndarray, points: np.ndarray, margin: int) -> tuple[np.ndarray, np.ndarray]:
@@ -57,6 +63,8 @@ class Backdrop:
         far = colours_at(gauge.pixels, past_walls)
         distinct = ~self._is_material(past_walls) & ~self._like_face(far, self.faces[near])
         self.palette = np.concatenate([edges.outside[near], far[distinct]])
+        self.face = np.median(self.faces, axis=0)
+        self.ground = np.median(far[distinct], axis=0) if distinct.any() else self.face
         changes = np.linalg.norm(np.diff(far[distinct], axis=0), axis=1)
         self.even = len(changes) > 0 and bool(np.median(changes) < EVEN_GROUND * gauge.contrast / 2)
 
@@ -72,8 +80,14 @@ class Backdrop:
         return narrow
 
     def is_covered(self, points: np.ndarray) -> np.ndarray:
-        last = np.array(self.gauge.pixels.shape[1::-1]) - 2 - self.side
-        return ((points < self.side) | (points > last)).any(1) | self.is_beside_another(points)
+        return self._is_outside(points) | self.is_beside_another(points)
+
+    def is_hidden(self, points: np.ndarray) -> np.ndarray:
+        """As `is_covered`, but only by what is known to be another thing."""
+        return self._is_outside(points) | shapely.contains_xy(shapely.union_all(self._parts), points)
+
+    def _is_outside(self, points: np.ndarray) -> np.ndarray:
+        return ((points < self.side) | (points > np.array(self.gauge.pixels.shape[1::-1]) - 2 - self.side)).any(1)
 
     def is_beside_another(self, points: np.ndarray) -> np.ndarray:
         return shapely.contains_xy(self._others, points)
@@ -103,7 +117,7 @@ class Backdrop:
         origin, crop = _window(gauge.pixels, track.points, int(reach) + 4)
         thinning = max(int(self.side / 3), 1)
         crop = crop[::thinning, ::thinning]
-        face, slack = np.median(self.faces, axis=0), LIKE_FACE * gauge.contrast / np.sqrt(crop.shape[2]) + 4
+        face, slack = self.face, LIKE_FACE * gauge.contrast / np.sqrt(crop.shape[2]) + 4
         alike = cv2.inRange(np.ascontiguousarray(crop), face - slack, face + slack)
         outside, others = np.ones_like(alike), np.zeros_like(alike)
         body = track.points + track.walls[:, None] * track.normals

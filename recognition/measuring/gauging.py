@@ -134,13 +134,14 @@ class Gauge:
             self._choose_wall_edge(freedom, reach)
             reach -= track.walls.max()
         self.fit(freedom, reach)
-        if self.spread > RAGGED and len(self.outline.rings) > 1:
-            # A large hole that is out of place pulls as hard as the rim does.
+        if max(self.spread, abs(self.swell) / 2) > RAGGED and len(self.outline.rings) > 1:
+            # A large hole that is out of place, or of the wrong size, pulls as hard as the rim does.
             by_rim = replace(self, outline=Outline(self.outline.rings[:1]))
             by_rim.fit(min(freedom, Freedom.AFFINE), 2 * reach)
             by_rim.fit(min(freedom, Freedom.AFFINE), reach)
-            if by_rim.spread < self.spread / 3:
-                self.ideal_from_unit, self.spread = by_rim.ideal_from_unit, by_rim.spread
+            if by_rim.spread < self.spread / 3 or (by_rim.spread <= RAGGED and abs(by_rim.swell) < abs(self.swell) / 3):
+                self.ideal_from_unit, self.spread, self.swell = by_rim.ideal_from_unit, by_rim.spread, by_rim.swell
+                return
         if self.spread > RAGGED and self.pixels.shape[2] > 1:
             # A shadow as dark as the part moves the edge of brightness, but not that of hue.
             by_hue = replace(self, brightness=SHADED_BRIGHTNESS)

@@ -46,9 +46,11 @@ class Flaw:
 
 
 class Holes:
-    def __init__(self, gauge: Gauge, track: Track, backdrop: Backdrop, settled: np.ndarray, limit: float) -> None:
-        """`settled` marks the track's points that are in place, to within `limit` pixels."""
-        self.gauge, self.track, self.backdrop, self.limit = gauge, track, backdrop, limit
+    def __init__(
+        self, gauge: Gauge, track: Track, backdrop: Backdrop, settled: np.ndarray, limit: float, widest: float
+    ) -> None:
+        """`settled` marks the points that are in place to within `limit` pixels. A diameter may be off by `widest`."""
+        self.gauge, self.track, self.backdrop, self.limit, self.widest = gauge, track, backdrop, limit, widest
         self.margin = min(limit, 2 * backdrop.side) + backdrop.side
         self.suspects = [rows for rows in track.rings[1:] if len(rows) and (~settled[rows]).mean() > SUSPECT]
         self.astray = track.points[~settled]
@@ -63,7 +65,6 @@ class Holes:
         self.patchy = (
             overflowing or stained or self.mottled or len(marks) > MOST_MARKS or len(self.patches) > MOST_HOLES
         )
-        self.unclear = overflowing or self.mottled
 
     def flaws(self) -> Iterator[Flaw]:
         spare = list(self.patches)
@@ -85,8 +86,6 @@ class Holes:
                     np.zeros(0, int),
                     0.0,
                 )
-            else:
-                self.unclear |= patch.shows_ground or (patch.like_a_hole and not self.patchy)
 
     def marks_near(self, points: np.ndarray, depth: float) -> tuple[bool, bool]:
         """Whether the face is printed, stained or glaring round these points, and whether in the ground's colour."""
@@ -162,9 +161,7 @@ class Holes:
             area = thinning * ((colours - face) @ tint).sum() / (np.linalg.norm(tint) * self.gauge.contrast + 1e-9)
         diameter, expected = 2 * np.sqrt(max(area, 0) / np.pi), 1 - np.exp(-max(area, 0) / (2 * np.pi * blur**2))
         if diameter < min(self.limit, 2 * backdrop.side) or peak < 0.25 * expected * self.gauge.contrast:
-            # In a thick part a small hole shows only its wall, as a faint spot.
-            wall_only = self.track.walls.max() > self.limit and len(core) > self.limit**2 + 2
-            return Patch(core.mean(0), float(diameter), self.limit, False, True) if wall_only else None
+            return None
         ground = float(np.median(backdrop.groundness(deepest[:: len(deepest) // 50 + 1], face)))
         soft = thinning * np.count_nonzero((changes > 0.3 * peak) & (changes < 0.7 * peak)) / len(contour)
         solid = len(core) * thinning > 0.75 * cv2.contourArea(cv2.convexHull(core.astype(np.int32)))
@@ -195,7 +192,8 @@ class Holes:
             if (np.abs(offsets - normals @ step - swell) < self.limit).mean() < 0.85:
                 continue
             distance, place, radius = float(np.linalg.norm(shift)), centre + shift, np.ptp(points, axis=0).max() / 2
-            if max(distance, abs(swell)) <= self.limit + (0.3 if self.backdrop.even else 1) + walls.max() / 2:
+            beyond = max(distance - self.limit, abs(swell) - self.widest / 2)
+            if beyond <= (0.3 if self.backdrop.even else 1) + walls.max() / 2:
                 return None
             if self.marks_near(points + shift, min(distance, radius) + abs(swell))[1]:
                 return None
@@ -223,7 +221,7 @@ class Holes:
             return None
         if (
             self.marks_near(points, 0)[1]
-            or (backdrop.groundness(backdrop.faces[rows[:1]], np.median(backdrop.faces, 0)[None]) > 0.5).any()
+            or (backdrop.groundness(backdrop.faces[rows[:1]], backdrop.face[None]) > 0.5).any()
         ):
             return None
         return Flaw(

@@ -5,13 +5,17 @@ that it is no trick of the picture, and a pass needs every point seen. All else 
 """
 
 import numpy as np
+import shapely
 
 from recognition.measuring.backdrops import DEEPEST, Backdrop, Neighbours
+from recognition.measuring.dimensions import Dimensions
 from recognition.measuring.gauging import MOST_POINTS, Gauge
 from recognition.measuring.holes import Holes
 from recognition.measuring.probing import SIDE_STEPS, Crossings, probe
-from recognition.measuring.records import Finding, Inspection, Kind, Outcome
+from recognition.measuring.records import Dimension, Finding, Inspection, Kind, Outcome
 from recognition.measuring.rims import Rim
+from recognition.measuring.spots import doubt_about_face
+from recognition.outlines import Outline
 from recognition.transforms import project
 from recognition.verification.states import runs_of
 
@@ -19,6 +23,7 @@ from recognition.verification.states import runs_of
 FINEST, FINEST_IN_BLURS, FINEST_IN_NOISE = 1.0, 0.7, 4.0
 LAG = 9  # points. Further apart than a block of JPEG, edges have their own noise
 MAP_POINTS = 400
+LARGEST_LIMB = 2  # times the area that is missing
 
 
 class Inspector:
@@ -43,25 +48,23 @@ class Inspector:
         self.noise = float(np.quantile(jumps[np.isfinite(jumps)], 0.8)) / 1.8 if np.isfinite(jumps).any() else 0.0
         self.finest = max(FINEST, FINEST_IN_BLURS * gauge.blur, FINEST_IN_NOISE * self.noise)
         self.limits = np.maximum(tolerance * self.px_per_mm, max(self.finest, blind))
-        self.limit_mm = max(tolerance, max(self.finest, blind) * radius_mm / gauge.radius)
-        self.backdrop = Backdrop(gauge, track, self.edges, neighbours)
-        self.touches_others = bool(self.backdrop.is_beside_another(track.points).any())
+        # A size lies between two edges, so the photo shows only twice as large an error in it.
+        self.widest = max(tolerance * float(np.median(self.px_per_mm)), 2 * max(self.finest, blind))
+        self.backdrop, self.neighbours = Backdrop(gauge, track, self.edges, neighbours), neighbours
+        self.body = shapely.make_valid(Outline(tuple(map(gauge.place, gauge.outline.rings))).polygon)
+        self.limbs: list[shapely.Polygon] = []  # the strangers that turn out to be the part's own, bent away
 
-    def finding(self, kind: Kind, size_mm: float, place: np.ndarray, radius: float) -> Finding:
-        x, y = project(self.model_from_unit, self.gauge.unplace(place)).tolist()
-        return Finding(kind, float(size_mm), (float(place[0]), float(place[1])), float(radius), (x, y))
-
-    def inspect(self, oversize: float, findings: list[Finding], reasons: list[str], to_scale: bool) -> Inspection:
-        """`oversize` is the share by which the gauge has grown the drawing. It counts here unless it is a finding."""
-        track, backdrop = self.track, self.backdrop
-        growth = oversize * track.effects(3)[:, 2]
-        edges = self._all_edges()
-        offsets = edges.offsets + (0 if findings else growth)
-        shown = offsets + (growth if findings else 0)
-        settled = np.abs(offsets) <= self.limits
-        holes = Holes(self.gauge, track, backdrop, settled, float(np.median(self.limits)))
+    def inspect(self, size: Dimensions | None, reasons: list[str], to_scale: bool) -> Inspection:
+        """The gauge has stretched the drawing to fit. With a `size` that counts, as a finding or along the outline."""
+        track, backdrop, edges = self.track, self.backdrop, self._all_edges()
+        findings = self._size_findings(size) if size else []
+        strain = size.strain(track) if size else 0
+        shown = edges.offsets + strain
+        offsets = edges.offsets if findings else shown.copy()
+        settled = (np.abs(offsets) <= self.limits) & ~self._in_holes_of_another_size(offsets)
+        holes = Holes(self.gauge, track, backdrop, settled, float(np.median(self.limits)), self.widest)
         for flaw in holes.flaws():
-            findings.append(self.finding(flaw.kind, flaw.size * self.radius_mm, flaw.place, flaw.radius))
+            findings.append(self._finding(flaw.kind, flaw.size * self.radius_mm, flaw.place, flaw.radius))
             settled[flaw.rows], shown[flaw.rows] = True, flaw.offsets
         rim = Rim(backdrop, holes, edges._replace(offsets=offsets), self.limits, self.noise)
         for rows in self._runs(~settled):
@@ -70,13 +73,49 @@ class Inspector:
                 findings.append(self._material_finding(rows, depths))
             elif self._is_slight(rows, offsets):
                 settled[rows], shown[rows] = True, np.nan
+        for rows, depths in rim.gaps(~settled):
+            settled[rows], shown[rows] = True, depths
+            findings.append(self._material_finding(rows, depths))
         shown[~settled] = np.nan
-        reasons = [*reasons, *self._reasons(settled, holes)]
+        if any(each.kind == "missing-material" for each in findings):
+            self.limbs = self._strangers_attached(-LARGEST_LIMB * self.spacing * shown[shown < 0].sum())
+        reasons = [*reasons, *self._reasons(settled)]
+        if size and not findings and not reasons and (doubt := size.doubt(self.tolerance)):
+            reasons.append(doubt)
+        if not findings and not reasons:
+            smallest = 2 * min(float(np.median(self.limits)), 2 * backdrop.side)
+            reasons += filter(None, [doubt_about_face(backdrop, edges.offsets, smallest)])
         result: Outcome = "fail" if findings else "not-checkable" if reasons else "pass"
         deviations = self._map(shown / self.px_per_mm)
         return Inspection(
             result, self.tolerance, to_scale, float(settled.mean()), tuple(reasons), tuple(findings), deviations
         )
+
+    def _finding(
+        self, kind: Kind, size_mm: float, place: np.ndarray, radius: float, dimension: Dimension | None = None
+    ) -> Finding:
+        x, y = project(self.model_from_unit, self.gauge.unplace(place)).tolist()
+        return Finding(kind, float(size_mm), (float(place[0]), float(place[1])), float(radius), (x, y), dimension)
+
+    def _size_findings(self, size: Dimensions) -> list[Finding]:
+        gauge, limit = self.gauge, self.widest / float(np.median(self.px_per_mm))
+        seen = np.abs(self.edges.offsets - gauge.swell) <= self.finest
+        centre = gauge.place(shapely.get_coordinates(gauge.outline.polygon.centroid)[0])
+        faults = size.faults(limit, self.track, seen, gauge.spread)
+        return [self._finding("wrong-size", error, centre, gauge.radius, dimension) for dimension, error in faults]
+
+    def _in_holes_of_another_size(self, offsets: np.ndarray) -> np.ndarray:
+        """A diameter may be out of tolerance although the edge at each of its ends is within."""
+        wrong = np.zeros(len(offsets), bool)
+        for rows in self.track.rings[1:]:
+            shares = offsets[rows] / self.limits[rows]
+            if (np.abs(shares) <= 1).any() and not (np.abs(shares) > 1).any():
+                wrong[rows] = 2 * abs(np.nanmean(shares)) > 1
+        return wrong
+
+    def _strangers_attached(self, largest: float) -> list[shapely.Polygon]:
+        attached = self.neighbours.strangers_at(self.body, self.gauge.lens)
+        return [each for each in attached if shapely.make_valid(each).difference(self.body).area < largest]
 
     def _all_edges(self) -> Crossings:
         """Where the face's colour ends or, under print and stains, where an even ground begins."""
@@ -98,7 +137,9 @@ class Inspector:
 
     def _is_slight(self, rows: np.ndarray, offsets: np.ndarray) -> bool:
         """Whether a run is only the blur of a sharp tip or notch, or a gap too short to hold anything visible."""
-        if self.backdrop.covered[rows].any():
+        if self.backdrop.covered[rows].any() or any(
+            len(rows) == len(ring) for ring in self.track.rings if rows[0] in ring
+        ):
             return False
         if self.backdrop.narrow[rows].mean() > 0.5:
             return len(rows) * self.spacing <= 4 * self.side
@@ -113,9 +154,9 @@ class Inspector:
         place = self.backdrop.rim[middle] + depth / 2 * self.track.normals[middle]
         radius = np.linalg.norm(self.backdrop.rim[rows] - place, axis=1).max()
         kind: Kind = "excess-material" if depth > 0 else "missing-material"
-        return self.finding(kind, float(abs(depth) / self.px_per_mm[row]), place, max(radius, abs(depth)))
+        return self._finding(kind, float(abs(depth) / self.px_per_mm[row]), place, max(radius, abs(depth)))
 
-    def _reasons(self, settled: np.ndarray, holes: Holes) -> list[str]:
+    def _reasons(self, settled: np.ndarray) -> list[str]:
         reasons, finest_mm = [], self.finest / self.px_per_mm.min()
         if finest_mm > self.tolerance:
             reasons.append(f"the photo is too coarse: it shows deviations from {finest_mm:.2g} mm")
@@ -123,10 +164,9 @@ class Inspector:
             reasons.append("some of its features are too fine for the photo")
         elif not settled.all():
             reasons.append(f"{max(100 * (~settled).mean(), 1):.0f} % of its outline is hidden or unclear")
-        if self.touches_others:
+        others = [*self.neighbours.parts, *(each for each in self.neighbours.strangers if each not in self.limbs)]
+        if shapely.dwithin(self.body, others, self.side + 1).any():
             reasons.append("it touches another object or a marker")
-        elif holes.unclear:
-            reasons.append("marks on its face could be holes")
         return reasons
 
     def _map(self, deviations: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -12,7 +12,7 @@ from recognition.measuring.probing import probe, with_channels
 from recognition.measuring.scales import Doubt, Scale
 from recognition.measuring.settings import BAR
 from recognition.measuring.sheets import CELLS, SQUARE
-from recognition.transforms import project, similarity
+from recognition.transforms import jacobian, project, similarity
 
 GLANCE_SIDE, READING_SIDE = 400, 1600  # pixels along the longer side, at least
 SMALLEST_BLOB = 7  # pixels of the glance
@@ -34,6 +34,10 @@ def scale_from_markers(pixels: np.ndarray, distance: float | None = None, bar: f
     lens = fit_lens([view[1]], size) if view and len(view[1][0]) >= 4 * FEWEST_FOR_A_LENS else Lens.perfect(size)
     scale = table_of(markers, lens, bar)
     return scale and scale.seen_from(focal_length([np.linalg.inv(scale.mm_from_ideal)], lens), distance)
+
+
+def is_mirrored(scale: Scale) -> bool:
+    return bool(np.linalg.det(jacobian(scale.mm_from_ideal, np.array(scale.lens.centre))) < 0)
 
 
 def shows_a_marker(pixels: np.ndarray) -> bool:
@@ -79,7 +83,16 @@ def _detector(widest_window: int) -> cv2.aruco.ArucoDetector:
 
 
 def _detect(picture: np.ndarray, widest_window: int) -> Markers:
+    """Front cameras and webcams often mirror the picture, and a mirrored marker can read as another."""
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if picture.ndim == 3 else picture
+    if len(upright := _decode(grey, widest_window)) >= FEWEST_ON_A_SHEET:
+        return upright
+    mirrored = _decode(cv2.flip(grey, 1), widest_window)
+    flipped_back = {number: corners * (-1, 1) + (grey.shape[1] - 1, 0) for number, corners in mirrored.items()}
+    return max(upright, flipped_back, key=len)
+
+
+def _decode(grey: np.ndarray, widest_window: int) -> Markers:
     corners, numbers, _ = _detector(widest_window).detectMarkers(grey)
     read = [] if numbers is None else [int(number) for number in numbers.flat]
     # A number that shows twice is on two copies of a page, and cannot say which is which.
@@ -158,7 +171,9 @@ def _table_of_loose(markers: list[np.ndarray], lens: Lens, side: float) -> Scale
     """The origin is the top left corner of the first marker, and x runs along its top."""
     ideal = lens.ideal(np.array(markers))
     both_ways = np.tile(side * SQUARE, (2, 1)), np.eye(2).repeat(4, axis=0)
-    plane, growth = level([Sighting(*both_ways, np.tile(corners, (2, 1))) for corners in ideal], one_size=True)
+    mirrored = bool(np.linalg.det(ideal[0, [1, 3]] - ideal[0, 0]) < 0)
+    plane, growth = level([Sighting(*both_ways, np.tile(corners, (2, 1)), mirrored) for corners in ideal], True)
+    plane = np.diag([-1 if mirrored else 1, 1, 1]) @ plane
     flat = project(plane, ideal)
     error = _rms(np.linalg.norm(flat - np.roll(flat, 1, axis=1), axis=2).reshape(-1, 1) - side)
     if not error < WORST_FIT * side:

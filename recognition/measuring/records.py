@@ -16,6 +16,7 @@ Kind = Literal[
     "excess-material",
     "wrong-size",
 ]
+Dimension = Literal["length", "width", "diagonal"]
 
 
 def _rounded(values: Any, places: int = 3) -> Any:
@@ -41,15 +42,18 @@ class Finding:
 
     kind: Kind
     # The depth of material, the diameter of a missing or extra hole, how far a hole is off, or by how much a hole
-    # or the whole part is too large.
+    # or the part's `dimension` is too large.
     size_mm: float
     place: tuple[float, float]
     radius: float  # pixels: a circle round `place` that holds it
     on_drawing: tuple[float, float]  # the place in the model file's coordinates
+    dimension: Dimension | None = None  # of a wrong size
 
     def to_json(self) -> dict[str, Any]:
         numbers = ("size_mm", "place", "radius", "on_drawing")
-        return {"kind": self.kind} | {name: _rounded(getattr(self, name)) for name in numbers}
+        return {"kind": self.kind, "dimension": self.dimension} | {
+            name: _rounded(getattr(self, name)) for name in numbers
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +62,7 @@ class Inspection:
 
     result: Outcome
     tolerance_mm: float
-    to_scale: bool  # the scene had a scale. Without one only the shape is checked
+    to_scale: bool  # the scene has a scale and the drawing a size. Without both a part can fail, but not pass
     seen: float  # the share of the outline that could be measured
     reasons: tuple[str, ...] = ()  # what could not be checked, and why
     findings: tuple[Finding, ...] = ()

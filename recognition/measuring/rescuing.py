@@ -3,47 +3,77 @@
 With a scale there is more to go on: the size is right, and the check accounts for every point of the outline.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from recognition.measuring import sizing
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.scales import Scale
 from recognition.measuring.settings import TOLERANCES, Spec
 from recognition.measuring.workpieces import Workpiece
+from recognition.outlines import Outline
+from recognition.results import Unknown
+from recognition.transforms import similarity
 from recognition.verification import relatives
-from recognition.verification.matches import ACCEPTED, Match
+from recognition.verification.matches import ACCEPTED, Match, Origin
 from recognition.verification.reporting import detection_of
+from recognition.verification.shapes import polar_raster
 from recognition.verification.verifier import Verifier
 
 LEAST_VISIBLE = 0.35
 ROUGH_SIZE = 0.06  # the pose is a compromise. The check refuses a wrong size
-MOST_PLACES = 6
+MOST_PLACES = 6  # that are tried in vain
 TOLERANCE_PX = 1.5
 
 
-def rescued(verifier: Verifier, found: Sequence[Match], scale: Scale, spec: Spec, pixels: np.ndarray) -> list[Match]:
-    catalogue, tried, kept = verifier.examiner.catalogue, list(found), []
-    spec = Spec(spec.thickness, float(np.clip(TOLERANCE_PX / scale.px_per_mm, *TOLERANCES)))
-    weak = (match for match in verifier.matches if match.score < ACCEPTED)
-    hopeful = (match for match in weak if match.visible > LEAST_VISIBLE and len(match.firsts) > 2)
-    for match in sorted(hopeful, key=lambda match: -match.visible * match.radius):
-        if len(tried) == len(found) + MOST_PLACES:
-            break
-        if any(match.overlaps(other) for other in tried):
-            continue
-        tried.append(match)
-        size = replace(sizing.Size.of(match, scale, spec), slack=ROUGH_SIZE)
-        for reading in [match, *sizing.relatives_of_its_size(match, size, verifier, relatives.RELATED)]:
-            radius = catalogue.shapes.radii_mm[reading.view]
-            if not radius or abs(size.error(radius)) > size.slack or not len(reading.edges):
-                continue
-            reading = replace(reading, score=ACCEPTED, rivals=[])
-            piece = Workpiece(detection_of(reading, catalogue), catalogue, spec, scale, Neighbours([], []))
-            check = piece.measured(pixels).inspection
-            if check and check.seen > 0.98 and [each.kind for each in check.findings] == ["misplaced-hole"]:
-                kept.append(reading)
-                break
-    return kept
+class Rescue:
+    def __init__(self, verifier: Verifier, scale: Scale, spec_of: Callable[[Match], Spec], pixels: np.ndarray) -> None:
+        self.verifier, self.scale, self.spec_of, self.pixels = verifier, scale, spec_of, pixels
+        self.catalogue = verifier.examiner.catalogue
+
+    def matches(self, found: Sequence[Match], unknown: Sequence[Unknown]) -> list[Match]:
+        """Among the unknown objects that have holes, and the verifier's weak matches."""
+        tried, kept = list(found), []
+        weak = (match for match in self.verifier.matches if match.score < ACCEPTED)
+        hopeful = (match for match in weak if match.visible > LEAST_VISIBLE and len(match.firsts) > 2)
+        holed = (self._nearest_of_its_size(each.outline) for each in unknown if len(each.outline.rings) > 1)
+        for source in (filter(None, holed), sorted(hopeful, key=lambda match: -match.visible * match.radius)):
+            failures = 0
+            for match in (match for match in source if not any(match.overlaps(other) for other in tried)):
+                tried.append(match)
+                if reading := next(filter(self._has_one_faulty_hole, self._readings(match)), None):
+                    kept.append(reading)
+                elif (failures := failures + 1) == MOST_PLACES:
+                    break
+        return kept
+
+    def _nearest_of_its_size(self, outline: Outline) -> Match | None:
+        rim, radii = shapely.Polygon(outline.rings[0]), self.catalogue.shapes.radii_mm
+        radius_mm = Outline((self.scale.to_mm(outline.rings[0]),)).diameter / 2
+        views = np.flatnonzero((np.abs(radii / radius_mm - 1) < ROUGH_SIZE) & (self.verifier.hands == 0))
+        rows = self.catalogue.alignments(polar_raster(outline), views, np.inf)
+        if not len(rows):
+            return None
+        best = rows[[rows[:, relatives.DIFFERENCE].argmin()]]
+        pose = similarity(outline.diameter / 2, 0, rim.centroid.coords[0]) @ relatives.aligning_matrices(best)[0]
+        return self.verifier.examiner.examine(int(best[0, relatives.VIEW]), pose, Origin("size"))
+
+    def _readings(self, match: Match) -> Iterator[Match]:
+        size = replace(sizing.Size.of(match, self.scale, self.spec_of(match)), slack=ROUGH_SIZE)
+        for reading in [match, *sizing.relatives_of_its_size(match, size, self.verifier, relatives.RELATED)]:
+            radius = self.catalogue.shapes.radii_mm[reading.view]
+            if radius and abs(size.error(radius)) <= size.slack and len(reading.edges):
+                yield replace(reading, score=ACCEPTED, rivals=[])
+
+    def _has_one_faulty_hole(self, match: Match) -> bool:
+        own, detection = self.spec_of(match), detection_of(match, self.catalogue)
+        spec = Spec(own.thickness, float(np.clip(TOLERANCE_PX / self.scale.px_per_mm, *TOLERANCES)))
+        check = (
+            Workpiece(detection, self.catalogue, spec, self.scale, Neighbours([], [])).measured(self.pixels).inspection
+        )
+        # With no tolerance to fail it by, a ring with another bore is better called unknown.
+        excused = [["misplaced-hole"], *[["wrong-hole-size"]] * bool(own.tolerance)]
+        return bool(check and check.seen > 0.98 and [each.kind for each in check.findings] in excused)

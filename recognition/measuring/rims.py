@@ -1,9 +1,12 @@
 """Missing and excess material. Print, glare, shadows and a table's pattern also move edges, so each needs proof."""
 
+from collections.abc import Iterator
+
+import cv2
 import numpy as np
 import shapely
 
-from recognition.measuring.backdrops import Backdrop
+from recognition.measuring.backdrops import EVEN_GROUND, LIKE_FACE, Backdrop
 from recognition.measuring.holes import Holes
 from recognition.measuring.probing import Crossings, colours_at, probe
 
@@ -14,6 +17,8 @@ SHADED, SOFTEST, SOFTEST_IN_DOUBT = 0.85, 0.3, 0.6
 FAINTEST = {1: 0.06, -1: 0.2}  # of an edge in the drawing's place. A nick has its own shadow in it
 VERY_FACE = 0.2  # of the contrast at the edge
 CLEAR_GROUND = 0.6  # a pattern does no harm while its nearest colour is this share as far from the face as its furthest
+SHORTEST_GAP = 6  # times the distance at which an edge's colours are read
+PLAIN_FACE = 0.95  # share of it that has one colour
 
 
 class Rim:
@@ -44,6 +49,38 @@ class Rim:
         # Something that lies across the edge shows its own edges on the ground beside it.
         crossed = backdrop.even and backdrop.has_steps(backdrop.ground_beside(rows))
         return None if crossed or backdrop.is_joined(rows) else depths
+
+    def gaps(self, unseen: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The rows and deviations where plain ground runs on into a plain part, as when a limb is bent or broken off.
+
+        Nothing that lies on or beside a part uncovers the ground, so this holds whatever else is there.
+        """
+        backdrop, track, contrast = self.backdrop, self.track, self.gauge.contrast
+        shortest = SHORTEST_GAP * self.side * len(unseen) / (self.gauge.perimeter * self.gauge.radius)
+        if not backdrop.even or unseen.sum() < shortest:
+            return
+        ground, clear = backdrop.ground, unseen & ~backdrop.is_hidden(track.points)
+        for distance in np.linspace(-self.side, self.side, 5):
+            colours = colours_at(self.gauge.pixels, track.points + distance * track.normals)
+            clear &= np.linalg.norm(colours - ground, axis=1) < EVEN_GROUND * contrast
+        if clear.sum() < shortest:
+            return
+        smooth = cv2.GaussianBlur(backdrop.crop, (3, 3), 0).reshape(backdrop.crop.shape).astype(np.float32)
+        from_ground, from_face = (np.linalg.norm(smooth - each, axis=2) for each in (ground, backdrop.face))
+        bare = (from_ground < from_face).view(np.uint8)
+        inner = cv2.erode(backdrop.material & ~bare, np.ones((2 * round(self.side) + 1,) * 2, np.uint8)) > 0
+        plain = from_face < LIKE_FACE * contrast
+        labels = cv2.connectedComponents(bare & backdrop.material, connectivity=4)[1]
+        inside = colours_at(labels, track.points - 2 * track.normals - backdrop.origin).astype(int)
+        remaining = cv2.distanceTransform(bare | (1 - backdrop.material), cv2.DIST_L2, 5)
+        depths = colours_at(remaining, track.points - backdrop.origin)
+        for label in np.flatnonzero(np.bincount(inside[clear]) >= shortest):
+            rows = np.flatnonzero(unseen & (inside == label))
+            # Glare also has the ground's colour, but fades into the face.
+            beside = cv2.distanceTransform((labels != label).view(np.uint8), cv2.DIST_L2, 3) < 4 * self.side
+            crisp = all(plain[some].sum() > PLAIN_FACE * some.sum() for some in (inner, inner & beside))
+            if label and crisp and (depths[rows] > self.limits[rows] + self.side + track.walls.max()).any():
+                yield rows, -depths[rows]
 
     def _proof(self, rows: np.ndarray) -> tuple[int, np.ndarray]:
         """Whether material is missing (-1) or in excess (1), and the points at which the ground shows accordingly."""

@@ -33,6 +33,7 @@ class Size:
     least: float
     most: float
     slack: float
+    anisotropy: float
 
     @classmethod
     def of(cls, match: Match, scale: Scale, spec: Spec) -> "Size":
@@ -40,7 +41,7 @@ class Size:
         most, least = np.linalg.svd(cross[:2] - cross[2:], compute_uv=False).tolist()
         slack = max(SIZE_SLACK, (spec.tolerance or 0) / most) + EDGE_SLACK / match.radius
         slack += scale.doubt_at(np.array(match.centre), spec.thickness)
-        return cls(least if least > MOST_SHORTENING * most else most, most, slack)
+        return cls(least if least > MOST_SHORTENING * most else most, most, slack, most / least)
 
     def error(self, radii: np.ndarray | float) -> np.ndarray:
         """By what share it is larger than drawings of these radii. 0 for a drawing that has no size."""
@@ -94,7 +95,8 @@ def choose(match: Match, others: Sequence[Match], errors: Sequence[float], slack
     ]
     if not fitting:
         return None
-    nearest = min(error for _, error, _ in fitting)
+    fitting.sort(key=lambda entry: round(entry[1], 3))
+    nearest = fitting[0][1]
     best, *rest = (
         reading for reading, error, slack in fitting if error - nearest <= SIZE_SLACK + (slack - SIZE_SLACK) / 2
     )

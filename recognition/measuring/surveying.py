@@ -1,7 +1,7 @@
 """Measuring from top to bottom: find the scale, let sizes decide, then measure and check each part."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +12,11 @@ from recognition.measuring import sizing
 from recognition.measuring.adjusting import level
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.lenses import FILM_DIAGONAL, Lens
-from recognition.measuring.markers import scale_from_markers
+from recognition.measuring.markers import is_mirrored, read_markers, scale_from_markers
+from recognition.measuring.misprints import Witness, common_factor, warning_of
 from recognition.measuring.printing import Print
 from recognition.measuring.probing import with_channels
-from recognition.measuring.rescuing import rescued
+from recognition.measuring.rescuing import Rescue
 from recognition.measuring.scales import Doubt, Scale
 from recognition.measuring.settings import Measuring, Ruler, Spec
 from recognition.measuring.sizing import Size
@@ -24,6 +25,7 @@ from recognition.outlines import Outline
 from recognition.results import Candidate, Rejection, Result, Unknown
 from recognition.transforms import project, similarity
 from recognition.verification.matches import Match
+from recognition.verification.reporting import detection_of
 from recognition.verification.verifier import Verifier
 
 MOST_LEVELLERS = 6  # parts that are used to find the table's tilt
@@ -31,6 +33,7 @@ NEIGHBOURHOOD = 0.2  # of a part's diameter
 CLICK_ERROR = 1.5  # pixels, for both points together
 AGREEING_WITNESSES = 2 / 3
 NEAREST_PARTS = 3
+WHOLE = 0.85  # share of the outline on edges. A match with less may be a piece of something else
 
 
 class Survey:
@@ -42,52 +45,84 @@ class Survey:
         self.size = (self.pixels.shape[1], self.pixels.shape[0])
         self.scale: Scale | None = None
         self.misfits: list[tuple[Match, float]] = []  # each with the share by which it is too large
-        self._objects: list[Match] = []  # of any size
+        self._factor: float | None = None  # by which all parts are too large, if they are
+        self._found: Sequence[Match] = ()
+        self._objects: list[Match] = []  # those of them that are not print, of any size
         self._print = Print(None, measuring.bar)
         self._specs: dict[str, Spec] = {}
 
     def sort_by_size(self, found: Sequence[Match]) -> list[Match]:
+        self._found = found
         self.scale = scale = self._find_scale(found)
         if scale and scale.camera is None and (focal := self.measuring.focal_length):
             self.scale = scale = scale.seen_from(2 * scale.lens.half_diagonal * focal / FILM_DIAGONAL, None)
         if scale:
             self._print = Print(scale, self.measuring.bar)
             self._objects = [match for match in found if not self._print.explains(match.outline)]
-            kept = [kept for match in self._objects if (kept := self._by_size(match, scale))]
-            more = rescued(self.verifier, found, scale, self.measuring.spec, with_channels(self.pixels))
-            self._objects += more
-            return kept + more
+            self._factor = common_factor(list(self._witnesses(scale)), scale)
+            sized = (self._by_size(match, scale) or self._misfit(match, scale) for match in self._objects)
+            return list(filter(None, sized))
         radii = self.catalogue.shapes.radii_mm
         twins = [match for match in found if sizing.differ_in_size(sizing.tied_readings(match), radii)]
         # A scale that comes from other parts is too weak to refuse one.
         if twins and (scale := self._scale_from_parts(found, twins)):
-            return [(match in twins and self._by_size(match, scale, refuse=False)) or match for match in found]
+            return [(match in twins and self._by_size(match, scale)) or match for match in found]
         return list(found)
 
     def complete(self, result: Result) -> Result:
-        specs = self._specs_of([detection.part for detection in result.detections])
+        result = replace(result, warnings=tuple(self._warnings()))
         if self.scale:
-            result = self._with_misfits(replace(result, scale=self.scale, unknown=self._strangers(result.unknown)))
-        elif not any(spec.tolerance for spec in specs):
+            result = self._with_misfits(self._with_strangers(replace(result, scale=self.scale), self.scale))
+        specs = self._specs_of([detection.part for detection in result.detections])
+        if not self.scale and not any(spec.tolerance for spec in specs):
             return result
-        pixels, detections = with_channels(self.pixels), []
+        pixels, detections, limbs = with_channels(self.pixels), [], []
         shapes = [*(each.outline.polygon for each in result.detections), *self._print.areas]
         tree = shapely.STRtree([*shapes, *(each.outline.polygon for each in result.unknown)])
         for own, (detection, spec) in enumerate(zip(result.detections, specs, strict=True)):
             near = tree.query(shapes[own], "dwithin", NEIGHBOURHOOD * detection.outline.diameter + FIRST_REACH)
             known, strange = near[(near != own) & (near < len(shapes))], near[near >= len(shapes)]
             neighbours = Neighbours(list(tree.geometries[known]), list(tree.geometries[strange]))
-            detections.append(Workpiece(detection, self.catalogue, spec, self.scale, neighbours).measured(pixels))
-        return replace(result, detections=tuple(detections))
+            piece = Workpiece(detection, self.catalogue, spec, self.scale, neighbours)
+            detections.append(piece.measured(pixels))
+            limbs += piece.limbs
+        unknown = tuple(each for each in result.unknown if each.outline.polygon not in limbs)
+        rejected = tuple(each for each in result.rejected if not (each.wrong_size and each.outline.polygon in limbs))
+        return replace(result, detections=tuple(detections), unknown=unknown, rejected=rejected)
 
-    def _strangers(self, unknown: Sequence[Unknown]) -> tuple[Unknown, ...]:
-        """Those that are neither print nor a part after all, and those that lie on the sheet."""
-        strangers = [each for each in unknown if not self._print.explains(each.outline)]
+    def _warnings(self) -> Iterator[str]:
+        if self.scale is None:
+            if self._has_markers and len(read_markers(self.pixels)) > 1:
+                yield "too few markers can be read to give a scale, or they are bent; show them all, lying flat"
+            return
+        if is_mirrored(self.scale):
+            yield "the photo is mirrored, so left and right hands are swapped; turn off the camera's mirroring"
+        if self._factor:
+            yield warning_of(self._factor, self.scale, self.measuring.bar)
+
+    def _witnesses(self, scale: Scale) -> Iterator[Witness]:
+        """The objects that lie flat and have the shape of a drawing with a size."""
+        for match in self._objects:
+            radii = self.catalogue.shapes.radii_mm[[reading.view for reading in sizing.tied_readings(match)]]
+            size = Size.of(match, scale, spec := self._spec_of(match))
+            if radii.all() and size.anisotropy < 1 + sizing.SIZE_SLACK and match.visible > WHOLE:
+                slack = min(size.slack, spec.tolerance / (2 * size.most)) if spec.tolerance else size.slack
+                yield Witness(size.most / math.sqrt(size.anisotropy) / radii, match.radius, slack)
+
+    def _with_strangers(self, result: Result, scale: Scale) -> Result:
+        """Print is no unknown object, what lies on the sheet may be one, and some are faulty parts after all."""
+        strangers = [each for each in result.unknown if not self._print.explains(each.outline)]
         for outline in self._print.strangers_on_the_sheet(self.pixels, self._objects):
             if not any(each.outline.polygon.intersects(outline.polygon) for each in strangers):
                 strangers.append(Unknown(outline, tuple(self.catalogue.most_alike(outline, NEAREST_PARTS))))
-        rims = [shapely.Polygon(match.outline.rings[0]).buffer(FIRST_REACH) for match in self._objects if strangers]
-        return tuple(each for each in strangers if not shapely.contains(rims, each.outline.polygon.exterior).any())
+        rescued = Rescue(self.verifier, scale, self._spec_of, with_channels(self.pixels)).matches(
+            self._found, strangers
+        )
+        objects = [*self._objects, *rescued] if strangers else []
+        rims = [shapely.Polygon(match.outline.rings[0]).buffer(FIRST_REACH) for match in objects]
+        unknown = tuple(each for each in strangers if not shapely.contains(rims, each.outline.polygon.exterior).any())
+        detections = (*result.detections, *(detection_of(match, self.catalogue) for match in rescued))
+        return replace(result, detections=tuple(sorted(detections, key=lambda each: -each.score)), unknown=unknown)
 
     def _with_misfits(self, result: Result) -> Result:
         unknown, rejected = [], []
@@ -101,6 +136,9 @@ class Survey:
     def _specs_of(self, names: Sequence[str]) -> list[Spec]:
         self._specs |= self.measuring.specs_of({name for name in names if name not in self._specs})
         return [self._specs[name] for name in names]
+
+    def _spec_of(self, match: Match) -> Spec:
+        return self._specs_of([self.catalogue.name_of(match.view)])[0]
 
     def _outline(self, match: Match) -> Outline:
         return self.catalogue.shapes.outline(match.view).transformed(match.pose)
@@ -116,20 +154,30 @@ class Survey:
             return scale.seen_from(None, given.distance)
         return scale_from_markers(self.pixels, given.distance, given.bar) if self._has_markers else None
 
-    def _by_size(self, match: Match, scale: Scale, refuse: bool = True) -> Match | None:
-        radii, others = self.catalogue.shapes.radii_mm, sizing.tied_readings(match)[1:]
-        size = Size.of(match, scale, *self._specs_of([self.catalogue.name_of(match.view)]))
-        error = float(size.error(radii[match.view]))
-        if not others and abs(error) <= size.slack:
+    def _by_size(self, match: Match, scale: Scale) -> Match | None:
+        """The reading of the right size. If the scale is in doubt, all that are right with it or without it."""
+        radii, readings = self.catalogue.shapes.radii_mm, sizing.tied_readings(match)
+        size = Size.of(match, scale, self._spec_of(match))
+        if len(readings) == 1 and abs(size.error(radii[match.view])) <= size.slack:
             return match
-        readings = [match, *others, *sizing.relatives_of_its_size(match, size, self.verifier)]
-        specs = self._specs_of([self.catalogue.name_of(reading.view) for reading in readings])
-        sizes = [Size.of(reading, scale, spec) for reading, spec in zip(readings, specs, strict=True)]
-        errors = [float(size.error(radii[reading.view])) for reading, size in zip(readings, sizes, strict=True)]
-        chosen = sizing.choose(match, readings[1:], errors, [size.slack for size in sizes])
-        if chosen is None and refuse:
-            self.misfits.append(min(zip(readings[: 1 + len(others)], errors, strict=False), key=lambda e: abs(e[1])))
-        return chosen
+        readings += sizing.relatives_of_its_size(match, size, self.verifier)
+        sizes = [Size.of(reading, scale, self._spec_of(reading)) for reading in readings]
+        errors = np.array([size.error(radii[reading.view]) for reading, size in zip(readings, sizes, strict=True)])
+        slacks = np.array([size.slack for size in sizes])
+        if self._factor and (np.abs(errors) <= slacks).any():
+            errors = np.minimum(np.abs(errors), np.abs((1 + errors) / self._factor - 1))
+        return sizing.choose(match, readings[1:], errors.tolist(), slacks.tolist())
+
+    def _misfit(self, match: Match, scale: Scale) -> Match | None:
+        """A whole object of the wrong size is a part that will fail its check or, with no tolerance, unknown."""
+        size, radii = Size.of(match, scale, self._spec_of(match)), self.catalogue.shapes.radii_mm
+        nearest = min(sizing.tied_readings(match), key=lambda reading: abs(float(size.error(radii[reading.view]))))
+        others = [each.outline.polygon for each in self._objects if each is not match]
+        whole = match.visible > WHOLE or not shapely.intersects(match.outline.polygon, others).any()
+        if whole and self._spec_of(nearest).tolerance:
+            return replace(nearest, score=match.score, rivals=[])
+        self.misfits.append((nearest, float(size.error(radii[nearest.view]))))
+        return None
 
     def _levelled(self, found: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:
         """The table's plane but for its scale, from the shapes of the largest parts, and the growth of its doubt."""
@@ -144,8 +192,11 @@ class Survey:
         plane, growth = self._levelled(found)
         plane = similarity(ruler.mm / math.dist(*project(plane, ends))) @ plane
         plane = similarity(shift=tuple(-project(plane, ends[0]))) @ plane
-        doubt = Doubt(CLICK_ERROR / math.dist(*ends), ends.mean(0), growth)
-        return Scale("points", plane, Lens.perfect(self.size), doubt)
+        scale = Scale("points", plane, Lens.perfect(self.size))
+        # A stretched part bends the plane towards itself, so that is only as sure as most parts agree with it.
+        strains = sorted(Size.of(match, scale, Spec()).anisotropy - 1 for match in found) or [0.0]
+        strain = strains[math.ceil(AGREEING_WITNESSES * len(strains)) - 1]
+        return replace(scale, doubt=Doubt(CLICK_ERROR / math.dist(*ends) + strain, ends.mean(0), growth))
 
     def _scale_from_parts(self, found: Sequence[Match], twins: Sequence[Match]) -> Scale | None:
         radii = self.catalogue.shapes.radii_mm

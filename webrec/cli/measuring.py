@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
-FAILED_CHECK = 3  # the exit status
+FAILED, NOT_CHECKED = 3, 4  # exit statuses
 
 _distance_option = click.option(
     "--distance", type=float, metavar="MM", help="From the lens straight down to the table."
@@ -82,7 +82,18 @@ def require_known_parts(options: dict[str, Any], names: Collection[str]) -> None
         raise InputError(f"there is no part named {min(strange)!r} to give a thickness or tolerance to")
 
 
+def status_of(result: "Result") -> int:
+    """Under a tolerance. An unknown object may be a part that is too faulty to be recognised."""
+    outcomes = {found.inspection.result for found in result.detections if found.inspection}
+    if "fail" in outcomes:
+        return FAILED
+    unseen = result.unknown or result.cut_short or not result.detections
+    return NOT_CHECKED if unseen or "not-checkable" in outcomes else 0
+
+
 def print_measurements(terminal: Terminal, result: "Result") -> None:
+    for warning in result.warnings:
+        terminal.say(f"  Warning: {warning}")
     if result.scale:
         rows = [
             (found.part, *(f"{value:.2f}" for value in (*size.centre, size.length, size.width)), "")
@@ -101,14 +112,12 @@ def print_measurements(terminal: Terminal, result: "Result") -> None:
 def _check_lines(found: "Detection") -> list[str]:
     check = found.inspection
     assert check is not None
-    outcome = check.result.replace("-", " ") + (
-        " (shape only)" if check.result == "pass" and not check.to_scale else ""
-    )
+    outcome = check.result.replace("-", " ")
     lines = [f"  {found.part} at ({found.centre[0]:.0f}, {found.centre[1]:.0f}), ±{check.tolerance_mm:g} mm: {outcome}"]
     for each in check.findings:
-        lines.append(
-            f"    {each.kind.replace('-', ' ')}, {each.size_mm:.2f} mm, at ({each.place[0]:.0f}, {each.place[1]:.0f})"
-        )
+        where = f"in {each.dimension}" if each.dimension else f"at ({each.place[0]:.0f}, {each.place[1]:.0f})"
+        sign = "+" * each.kind.startswith("wrong")
+        lines.append(f"    {each.kind.replace('-', ' ')}, {each.size_mm:{sign}.2f} mm, {where}")
     return lines + [f"    {reason}" for reason in check.reasons]
 
 

@@ -10,11 +10,11 @@ import click
 
 from webrec.cli.indexes import method_option, models_option, open_index
 from webrec.cli.measuring import (
-    FAILED_CHECK,
     measuring_from,
     measuring_options,
     print_measurements,
     require_known_parts,
+    status_of,
 )
 from webrec.cli.terminal import Terminal
 
@@ -59,8 +59,8 @@ def recognize(
 ) -> None:
     """Find the catalogue's parts in each SCENE.
 
-    The exit status is 1 if any file could not be read; the others are still done. Otherwise it is 3 if a part failed
-    its check.
+    The exit status is 1 if any file could not be read; the others are still done. With a tolerance, it is 3 if a
+    part failed its check, and else 4 if something could not be checked.
     """
     if (models is None) == (index_file is None):
         raise click.UsageError("Give either --models or --index.")
@@ -68,7 +68,7 @@ def recognize(
     from recognition.measuring.exif import focal_length_of
     from recognition.reading.files import blaming
 
-    measuring, failed = measuring_from(measuring_given), False
+    measuring, statuses = measuring_from(measuring_given), set()
     with Terminal() as terminal:
         for folder in filter(None, [overlay, json_file and json_file.parent]):
             folder.mkdir(parents=True, exist_ok=True)
@@ -94,15 +94,15 @@ def recognize(
             seconds = time.perf_counter() - start
             _print_result(terminal, scene, result, seconds)
             print_measurements(terminal, result)
-            failed |= any(each.failed for each in result.detections)
+            statuses.add(status_of(result))
             if json_file:
                 report["scenes"][scene] = {"seconds": seconds} | result.to_json()
             if overlay:
                 _save_overlay(_free_name(overlay, scene, overlays), pixels, result)
         if json_file:
             json_file.write_text(json.dumps(report | {"errors": terminal.faults}))
-    if failed:
-        raise click.exceptions.Exit(FAILED_CHECK)
+    if measuring_given["tolerance"]:
+        raise click.exceptions.Exit(min(statuses - {0}, default=0))
 
 
 def _print_result(terminal: Terminal, scene: str, result: "Result", seconds: float) -> None:

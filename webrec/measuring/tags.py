@@ -39,6 +39,7 @@ def described_findings(inspection: dict[str, Any]) -> list[dict[str, Any]]:
         (x, y), reach = finding["place"], 2 * finding["radius"] + 40
         title, size = _FINDINGS[finding["kind"]]
         box = f"{x - reach:.0f} {y - reach:.0f} {2 * reach:.0f} {2 * reach:.0f}"
+        title += f", in {dimension}" if (dimension := finding.get("dimension")) else ""
         ring = finding["radius"] + 8
         described.append(finding | {"title": title, "size": size.format(finding["size_mm"]), "box": box, "ring": ring})
     return described

@@ -6,10 +6,12 @@ import pytest
 import shapely
 from shapely import affinity
 
-from recognition import Index, Measuring, Outline, Part, Spec, recognize
+from recognition import Index, Measuring, Outline, Part, Spec, Station, recognize
+from recognition.measuring.lenses import Lens
 from recognition.measuring.records import banded
+from recognition.measuring.scales import Scale
 from recognition.transforms import project
-from tests.benches import BODY, BRACKET, HOLES, ON_PAPER, PLATE, disc, index, part, photo
+from tests.benches import BODY, BRACKET, HOLES, ON_PAPER, PLATE, SMALL, disc, index, part, photo
 
 DEFECTS = {
     "missing-material": (BRACKET - disc(40, 0, 0.8), 0.8, (40, 0.4)),
@@ -18,7 +20,7 @@ DEFECTS = {
     "extra-hole": (BRACKET - disc(30, 12, 1), 2, (30, 12)),
     "misplaced-hole": (BODY - HOLES[0] - disc(66.6, 11.8, 4), 1, (66.6, 11.8)),
     "wrong-hole-size": (BODY - HOLES[0] - disc(66, 11, 4.7), 1.4, (66, 11)),
-    "wrong-size": (affinity.scale(BRACKET, 1.02, 1.02), 1.6, BRACKET.centroid.coords[0]),
+    "wrong-size": (affinity.scale(BRACKET, 1.02, 1), 1.6, BRACKET.centroid.coords[0]),
 }
 
 
@@ -66,8 +68,67 @@ def test_a_defect_within_the_tolerance_passes():
     assert check(picture(DEFECTS["missing-material"][0]), tolerance=1.2).result == "pass"
 
 
-def test_a_stretched_part_is_not_taken_for_a_tilted_one():
-    assert check(picture(affinity.scale(BRACKET, 1.015, 0.985))).result == "fail"
+@pytest.mark.parametrize(
+    ("factors", "errors"),
+    [
+        ((1.015, 0.985), {"length": 1.2, "width": -0.84}),
+        ((0.9, 1), {"length": -8}),
+        ((1.1, 1), {"length": 8}),
+        ((1, 0.9), {"width": -5.6}),
+        ((1.04, 1.04), {"length": 3.2, "width": 2.24}),
+        ((1.3, 1.3), {"length": 24, "width": 16.8}),
+        ((1.008, 1), {"length": 0.64}),
+    ],
+)
+def test_a_part_of_another_size_fails_with_the_error_of_each_side(factors, errors):
+    result = check(picture(affinity.scale(BRACKET, *factors)), tolerance=0.5)
+    assert result.result == "fail"
+    assert {each.dimension: each.size_mm for each in result.findings} == pytest.approx(errors, abs=0.1)
+
+
+def test_a_skewed_part_fails_by_its_diagonal():
+    assert [each.dimension for each in check(picture(affinity.skew(BRACKET, 2))).findings] == ["diagonal"]
+
+
+def test_a_part_that_leans_on_another_is_not_failed_for_looking_short():
+    leaning = affinity.scale(BRACKET, 0.9, 1)
+    pixels = picture(leaning | disc(82, 11, 12) - disc(82, 11, 6.5))
+    found = recognize(index(), pixels, measuring=Measuring(px_per_mm=5, spec=Spec(tolerance=0.3))).detections
+    assert [each.inspection.result for each in found if each.part == "bracket"] == ["not-checkable"]
+
+
+@pytest.mark.parametrize("bore", [11, 13.8, 15])
+def test_a_washer_with_another_bore_fails(bore):
+    [finding] = check(picture(disc(0, 0, 12) - disc(0, 0, bore / 2)), 0.5, among=Index.train([SMALL])).findings
+    assert finding.kind == "wrong-hole-size" and finding.size_mm == pytest.approx(bore - 13, abs=0.15)
+
+
+@pytest.mark.parametrize("degrees", [4, -12, 20, -20, 35])
+def test_a_bent_arm_fails_and_its_limb_is_no_other_object(degrees):
+    arm = (
+        (shapely.box(0, 0, 85, 14) | shapely.box(0, 0, 14, 55)) - disc(7, 48, 3.5) - disc(7, 7, 3.5) - disc(78, 7, 3.5)
+    )
+    limb = affinity.rotate(arm & shapely.box(40, -1, 90, 15), degrees, (40, 7))
+    pixels = picture((arm - shapely.box(40, -1, 90, 15)) | limb | disc(40, 7, 7))
+    result = recognize(Index.train([part("arm", arm)]), pixels, measuring=Measuring(5, spec=Spec(tolerance=0.5)))
+    [found] = result.detections
+    assert found.failed and not result.unknown and not any("touches" in each for each in found.inspection.reasons)
+
+
+@pytest.mark.parametrize(("diameter", "tilt"), [(2, 0), (2, 30), (1.2, 30), (0.7, 30)])
+def test_an_extra_hole_in_a_thick_part_never_passes(diameter, tilt):
+    made = part("bracket", BRACKET - disc(30, 12, diameter / 2))
+    bench = photo([made], ON_PAPER, size=(800, 600), px_per_mm=6.5, thickness_mm=2, tilt=(tilt, tilt))
+    flat = np.linalg.inv(bench.scene_from_mm)
+    camera = Scale("station", flat, Lens.perfect((800, 600))).seen_from(bench.camera.focal, None)
+    measuring = Measuring(station=Station((800, 600), camera, 1, 0), spec=Spec(2, 0.35))
+    [found] = recognize(index(), bench.scene.pixels, measuring=measuring).detections
+    assert found.inspection.result in (("fail",) if diameter == 2 else ("fail", "not-checkable"))
+
+
+def test_a_dark_spot_that_may_be_a_hole_in_shadow_does_not_pass():
+    pixels = painted(disc(30, 12, 1), lambda pixels: 0, setting=ON_PAPER, size=(800, 600), px_per_mm=5.0, tilt=(0, 0))
+    assert check(pixels).result == "not-checkable"
 
 
 def test_a_ring_with_its_bore_off_centre_is_still_that_ring():
@@ -107,9 +168,9 @@ def test_print_and_patterns_fail_no_good_part():
     assert not any(check(pixels).findings for pixels in printed + patterned)
 
 
-def test_without_a_scale_only_the_shape_is_checked():
+def test_without_a_scale_a_part_can_fail_but_not_pass():
     larger = check(picture(DEFECTS["wrong-size"][0], tilt=(20, 20)), px_per_mm=None)
-    assert (larger.result, larger.to_scale) == ("pass", False)
+    assert (larger.result, larger.to_scale) == ("not-checkable", False) and "without a scale" in larger.reasons[0]
     assert check(picture(DEFECTS["extra-hole"][0], tilt=(20, 20)), px_per_mm=None).result == "fail"
 
 

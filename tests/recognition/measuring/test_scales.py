@@ -1,6 +1,7 @@
 import io
 import json
-from dataclasses import replace
+import re
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -11,13 +12,13 @@ from shapely import affinity
 from recognition import Index, InputError, Measuring, Ruler, Spec, Station, recognize
 from recognition.measuring import sheets
 from recognition.measuring.exif import focal_length_of
-from recognition.measuring.markers import read_markers, scale_from_markers, shows_a_marker
+from recognition.measuring.markers import is_mirrored, read_markers, scale_from_markers, shows_a_marker
 from recognition.synthetic import shapes
 from recognition.synthetic.camera import Camera
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.settings import CLUTTER
 from recognition.transforms import project
-from tests.benches import BRACKET, LARGE, ON_PAPER, PLATE, SMALL, index, part, photo, sheet_photo, washer
+from tests.benches import BRACKET, LARGE, ON_PAPER, PLATE, RING, SMALL, index, part, photo, sheet_photo, washer
 
 
 def found_in(bench, **measuring):
@@ -84,18 +85,51 @@ def test_the_focal_length_is_read_from_a_jpeg():
     assert (focal_length_of(tagged), focal_length_of(plain)) == (26, None)
 
 
-def test_loose_markers_give_the_plane_of_a_big_table():
+@pytest.mark.parametrize("hand", [1, -1], ids=["upright", "mirrored"])
+def test_loose_markers_give_the_plane_of_a_big_table(hand):
     bench = photo([], ON_PAPER, "loose", px_per_mm=0.8, tilt=(25, 25))
-    scale, corners = scale_from_markers(bench.scene.pixels), np.array([[-400.0, -300], [400, 300], [400, -300]])
-    a, b, c = scale.to_mm(project(bench.scene_from_mm, corners))
-    assert scale.sheet == "loose"
+    scale = scale_from_markers(np.ascontiguousarray(bench.scene.pixels[:, ::hand]))
+    corners = project(bench.scene_from_mm, np.array([[-400.0, -300], [400, 300], [400, -300]]))
+    a, b, c = scale.to_mm(corners if hand > 0 else corners * (-1, 1) + (1599, 0))
+    assert scale.sheet == "loose" and is_mirrored(scale) == (hand < 0)
     assert np.linalg.norm([a - b, a - c, b - c], axis=1) == pytest.approx([1000, 800, 600], abs=0.8)
 
 
 def test_a_sheet_that_the_printer_shrank_is_made_good_by_its_bar():
     bench = photo([part("bracket", affinity.scale(BRACKET, 1 / 0.94, 1 / 0.94))], ON_PAPER, "a4")
-    assert not found_in(bench).detections
+    unaware = found_in(bench)
+    assert not unaware.detections and "the print may be scaled" in unaware.warnings[0]
     assert size_of(found_in(bench, bar=94)) == pytest.approx((80, 56), abs=0.1)
+
+
+def test_a_scaled_print_is_named_as_the_cause_and_names_no_wrong_twin():
+    made = [part("any", affinity.scale(shape, 1 / 0.96, 1 / 0.96)) for shape in (BRACKET, RING)]
+    result = found_in(photo(made, ON_PAPER, "a4"), spec=Spec(tolerance=0.5))
+    [warning] = result.warnings
+    assert float(re.search(r"measures ([\d.]+) mm", warning)[1]) == pytest.approx(96, abs=0.15)
+    assert names(result) == ["bracket", "large|small"] and all(each.failed for each in result.detections)
+
+
+def test_one_part_of_the_wrong_size_among_good_ones_casts_no_doubt_on_the_print():
+    made = [part("any", affinity.scale(BRACKET, 1.05, 1.05)), PLATE]
+    result = found_in(photo(made, ON_PAPER, "a4"), spec=Spec(tolerance=0.5))
+    assert sorted(each.inspection.result for each in result.detections) == ["fail", "pass"]
+    assert not result.warnings and not result.unknown
+
+
+def test_a_mirrored_photo_keeps_its_scale_and_says_so():
+    plain = found_in(sheet_photo())
+    mirrored = recognize(index(), np.ascontiguousarray(sheet_photo().scene.pixels[:, ::-1]))
+    assert names(mirrored) == names(plain) and "mirrored" in mirrored.warnings[0]
+    on_table = [next(e.millimetres for e in each.detections if e.part == "bracket") for each in (plain, mirrored)]
+    assert np.hstack(astuple(on_table[1])) == pytest.approx(np.hstack(astuple(on_table[0])), abs=0.1)
+
+
+def test_markers_that_give_no_scale_are_not_passed_over_in_silence():
+    bench = photo([], ON_PAPER, "a4", tilt=(0, 0))
+    right, bottom = project(bench.scene_from_mm, np.array([80.0, 75])).astype(int)
+    result = recognize(index(), np.ascontiguousarray(bench.scene.pixels[:bottom, :right]))
+    assert result.scale is None and "too few markers" in result.warnings[0]
 
 
 @pytest.mark.parametrize("kind", sheets.KINDS)
@@ -143,7 +177,12 @@ def test_two_drawings_of_one_size_stay_undecided():
     assert names(recognize(both, photo([SMALL]).scene.pixels, measuring=Measuring(px_per_mm=5))) == ["small|thicker"]
 
 
-def test_a_part_of_the_wrong_size_is_an_unknown_object():
+def test_with_no_tolerance_a_stretched_part_deviates():
+    assert found_in(photo([part("bracket", affinity.scale(BRACKET, 1.1, 1))]), px_per_mm=5).detections[0].deviating
+    assert not found_in(photo([PLATE]), px_per_mm=5).detections[0].deviating
+
+
+def test_with_no_tolerance_a_part_of_the_wrong_size_is_an_unknown_object():
     result = found_in(photo([part("bracket", affinity.scale(BRACKET, 1.06, 1.06))]), px_per_mm=5)
     [unknown], misfit = result.unknown, result.rejected[0]
     assert not result.detections and unknown.nearest[0].part == "bracket"

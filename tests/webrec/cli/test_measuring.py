@@ -29,11 +29,24 @@ def test_a_failed_check_is_printed_drawn_and_gives_status_three(tmp_path):
     assert (tmp_path / "out/sheet.overlay.jpg").exists()
 
 
-@pytest.mark.parametrize("scale", ["--px-per-mm 5", "--points 100 100 600 100 100"])
-def test_a_scale_names_a_twin(scale):
+@pytest.mark.parametrize(
+    ("scale", "status", "word"), [("--px-per-mm 5", 0, "pass"), ("--points 100 100 600 100 100", 4, "not checkable")]
+)
+def test_a_scale_names_a_twin(scale, status, word):
     assert "or " in run("recognize --index parts.index washer.png").stdout
     result = run(f"recognize --index parts.index {scale} --tolerance large=0.5 washer.png")
-    assert result.exit_code == 0 and "small" not in result.stdout and "±0.5 mm: pass" in result.stdout
+    assert result.exit_code == status and "small" not in result.stdout and f"±0.5 mm: {word}" in result.stdout
+
+
+def test_under_a_tolerance_only_a_scene_in_which_all_passed_gives_status_zero():
+    stranger = benches.part("stranger", benches.disc(0, 0, 20) - benches.disc(14, 0, 14))
+    for name, parts in {"mixed": [benches.LARGE, stranger], "bare": []}.items():
+        Image.fromarray(benches.photo(parts).scene.pixels).save(f"{name}.png")
+    checking = "recognize --index parts.index --tolerance 0.5"
+    assert run(f"{checking} washer.png").exit_code == 4
+    assert [run(f"{checking} --px-per-mm 5 {name}.png").exit_code for name in ("washer", "mixed", "bare")] == [0, 4, 4]
+    assert run(f"{checking} bare.png sheet.jpg").exit_code == 3
+    assert run("recognize --index parts.index mixed.png bare.png").exit_code == 0
 
 
 def test_a_station_serves_its_own_photos_and_names_the_others():
