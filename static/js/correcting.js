@@ -12,6 +12,7 @@ const svg = document.querySelector(".sketch");
 const marks = svg.querySelector(".corrections");
 const message = document.querySelector("#correcting-status");
 const history = [JSON.parse(document.querySelector("#options").textContent)];
+let [saved] = history;
 let draft = null; // the options as they would be if the pointer were lifted now
 let start = null;
 let requests = Promise.resolve();
@@ -33,11 +34,21 @@ function draw({ picks = [], box, brushes = [], holes = true, every_object = fals
   tools.elements.undo.disabled = history.length < 2;
 }
 
+// Only what was changed here replaces the file's present options, so that others' corrections stay.
+function laidOver(present, options) {
+  const changed = Object.keys({ ...saved, ...options }).filter((name) => options[name] !== saved[name]);
+  const ours = new Set([saved, options].flatMap(({ brushes = [] }) => brushes.map(({ paints, points }) => paints + points)));
+  const theirs = (present.brushes ?? []).filter(({ paints, points }) => !ours.has(paints + points));
+  return { ...present, ...Object.fromEntries(changed.map((name) => [name, options[name]])), brushes: [...theirs, ...(options.brushes ?? [])] };
+}
+
 async function readAgain(options) {
   if (options !== history.at(-1)) return; // a later correction is waiting
   message.textContent = "Tracing…";
   try {
-    await call("PATCH", `files/${tools.dataset.correcting}/`, { options, wait: WAIT_SECONDS });
+    const path = `files/${tools.dataset.correcting}/`;
+    await call("PATCH", path, { options: laidOver((await call("GET", path)).options, options), wait: WAIT_SECONDS });
+    saved = options;
     const { page } = await fetchPage(location.href);
     for (const id of ["shapes", "outcome"]) document.getElementById(id).replaceWith(page.getElementById(id));
     message.textContent = "Saved";

@@ -1,6 +1,7 @@
 """What else needs a browser or a real server. One test does it all, since a server takes seconds to start."""
 
 import re
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -12,12 +13,14 @@ from tests.end_to_end.driving import on_screen
 
 
 @pytest.mark.parametrize("services", ["embedded"], indirect=True)
-def test_folders_corrections_and_bulk_actions(page, tmp_path):
+def test_folders_corrections_and_bulk_actions(page, new_page, tmp_path):
     catalogue = page.url
     upload_a_folder(page, tmp_path / "shop")
     correct_the_photo(page)
     page.goto(catalogue)
+    mend_an_entry_in_a_dialog(page)
     archive_what_a_search_finds(page)
+    invite_and_change_a_role(page, new_page())
 
 
 def upload_a_folder(page, folder):
@@ -38,6 +41,9 @@ def correct_the_photo(page):
     size = page.locator("#outcome .finding.plain .muted")
     expect(size).to_contain_text(re.compile(r"24\d . 18\d px"))
 
+    options = f"/api/v1{urlsplit(page.url).path}"
+    token = next(cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "webrec_csrf")
+    page.request.patch(options, data={"options": {"drop": ["set elsewhere"]}}, headers={"X-CSRFToken": token})
     page.get_by_text("Choose", exact=True).click()
     page.mouse.click(*on_screen(page, 400, 150))
     expect(size).to_contain_text(re.compile(r"(99|10\d)\S* . (99|10\d)\S* px · no holes"))
@@ -49,6 +55,20 @@ def correct_the_photo(page):
     expect(size).to_contain_text("1 hole")
     page.get_by_role("button", name="Undo").click()
     expect(size).to_contain_text("no holes")
+    assert page.request.get(options).json()["options"]["drop"] == ["set elsewhere"]
+
+
+def mend_an_entry_in_a_dialog(page):
+    page.get_by_label("Choose clip").check()
+    page.get_by_role("button", name="Tolerance").click()
+    dialog = page.get_by_role("dialog")
+    dialog.locator("input").fill("500")
+    dialog.locator("input").press("Enter")
+    expect(dialog.get_by_role("alert")).to_contain_text("less than or equal to 100")
+    expect(dialog.locator("input")).to_have_value("500")
+    dialog.locator("input").fill("0.5")
+    dialog.locator(".primary").dblclick()
+    expect(page.get_by_text("Set the tolerance of 1 part.")).to_have_count(1)
 
 
 def archive_what_a_search_finds(page):
@@ -58,3 +78,25 @@ def archive_what_a_search_finds(page):
     page.get_by_label("Choose clip").check()
     page.get_by_role("button", name="Archive").click()
     expect(page.get_by_text("Archived 1 part.")).to_be_visible()
+
+
+def invite_and_change_a_role(page, newcomer):
+    page.goto("/teams/")
+    page.get_by_role("button", name="Invite").click()
+    page.get_by_role("button", name="Make the link").dblclick()
+    link = page.locator("#link").inner_text()
+    page.reload()
+    expect(page.get_by_role("button", name="Withdraw")).to_have_count(1)
+
+    newcomer.goto(link)
+    newcomer.get_by_label("Username").fill("newcomer")
+    for field in newcomer.get_by_label("Password").all():
+        field.fill("battery staple")
+    newcomer.get_by_role("button", name="Create account and join").dblclick()
+    expect(newcomer.get_by_text("Welcome to")).to_be_visible()
+
+    page.reload()
+    page.get_by_label("Role of newcomer", exact=True).press("ArrowDown")
+    assert page.request.get("/api/v1/members/").json()["results"][1]["role"] == "reviewer"
+    page.get_by_role("button", name="Save the role").click()
+    expect(page.get_by_text("newcomer now has the role of editor")).to_be_visible()

@@ -1,9 +1,12 @@
 """A page is opened, someone else changes its row, and then the page is saved."""
 
+from ipaddress import ip_network
+
 import pytest
 
 from tests import samples
 from tests.webrec.pages import at_once, form_in, open_form, signed_in
+from webrec.webhooks.models import Event
 
 
 @pytest.fixture
@@ -74,3 +77,22 @@ def test_people_who_save_a_part_at_once_all_keep_their_tag(transactional_db, own
     forms = {tag: open_form(signed_in(owner), part.get_absolute_url(), "number") for tag in "abcd"}
     at_once(*(lambda tag=tag: forms[tag](tags=tag) for tag in forms))
     assert change()["tags"] == list("abcd")
+
+
+def test_the_measuring_tab_keeps_the_tolerance_that_was_set_since(browser, api, catalogue):
+    save = open_form(browser, f"/catalogues/{catalogue.pk}/measuring/", "thickness")
+    api.patch(f"/api/v1/catalogues/{catalogue.pk}/", {"tolerance": 0.2})
+    save(thickness="3")
+    catalogue.refresh_from_db()
+    assert (catalogue.thickness, catalogue.tolerance) == (3, 0.2)
+
+
+def test_a_webhook_keeps_the_address_and_events_that_were_set_since(browser, team, settings):
+    settings.WEBHOOK_NETWORKS = [ip_network("127.0.0.1/32")]
+    kept, mine, theirs = Event.values[:3]
+    hook = team.webhooks.create(url="http://127.0.0.1/old", events=[kept])
+    save = open_form(browser, hook.get_absolute_url(), "url")
+    team.webhooks.update(url="http://127.0.0.1/new", events=[kept, theirs])
+    save(events=[kept, mine])
+    hook.refresh_from_db()
+    assert (hook.url, hook.events) == ("http://127.0.0.1/new", [kept, theirs, mine])

@@ -5,13 +5,14 @@ from django import forms
 from webrec.catalogue.models import Catalogue
 from webrec.measuring.choosing import ScaleChoice, automatic_station
 from webrec.measuring.models import Station
+from webrec.stale_forms import EditForm
 
 DISTANCE_HELP = "From the lens straight down to the table. It lets a part's thickness be allowed for."
 KEPT = "kept"  # as a source: the scene's own copy of a station that has since been deleted
 BAR_HELP = "Only if the printer scaled the markers: what their 100 mm line really measures."
 
 
-class DefaultsForm(forms.ModelForm[Catalogue]):
+class DefaultsForm(EditForm, forms.ModelForm[Catalogue]):
     class Meta:
         model = Catalogue
         fields = ("tolerance", "thickness")

@@ -19,7 +19,7 @@ def measuring(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk, Role.EDITOR if request.method == "POST" else Role.VIEWER)
     form = DefaultsForm(request.POST or None, instance=catalogue)
     if form.is_valid():
-        catalogue.save(update_fields=form.Meta.fields)
+        catalogue.save(update_fields=form.changes)
         messages.success(request, "Saved. Scenes that have a result keep it until they are recognised again.")
         return redirect("measuring", pk)
     stations = catalogue.stations.select_related("job").order_by("name", "id")

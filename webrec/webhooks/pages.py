@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from webrec.paging import page_of
 from webrec.responses import redirect_back
+from webrec.stale_forms import EditForm, merged_items
 from webrec.teams.access import fetch
 from webrec.teams.models import Role, Team
 from webrec.webhooks import announcing, delivering
@@ -26,6 +27,10 @@ class WebhookForm(forms.Form):
     )
 
 
+class WebhookEditForm(EditForm, WebhookForm):
+    merge_events = staticmethod(merged_items)
+
+
 def webhook_list(request: HttpRequest, pk: int) -> HttpResponse:
     team, form = fetch(request, Team, pk, Role.OWNER), WebhookForm(request.POST or None)
     if form.is_valid():
@@ -37,9 +42,9 @@ def webhook_list(request: HttpRequest, pk: int) -> HttpResponse:
 @never_cache
 def webhook(request: HttpRequest, pk: int) -> HttpResponse:
     hook = fetch(request, Webhook, pk, Role.OWNER)
-    form = WebhookForm(request.POST or None, initial={"url": hook.url, "events": hook.events})
+    form = WebhookEditForm(request.POST or None, initial={"url": hook.url, "events": hook.events})
     if form.is_valid():
-        delivering.change(hook, **form.cleaned_data)
+        delivering.change(hook, **form.changes)
         messages.success(request, "Saved.")
         return redirect(hook)
     page = page_of(request, hook.deliveries.order_by("-id"), 30)
