@@ -7,9 +7,12 @@ const csrfToken = () => document.cookie.match(/(?:^|; )webrec_csrf=(\w+)/)?.[1];
 
 const failure = (message, status) => Object.assign(new Error(message), { status });
 
+export let hasSessionEnded = false;
+
 // The caller hears of it first, so that it can put aside what was not sent and stop guarding the page.
 function sessionEnded() {
-  setTimeout(() => location.assign(`${SIGN_IN}?${new URLSearchParams({ next: location.pathname + location.search })}`));
+  if (!hasSessionEnded) setTimeout(() => location.assign(`${SIGN_IN}?${new URLSearchParams({ next: location.pathname + location.search })}`));
+  hasSessionEnded = true;
   return failure("Your session had ended.", 401);
 }
 

@@ -111,10 +111,10 @@ def write_coco(records: Iterable[Record], file: IO[bytes], parts: Iterable[Part]
 def _annotation(finding: Finding) -> dict[str, Any] | None:
     from recognition.coco import coco_shape
 
-    scene, part = finding.scene, decided_part(finding)
+    scene, part = finding.scene, decided_part(finding) if finding.stands else None
     shape = coco_shape(finding.outline, (scene.width or 0, scene.height or 0))
-    attributes = {"review": finding.status, "candidates": " | ".join(map(str, finding.candidates))}
-    attributes["check"] = finding.check_result
+    attributes = {"review": finding.status, "disputed": finding.disputed, "check": finding.check_result}
+    attributes["candidates"] = " | ".join(map(str, finding.candidates))
     facts = {"image_id": scene.pk, "category_id": part.pk if part else 0, "iscrowd": 0, "attributes": attributes}
     return shape and facts | shape | ({} if finding.score is None else {"score": finding.score})
 

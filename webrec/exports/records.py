@@ -1,21 +1,25 @@
 """Scenes and their parts as plain values, with people's corrections. Every format is written from these."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Count
+
 from webrec.catalogue.models import Part
-from webrec.review.standing import Finding, standing_parts
+from webrec.review.standing import Finding, findings_of
 from webrec.scenes.models import Scene
 
 SCENES_AT_ONCE = 100
+OUTLINES_AT_ONCE = 200  # as lists of points, an intricate one takes a quarter of a megabyte
 _ENGINES_FACTS = ("angle", "scale", "mirrored", "visible", "deviating")
 
 
 @dataclass(frozen=True)
 class Record:
     scene: Scene
-    findings: list[Finding]
+    findings: list[Finding]  # those that stand, and the rejections that someone disputes
 
     @property
     def has_result(self) -> bool:
@@ -25,10 +29,27 @@ class Record:
 def records_of(ids: Sequence[int]) -> Iterator[Record]:
     """A few at a time, so that memory stays level."""
     rows = Scene.objects.select_related("batch", "assignee", "recognition__job").defer("recognition__rough_outlines")
+    for number, lot in enumerate(_lots(ids)):
+        if number:
+            gc.collect()  # a detection and its candidates refer to each other, and would pile up
+        scenes = list(rows.filter(pk__in=lot).order_by("id"))
+        findings = findings_of(scenes)
+        for scene in scenes:
+            yield Record(scene, [each for each in findings.pop(scene.pk) if each.stands or each.disputed])
+
+
+def _lots(ids: Sequence[int]) -> Iterator[list[int]]:
     for start in range(0, len(ids), SCENES_AT_ONCE):
-        scenes = list(rows.filter(pk__in=ids[start : start + SCENES_AT_ONCE]).order_by("id"))
-        standing = standing_parts(scenes)
-        yield from (Record(scene, standing[scene.pk]) for scene in scenes)
+        scenes = Scene.objects.filter(pk__in=ids[start : start + SCENES_AT_ONCE]).order_by("id")
+        counts = scenes.values_list("pk", "recognition__found", "recognition__doubts").annotate(Count("annotations"))
+        lot, outlines = [], 0
+        for pk, *sizes in counts:
+            lot.append(pk)
+            if (outlines := outlines + sum(filter(None, sizes))) >= OUTLINES_AT_ONCE:
+                yield lot
+                lot, outlines = [], 0
+        if lot:
+            yield lot
 
 
 def scene_json(record: Record) -> dict[str, Any]:

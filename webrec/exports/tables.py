@@ -64,16 +64,19 @@ def write_xlsx(records: Iterable[Record], file: IO[bytes]) -> None:
 
     book = Workbook(write_only=True)
     objects = _Sheet(book, "Objects", COLUMNS)
-    totals = _Sheet(book, "Totals", ("part", "number", "count", "confirmed"))
+    totals = _Sheet(book, "Totals", ("part", "number", "count", "confirmed", "disputed"))
     counts: Counter[Any] = Counter()
     confirmed: Counter[Any] = Counter()
+    disputed: Counter[Any] = Counter()
     for record in records:
         for row in _rows(record):
             objects.add(row)
-        counts.update(decided_part(each) for each in record.findings)
+        counts.update(decided_part(each) for each in record.findings if each.stands)
         confirmed.update(decided_part(each) for each in record.findings if each.confirmed)
-    for part in sorted(counts, key=lambda part: (part is None, str(part))):
-        totals.add([str(part or "(unknown or undecided)"), part and part.number, counts[part], confirmed[part]])
+        disputed.update(decided_part(each) for each in record.findings if each.disputed)
+    for part in sorted(counts | disputed, key=lambda part: (part is None, str(part))):
+        name = str(part or "(unknown or undecided)")
+        totals.add([name, part and part.number, counts[part], confirmed[part], disputed[part]])
     book.save(file)
 
 

@@ -1,7 +1,7 @@
 """How jobs enter, leave and re-enter their queues. Each change of state is a conditional UPDATE."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -18,6 +18,9 @@ MAX_INTERRUPTIONS = 3  # a job that takes its worker down this often is the like
 MAX_SINGLES_WAITING = 3
 IDS_IN_A_QUERY = 500
 _FRESH = {"stage": "", "progress": 0, "error": "", "worker": "", "started_at": None, "finished_at": None}
+
+Remedy = Callable[[QuerySet[Job]], None]
+_REMEDIES: dict[str, Remedy] = {}
 
 
 def single_queue_for(user: User | None) -> Queue:
@@ -70,12 +73,28 @@ def release_held() -> None:
 
 
 def fail(jobs: QuerySet[Job], cause: str) -> int:
-    return jobs.filter(state__in=UNFINISHED).update(state=State.FAILED, error=cause, finished_at=Now())
+    return _abandon(jobs, state=State.FAILED, error=cause)
 
 
 def cancel(jobs: QuerySet[Job]) -> None:
     """A running job stops when it next reports progress, and can no longer write its result."""
-    jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, finished_at=Now())
+    _abandon(jobs, state=State.CANCELLED)
+
+
+def when_abandoned(task: str) -> Callable[[Remedy], Remedy]:
+    """Have a function called with that task's jobs in the transaction in which they fail or are cancelled."""
+    return lambda remedy: _REMEDIES.setdefault(task, remedy)
+
+
+def _abandon(jobs: QuerySet[Job], **changes: Any) -> int:
+    with transaction.atomic():
+        unfinished = jobs.filter(state__in=UNFINISHED)
+        ids = {task: list(unfinished.filter(task=task).values_list("pk", flat=True)) for task in _REMEDIES}
+        count = unfinished.update(finished_at=Now(), **changes)
+        for task, remedy in _REMEDIES.items():
+            for lot in in_lots(ids[task]):
+                remedy(lot.filter(state__in=UNSUCCESSFUL))
+    return count
 
 
 def retry(job: Job) -> None:

@@ -92,7 +92,23 @@ def adopt(scene: Scene, user: User, unknown: Detection, name: str) -> Event:
     revision.save()
     part = editing.create_part(catalogue, name, revision)
     editing.add_view(part, revision, None)
-    return _relabel(finding, None, user, part, posing.Pose(revision, np.eye(3).tolist()))
+    event = _relabel(finding, None, user, part, posing.Pose(revision, np.eye(3).tolist()))
+    event.summary, event.new_part = f"made an unknown object the new part {part}", part
+    event.save(update_fields=["summary", "new_part"])
+    return event
+
+
+def disown(part: Part) -> str:
+    """Undo `adopt` once its verdict is withdrawn, unless the part has come into use. Says what became of it."""
+    catalogue = part.catalogue
+    catalogue.begin_change()
+    part.refresh_from_db()
+    if part.archived_at:
+        return ""
+    if verdicts.counting().filter(part=part).exclude(action=Action.REJECT).exists() or part.views.count() > 1:
+        return ", but the part stays since it has other verdicts or views"
+    editing.archive(catalogue, Part.objects.filter(pk=part.pk))
+    return ", and archived the part"
 
 
 @transaction.atomic
@@ -113,7 +129,7 @@ def find(findings: Sequence[Finding], subject: Subject) -> Finding:
         if subject in (finding.detection, finding.annotation):
             return finding
     if isinstance(subject, Detection):
-        raise Conflict("The scene has been recognised again, and only its newest result can be judged.")
+        raise Conflict("The scene has been recognised again, and only the result that it shows can be judged.")
     raise Conflict("That mark has been taken back meanwhile.")
 
 

@@ -27,6 +27,7 @@ class Event(TeamOwned):
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
     summary = models.TextField()  # such as "rejected bracket", with the names of that time
+    new_part = models.ForeignKey(Part, models.SET_NULL, null=True, related_name="+")  # that the step made
     undone_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="undid")
     created_at = models.DateTimeField(auto_now_add=True)
 

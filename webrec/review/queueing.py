@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from webrec.catalogue.models import Part
+from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL
 from webrec.review.models import Annotation, Comment, Visit
 from webrec.scenes.models import Detection, Scene
 from webrec.teams.models import User
@@ -16,7 +17,9 @@ PRESENT_FOR = timedelta(seconds=45)  # after a page last asked for news
 SCENES_FOR_CROPS = 100
 
 _OPEN = Q(status__in=(Scene.Status.NEW, Scene.Status.IN_REVIEW))
-_RECOGNISED = Q(lowest_score__isnull=False) | Q(width__isnull=False)  # for most scenes an index answers the first
+_WITHOUT_RESULT = Scene._base_manager.filter(recognition__job__state__in=(*UNFINISHED, *UNSUCCESSFUL)).values("pk")
+# For most scenes an index answers the first.
+_RECOGNISED = Q(lowest_score__isnull=False) | (Q(width__isnull=False) & ~Q(pk__in=_WITHOUT_RESULT))
 
 
 def least_certain_first(scenes: QuerySet[Scene]) -> QuerySet[Scene]:

@@ -83,6 +83,9 @@ def undo(event: Event, user: User) -> Event:
     if not Event.objects.filter(pk=event.pk, undone_by=None).update(undone_by=undoing):
         raise Conflict("That has been undone already.")
     verdicts.withdraw(event)
+    if event.new_part:
+        undoing.summary += judging.disown(event.new_part)
+        undoing.save(update_fields=["summary"])
     return undoing
 
 

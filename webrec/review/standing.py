@@ -33,7 +33,7 @@ class Finding:
 
     @property
     def status(self) -> Status:
-        """It is "extra" if only a recognition after the sign-off found it."""
+        """It is "extra" if it is in another recognition than the one that was signed off."""
         if self.annotation is None:
             return "extra" if self.scene.status == Scene.Status.SIGNED_OFF else "unreviewed"
         if self.annotation.state == Annotation.State.ABSENT:

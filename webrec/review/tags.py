@@ -3,13 +3,14 @@ from collections.abc import Sequence
 from django import template
 
 from recognition import places
-from webrec.review import checking, pictures, signing
+from webrec.review import checking, pictures, signing, tiles
 from webrec.review.standing import Finding
 from webrec.scenes.models import Recognition
 from webrec.tags import hue
 
 register = template.Library()
 register.filter("obstacle", signing.obstacle)
+register.filter("tiles", tiles.tiles_of)
 
 LONGEST_LABEL = 32
 _SIGNS = {"accepted": "✓", "rejected": "✕", "relabelled": "✎", "added": "+"}

@@ -85,7 +85,7 @@ class RecognitionViewSet(TeamRowsViewSet):
 
     @extend_schema(request=serializers.NewRecognition, responses={201: serializers.RecognitionSerializer})
     def create(self, request: Request) -> Response:
-        """Recognise a scene again. Its earlier recognitions are kept."""
+        """Recognise a scene again. Its earlier recognitions are kept, and a signed-off scene keeps its result."""
         given, user = self.validated(serializers.NewRecognition), user_of(request)
         planned = requesting.plan(given["scene"].catalogue, given["options"], user)
         made = requesting.recognize_again(given["scene"], planned, lifecycle.single_queue_for(user))

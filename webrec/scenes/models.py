@@ -140,6 +140,8 @@ class Recognition(TeamOwned):
     method = models.CharField(max_length=50)
     only = models.JSONField(null=True)  # the ids of the parts that the search was narrowed to
     measuring = models.JSONField(default=dict)  # where the scale was to come from, if not from markers
+    # The scene never shows it as its result: it was made for a method's tab, or after the sign-off.
+    aside = models.BooleanField(default=False)
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -21,8 +21,8 @@ def recognize_again(request: HttpRequest, pk: int) -> HttpResponse:
     form = OptionsForm(scene.catalogue, request.POST)
     refuse_invalid(form)
     planned = requesting.plan(scene.catalogue, form.options, user)
-    requesting.recognize_again(scene, planned, lifecycle.single_queue_for(user))
-    return redirect(scene)
+    made = requesting.recognize_again(scene, planned, lifecycle.single_queue_for(user))
+    return redirect(made if made.aside else scene)
 
 
 def trace(request: HttpRequest, pk: int) -> HttpResponse:

@@ -11,14 +11,14 @@ from recognition.measuring.settings import Measuring
 from recognition.outlines import Outline
 from recognition.thumbnails import rough_rings
 from webrec import prepared, svg
-from webrec.prepared import Blank, NewRow, Update
-from webrec.scenes.models import Candidate, Detection, Recognition, Rejection, Scene
+from webrec.prepared import NewRow
+from webrec.scenes import showing
+from webrec.scenes.models import Candidate, Detection, Recognition, Rejection
 
 _COPIED_FIELDS = (
     *("centre", "score", "transform", "angle", "scale", "mirrored", "visible", "residual"),
     *("pose", "method", "symmetry", "deviating", "millimetres", "inspection"),
 )
-_note_on_scene = Update(Scene.objects.filter(pk=Blank("pk"), recognition=Blank("shown")), "lowest_score")
 
 Row = tuple[NewRow, list[NewRow]]  # a detection and its candidates
 
@@ -30,14 +30,15 @@ class Record:
         self, recognition: Recognition, result: results.Result, revisions: dict[str, list[int]], measuring: Measuring
     ) -> None:
         self.recognition, self.summary = recognition, _summary(result, measuring)
-        self.lowest_score = 0 if result.unknown else min((each.score for each in result.detections), default=None)
+        scores = (round(each.score, 4) for each in result.detections)  # as the detections have them
+        self.lowest_score = 0 if result.unknown else min(scores, default=None)
         self.rows = [*(_named(found, revisions) for found in result.detections), *map(_unknown, result.unknown)]
         self.rejections = [_rejection(lost) for lost in result.rejected]
 
     def save(self) -> None:
         recognition = self.recognition
         prepared.change(recognition, seconds=recognition.seconds, measuring=recognition.measuring, **self.summary)
-        _note_on_scene(pk=recognition.scene_id, shown=recognition.pk, lowest_score=self.lowest_score)
+        showing.show_result(recognition, self.lowest_score)
         for detection, candidates in self.rows:
             pk = detection.insert(recognition_id=recognition.pk, catalogue_id=recognition.scene.catalogue_id)
             for candidate in candidates:

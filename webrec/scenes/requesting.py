@@ -9,7 +9,6 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
 from recognition.errors import InputError
@@ -20,6 +19,7 @@ from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue, State
 from webrec.measuring.choosing import ScaleChoice, carried_over
+from webrec.scenes import showing
 from webrec.scenes.models import Batch, Explanation, Recognition, Scene
 from webrec.storing import Drafts
 from webrec.teams.models import User
@@ -53,9 +53,10 @@ class Plan:
         return {name: value for name, value in vars(self).items() if name not in ("index", "needs", "user")}
 
     def submit(self, scene: Scene, queue: Queue) -> Recognition:
-        return self.submit_all([scene], queue)[0]
+        """A recognition beside the one that the scene shows."""
+        return self.submit_all([scene], queue, aside=True)[0]
 
-    def submit_all(self, scenes: Sequence[Scene], queue: Queue) -> list[Recognition]:
+    def submit_all(self, scenes: Sequence[Scene], queue: Queue, aside: bool = False) -> list[Recognition]:
         team_id = self.index.catalogue.team_id
         if queue == Queue.BATCH:
             _refuse_a_long_backlog(team_id)
@@ -65,7 +66,7 @@ class Plan:
         former = Scene.objects.filter(pk__in=[scene.pk for scene in scenes]).values_list("pk", "recognition__measuring")
         kept = {pk: {"measuring": carried_over(chosen, self.measuring)} for pk, chosen in former if chosen}
         return Recognition.objects.bulk_create(
-            Recognition(scene=scene, job=job, index=self.index, **self.search | kept.get(scene.pk, {}))
+            Recognition(scene=scene, job=job, index=self.index, aside=aside, **self.search | kept.get(scene.pk, {}))
             for scene, job in zip(scenes, jobs, strict=True)
         )
 
@@ -151,9 +152,12 @@ def _store(scene: Scene, image: File[Any], drafts: Drafts) -> None:
     scene.file = drafts.store(scene.catalogue.folder("scenes"), "", image)
 
 
+@transaction.atomic
 def recognize_again(scene: Scene, planned: Plan, queue: Queue) -> Recognition:
-    """The scene shows the new recognition from now on, and keeps the earlier ones."""
-    return _show_new_recognitions([scene], planned, queue)[0]
+    """The scene keeps its earlier recognitions, and shows the new one unless it is signed off."""
+    if showing.lock_open([scene]):
+        return _show_new_recognitions([scene], planned, queue)[0]
+    return planned.submit(scene, queue)
 
 
 def recognize_batch(batch: Batch, planned: Plan) -> int:
@@ -161,17 +165,16 @@ def recognize_batch(batch: Batch, planned: Plan) -> int:
     scenes = batch.scenes.exclude(status=Scene.Status.SIGNED_OFF).exclude(recognition__job__state__in=UNFINISHED)
     chosen = list(scenes.only("name", "batch").order_by("id"))
     for start in range(0, len(chosen), SCENES_IN_A_TRANSACTION):
-        _show_new_recognitions(chosen[start : start + SCENES_IN_A_TRANSACTION], planned, Queue.BATCH)
+        with transaction.atomic():
+            still_open = showing.lock_open(chosen[start : start + SCENES_IN_A_TRANSACTION])
+            _show_new_recognitions(still_open, planned, Queue.BATCH)
     return len(chosen)
 
 
 @transaction.atomic(savepoint=False)
 def _show_new_recognitions(scenes: Sequence[Scene], planned: Plan, queue: Queue) -> list[Recognition]:
     recognitions = planned.submit_all(scenes, queue)
-    for scene, recognition in zip(scenes, recognitions, strict=True):
-        scene.recognition, scene.lowest_score = recognition, None
-    made = Recognition.objects.filter(scene=OuterRef("pk")).order_by("-id").values("pk")[:1]
-    Scene.objects.filter(pk__in=[scene.pk for scene in scenes]).update(recognition=Subquery(made), lowest_score=None)
+    showing.show_pending(scenes, recognitions)
     return recognitions
 
 

@@ -21,5 +21,6 @@ def set_scale(request: HttpRequest, pk: int) -> HttpResponse:
     options = requesting.Options(
         method, list(scene.catalogue.parts.live().filter(pk__in=only or [])), scale=form.choice
     )
-    requesting.recognize_again(scene, requesting.plan(scene.catalogue, options, user), lifecycle.single_queue_for(user))
-    return redirect(scene)
+    planned = requesting.plan(scene.catalogue, options, user)
+    made = requesting.recognize_again(scene, planned, lifecycle.single_queue_for(user))
+    return redirect(made if made.aside else scene)

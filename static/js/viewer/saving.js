@@ -1,6 +1,6 @@
 // Sends a reviewer's steps in order. One that the server has not taken stays in view until it is saved or discarded.
 
-import { call } from "../api.js";
+import { call, hasSessionEnded } from "../api.js";
 import { refresh, state } from "./news.js";
 import { all, one, rows, toast, viewer } from "./page.js";
 
@@ -43,7 +43,6 @@ export async function attempt(step, saved) {
     discard([step]);
     return saved?.(answer);
   } catch ({ message, status }) {
-    leaving ||= status === 401;
     Object.assign(step, { cause: message, isInvalid: status === 400, follows: lastEvent() });
     keep([...new Set([...steps, step])]);
   }
@@ -88,5 +87,5 @@ function show() {
 }
 
 viewer.addEventListener("patched", show);
-addEventListener("beforeunload", (event) => waiting > 0 && !leaving && event.preventDefault());
+addEventListener("beforeunload", (event) => waiting > 0 && !leaving && !hasSessionEnded && event.preventDefault());
 show();

@@ -15,11 +15,14 @@ from pycocotools.cocoeval import COCOeval
 
 from recognition.transforms import project
 from tests import samples
+from tests.webrec.conftest import member
 from webrec.catalogue.models import Revision
 from webrec.exports import exporting
 from webrec.exports.models import SceneExport
+from webrec.review import judging
 from webrec.review.models import Annotation
 from webrec.scenes.models import Candidate, Detection
+from webrec.teams.models import Role
 
 pytestmark = [pytest.mark.django_db, pytest.mark.filterwarnings("ignore:__array__ implementation")]
 
@@ -65,6 +68,21 @@ def test_tables_follow_corrections_and_carry_millimetres_and_checks(export, scen
     assert "not an image" in rows[2]["scene_note"]
     totals = list(openpyxl.load_workbook(export("xlsx", id=scene.pk))["Totals"].values)[1:]
     assert (sum(row[2] for row in totals), sum(row[3] for row in totals)) == (2, 1)
+
+
+def test_a_disputed_rejection_is_in_every_format_and_counts_in_none(export, api, team, scene):
+    find, teammate = scene.recognition.identified[0], member("teammate", team, Role.REVIEWER)
+    api.post("/api/v1/verdicts/", {"action": "reject", "detection": find.pk})
+    undisputed = zipfile.ZipFile(export("overlays")).read("table.jpg")
+    judging.judge(scene, teammate, [find], judging.Action.ACCEPT)
+    row, found = csv_rows(export("csv"))[0], json.load(export("json"))["scenes"][0]["objects"][0]
+    assert (row["part"], row["review"], row["disputed"]) == (find.part.name, "rejected", "True")
+    assert (found["review"], found["disputed"]) == ("rejected", True)
+    totals = list(openpyxl.load_workbook(export("xlsx"))["Totals"].values)[1:]
+    assert [sum(row[column] for row in totals) for column in (2, 3, 4)] == [2, 0, 1]
+    [first, *_] = json.loads(zipfile.ZipFile(export("coco")).read("annotations/instances_default.json"))["annotations"]
+    assert (first["category_id"], first["attributes"]["disputed"]) == (0, True)
+    assert zipfile.ZipFile(export("overlays")).read("table.jpg") != undisputed
 
 
 def test_an_undecided_part_is_not_given_as_certain(export, scene):

@@ -3,7 +3,9 @@
 import pytest
 from rest_framework.test import APIClient
 
+from tests import samples
 from tests.webrec.conftest import member
+from webrec.scenes.models import Scene
 from webrec.teams.models import Role
 
 
@@ -22,3 +24,10 @@ def other(teammate):
 @pytest.fixture
 def finds(scene):
     return list(scene.recognition.detections.all())
+
+
+@pytest.fixture
+def second(scene, add_scene, work):
+    added = add_scene(samples.png(samples.scene().pixels[::-1]))
+    work()
+    return Scene.objects.get(pk=added.pk)

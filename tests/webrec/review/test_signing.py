@@ -34,7 +34,7 @@ def test_a_later_recognition_adds_nothing_to_a_signed_off_scene(api, scene, find
     post(api, f"reviews/{scene.pk}/sign-off")
     post(api, "recognitions", scene=scene.pk)
     work()
-    assert statuses(scene) == ["accepted", "accepted", "extra"]
+    assert statuses(scene) == ["accepted", "accepted"]
 
 
 def scenes_scoring(catalogue, *scores):

@@ -1,11 +1,11 @@
 import numpy as np
-import pytest
 
 from recognition.outlines import Outline
 from recognition.synthetic.scoring import outline_distance
 from tests import samples
 from tests.webrec.review.acts import post, say, statuses
 from webrec.catalogue import editing
+from webrec.review import posing
 from webrec.review.models import Annotation
 from webrec.review.standing import findings_in, standing_parts
 from webrec.scenes.models import Candidate, Detection, Scene
@@ -106,13 +106,6 @@ def test_a_merged_part_stands_as_the_one_that_was_kept(api, scene, finds):
     assert (findings_in(scene)[0].part, statuses(scene)[0]) == (kept, "accepted")
 
 
-@pytest.fixture
-def second(scene, add_scene, work):
-    added = add_scene(samples.png(samples.scene().pixels[::-1]))
-    work()
-    return added
-
-
 def test_a_bulk_verdict_is_all_or_nothing(api, scene, finds, second):
     post(api, f"reviews/{second.pk}/sign-off")
     post(api, "verdicts/bulk", 409, decision="reject", detections=list(Detection.objects.values_list("pk", flat=True)))
@@ -144,6 +137,28 @@ def test_an_unknown_object_becomes_a_part_that_is_then_found(api, other, upload,
     work()
     assert "accepted" in statuses(scene)
     assert not scene.recognition.unknown
+
+
+def test_undoing_a_new_part_takes_it_out_of_the_catalogue_unless_it_is_in_use(api, other, scene, finds):
+    Detection.objects.filter(pk=finds[0].pk).update(kind="unknown", part=None, revision=None, score=None)
+    newcomers = scene.catalogue.parts.live().filter(name="newcomer")
+    made = post(api, "verdicts/new-part", detection=finds[0].pk, name="newcomer")
+    assert post(api, f"events/{made['event']}/undo")["summary"].endswith("archived the part")
+    assert (statuses(scene)[0], newcomers.count()) == ("unreviewed", 0)
+
+    made = post(api, "verdicts/new-part", detection=finds[0].pk, name="newcomer")
+    say(other, "accept", annotation=made["annotation"])
+    assert "the part stays" in post(api, f"events/{made['event']}/undo")["summary"]
+    assert (statuses(scene)[0], newcomers.count()) == ("relabelled", 1)
+
+
+def test_two_people_who_name_one_missed_object_differently_disagree(api, other, scene, finds, monkeypatch):
+    miss(finds[2])
+    say(api, "add", scene=scene.pk, part=finds[2].part_id, transform=finds[2].transform)
+    shifted = np.array([[1, 0, 6], [0, 1, 6], [0, 0, 1]]) @ finds[2].transform
+    monkeypatch.setattr(posing, "at_point", lambda *_: posing.Pose(finds[2].revision, shifted.tolist()))
+    say(other, "add", scene=scene.pk, part=another_part(finds[2]).pk, point=finds[2].centre)
+    assert statuses(scene)[2:] == ["added!"]
 
 
 def test_an_undecided_find_must_be_decided_before_the_sign_off(api, scene, finds):

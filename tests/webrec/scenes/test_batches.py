@@ -132,7 +132,8 @@ def test_the_filter_by_part_follows_corrections_and_merges(api, found, scene):
     assert (found(part_name=seen[0].part.name.upper()), found(part=absent.pk)) == (["table.png"], [])
     relabelled = scene.recognition.detections.filter(part=seen[0].part)
     for each in relabelled:
-        Annotation.objects.create(scene=scene, detection=each, state="present", part=absent, outline=[], centre=[])
+        place = {"outline": each.outline, "centre": each.centre}
+        Annotation.objects.create(scene=scene, detection=each, state="present", part=absent, **place)
     assert (found(part=seen[0].part_id), found(part=absent.pk)) == ([], ["table.png"])
     api.post(f"/api/v1/parts/{seen[0].part_id}/merge/", {"parts": [absent.pk]})
     assert found(part=seen[0].part_id) == ["table.png"]

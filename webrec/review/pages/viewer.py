@@ -29,8 +29,11 @@ def scene(request: HttpRequest, pk: int) -> HttpResponse:
     scene, recognition = context["scene"], context["recognition"]
     if recognition.job.done and "HX-Request" in request.headers:
         return reload_page()  # it has been waiting for this result
+    runs = list(scene.recognitions.select_related("job", "index").defer("rough_outlines").order_by("-id"))
+    last = next((each for each in runs if not each.aside), recognition)
     context |= {
-        "history": scene.recognitions.select_related("job", "index").defer("rough_outlines").order_by("-id"),
+        "history": runs,
+        "later": None if last.job.done or scene.status == Scene.Status.SIGNED_OFF else last,
         "newer": scene.batch.scenes.filter(pk__gt=pk).order_by("id").first(),
         "older": scene.batch.scenes.filter(pk__lt=pk).order_by("id").last(),
         "form": OptionsForm(scene.catalogue),
