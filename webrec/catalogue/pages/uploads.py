@@ -47,6 +47,7 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         "upload": upload,
         "show": show,
         "counts": counts,
+        "strangers": upload.part_id and LIVE_VIEWS.filter(source__upload=upload).exclude(part=upload.part_id).count(),
         "read": counts["all"] - counts["unread"],
         "page": page_of(request, files.order_by("id"), PAGE_SIZE),
     }
