@@ -5,7 +5,7 @@ import shapely
 
 from recognition.outlines import Outline
 
-MIN_OVERLAP = 0.88  # intersection over union; it leaves room for a photo taken at a slant of about 25°
+MIN_OVERLAP = 0.88  # intersection over union; it leaves room for a photo taken at a slight slant
 MAX_SIZE_RATIO = 1.05
 _TURNS = np.exp(1j * np.radians(np.arange(0, 360, 5)))
 

@@ -75,7 +75,7 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     response = exception_handler(error, context)
     if response is not None and isinstance(error, exceptions.ValidationError):
         fields = error.detail if isinstance(error.detail, dict) else {"non_field_errors": error.detail}
-        detail = " ".join(_described(name, faults) for name, faults in fields.items())
+        detail = " ".join(_described(str(name), faults) for name, faults in fields.items())
         response.data = {"detail": detail, "fields": fields}
     return response
 

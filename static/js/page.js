@@ -26,6 +26,7 @@ document.addEventListener("pointerdown", ({ target }) => (pressed = target));
 for (const ending of ["pointerup", "pointercancel", "contextmenu"]) document.addEventListener(ending, () => (pressed = null));
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  // Replacing a live region in the middle of a click would lose the click. It will ask again.
-  if (detail.target.matches("[hx-trigger^=every]") && detail.target.contains(pressed)) detail.shouldSwap = false;
+  // Replacing a live region would lose a click that has begun, or what was entered in its dialog. It will ask again.
+  const inUse = detail.target.contains(pressed) || detail.target.querySelector("dialog[open]");
+  if (detail.target.matches("[hx-trigger^=every]") && inUse) detail.shouldSwap = false;
 });

@@ -66,3 +66,6 @@ addEventListener("submit", (event) => {
 
 addEventListener("formdata", ({ target, formData }) => target.getAttribute("method") === "post" && formData.set("visit", visit), true);
 addEventListener("close", ({ target }) => target.querySelector?.(".refused")?.remove(), true);
+
+// On a phone, the field that was refused may lie below the first screen.
+document.querySelector("[aria-invalid=true]")?.focus();

@@ -60,8 +60,8 @@ class PartForm(EditForm, MeasuresForm):
     def __init__(self, part: Part, data: Any) -> None:
         initial = {"name": part.name, "number": part.number, "reversible": part.reversible}
         initial |= {"thickness": part.thickness, "tolerance": part.tolerance}
-        self.part, self.tags = part, [tag.name for tag in part.tags.all()]
-        initial["tags"] = ", ".join(self.tags)
+        self.part, self.stored_tags = part, [tag.name for tag in part.tags.all()]
+        initial["tags"] = ", ".join(self.stored_tags)
         initial["details"] = "\n".join(_line(name, value) for name, value in part.details.items())
         super().__init__(data, initial=initial)
 
@@ -76,7 +76,7 @@ class PartForm(EditForm, MeasuresForm):
     def clean_tags(self) -> list[str]:
         """A tag with a comma, which the API can set, stays whole while all its pieces are there."""
         typed = _split_tags(self.cleaned_data["tags"])
-        kept = [tag for tag in self.tags if set(_split_tags(tag)) <= set(typed)]
+        kept = [tag for tag in self.stored_tags if set(_split_tags(tag)) <= set(typed)]
         pieces = {piece for tag in kept for piece in _split_tags(tag)}
         return kept + [tag for tag in typed if tag not in pieces]
 

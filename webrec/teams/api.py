@@ -48,9 +48,9 @@ class TeamRowField(serializers.PrimaryKeyRelatedField[Any]):
     """The id of a row in a team where the caller has the view's `writing_role`."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(pk_field=serializers.IntegerField(), **kwargs)
         noun = kwargs["queryset"].model._meta.verbose_name
-        self.error_messages["does_not_exist"] = f"There is no {noun} {{pk_value}}; it may have been deleted."
+        gone = f"There is no {noun} {{pk_value}}; it may have been deleted."
+        super().__init__(pk_field=serializers.IntegerField(), error_messages={"does_not_exist": gone}, **kwargs)
 
     def get_queryset(self) -> QuerySet[Any]:
         return visible_to(self.context["request"].user, cast(QuerySet[Any], super().get_queryset()))

@@ -1,15 +1,17 @@
 import io
 import zipfile
 from functools import partial
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests import samples
 from tests.webrec.pages import at_once, open_form
-from webrec.catalogue.models import Catalogue
+from webrec.catalogue.models import Catalogue, Tag
 from webrec.celery import app
 from webrec.jobs.models import Job
 
@@ -154,6 +156,10 @@ def test_tags_are_the_same_in_any_case(api, browser, catalogue, parts):
     assert found(api, "tag=GRÖßE") == [parts[0].pk, parts[1].pk]
     assert found(api, "tag=" + (light := "\u0131\u015f\u0131k")) == found(api, f"q={light}") == [parts[0].pk]
     assert len(api.get(f"/api/v1/catalogues/{catalogue.pk}/tags/").json()) == 2
+
+    Tag.objects.update(key="")  # as version 0.1.0 left them
+    import_module("webrec.catalogue.migrations.0005_repair_stored_values").fold_texts(apps, None)
+    assert found(api, "tag=GRÖßE") == [parts[0].pk, parts[1].pk]
 
 
 def test_all_parts_are_those_that_the_page_counted(browser, catalogue, parts, upload):
