@@ -63,6 +63,8 @@ class Rescue:
 
     def _readings(self, match: Match) -> Iterator[Match]:
         size = replace(sizing.Size.of(match, self.scale, self.spec_of(match)), slack=ROUGH_SIZE)
+        if sizing.may_be_unsought(match, size, self.verifier):
+            return
         for reading in [match, *sizing.relatives_of_its_size(match, size, self.verifier, relatives.RELATED)]:
             radius = self.catalogue.shapes.radii_mm[reading.view]
             if radius and abs(size.error(radius)) <= size.slack and len(reading.edges):

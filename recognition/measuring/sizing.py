@@ -65,6 +65,13 @@ def differ_in_size(readings: Sequence[Match], radii: np.ndarray) -> bool:
     return bool(known) and max(known) > (1 + SIZE_SLACK) * min(known)
 
 
+def may_be_unsought(match: Match, size: Size, verifier: Verifier) -> bool:
+    """Whether a part that was left out of the search has about this shape and size. Then it is no faulty one."""
+    catalogue = verifier.examiner.catalogue
+    fitting = (np.abs(size.error(catalogue.shapes.radii_mm)) <= size.slack) & (verifier.hands == 2)
+    return bool(len(catalogue.nearest_among(np.flatnonzero(fitting), match.view, relatives.RELATED)))
+
+
 def relatives_of_its_size(
     match: Match, size: Size, verifier: Verifier, limit: float = relatives.IDENTICAL
 ) -> list[Match]:

@@ -9,7 +9,7 @@ import shapely
 
 from recognition.errors import InputError
 from recognition.measuring import sizing
-from recognition.measuring.adjusting import level
+from recognition.measuring.adjusting import INDEPENDENT_POINTS, level
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.lenses import FILM_DIAGONAL, Lens
 from recognition.measuring.markers import is_mirrored, read_markers, scale_from_markers
@@ -174,7 +174,7 @@ class Survey:
         nearest = min(sizing.tied_readings(match), key=lambda reading: abs(float(size.error(radii[reading.view]))))
         others = [each.outline.polygon for each in self._objects if each is not match]
         whole = match.visible > WHOLE or not shapely.intersects(match.outline.polygon, others).any()
-        if whole and self._spec_of(nearest).tolerance:
+        if whole and self._spec_of(nearest).tolerance and not sizing.may_be_unsought(match, size, self.verifier):
             return replace(nearest, score=match.score, rivals=[])
         self.misfits.append((nearest, float(size.error(radii[nearest.view]))))
         return None
@@ -189,6 +189,7 @@ class Survey:
         ends = np.array([ruler.start, ruler.end], float)
         if (ends < -0.5).any() or (ends > self.size).any():
             raise InputError(f"the two points must lie in the photo, which is {self.size[0]} by {self.size[1]} pixels")
+        found = [match for match in found if match.flawless] or found  # a bent part looks like perspective
         plane, growth = self._levelled(found)
         plane = similarity(ruler.mm / math.dist(*project(plane, ends))) @ plane
         plane = similarity(shift=tuple(-project(plane, ends[0]))) @ plane
@@ -196,6 +197,8 @@ class Survey:
         # A stretched part bends the plane towards itself, so that is only as sure as most parts agree with it.
         strains = sorted(Size.of(match, scale, Spec()).anisotropy - 1 for match in found) or [0.0]
         strain = strains[math.ceil(AGREEING_WITNESSES * len(strains)) - 1]
+        if len(found) == 2:  # if one is bent, its points all err together, and nothing outvotes it
+            growth = growth * INDEPENDENT_POINTS
         return replace(scale, doubt=Doubt(CLICK_ERROR / math.dist(*ends) + strain, ends.mean(0), growth))
 
     def _scale_from_parts(self, found: Sequence[Match], twins: Sequence[Match]) -> Scale | None:

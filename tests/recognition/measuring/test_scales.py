@@ -117,6 +117,12 @@ def test_one_part_of_the_wrong_size_among_good_ones_casts_no_doubt_on_the_print(
     assert not result.warnings and not result.unknown
 
 
+def test_a_twin_that_was_not_searched_for_is_no_faulty_part():
+    measuring = Measuring(px_per_mm=5, spec=Spec(tolerance=0.5))
+    result = recognize(index(), photo([LARGE]).scene.pixels, only=["small"], measuring=measuring)
+    assert not result.detections and len(result.unknown) == 1
+
+
 def test_a_mirrored_photo_keeps_its_scale_and_says_so():
     plain = found_in(sheet_photo())
     mirrored = recognize(index(), np.ascontiguousarray(sheet_photo().scene.pixels[:, ::-1]))
