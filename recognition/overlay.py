@@ -46,12 +46,15 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
     return picture
 
 
-def draw_outlines(pixels: np.ndarray, marks: Sequence[tuple[Any, str, str]], scene_width: int) -> np.ndarray:
-    """For a copy of a scene at any size. A mark is rings in the scene's pixels, a part's name or "", and a caption."""
+def draw_outlines(pixels: np.ndarray, marks: Sequence[tuple[Any, str, str, str]], scene_width: int) -> np.ndarray:
+    """For a copy of a scene at any size.
+
+    A mark is rings in the scene's pixels, a part's name or "", the result of its check or "", and a caption.
+    """
     picture, unit = _canvas(pixels)
     zoom, labels = picture.shape[1] / scene_width, []
-    for outline, name, caption in marks:
-        colour = _colour_of(name) if name else _UNKNOWN_COLOUR
+    for outline, name, result, caption in marks:
+        colour = _RESULT_COLOURS.get(result) or (_colour_of(name) if name else _UNKNOWN_COLOUR)
         rings = [(np.array([*ring, ring[0]]) + 0.5) * zoom - 0.5 for ring in outline]
         for ring in rings:
             _line(picture, ring, colour, 2 * unit)

@@ -38,7 +38,7 @@ def _rows(record: Record) -> Iterator[list[Any]]:
 
 def _cells(found: dict[str, Any]) -> dict[str, Any]:
     part, sizes, check = (found[name] or {} for name in ("part", "millimetres", "check"))
-    faults = [f"{each['kind']} {each['size_mm']:.2f} mm" for each in check.get("findings", ())]
+    faults = [_fault(each) for each in check.get("findings", ())]
     return found | {
         **{"part": part.get("name"), "number": part.get("number"), "part_id": part.get("id")},
         "candidates": " | ".join(each["name"] for each in found["candidates"]),
@@ -47,6 +47,11 @@ def _cells(found: dict[str, Any]) -> dict[str, Any]:
         **{"length_mm": sizes.get("length"), "width_mm": sizes.get("width")},
         **{"check": check.get("result"), "check_findings": " | ".join(faults or check.get("reasons", ()))},
     }
+
+
+def _fault(finding: dict[str, Any]) -> str:
+    where = f" in {dimension}" if (dimension := finding.get("dimension")) else ""
+    return f"{finding['kind']} {finding['size_mm']:.2f} mm{where}"
 
 
 def write_csv(records: Iterable[Record], file: IO[bytes]) -> None:

@@ -21,13 +21,17 @@ from webrec.review.models import Annotation, Check, Event
 from webrec.review.standing import WAITING, Finding, findings_in
 from webrec.scenes.models import Recognition, Scene
 from webrec.scenes.recording import check_counts
+from webrec.scenes.showing import follows_results
 
 UNCOUNTED_AT_ONCE = 100
 Measured = dict[int, dict[str, Any]]  # by a check's id, its fields
 
 
+@follows_results
 def follow(scene: Scene) -> None:
     """Call this under the scene's lock, whenever its verdicts, its status or its result have changed."""
+    # Those under another result are no longer kept up, and the scene may yet fall back on that result.
+    Check.objects.filter(annotation__scene=scene).exclude(recognition=scene.recognition_id).delete()
     results = Recognition.objects.filter(found__isnull=False).defer("rough_outlines")
     recognition = results.filter(pk=scene.recognition_id or 0).first()
     if recognition and _has_anything_to_measure(scene, recognition):
@@ -59,7 +63,7 @@ def _check_of(finding: Finding, findings: Sequence[Finding], recognition: Recogn
     """The one that it has if that still holds, or else an unsaved one."""
     new = Check(annotation=cast(Annotation, finding.annotation), recognition=recognition, done=True)
     if finding.scene.status == Scene.Status.SIGNED_OFF:
-        new.inspection = finding.unchecked("it was signed off without a check")
+        new.inspection = finding.unchecked("it was signed off without a check") if recognition.checked else None
         return finding.check or new
     new.basis = _basis(finding, findings)
     if finding.check and finding.check.basis == new.basis:

@@ -2,7 +2,6 @@
 
 import io
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -16,8 +15,7 @@ from webrec import prepared, previews
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
 from webrec.measuring.choosing import measuring_for, with_automatic_station
-from webrec.prepared import Blank, Exists
-from webrec.scenes import pictures
+from webrec.scenes import pictures, showing
 from webrec.scenes.models import Explanation, Recognition, Scene
 from webrec.scenes.recording import Record
 from webrec.storing import opened
@@ -25,16 +23,8 @@ from webrec.webhooks.announcing import announce
 from webrec.webhooks.models import Event
 
 _second_thread = ThreadPoolExecutor(1)  # makes the previews during the search: for a large photo they take as long
-_is_in_review = Exists(Scene.objects.filter(pk=Blank("pk")).exclude(status=Scene.Status.NEW))
-_had_a_scale = Exists(Recognition.objects.filter(scene=Blank("scene"), scale__isnull=False))
-_FOLLOWERS: list[Callable[[Scene], None]] = []
 
 SCALE_LOST = "an earlier result of this scene had a scale, but this one has none; set the scale to measure it"
-
-
-def after_recognition(follower: Callable[[Scene], None]) -> None:
-    """Have a function of a later app called with each judged scene that gets a new result, in that transaction."""
-    _FOLLOWERS.append(follower)
 
 
 def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
@@ -47,7 +37,7 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
     drawing = _second_thread.submit(pictures.jpegs, pixels) if wants_pictures else None
     result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition), measuring=measuring)
     recognition.seconds = time.perf_counter() - started
-    if not result.scale and scene.has_picture and _had_a_scale(scene=scene.pk):
+    if not result.scale and scene.has_picture and scene.recognitions.filter(aside=False, scale__isnull=False).exists():
         result = replace(result, warnings=(*result.warnings, SCALE_LOST))
     record = Record(recognition, result, index.revisions, measuring)
     folder = scene.catalogue.folder("previews")
@@ -57,9 +47,7 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
         if not scene.has_picture:
             prepared.change(scene, width=pixels.shape[1], height=pixels.shape[0], **stored)
         record.save()
-        if _is_in_review(pk=scene.pk):
-            for follower in _FOLLOWERS:
-                follower(Scene._base_manager.select_for_update().get(pk=scene.pk))
+        if not recognition.aside and showing.tell_followers([scene.pk]):
             recognition.refresh_from_db(fields=Recognition.CHECK_COUNTS)
         counts = {"found": recognition.found, "doubts": recognition.doubts, **recognition.check_counts}
         facts = scene.identity | counts | {"recognition": recognition.pk, "job": recognition.job_id}

@@ -1,6 +1,6 @@
 """Which of its recognitions a scene shows: the newest that has not come to nothing, until the scene is signed off."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.db.models import Exists, Min, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -12,6 +12,24 @@ from webrec.scenes.models import Detection, Recognition, Scene
 
 _OPEN = Scene._base_manager.exclude(status=Scene.Status.SIGNED_OFF)
 _show = Update(_OPEN.filter(pk=Blank("pk"), recognition__lte=Blank("recognition")), "recognition", "lowest_score")
+
+Follower = Callable[[Scene], None]
+_FOLLOWERS: list[Follower] = []
+
+
+def follows_results(follower: Follower) -> Follower:
+    """Have a later app's function called, under its lock, with each scene in review that comes to show a result."""
+    _FOLLOWERS.append(follower)
+    return follower
+
+
+def tell_followers(ids: Sequence[int]) -> bool:
+    """Whether any of these scenes is in review."""
+    scenes = Scene._base_manager.filter(pk__in=ids, status=Scene.Status.IN_REVIEW).select_for_update().order_by("id")
+    for scene in scenes:
+        for follower in _FOLLOWERS:
+            follower(scene)
+    return bool(scenes)
 
 
 def lock_open(scenes: Sequence[Scene]) -> list[Scene]:
@@ -42,6 +60,7 @@ def fall_back(jobs: QuerySet[Job]) -> None:
         lowest = finds.annotate(lowest=Min(Coalesce("score", 0.0))).values("lowest")
         stranded.update(recognition=_newest())
         _OPEN.filter(pk__in=ids).update(lowest_score=Subquery(lowest))
+        tell_followers(ids)
 
 
 def _newest() -> Subquery:

@@ -9,7 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
 
+from recognition import read_image
 from tests import benches
 from tests.webrec.review.acts import post, say
 from webrec.catalogue.models import Part
@@ -98,12 +100,23 @@ def test_a_check_that_a_later_verdict_overtakes_is_dropped(api, sheet, parts, wo
     assert words(api, sheet) == [("bracket", "fail"), ("large", "pass"), ("small", "pass")]
 
 
+def test_a_scene_that_falls_back_on_its_former_result_takes_up_the_verdicts_since(api, sheet, parts, work):
+    named = say(api, "relabel", found(sheet, "small"), part=parts["large"])["annotation"]
+    work()
+    assert counts(api, sheet) == (1, 2, 0, 0)
+    job = post(api, "recognitions", scene=sheet.pk)["job"]["id"]
+    say(api, "relabel", annotation=named, part=parts["small"])
+    assert api.post(f"/api/v1/jobs/{job}/cancel/").status_code == 200
+    work()
+    assert counts(api, sheet) == (2, 1, 0, 0)
+
+
 def test_a_missed_part_is_checked_as_the_engine_would_have(api, sheet, parts, work):
     diameters = {"bracket": 400, "large": 105}
     engines = {name: found(sheet, name) for name in ("bracket", "large")}
     post(api, "recognitions", scene=sheet.pk, only=[parts["small"]])
     work()
-    assert counts(api, sheet) == (1, 0, 0, 2)
+    assert counts(api, sheet) == (1, 1, 0, 1)  # the large washer is taken for a small one that fails
     for name, detection in engines.items():
         say(api, "add", scene=sheet.pk, part=parts[name], point=detection.centre, diameter=diameters[name])
     work()
@@ -145,6 +158,7 @@ def test_a_choice_among_twins_is_checked_under_each_new_scale(api, tolerance, re
     scene.refresh_from_db()
     say(api, "relabel", scene.recognition.detections.get(), part=parts["small"])
     work()
+    assert words(api, scene) == [("small", "not-checkable")]
     for px_per_mm, word, expected in ((5, "fail", (0, 1, 0, 0)), (5.25, "pass", (1, 0, 0, 0))):
         post(api, "recognitions", scene=scene.pk, px_per_mm=px_per_mm)
         assert words(api, scene) == [("small", "not-checkable")]
@@ -170,6 +184,7 @@ def test_a_sign_off_does_the_waiting_checks_and_then_nothing_changes(api, catalo
     assert counts(api, sheet) == (1, 2, 0, 0)
     assert json.loads(Delivery.objects.get().body)["data"]["failed"] == 2
     api.patch(f"/api/v1/catalogues/{catalogue.pk}/", {"tolerance": 5})
+    post(api, "recognitions", scene=sheet.pk, px_per_mm=2)
     work()
     assert api.get(f"/api/v1/scenes/{sheet.pk}/result.json").getvalue() == record
 
@@ -201,6 +216,14 @@ def test_every_export_has_the_same_words_and_the_warnings(
     page = browser.get(scene.get_absolute_url()).text
     assert "The print may be scaled." in page
     assert sorted(re.findall(r'class="deviation is-([\w-]+)"', page)) == [word for _, word in expected]
+    sheet = load_workbook(io.BytesIO(api.get(f"/api/v1/scenes/{scene.pk}/result.xlsx").getvalue()))["Objects"]
+    heads, *cells = sheet.values
+    assert sorted((row[heads.index("part")], row[heads.index("check")]) for row in cells) == expected
+    picture = read_image(io.BytesIO(api.get(f"/api/v1/scenes/{scene.pk}/result.jpg").getvalue()))
+    for each in record["objects"]:
+        x, y = np.round(each["outline"][0]).astype(int).T
+        red, green, _ = np.median(picture[y, x], axis=0)
+        assert (green > red) == (each["check"]["result"] == "pass") and abs(green - red) > 30
     post(api, "exports", catalogue=catalogue.pk, format="coco")
     work()
     coco = json.loads(zipfile.ZipFile(SceneExport.objects.get().file).read("annotations/instances_default.json"))

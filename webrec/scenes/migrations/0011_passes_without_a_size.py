@@ -38,8 +38,7 @@ def count_checks(apps: Any, _: Any) -> None:
         not_checkable=count(check_result="not-checkable"),
         unnamed=count(kind="unknown"),
     )
-    judged = apps.get_model("scenes", "Scene").objects.exclude(status="new").values("recognition")
-    results.filter(Q(checked=True) | Q(scale__isnull=False), pk__in=judged).update(checked=None)
+    results.filter(Q(checked=True) | Q(scale__isnull=False)).exclude(scene__status="new").update(checked=None)
 
 
 class Migration(migrations.Migration):
