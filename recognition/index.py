@@ -9,13 +9,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from recognition.artefacts import Artefact
 from recognition.errors import InputError
+from recognition.indexing.artefacts import Artefact, Training
+from recognition.indexing.catalogue import Catalogue
+from recognition.indexing.shapes import stored_parts
 from recognition.methods import proposer_class, proposers_of
 from recognition.outlines import Outline, Part
-from recognition.proposing import Proposer, Training
-from recognition.verification.catalogue import Catalogue
-from recognition.verification.shapes import stored_parts
+from recognition.proposing import Proposer
 
 SHAPES = "shapes"  # the artefact that every method needs: the parts' names and outlines
 # Raise a number when a change makes that artefact's stored arrays mean something else. An artefact of another recipe

@@ -11,6 +11,8 @@ import shapely
 
 from recognition.transforms import project
 
+UNIT_LIMITS = (1e-7, 1e5)  # in mm: from under a chip's nanometres to over a site plan's metres
+
 
 @dataclass(frozen=True, eq=False)
 class Outline:

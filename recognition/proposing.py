@@ -1,4 +1,7 @@
-"""What a method has to offer: it learns from parts, and proposes (view, pose) pairs to the shared verifier."""
+"""What a method has to offer: it learns from parts, and proposes (view, pose) pairs to the shared verifier.
+
+`Search` is all that a method knows of the verifier, and `Proposer` all that the verifier knows of a method.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,30 +9,15 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from recognition.artefacts import Artefact
+from recognition.indexing.artefacts import Artefact, Training
 from recognition.outlines import Part
-from recognition.transforms import Freedom
+from recognition.transforms import PoseKind
 
 if TYPE_CHECKING:
     from recognition.tracing.scenes import TracedScene
 
-# Called with the name of a stage and the share of the whole work that is done. It cancels the work by raising.
-Progress = Callable[[str, float], None]
 # Describes a proposer's work as JSON. It gets the numbers of the hypotheses that became detections in the end.
 Steps = Callable[[Collection[int]], dict[str, Any]]
-
-
-def no_progress(stage: str, done: float) -> None:
-    """For callers that show none."""
-
-
-@dataclass(frozen=True)
-class Training:
-    """How to train. With `previous`, a method's artefact for an earlier list of parts, it may reuse that work."""
-
-    progress: Progress = no_progress
-    seed: int = 0
-    previous: Artefact | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +27,7 @@ class Hypotheses:
     views: np.ndarray  # (n,) numbers, as `numbered_views` gives them
     scene_from_model: np.ndarray  # (n, 3, 3)
     anchors: np.ndarray  # (n, 3): x, y and radius of the patch of the scene that each pose was fitted to
-    freedom: Freedom = Freedom.SIMILARITY
+    kind: PoseKind = PoseKind.SIMILARITY
 
 
 class Search(Protocol):

@@ -10,12 +10,15 @@ import cv2
 import numpy as np
 
 
-class Freedom(IntEnum):
-    """The kinds of pose, valued at their number of parameters."""
+class PoseKind(IntEnum):
+    """The kinds of pose, valued at their degrees of freedom."""
 
     SIMILARITY = 4
     AFFINE = 6
     HOMOGRAPHY = 8
+
+
+SIMILARITY, AFFINE, HOMOGRAPHY = map(int, PoseKind)  # as kernels take them
 
 
 def project(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -13,8 +13,8 @@ import llvmlite.binding
 import numba
 import numpy as np
 
+from recognition.compiled.cache import folders
 from recognition.index import Index
-from recognition.kernel_cache import folders
 from recognition.measuring.settings import Measuring, Spec
 from recognition.outlines import Outline, Part
 from recognition.reading.images import Picture

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.css.database import Database
-from recognition.css.groups import SIZES, adjacent_groups
-from recognition.css.recognizers import verdicts
+from recognition.css.recognizers import SIZES, adjacent_groups, verdicts
 from recognition.css.segments import Segments
 
 

@@ -1,11 +1,12 @@
-"""Section 5.2 (Figure 9): the segment classifier, a network from four moments to the Gray code of a class."""
+"""Section 5.2 (Figure 9): segment classes by threshold clustering, ordered by similarity and Gray-coded, and the
+segment classifier, a network from four moments to the code of a class.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.css.clusters import gray_codes, nearest_centres, order_by_similarity, threshold_clusters
 from recognition.css.networks import Network, train_network
 from recognition.css.settings import Settings
 
@@ -63,3 +64,36 @@ def _whitening(moments: np.ndarray) -> np.ndarray:
 def _whitened(moments: np.ndarray, whitening: np.ndarray) -> np.ndarray:
     # Tails are drawn in, so that a few odd segments do not found most of the classes.
     return np.arcsinh((moments - whitening[-1]) @ whitening[:-1])
+
+
+def threshold_clusters(patterns: np.ndarray, threshold: float) -> np.ndarray:
+    """The numbers of the patterns that found a class: in turn, each that is beyond the threshold from all before."""
+    founders, waiting = [], np.arange(len(patterns))
+    while len(waiting):
+        founders.append(waiting[0])
+        waiting = waiting[((patterns[waiting] - patterns[waiting[0]]) ** 2).sum(1) > threshold**2]
+    return np.array(founders)
+
+
+def nearest_centres(patterns: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return ((centres**2).sum(1) - 2 * patterns @ centres.T).argmin(1)
+
+
+def order_by_similarity(centres: np.ndarray, first: int) -> np.ndarray:
+    """A chain through all the centres, in which each is followed by the nearest of those left."""
+    order, left = [first], np.delete(np.arange(len(centres)), first)
+    while len(left):
+        nearest = ((centres[left] - centres[order[-1]]) ** 2).sum(1).argmin()
+        order.append(left[nearest])
+        left = np.delete(left, nearest)
+    return np.array(order)
+
+
+def gray_codes(classes: np.ndarray, bits: int) -> np.ndarray:
+    """Boolean codes (n, bits), highest bit first. Those of successive classes differ in one bit."""
+    return ((classes ^ (classes >> 1))[:, None] >> np.arange(bits)[::-1] & 1).astype(bool)
+
+
+def classes_of(codes: np.ndarray) -> np.ndarray:
+    """The classes that Gray codes (..., bits) stand for. A bit is set from a half upwards."""
+    return np.logical_xor.accumulate(codes >= 0.5, axis=-1) @ (1 << np.arange(codes.shape[-1])[::-1])

@@ -6,11 +6,11 @@ from itertools import zip_longest
 
 import numpy as np
 
-from recognition.artefacts import Artefact
 from recognition.css.classifier import SegmentClassifier
 from recognition.css.recognizers import Bank
 from recognition.css.settings import Settings
 from recognition.css.table import GroupTable
+from recognition.indexing.artefacts import Artefact
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from recognition.css.clusters import classes_of
+from recognition.css.classifier import classes_of
 from recognition.css.database import Database
-from recognition.css.groups import SIZES, adjacent_groups
 from recognition.css.hierarchy import apex_points, track
-from recognition.css.profiles import centroidal_profiles, centroids
-from recognition.css.recognizers import verdicts
+from recognition.css.recognizers import SIZES, adjacent_groups, verdicts
 from recognition.css.scale_space import Contour, ScaleSpace, scale_space
-from recognition.css.segments import Segments, encode, model_contour, model_levels
+from recognition.css.segments import Segments, centroidal_profiles, centroids, encode, model_contour, model_levels
 from recognition.css.settings import Settings
 from recognition.css.training import fingerprint
 from recognition.outlines import Outline

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.css.scale_space import ScaleSpace, Stage, arc_lengths
 
 

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recognition.artefacts import Artefact
 from recognition.css.answers import Answers, ask_networks
 from recognition.css.database import Database
-from recognition.css.groups import SIZES
+from recognition.css.explaining import Attempt, Batch, describe
+from recognition.css.recognizers import SIZES
 from recognition.css.removal import SHORTEST_CONTOUR, remainder, scene_contours
 from recognition.css.scale_space import Contour
 from recognition.css.segments import encode, scene_levels
 from recognition.css.settings import DEFAULT, Settings
 from recognition.css.training import train
-from recognition.css.tried import Attempt, Batch, describe
+from recognition.indexing.artefacts import Artefact, Training
 from recognition.outlines import Part
-from recognition.proposing import Hypotheses, Search, Training
+from recognition.proposing import Hypotheses, Search
 
 if TYPE_CHECKING:
     from recognition.tracing.scenes import TracedScene

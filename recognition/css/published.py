@@ -10,7 +10,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.css.scale_space import Contour
 from recognition.css.segments import model_contour
 from recognition.outlines import Part, numbered_views

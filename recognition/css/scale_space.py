@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 
 SAMPLES_PER_SIGMA = 2.5  # a curve smoothed by sigma has nothing left that closer samples would show
 FEWEST_SAMPLES = 24  # fewer, and one pass would shrink a closed curve by more than a thirtieth

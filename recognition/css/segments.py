@@ -1,4 +1,4 @@
-"""Section 4 as a whole (Figure 1): from a contour to the encoded segments of all its levels."""
+"""Section 4 (Figure 1): from a contour to the segments of all its levels, each encoded by four moments (4.3)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.css.hierarchy import Level, levels_at_apexes, levels_at_stages
-from recognition.css.profiles import centroidal_profiles, moments
 from recognition.css.scale_space import Contour, ScaleSpace, arc_lengths, scale_space
 from recognition.css.settings import Settings
 from recognition.outlines import Outline
@@ -14,6 +13,8 @@ from recognition.outlines import Outline
 PROFILE_POINTS = 33  # 32 steps, which 2, 3, 5 or 9 landmarks divide evenly
 FINEST_SIGMA = 1.5  # pixels; below this a traced edge is mostly noise
 STRIDE = 2  # stages from one level to the next, about a quarter of an octave
+# As a share of the square of its length, the area under which a segment has no region to speak of.
+LEAST_AREA = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,3 +79,37 @@ def _cut(level: Level, closed: bool) -> np.ndarray:
     stops = ends[:-1, None] + (ends[1:] - ends[:-1])[:, None] * (np.arange(PROFILE_POINTS) / (PROFILE_POINTS - 1))
     points = np.interp(stops % arc[-1] if closed else stops, arc, level.stage.path.view(complex)[:, 0])
     return points.view(float).reshape(-1, PROFILE_POINTS, 2)
+
+
+def centroids(segments: np.ndarray) -> np.ndarray:
+    """The centroid (n, 2) of the region between each segment (n, k, 2) and its chord.
+
+    As that region vanishes, or its lobes on the two sides of the chord cancel, the points' mean takes over.
+    """
+    relative = segments - segments[:, :1]
+    here, ahead = relative[:, :-1], relative[:, 1:]
+    triangles = (here[..., 0] * ahead[..., 1] - here[..., 1] * ahead[..., 0]) / 2
+    area = triangles.sum(1, keepdims=True)
+    moment = np.einsum("nk,nkd->nd", triangles, here + ahead) / 3 * np.sign(area)
+    length = (segments.shape[1] - 1) * np.linalg.norm(relative[:, 1], axis=1, keepdims=True)
+    lacking = np.maximum(LEAST_AREA * length**2 - np.abs(area), 1e-300)
+    return segments[:, 0] + (moment + lacking * relative.mean(1)) / (np.abs(area) + lacking)
+
+
+def centroidal_profiles(segments: np.ndarray) -> np.ndarray:
+    """The distances (n, k) from evenly spaced points (n, k, 2) to their segment's centroid."""
+    offsets = segments - centroids(segments)[:, None]
+    return np.sqrt(np.einsum("nkd,nkd->nk", offsets, offsets))
+
+
+def moments(profiles: np.ndarray) -> np.ndarray:
+    """Amplitude variation, skewness, kurtosis and fifth moment (n, 4).
+
+    These are the standardised moments. As the paper prints them, they would depend on the number of points.
+    """
+    mean = np.maximum(profiles.mean(1, keepdims=True), 1e-300)
+    deviations = profiles / mean - 1
+    variation = np.sqrt((deviations**2).mean(1, keepdims=True))
+    standard = deviations / np.maximum(variation, 1e-9)
+    cubes = standard**2 * standard
+    return np.column_stack([variation, cubes.mean(1), (cubes * standard).mean(1), (cubes * standard**2).mean(1)])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.css.settings import Settings
 from recognition.proposing import Hypotheses
 from recognition.transforms import fit_similarities
@@ -24,7 +24,7 @@ class GroupTable:
     codes: np.ndarray  # (n, bits)
     steps: np.ndarray  # (n,) as in `Segments`
     contours: np.ndarray  # (views, samples, 2) for back-projection
-    handedness: np.ndarray  # (views, 2) whether a pose may keep the view's handedness, and whether it may reflect
+    handedness: np.ndarray  # (views, 2) whether a pose may keep the view's chirality, and whether it may reflect
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {f"table/{field.name}": getattr(self, field.name) for field in fields(self)}
@@ -57,7 +57,7 @@ class GroupTable:
 
 
 def aligned(source: np.ndarray, target: np.ndarray, mirrored: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Similarities between point sets (n, k, 2), their anchors, and their errors as a share of the targets' spread."""
+    """Similarities between point sets (n, k, 2), their anchors, and their errors as a share of the targets' extent."""
     poses = fit_similarities(source, target, mirrored)
     centres = target.mean(1)
     radii = ((target - centres[:, None]) ** 2).sum(2)

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.artefacts import Artefact
 from recognition.css.classifier import SegmentClassifier, segment_classes, train_classifier
 from recognition.css.database import Database
-from recognition.css.groups import SIZES, adjacent_groups
 from recognition.css.perturbing import perturbed
-from recognition.css.recognizers import Bank, Classified, train_bank, verdicts
+from recognition.css.recognizers import SIZES, Bank, Classified, adjacent_groups, train_bank, verdicts
 from recognition.css.scale_space import Contour
 from recognition.css.segments import encode, model_contour, model_levels
 from recognition.css.settings import DEFAULT, Settings
 from recognition.css.table import GroupTable
+from recognition.indexing.artefacts import Artefact, Training
 from recognition.outlines import Outline, Part, numbered_views
-from recognition.proposing import Progress, Training
+from recognition.progress import Progress
 
 CLASSIFIER_EXAMPLES = 16_000  # the classes cover four dimensions, however large the catalogue
 ENOUGH_MODELS = 20  # a classifier that has seen this many serves any catalogue
@@ -79,7 +78,7 @@ def train(parts: Sequence[Part], training: Training, settings: Settings = DEFAUL
         known.codes,
         known.steps,
         np.array([contours[model].evenly(settings.model_samples) for model in view_models], np.float32),
-        np.array([_handedness(part, outline, settings) for part, outline in views]),
+        np.array([_chiralities(part, outline, settings) for part, outline in views]),
     )
     unnamed = {model for bank in banks for model in _never_named(bank, clean, classifier, settings)}
     warnings += _warnings(views, view_models, unnamed, NOTHING_IMPORTANT)
@@ -159,7 +158,7 @@ def _never_named(bank: Bank, clean: dict[str, _Encoded], classifier: SegmentClas
     return unnamed
 
 
-def _handedness(part: Part, outline: Outline, settings: Settings) -> tuple[bool, bool]:
+def _chiralities(part: Part, outline: Outline, settings: Settings) -> tuple[bool, bool]:
     either = part.reversible and settings.both_ways
     return either or not outline.y_up, either or outline.y_up
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognition.artefacts import Artefact
 from recognition.five_lines.guided_search import search_one
 from recognition.five_lines.homography import diameter
 from recognition.five_lines.invariants import GROUP, group_invariants
 from recognition.five_lines.seeding import Round, Seeding
+from recognition.indexing.artefacts import Artefact
 from recognition.results import points_json
 
 _MOST_FAILURES = 12

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.artefacts import Artefact
 from recognition.five_lines.invariants import GROUP, wrapped
-from recognition.five_lines.learning import connected_groups, polygons_of
+from recognition.five_lines.learning import connected_groups, polygons_of, stored_classes
 from recognition.five_lines.polygons import straight_sides, unit_from_model
-from recognition.five_lines.training import stored_classes
+from recognition.indexing.artefacts import Artefact
 from recognition.outlines import Part
 from recognition.transforms import project
 

@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.five_lines.invariants import GROUP
-from recognition.tracing.lines import crossing_along, line_along, position_along
-from recognition.tracing.segment_grid import SegmentGrid, segments_near
+from recognition.geometry.lines import SegmentGrid, crossing_along, line_along, position_along, segments_near
 
 LEAST_TURN = math.sin(math.radians(10))  # below this the crossing of two lines is mostly noise
 _NEAR = 4.0  # pixels of the detector: blur alone takes this much off a sharp corner
@@ -53,14 +52,16 @@ def connections(ends: np.ndarray, grid: SegmentGrid, grain: float, flanks: np.nd
     for end in range(2 * len(ends)):
         segment = end // 2
         x, y = ends[segment, end % 2, 0], ends[segment, end % 2, 1]
-        reach = min(2 * _NEAR * grain + _SHORTFALL * lengths[segment], _FURTHEST * grain + 0.2 * lengths[segment])
-        for other in near[: segments_near(grid, x, y, x, y, reach, near)]:
+        search_radius = min(
+            2 * _NEAR * grain + _SHORTFALL * lengths[segment], _FURTHEST * grain + 0.2 * lengths[segment]
+        )
+        for other in near[: segments_near(grid, x, y, x, y, search_radius, near)]:
             # Each pair is weighed once, from the longer segment, which reaches further.
             if (lengths[other], other) >= (lengths[segment], segment):
                 continue
             for start in range(2):
                 apart = (ends[other, start, 0] - x) ** 2 + (ends[other, start, 1] - y) ** 2
-                if apart < reach * reach and corner_cost(ends[segment], end % 2, ends[other], start, grain) < 1:
+                if apart < search_radius**2 and corner_cost(ends[segment], end % 2, ends[other], start, grain) < 1:
                     # A long neighbour is worth a wider gap than a speck of texture is.
                     cost = (math.sqrt(apart) + _NEAR * grain) / lengths[other]
                     cost *= 1 + _colour_change(flanks, segment, other, end % 2 == start) / _OTHER_COLOUR

@@ -11,20 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.five_lines.homography import diameter, fit_homography, project_side
 from recognition.five_lines.indexing import Classes
 from recognition.five_lines.invariants import GROUP, coefficients, fifth_line
 from recognition.five_lines.supports import ON_LINE, Scene, Zone, best_support, pieces_in_zone, strays
-from recognition.tracing.lines import (
-    Line,
-    crossing_along,
-    line_along,
-    place_along,
-    position_along,
-    span_along,
-)
-from recognition.verification.fitting import measure_pose
+from recognition.geometry.lines import Line, crossing_along, line_along, place_along, position_along, span_along
+from recognition.geometry.poses import measure_pose
 
 _ZONE_DEVIATIONS = 2.0
 # Shares of the part's diameter in the scene.
@@ -217,7 +210,7 @@ def _inner_flank(findings: Findings, count: int) -> int:
         area += (
             before[1, 0] * here[0, 1] - before[1, 1] * here[0, 0] + here[0, 0] * here[1, 1] - here[0, 1] * here[1, 0]
         )
-    return int((area > 0) == (measure_pose(findings.scene_from_unit)[3] > 0))
+    return int((area > 0) == (measure_pose(findings.scene_from_unit).chirality > 0))
 
 
 @kernel

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.five_lines.invariants import coefficients
-from recognition.verification.fitting import measure_pose, solve
+from recognition.geometry.poses import measure_pose, solve
 
 # A part is small beside its distance from the camera. This pull towards an affine pose is far weaker than any
 # measured line, and only settles what nearly concurrent lines leave open.
 _AFFINE_PULL = 2e-4
 # Looser than the verifier's limits, since five noisy lines give a rough pose.
-_MOST_SQUEEZE = 4.0  # the foreshortening of a plane seen 75 degrees from its normal
+_MOST_ANISOTROPY = 4.0  # the foreshortening of a plane seen 75 degrees from its normal
 _MOST_DEPTH_CHANGE = 0.45  # from the part's centre to its rim, as a share of its distance
 
 
@@ -51,8 +51,8 @@ def fit_homography(sides: np.ndarray, found: np.ndarray, matched: np.ndarray, sc
         scene_from_unit[0, column] = (size * upper[column] + x0 * lower[column]) / lower[2]
         scene_from_unit[1, column] = (size * middle[column] + y0 * lower[column]) / lower[2]
         scene_from_unit[2, column] = lower[column] / lower[2]
-    _, squeeze, perspective, _ = measure_pose(scene_from_unit)
-    return squeeze < _MOST_SQUEEZE and perspective / 2 < _MOST_DEPTH_CHANGE
+    shape = measure_pose(scene_from_unit)
+    return shape.anisotropy < _MOST_ANISOTROPY and shape.perspective / 2 < _MOST_DEPTH_CHANGE
 
 
 @kernel
@@ -69,4 +69,4 @@ def project_side(h: np.ndarray, side: np.ndarray, out: np.ndarray) -> None:
 @kernel
 def diameter(scene_from_unit: np.ndarray) -> float:
     """The part's size in the scene, averaged over directions."""
-    return measure_pose(scene_from_unit)[0]
+    return measure_pose(scene_from_unit).radius

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.five_lines.groups import keep_best
 from recognition.five_lines.invariants import wrapped
 
@@ -34,8 +34,8 @@ def hash_table(means: np.ndarray, scatters: np.ndarray, patterns: np.ndarray) ->
     cells, classes = [np.zeros(0, int)], [np.zeros(0, int)]
     indexed = np.flatnonzero(patterns >= 0)
     for some in np.array_split(indexed, len(indexed) // 4096 + 1):
-        reach = GATE * np.linalg.norm(scatters[some], axis=2) + np.pi / _CELLS / 2
-        within = np.abs(wrapped(centres - means[some, :, None])) <= reach[..., None]
+        extent = GATE * np.linalg.norm(scatters[some], axis=2) + np.pi / _CELLS / 2
+        within = np.abs(wrapped(centres - means[some, :, None])) <= extent[..., None]
         which, first, second = np.nonzero(within[:, 0, :, None] & within[:, 1, None, :])
         cells.append((patterns[some[which]] * _CELLS + first) * _CELLS + second)
         classes.append(some[which])
@@ -60,18 +60,6 @@ def nearest_classes(classes: Classes, points: np.ndarray, patterns: np.ndarray) 
             down = (down - classes.scatters[known, 1, 0] * across) / classes.scatters[known, 1, 1]
             squares = across * across + down * down
             if squares < GATE * GATE:
-                spread = classes.scatters[known, 0, 0] * classes.scatters[known, 1, 1]
-                keep_best(nearest[place], costs, int(known), squares + 2 * math.log(spread))
+                area = classes.scatters[known, 0, 0] * classes.scatters[known, 1, 1]
+                keep_best(nearest[place], costs, int(known), squares + 2 * math.log(area))
     return nearest
-
-
-def indexing_distances(points: np.ndarray, own: np.ndarray, learnt: np.ndarray) -> np.ndarray:
-    """Figure 5's measure, for measured points (n, 2) whose right classes are `own` among `learnt` (k, 2).
-
-    It counts the other classes in the rectangle that is centred on the point and has the right class at a corner.
-    """
-    counts = np.empty(len(points), int)
-    for place, point in enumerate(points):
-        across, down = np.abs(learnt[:, 0] - point[0]), np.abs(learnt[:, 1] - point[1])
-        counts[place] = np.count_nonzero((across <= across[own[place]]) & (down <= down[own[place]])) - 1
-    return counts

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 
 GROUP = 5
 

@@ -1,4 +1,4 @@
-"""Learning a part's classes from its views (section 2)."""
+"""Learning each part's classes from its views (section 2)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,8 +11,9 @@ from recognition.five_lines.indexing import Classes, hash_table
 from recognition.five_lines.invariants import GROUP, group_invariants, wrapped
 from recognition.five_lines.polygons import straight_sides, unit_from_model
 from recognition.five_lines.supports import Scene
+from recognition.geometry.lines import segment_grid
+from recognition.indexing.artefacts import Artefact, Training
 from recognition.outlines import Part
-from recognition.tracing.segment_grid import segment_grid
 from recognition.transforms import project
 
 SIMULATED_VIEWS = 48
@@ -22,6 +23,8 @@ _END_NOISE = 0.004  # of the diameter: 0.8 px on a part 200 px across
 _LEAST_SCATTER = 0.002  # radians; an invariant that noise does not move still differs between drawing and part
 _USUAL_DIAMETER = 300.0  # pixels; a view is put at this size to be judged as a scene would be
 _SAME_POLYGON = 0.75  # the share of a polygon's sides, by length, that another view of it must show
+TOO_FEW_SIDES = "Too few straight sides for the five-lines method, which needs five that meet in a row; use auto."
+_SAMPLES = 10
 
 
 @dataclass(eq=False)
@@ -162,3 +165,47 @@ def _covariances(deviations: np.ndarray) -> np.ndarray:
     """Of deviations (views, k, 2) from the mean, leaving out the views in which they are NaN."""
     counts, filled = np.isfinite(deviations[..., :1]).sum(0), np.nan_to_num(deviations)
     return np.einsum("vki,vkj->kij", filled, filled) / np.maximum(counts - 1, 1)[..., None]
+
+
+def train(parts: Sequence[Part], training: Training) -> Artefact:
+    """Every part's classes in one indexing space. The arrays are the fields of `Classes`, and besides:
+
+    - `views` (p,) and `unit_from_model` (p, 3, 3): the view that each polygon was taken from, and its frame;
+    - `samples` (k, 10, 2): each class's invariants in up to ten views, padded with NaN, for the pages.
+
+    `facts["polygons"]` gives each polygon's part and its number of real views.
+    """
+    learnt: list[Learnt] = []
+    views, frames, polygons, unfit, first_view = [], [], [], [], 0
+    for done, part in enumerate(parts):
+        training.progress("learn invariants", 0.95 * done / len(parts))
+        before = len(learnt)
+        for polygon in polygons_of(part):
+            # Seeded afresh, so that a part's classes do not depend on its place in the catalogue.
+            classes = learn(polygon, np.random.default_rng(training.seed))
+            if (classes.patterns >= 0).any():
+                learnt.append(classes)
+                views.append(first_view + polygon.view)
+                frames.append(polygon.unit_from_model)
+                polygons.append({"part": part.name, "views": len(polygon.seen)})
+        if len(learnt) == before:
+            unfit.append(part.name)
+        first_view += len(part.views)
+    training.progress("index classes", 0.95)
+    arrays = classes_of(learnt)._asdict() | {
+        "views": np.array(views, int),
+        "unit_from_model": np.array(frames).reshape(-1, 3, 3),
+        "samples": np.concatenate([np.zeros((0, _SAMPLES, 2), np.float32), *(_kept(one.samples) for one in learnt)]),
+    }
+    warnings = [{"parts": unfit, "message": TOO_FEW_SIDES}] if unfit else []
+    return Artefact(arrays, {"polygons": polygons, "warnings": warnings})
+
+
+def stored_classes(artefact: Artefact) -> Classes:
+    return Classes(*(artefact.arrays[name] for name in Classes._fields))
+
+
+def _kept(samples: np.ndarray) -> np.ndarray:
+    kept = np.full((samples.shape[1], _SAMPLES, 2), np.nan, np.float32)
+    kept[:, : len(samples)] = samples[:_SAMPLES].swapaxes(0, 1)
+    return kept

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
+from recognition.geometry.lines import fitted_line, line_along, offset_from, place_along, span_along
+from recognition.geometry.rings import polyline_length, resample
 from recognition.outlines import Outline
-from recognition.tracing.lines import fitted_line, line_along, offset_from, place_along, span_along
-from recognition.tracing.resampling import polyline_length, resample
 from recognition.tracing.segments import WIDE_GAP
 
 # Lengths are shares of the part's diameter.

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recognition.artefacts import Artefact
 from recognition.five_lines.explaining import Proposal, describe
+from recognition.five_lines.learning import stored_classes, train
 from recognition.five_lines.seeding import Round, Seeding
-from recognition.five_lines.training import stored_classes, train
+from recognition.indexing.artefacts import Artefact
 from recognition.proposing import Hypotheses, Search
 from recognition.tracing.segments import Segments, find_segments, grains
-from recognition.transforms import Freedom
+from recognition.transforms import PoseKind
 
 if TYPE_CHECKING:
     from recognition.tracing.scenes import TracedScene
@@ -61,7 +61,7 @@ class FiveLinesProposer:
             self.artefact.arrays["views"][polygons][distinct],
             (outcome.scene_from_unit @ self.artefact.arrays["unit_from_model"][polygons])[distinct],
             np.c_[landmarks[:, :, 0], radii][distinct],
-            Freedom.HOMOGRAPHY,
+            PoseKind.HOMOGRAPHY,
         )
         return hypotheses, distinct.tolist()
 

@@ -10,7 +10,7 @@ from recognition.five_lines.guided_search import blank_findings, search_all
 from recognition.five_lines.indexing import Classes, nearest_classes
 from recognition.five_lines.invariants import group_invariants
 from recognition.five_lines.supports import Scene
-from recognition.tracing.segment_grid import segment_grid
+from recognition.geometry.lines import segment_grid
 from recognition.tracing.segments import Segments
 
 # Rounds double in size, so that the best seeds are verified before the many weak ones are grouped at all.

@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.tracing.lines import (
+from recognition.compiled.kernels import kernel
+from recognition.geometry.lines import (
     Line,
+    SegmentGrid,
     add_moments,
     fitted_line,
     line_along,
     offset_from,
     place_along,
     position_along,
+    segments_near,
     span_along,
 )
-from recognition.tracing.segment_grid import SegmentGrid, segments_near
 
 ON_LINE = 0.75  # pixels of the detector between pieces of one line
 _SAME_DIRECTION = math.tan(math.radians(14))
@@ -85,12 +86,8 @@ def pieces_in_zone(scene: Scene, expected: Line, length: float, zone: Zone, piec
     x, y, across, down = expected
     margin, count = max(-zone[0], zone[1], -zone[2], zone[3]), 0
     for piece in pieces[: segments_near(scene.grid, x, y, x + length * across, y + length * down, margin, pieces)]:
-        x0, y0, x1, y1 = (
-            scene.ends[piece, 0, 0],
-            scene.ends[piece, 0, 1],
-            scene.ends[piece, 1, 0],
-            scene.ends[piece, 1, 1],
-        )
+        x0, y0 = scene.ends[piece, 0, 0], scene.ends[piece, 0, 1]
+        x1, y1 = scene.ends[piece, 1, 0], scene.ends[piece, 1, 1]
         start, stop = position_along(expected, x0, y0), position_along(expected, x1, y1)
         offset = offset_from(expected, x0, y0)
         slope = (offset_from(expected, x1, y1) - offset) / (stop - start)

@@ -6,15 +6,21 @@ A position on them is a fractional row of those sums.
 
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.tracing.resampling import polyline_length, resample
+from recognition.compiled.kernels import kernel
+from recognition.geometry.rings import polyline_length, resample
 
-BEGIN, END, SPAN = range(3)
+FRAGMENT = np.dtype([("begin", float), ("end", float), ("spans", np.int64)])  # two positions, so many key points apart
+EXTENT = np.dtype([("first", np.int64), ("count", np.int64)])  # of a curve's positions
 MOST_SPANS = 6
 LEAST_TURN = 0.35  # radians; the noise of a straight edge stays below it
 # The turning must fall to this share on both sides of a key point. On a circular arc it does not.
 PROMINENCE = 0.7
 STEPS_PER_WINDOW = 3
+_CHORDS = 10
+# A sweep must bend at half of its joints. One that is straight but for a corner says nothing of its scale.
+LEAST_BEND, FEWEST_BENDS = 0.05, 5
+# Key points serve well enough where a fragment of theirs fills this share of a sweep.
+SERVED = 0.6
 
 
 @kernel
@@ -32,18 +38,18 @@ def samples_of(sums: np.ndarray) -> np.ndarray:
 def cut_fragments(
     points: np.ndarray, starts: np.ndarray, closed: np.ndarray, step: float, windows: np.ndarray, shortest: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The running sums (complex), each curve's first position and size, and each fragment's begin, end and spans.
+    """The running sums (complex), each curve's EXTENT, and the FRAGMENTs.
 
     `windows` (rising) and `shortest` count steps. A closed curve is laid out three times, so that nothing wraps.
     """
-    extents = np.empty((len(closed), 2), np.int64)
-    counts = extents[:, 1]
+    extents = np.empty(len(closed), EXTENT)
+    counts = extents["count"]
     for curve in range(len(closed)):
         counts[curve] = max(round(polyline_length(points[starts[curve] : starts[curve + 1]], closed[curve]) / step), 1)
     sums = np.empty(3 * counts.sum() + 2, np.complex128)
     sums[0] = sums[1] = 0
     most_key_points = int((STEPS_PER_WINDOW / 2 / windows).sum() * counts.sum()) + len(closed) * len(windows)
-    fragments = np.empty((most_key_points * MOST_SPANS, 3))
+    fragments = np.empty(most_key_points * MOST_SPANS, FRAGMENT)
     offset = filled = 0
     for curve in range(len(closed)):
         count, loop = counts[curve], closed[curve]
@@ -54,7 +60,7 @@ def cut_fragments(
                 offset += 1
         sums[offset + 1] = sums[offset]  # `sum_at` reads one row past a curve's very end
         origin, finer = offset - (2 * count if loop else count), np.empty((0, 2))
-        extents[curve, 0] = origin
+        extents[curve].first = origin
         for window in windows:
             if window * (4.5 if loop else 6) > count:
                 break
@@ -67,8 +73,8 @@ def cut_fragments(
 @kernel
 def key_points(sums: np.ndarray, origin: int, count: int, closed: bool, window: float) -> np.ndarray:
     """Position and signed turn of each peak of the angle between the curve a window before and a window after."""
-    reach = 4 * window / 3
-    first, extent = (float(origin), float(count)) if closed else (origin + reach, count - 2 * reach)
+    margin = 4 * window / 3
+    first, extent = (float(origin), float(count)) if closed else (origin + margin, count - 2 * margin)
     samples = max(round(extent * STEPS_PER_WINDOW / window), 1)
     stride = extent / samples if closed else window / STEPS_PER_WINDOW
     samples = samples if closed else int(extent / stride) + 1
@@ -150,7 +156,54 @@ def _add_runs(
             repeated = min(twins[first], twins[last]) >= 0
             repeated = repeated and (twins[last] - twins[first] - 1) % finer + 1 <= MOST_SPANS
             if not repeated and end - begin >= shortest:
-                fragments[filled, BEGIN], fragments[filled, END] = begin, end
-                fragments[filled, SPAN] = span
+                fragments[filled].begin, fragments[filled].end = begin, end
+                fragments[filled].spans = span
                 filled += 1
     return filled
+
+
+@kernel
+def sweep(sums: np.ndarray, extents: np.ndarray, closed: np.ndarray, lengths: np.ndarray, stride: float) -> np.ndarray:
+    """Fragments that start and end anywhere, for smooth outlines with too few key points.
+
+    They are the bent stretches of each length, a `stride` of that length apart. A model is swept finely in place and in
+    length, so a scene needs only a few sweeps to meet one of them.
+    """
+    capacity = int((extents["count"].sum() / (stride * lengths)).sum()) + len(extents) * len(lengths)
+    sweeps, count = np.zeros(capacity, FRAGMENT), 0
+    for curve in range(len(extents)):
+        origin, size = extents[curve].first, extents[curve].count
+        for length in lengths:
+            if length > (0.8 * size if closed[curve] else size):
+                break
+            for begin in np.arange(origin, origin + size - (0 if closed[curve] else length), stride * length):
+                if _bends(sums, begin, length) >= FEWEST_BENDS:
+                    sweeps[count].begin, sweeps[count].end = begin, begin + length
+                    count += 1
+    return sweeps[:count]
+
+
+@kernel
+def _bends(sums: np.ndarray, begin: float, length: float) -> int:
+    bends, width, former_sum, former_mean, former_chord = 0, length / (_CHORDS + 1), sum_at(sums, begin), 0j, 0j
+    for step in range(_CHORDS + 1):
+        total = sum_at(sums, begin + (step + 1) * width)
+        chord = total - former_sum - former_mean
+        turn = chord * former_chord.conjugate()
+        bends += step >= 2 and abs(turn.imag) > LEAST_BEND * turn.real
+        former_sum, former_mean, former_chord = total, total - former_sum, chord
+    return bends
+
+
+@kernel
+def unserved(sweeps: np.ndarray, fragments: np.ndarray) -> np.ndarray:
+    """Which sweeps hold no fragment between key points that would do their work."""
+    needed = np.ones(len(sweeps), np.bool_)
+    for row in range(len(sweeps)):
+        begin, end = sweeps[row].begin, sweeps[row].end
+        for other in range(len(fragments)):
+            inside = begin <= fragments[other].begin and fragments[other].end <= end and fragments[other].spans > 1
+            if inside and fragments[other].end - fragments[other].begin >= SERVED * (end - begin):
+                needed[row] = False
+                break
+    return needed

@@ -1,14 +1,14 @@
 """A fragment's descriptor, and the frame that puts it in standard position.
 
-The fragment is centred, scaled to unit spread and turned so that its first cosine coefficient points along x. The next
-six coefficients are the descriptor, so that distance between descriptors is root mean square distance between
+The fragment is centred, scaled to unit variance and turned so that its first cosine coefficient points along x. The
+next six coefficients are the descriptor, so that distance between descriptors is root mean square distance between
 fragments. Mirroring a fragment or reversing it only changes signs, so one of its four forms is stored.
 """
 
 import numpy as np
 
-from recognition.compiling import inner_kernel, kernel
-from recognition.fragments.cutting import BEGIN, END, SPAN, sum_at
+from recognition.compiled.kernels import inner_kernel, kernel
+from recognition.fragments.cutting import sum_at
 
 POINTS, SIZE = 16, 12
 _COSINES = np.sqrt(2) / POINTS * np.cos(np.pi * np.outer(np.arange(1, 8), np.arange(POINTS) + 0.5) / POINTS)
@@ -18,7 +18,7 @@ FORM_SIGNS = np.tile(np.array([[1, 1, 1, 1], [1, -1, 1, -1], [-1, -1, 1, 1], [-1
 BULGE, SWERVE = 1, 3  # the two largest terms, which are never negative in the stored form
 # Whitening a fragment thinner than this would magnify its noise more than its shape.
 THINNEST = 0.09
-# Shares of the spread in the first coefficient: with less there is no clear direction, and with more no shape.
+# Shares of the variance in the first coefficient: with less there is no clear direction, and with more no shape.
 # A straight line has 0.986.
 TANGLED, STRAIGHT = 0.06, 0.984
 
@@ -35,12 +35,12 @@ def describe(sums: np.ndarray, fragments: np.ndarray, affine: bool) -> tuple[np.
     for row in range(len(fragments)):
         skew = 0j
         if affine:
-            _stretch_means(sums, fragments[row, BEGIN], fragments[row, END], dense)
+            _stretch_means(sums, fragments[row].begin, fragments[row].end, dense)
             skew = _whiten(dense, lengths, points)
             if abs(skew) > (1 - THINNEST) / (1 + THINNEST):
                 continue
         else:
-            _stretch_means(sums, fragments[row, BEGIN], fragments[row, END], points)
+            _stretch_means(sums, fragments[row].begin, fragments[row].end, points)
         usable[row] = _standardise(points, skew, descriptors[row], frames[row])
     return descriptors, frames, usable
 
@@ -55,7 +55,7 @@ def fragment_queries(
     """
     flags, rows, count = len(explained) // len(fragments), np.empty(len(fragments), np.int64), 0
     for row in range(len(fragments)):
-        if fragments[row, SPAN] >= fewest_spans and explained[row * flags : (row + 1) * flags].sum() < 2:
+        if fragments[row].spans >= fewest_spans and explained[row * flags : (row + 1) * flags].sum() < 2:
             rows[count] = row
             count += 1
     descriptors, frames, usable = describe(sums, fragments[rows[:count]], fewest_spans > 0)
@@ -84,28 +84,28 @@ def unskew(point: complex, skew: complex) -> complex:
 
 
 @kernel
-def skew_of(square: complex, spread: float) -> complex:
+def skew_of(square: complex, variance: float) -> complex:
     """The skew whose removal makes a cloud round, from the means of z * z and |z|^2 about its centre."""
-    return square * (1 / (spread + np.sqrt(max(spread**2 - square.real**2 - square.imag**2, 0)) + 1e-30))
+    return square * (1 / (variance + np.sqrt(max(variance**2 - square.real**2 - square.imag**2, 0)) + 1e-30))
 
 
 @inner_kernel
 def _whiten(dense: np.ndarray, lengths: np.ndarray, points: np.ndarray) -> complex:
     """Find the skew that makes the fragment round, and fill `points` at even steps of the unskewed curve.
 
-    Lengths depend on the skew and the skew on the lengths, but three rounds settle both. `lengths` is room for them.
+    Lengths depend on the skew and the skew on the lengths, but three rounds settle both. `lengths` is scratch.
     """
     skew, origin, total = 0j, dense[0], 0.0
     for attempt in range(4):
-        total, centre, square, spread = 1e-30, 0j, 0j, 0.0
+        total, centre, square, variance = 1e-30, 0j, 0j, 0.0
         for index in range(len(lengths)):
             side = unskew(dense[index + 1] - dense[index], skew)
             length, middle = np.sqrt(side.real**2 + side.imag**2), 0.5 * (dense[index + 1] + dense[index]) - origin
             lengths[index], total, centre = length, total + length, centre + length * middle
-            square, spread = square + length * middle * middle, spread + length * (middle.real**2 + middle.imag**2)
+            square, variance = square + length * middle * middle, variance + length * (middle.real**2 + middle.imag**2)
         if attempt < 3:
             centre *= 1 / total
-            skew = skew_of(square * (1 / total) - centre * centre, spread / total - centre.real**2 - centre.imag**2)
+            skew = skew_of(square * (1 / total) - centre * centre, variance / total - centre.real**2 - centre.imag**2)
     index, passed = 0, 0.0
     for point in range(len(points)):
         goal = (point + 0.5) * total / len(points)
@@ -118,22 +118,22 @@ def _whiten(dense: np.ndarray, lengths: np.ndarray, points: np.ndarray) -> compl
 
 @inner_kernel
 def _standardise(points: np.ndarray, skew: complex, descriptor: np.ndarray, frame: np.ndarray) -> bool:
-    centre, spread, chord = 0j, 0.0, 0j
+    centre, variance, chord = 0j, 0.0, 0j
     for index in range(POINTS):
         centre += points[index] * (1 / POINTS)
     for index in range(POINTS):
         points[index] -= centre
-        spread += (points[index].real ** 2 + points[index].imag ** 2) / POINTS
+        variance += (points[index].real ** 2 + points[index].imag ** 2) / POINTS
         chord += _COSINES[0, index] * points[index]
     chord_square = chord.real**2 + chord.imag**2
-    if not TANGLED * spread < chord_square < STRAIGHT * spread:
+    if not TANGLED * variance < chord_square < STRAIGHT * variance:
         return False
-    axis = chord * np.sqrt(spread / chord_square)
+    axis = chord * np.sqrt(variance / chord_square)
     for term in range(SIZE // 2):
         coefficient = 0j
         for index in range(POINTS):
             coefficient += _COSINES[term + 1, index] * points[index]
-        coefficient *= axis.conjugate() * (1 / spread)
+        coefficient *= axis.conjugate() * (1 / variance)
         descriptor[2 * term], descriptor[2 * term + 1] = coefficient.real, coefficient.imag
     for form in range(4):
         if descriptor[BULGE] * FORM_SIGNS[form, BULGE] >= 0 and descriptor[SWERVE] * FORM_SIGNS[form, SWERVE] >= 0:

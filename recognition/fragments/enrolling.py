@@ -1,22 +1,20 @@
-"""Fill the shelves from the catalogue's outlines."""
+"""Fill the descriptor indexes from the catalogue's outlines."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from recognition.artefacts import Artefact
-from recognition.deltas import by_row, plan_training
 from recognition.fragments.constellations import describe_pairs, find_arcs, find_spots
-from recognition.fragments.cutting import SPAN, cut_fragments, samples_of
+from recognition.fragments.cutting import cut_fragments, samples_of, sweep, unserved
 from recognition.fragments.describing import describe
-from recognition.fragments.landmarks import PLACE, describe_landmark_pairs, find_corners, spots_as_landmarks
-from recognition.fragments.shelves import Layer, Shelf, quantised
-from recognition.fragments.sweeps import sweep, unserved
+from recognition.fragments.descriptor_index import DescriptorIndex, Layer, quantised
+from recognition.fragments.landmarks import describe_landmark_pairs, find_corners, spots_as_landmarks
+from recognition.indexing.artefacts import Artefact, Training
+from recognition.indexing.deltas import by_row, plan_training
 from recognition.outlines import Part, numbered_views
-from recognition.proposing import Training
 
-SHELVES = ("fragments", "slanted", "sweeps", "landmarks", "pairs", "slanted-pairs")
-FRAGMENTS, SLANTED_FRAGMENTS, SWEEPS, LANDMARKS, PAIRS, SLANTED_PAIRS = SHELVES
+KINDS = ("fragments", "slanted", "sweeps", "landmarks", "pairs", "slanted-pairs")
+FRAGMENTS, SLANTED_FRAGMENTS, SWEEPS, LANDMARKS, PAIRS, SLANTED_PAIRS = KINDS
 STEPS_ACROSS = 256
 # From a 96th to a quarter of the part's width, twice an octave, so that a scene needs only one an octave.
 WINDOWS = STEPS_ACROSS / 96 * np.sqrt(2) ** np.arange(10)
@@ -33,7 +31,7 @@ Entries = tuple[np.ndarray, np.ndarray]
 def enrol(parts: Sequence[Part], training: Training) -> Artefact:
     plan = plan_training([outline for _, outline in numbered_views(parts)], training.previous)
     placing = np.empty((len(plan.fresh), 3))
-    entries: dict[str, list[Entries]] = {name: [] for name in SHELVES}
+    entries: dict[str, list[Entries]] = {name: [] for name in KINDS}
     for number, outline in enumerate(plan.fresh):
         if number % 100 == 0:
             training.progress("fragments", 0.8 * number / len(plan.fresh))
@@ -43,20 +41,23 @@ def enrol(parts: Sequence[Part], training: Training) -> Artefact:
         for name, some in _entries((points - origin) / outline.diameter, starts).items():
             entries[name].append(quantised(*some))
     arrays = {"placing": placing}
-    for done, name in enumerate(SHELVES if plan.fresh else ()):
-        training.progress("trees", 0.8 + 0.2 * done / len(SHELVES))
+    for done, name in enumerate(KINDS if plan.fresh else ()):
+        training.progress("trees", 0.8 + 0.2 * done / len(KINDS))
         descriptors, frames = zip(*entries.pop(name), strict=True)
         rows = np.repeat(plan.first_row + np.arange(len(frames), dtype=np.int32), list(map(len, frames)))
         arrays |= Layer.build(np.concatenate(descriptors), np.concatenate(frames), rows).to_arrays(name)
     return plan.artefact(arrays, {})
 
 
-def open_shelves(artefact: Artefact) -> dict[str, Shelf]:
+def open_indexes(artefact: Artefact) -> dict[str, DescriptorIndex]:
     placing, rows = by_row(artefact, "placing"), artefact.arrays["rows"]
     views = np.full(len(placing), -1, np.int32)
     views[rows] = np.arange(len(rows))
     filled = [layer.arrays for layer in artefact.layers if len(layer.arrays["placing"])]
-    return {name: Shelf.of([Layer.from_arrays(arrays, name) for arrays in filled], views, placing) for name in SHELVES}
+    return {
+        name: DescriptorIndex.of([Layer.from_arrays(arrays, name) for arrays in filled], views, placing)
+        for name in KINDS
+    }
 
 
 def _entries(points: np.ndarray, starts: np.ndarray) -> dict[str, Entries]:
@@ -65,17 +66,17 @@ def _entries(points: np.ndarray, starts: np.ndarray) -> dict[str, Entries]:
     sums, extents, fragments = cut_fragments(points, starts, closed, step, WINDOWS, SHORTEST)
     sweeps = sweep(sums, extents, closed, SWEEP_LENGTHS, SWEEP_STRIDE)
     spots = find_spots(points, starts, closed, step)
-    spots = spots[np.argsort(-spots[:, 2], kind="stable")[:MOST_SPOTS]]
-    corners, measures = find_corners(sums, extents, closed, CORNER_WINDOW)
-    corners = corners[np.argsort(-measures[:, 1], kind="stable")[:MOST_CORNERS]]
+    spots = spots[np.argsort(-spots["radius"], kind="stable")[:MOST_SPOTS]]
+    corners = find_corners(sums, extents, closed, CORNER_WINDOW)
+    corners = corners[np.argsort(-corners["straight"], kind="stable")[:MOST_CORNERS]]
     arcs = find_arcs(samples_of(sums), extents[:1], closed, step)
-    arcs = arcs[np.argsort(-arcs[:, 2], kind="stable")[:MOST_ARCS]]
+    arcs = arcs[np.argsort(-arcs["radius"], kind="stable")[:MOST_ARCS]]
     landmarks = np.concatenate([corners, spots_as_landmarks(np.concatenate([spots[1 : 1 + MOST_HOLES], arcs]))])
-    far_enough = np.triu(np.abs(landmarks[:, PLACE, None] - landmarks[:, PLACE]) > NEAREST_LANDMARKS)
+    far_enough = np.triu(np.abs(landmarks["place"][:, None] - landmarks["place"]) > NEAREST_LANDMARKS)
     return {
         LANDMARKS: describe_landmark_pairs(landmarks, *np.divmod(np.flatnonzero(far_enough), len(far_enough)), False),
         FRAGMENTS: _usable(*describe(sums, fragments, False)),
-        SLANTED_FRAGMENTS: _usable(*describe(sums, fragments[fragments[:, SPAN] >= FEWEST_SLANTED_SPANS], True)),
+        SLANTED_FRAGMENTS: _usable(*describe(sums, fragments[fragments["spans"] >= FEWEST_SLANTED_SPANS], True)),
         SWEEPS: _usable(*describe(sums, sweeps[unserved(sweeps, fragments)], False)),
         PAIRS: _usable(*describe_pairs(spots, False, 1)),
         SLANTED_PAIRS: _usable(*describe_pairs(spots, True, 1)),

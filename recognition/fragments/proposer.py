@@ -7,22 +7,21 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from recognition.artefacts import Artefact
-from recognition.cores import meanwhile, shared_out
+from recognition.compiled.threads import meanwhile, shared_out
 from recognition.fragments import enrolling
 from recognition.fragments.constellations import find_arcs, find_spots, spot_queries
+from recognition.fragments.cutting import EXTENT
 from recognition.fragments.describing import fragment_queries
+from recognition.fragments.descriptor_index import DescriptorIndex, look_up, place_hits, rank_hits
 from recognition.fragments.enrolling import FRAGMENTS, LANDMARKS, PAIRS, SLANTED_FRAGMENTS, SLANTED_PAIRS, SWEEPS
-from recognition.fragments.hits import place_hits, rank_hits
-from recognition.fragments.kinship import pair_odds
-from recognition.fragments.landmarks import describe_landmark_pairs
+from recognition.fragments.landmarks import describe_landmark_pairs, pair_odds
 from recognition.fragments.readings import STEP, Reading
-from recognition.fragments.shelves import Shelf, look_up
+from recognition.indexing.artefacts import Artefact, Training
 from recognition.outlines import Part
-from recognition.proposing import Hypotheses, Search, Training
+from recognition.proposing import Hypotheses, Search
 from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
-from recognition.transforms import Freedom
+from recognition.transforms import PoseKind
 
 CURVE_POINTS, FIRST_CURVE_POINTS = 42_000, 9000  # for each megapixel, as are the next
 FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 4000, 400
@@ -39,19 +38,19 @@ _UNTURNED = np.eye(3)
 
 class FragmentProposer:
     def __init__(self, artefact: Artefact) -> None:
-        self._shelves = enrolling.open_shelves(artefact)
+        self._indexes = enrolling.open_indexes(artefact)
 
     @staticmethod
     def train(parts: Sequence[Part], training: Training) -> Artefact:
         return enrolling.enrol(parts, training)
 
     def propose(self, scene: TracedScene, search: Search) -> Iterator[Hypotheses]:
-        return _Proposals(self._shelves, scene, search).all()
+        return _Proposals(self._indexes, scene, search).all()
 
 
 class _Proposals:
-    def __init__(self, shelves: Mapping[str, Shelf], scene: TracedScene, search: Search) -> None:
-        self._shelves, self._scene, self._search = shelves, scene, search
+    def __init__(self, indexes: Mapping[str, DescriptorIndex], scene: TracedScene, search: Search) -> None:
+        self._indexes, self._scene, self._search = indexes, scene, search
         self._share = max(scene.megapixels, 0.5) * search.effort  # of the allowances
 
     def all(self) -> Iterator[Hypotheses]:
@@ -82,8 +81,8 @@ class _Proposals:
     def _from_what_is_left(self, curves: Curves) -> Iterator[Hypotheses]:
         scene, search = self._scene, self._search
         found, reading = search.found, Reading(scene, curves, search.table_from_scene())
-        shelves = (FRAGMENTS,) if found else (FRAGMENTS, SLANTED_FRAGMENTS)
-        yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, shelves)
+        indexes = (FRAGMENTS,) if found else (FRAGMENTS, SLANTED_FRAGMENTS)
+        yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, indexes)
         if search.found > found:
             outdated = self._is_outdated(reading)
             reading = Reading(scene, self._unexplained(curves), search.table_from_scene())
@@ -103,13 +102,13 @@ class _Proposals:
         return not reading.rectified and self._search.table_from_scene() is not None
 
     def _from_fragments(
-        self, reading: Reading, fragments: np.ndarray, allowance: int, shelves: tuple[str, ...]
+        self, reading: Reading, fragments: np.ndarray, allowance: int, indexes: tuple[str, ...]
     ) -> Iterator[Hypotheses]:
         fragments, odds, probes = reading.ranked(fragments, int(allowance * self._share))
         done, size = 0, max(FIRST_BATCH, allowance // 8)
         while done < len(fragments) and not (done > FIRST_BATCH and self._is_outdated(reading)):
             batch = slice(done, done + size)
-            for name in shelves:
+            for name in indexes:
                 if name == SLANTED_FRAGMENTS and not self._may_be_slanted():
                     continue
                 explained = self._search.explained(probes[batch].reshape(-1, 2))
@@ -120,7 +119,8 @@ class _Proposals:
 
     def _from_constellations(self, curves: Curves) -> Iterator[Hypotheses]:
         spots = find_spots(curves.points, curves.starts, curves.closed, STEP)
-        extents = np.column_stack([curves.starts[:-1], curves.starts[1:] - curves.starts[:-1]])
+        extents = np.empty(len(curves), EXTENT)
+        extents["first"], extents["count"] = curves.starts[:-1], np.diff(curves.starts)
         arcs = find_arcs(curves.points, extents, np.zeros(len(curves), bool), 1.0)
         yield from self._hits(PAIRS, *spot_queries(np.concatenate([spots, arcs]), False), 2 * FEWEST_HYPOTHESES)
         if len(spots) and self._may_be_slanted():
@@ -128,7 +128,7 @@ class _Proposals:
 
     def _from_landmarks(self, reading: Reading) -> Iterator[Hypotheses]:
         landmarks, probes, own_odds = reading.landmarks(int(MOST_CORNERS * self._share**0.5))
-        odds = pair_odds(self._scene.planes, probes, 0.2 * own_odds, NEAREST_LANDMARKS).ravel()
+        odds = pair_odds(self._scene.channels, probes, 0.2 * own_odds, NEAREST_LANDMARKS).ravel()
         likeliest = np.argsort(-odds)[: LANDMARK_PAIRS * len(landmarks)]
         likeliest = likeliest[odds[likeliest] > -np.inf]
         descriptors, frames = describe_landmark_pairs(landmarks, *np.divmod(likeliest, max(len(landmarks), 1)), True)
@@ -144,7 +144,7 @@ class _Proposals:
         size: int,
         scene_from_table: np.ndarray | None = None,
     ) -> Iterator[Hypotheses]:
-        """The likeliest hits on a shelf, `size` at a time, given each query's log odds of lying on a part."""
+        """The likeliest hits in one index, `size` at a time, given each query's log odds of lying on a part."""
         if not len(descriptors):
             return
         forms = 1 if name in (PAIRS, SLANTED_PAIRS, LANDMARKS) else 4
@@ -152,18 +152,18 @@ class _Proposals:
 
         def hits_of(rows: slice) -> tuple[np.ndarray, ...]:
             views, poses, queries, distances = look_up(
-                self._shelves[name], descriptors[rows], frames[rows], forms, RADIUS[name], most
+                self._indexes[name], descriptors[rows], frames[rows], forms, RADIUS[name], most
             )
             return views, poses, queries + rows.start, distances
 
         views, poses, queries, distances = shared_out(hits_of, len(descriptors))
         waiting = rank_hits(queries, distances, odds, RADIUS[name], most).argsort()
-        freedom = Freedom.AFFINE if name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) else Freedom.SIMILARITY
+        kind = PoseKind.AFFINE if name in (SLANTED_FRAGMENTS, SLANTED_PAIRS) else PoseKind.SIMILARITY
         plane = _UNTURNED if scene_from_table is None else scene_from_table
         found = first_found = self._search.found
         while len(waiting):
             batch, waiting = waiting[:size], waiting[size:]
-            yield Hypotheses(*place_hits(batch, views, poses, queries, frames, plane), freedom)
+            yield Hypotheses(*place_hits(batch, views, poses, queries, frames, plane), kind)
             if self._search.found == found and found < first_found + CROWDED:
                 break
             found, size = self._search.found, 2 * size

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.fragments.constellations import find_arcs, find_spots
-from recognition.fragments.cutting import BEGIN, END, cut_fragments, samples_of
-from recognition.fragments.landmarks import PLACE, find_corners, side_probes, spots_as_landmarks
-from recognition.fragments.sweeps import sweep
+from recognition.fragments.cutting import FRAGMENT, cut_fragments, samples_of, sweep
+from recognition.fragments.landmarks import find_corners, side_probes, spots_as_landmarks
 from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
 from recognition.tracing.sides import clarity, sum_sides
@@ -34,7 +33,7 @@ class Reading:
         )
         self._flat = samples_of(self.sums)
         self._samples = self.in_scene(self._flat)
-        self._sides = sum_sides(scene.planes, self._samples)
+        self._sides = sum_sides(scene.channels, self._samples)
 
     @property
     def rectified(self) -> bool:
@@ -48,14 +47,12 @@ class Reading:
 
     def landmarks(self, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The likeliest corners, holes and arcs: each with a scene point on either side, and roughly its log odds."""
-        corners, measures = find_corners(self.sums, self._extents, self._closed, CORNER_WINDOW)
-        chosen, odds = _likeliest_corners(corners, measures, self._sides, most)
+        corners = find_corners(self.sums, self._extents, self._closed, CORNER_WINDOW)
+        chosen, odds = _likeliest_corners(corners, self._sides, most)
         holes = find_spots(self._points, self._starts, self._closed, STEP)
         arcs = find_arcs(self._flat, self._extents, self._closed, STEP)
-        spots = spots_as_landmarks(
-            np.concatenate([holes[distinct_places(holes[:, 0] + 1j * holes[:, 1], most // 3)], arcs])
-        )
-        landmarks = np.concatenate([corners[chosen], spots[distinct_places(spots[:, PLACE].copy(), 2 * most // 3)]])
+        spots = spots_as_landmarks(np.concatenate([holes[distinct_places(holes["centre"].copy(), most // 3)], arcs]))
+        landmarks = np.concatenate([corners[chosen], spots[distinct_places(spots["place"].copy(), 2 * most // 3)]])
         odds = np.concatenate([odds, np.full(len(landmarks) - len(odds), odds[len(odds) // 8] if len(odds) else 0)])
         return landmarks, self.in_scene(side_probes(landmarks)), odds
 
@@ -69,7 +66,7 @@ class Reading:
 def _promise(sides: np.ndarray, fragments: np.ndarray) -> np.ndarray:
     odds = np.empty(len(fragments))
     for row in range(len(fragments)):
-        begin, end = int(fragments[row, BEGIN]), int(fragments[row, END])
+        begin, end = int(fragments[row].begin), int(fragments[row].end)
         odds[row] = clarity(sides, begin, end) + 1.5 * np.log(min(end - begin, AMPLE_LENGTH))
     return odds
 
@@ -83,23 +80,21 @@ def _cell(x: float, y: float) -> int:
 def _distinct(
     fragments: np.ndarray, odds: np.ndarray, order: np.ndarray, samples: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    seen, room, count = np.zeros(_SLOTS, np.uint16), min(most, len(order)), 0
-    kept, kept_odds, probes = np.empty((room, 3)), np.empty(room), np.empty((room, PROBES, 2))
+    seen, capacity, count = np.zeros(_SLOTS, np.uint16), min(most, len(order)), 0
+    kept, kept_odds, probes = np.empty(capacity, FRAGMENT), np.empty(capacity), np.empty((capacity, PROBES, 2))
     for row in order:
-        if count == room:
+        if count == capacity:
             break
-        begin, end = fragments[row, BEGIN], fragments[row, END]
+        begin, end = fragments[row].begin, fragments[row].end
         first, last = _cell(samples[int(begin), 0], samples[int(begin), 1]), _cell(*_at(samples, end))
         key = first * last % 1_000_000_007 * 31 + first + last + int((end - begin) / SAME_PLACE) * 104_729
         if seen[key % _SLOTS] == key // _SLOTS % 65_535 + 1:
             continue
         seen[key % _SLOTS], kept_odds[count] = key // _SLOTS % 65_535 + 1, odds[row]
-        for column in range(3):
-            kept[count, column] = fragments[row, column]
+        kept[count] = fragments[row]
         for probe in range(PROBES):
-            probes[count, probe, 0], probes[count, probe, 1] = _at(
-                samples, begin + (end - begin) * (probe + 0.5) / PROBES
-            )
+            position = begin + (end - begin) * (probe + 0.5) / PROBES
+            probes[count, probe, 0], probes[count, probe, 1] = _at(samples, position)
         count += 1
     return kept[:count], kept_odds[:count], probes[:count]
 
@@ -110,15 +105,13 @@ def _at(samples: np.ndarray, position: float) -> tuple[float, float]:
 
 
 @kernel
-def _likeliest_corners(
-    corners: np.ndarray, measures: np.ndarray, sides: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray]:
-    odds, reach = np.empty(len(corners)), int(3 * CORNER_WINDOW)
+def _likeliest_corners(corners: np.ndarray, sides: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    odds, arm = np.empty(len(corners)), int(3 * CORNER_WINDOW)
     for row in range(len(corners)):
-        position = int(measures[row, 0])
-        odds[row] = clarity(sides, max(position - reach, 0), position + reach) + 2 * np.log(measures[row, 1])
+        position = int(corners[row].position)
+        odds[row] = clarity(sides, max(position - arm, 0), position + arm) + 2 * np.log(corners[row].straight)
     order = np.argsort(-odds)
-    chosen = order[distinct_places(corners[:, PLACE][order], most)]
+    chosen = order[distinct_places(corners["place"][order], most)]
     return chosen, odds[chosen]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from recognition.verification.gates import Gates
+from recognition.verification.cascade import Cascade
 
 NETWORKS, HIDDEN_UNITS, DECAY, EPOCHS = 4, 8, 0.01, 12
 OBJECT_WEIGHT = 30  # an object's right hypotheses together count as so many wrong ones
@@ -14,7 +14,7 @@ LOST = (0.002, 0.001, 0.001, 0.003)  # the share of the objects that each stage 
 LENIENCE = 0.8  # log odds below that, since real photos differ from generated ones
 
 
-def fit_cascade(hypotheses: np.ndarray, objects: np.ndarray) -> Gates:
+def fit_cascade(hypotheses: np.ndarray, objects: np.ndarray) -> Cascade:
     """The arrays are those of `Examples`."""
     stages, total = [], len(np.unique(objects[objects > 0]))
     for stage, lost in enumerate(LOST):
@@ -26,7 +26,7 @@ def fit_cascade(hypotheses: np.ndarray, objects: np.ndarray) -> Gates:
         np.maximum.at(best, objects[objects > 0], sums[objects > 0])
         threshold = np.sort(best[best > -np.inf])[int(lost * total)] - LENIENCE
         stages.append((weights, biases, gains, threshold))
-    return Gates(*(np.array(column, np.float32) for column in zip(*stages, strict=True)))
+    return Cascade(*(np.array(column, np.float32) for column in zip(*stages, strict=True)))
 
 
 def _fit_stage(features: np.ndarray, objects: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -14,21 +14,23 @@ from recognition.proposing import Hypotheses
 from recognition.synthetic.assortment import assorted_trial
 from recognition.synthetic.scenes import Scene
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.clues import CLUES
-from recognition.verification.evidence import FEATURES
+from recognition.verification.cascade import STAGES, Cascade, Screening, blank_features
+from recognition.verification.cascade_features import CASCADE_FEATURES
+from recognition.verification.evidence.features import FEATURES
 from recognition.verification.examining import Examiner
-from recognition.verification.explanation import MOST_SHARED, explain_scene
-from recognition.verification.gates import Gates
 from recognition.verification.matches import Match, Origin
-from recognition.verification.screening import STAGES, room_for_clues, screen
+from recognition.verification.selection import MOST_SHARED, select_matches
 from recognition.verification.verifier import Verifier
 
 WRONG_STRIDE = 8  # of the wrong hypotheses, which far outnumber the right, one in so many is kept
 WHOLE, MOST_WHOLE = 0.9, 10  # a scene gives so many wrong matches with this share on edges; tiles would give hundreds
 DOUBTFUL = 0.1  # the score given to wrong matches, which keeps them in play to the end
 MOST_OBJECTS = 100  # in a scene
-_NO_WEIGHTS, _NO_UNITS = np.zeros((len(STAGES), len(CLUES), 0), np.float32), np.zeros((len(STAGES), 0), np.float32)
-OPEN_CASCADE = Gates(_NO_WEIGHTS, _NO_UNITS, _NO_UNITS, np.full(len(STAGES), -1, np.float32))  # it drops nothing
+_NO_WEIGHTS, _NO_UNITS = (
+    np.zeros((len(STAGES), len(CASCADE_FEATURES), 0), np.float32),
+    np.zeros((len(STAGES), 0), np.float32),
+)
+OPEN_CASCADE = Cascade(_NO_WEIGHTS, _NO_UNITS, _NO_UNITS, np.full(len(STAGES), -1, np.float32))  # it drops nothing
 
 
 class Examples(NamedTuple):
@@ -45,7 +47,7 @@ def joined(examples: Iterable[Examples]) -> Examples:
     return Examples(*map(np.concatenate, zip(*examples, strict=True)))
 
 
-def collect_examples(seed: int, number: int, scenes: int, cascade: Gates) -> Examples:
+def collect_examples(seed: int, number: int, scenes: int, cascade: Cascade) -> Examples:
     """From the scenes of one generated catalogue."""
     parts, rendered = assorted_trial(seed, number, scenes)
     index = Index.train(parts)
@@ -58,19 +60,19 @@ def collect_examples(seed: int, number: int, scenes: int, cascade: Gates) -> Exa
 class _Recorder(Verifier):
     """A search that labels every hypothesis, even one that its cascade drops, and every match that it scores."""
 
-    def __init__(self, index: Index, scene: Scene, cascade: Gates, first_object: int) -> None:
+    def __init__(self, index: Index, scene: Scene, cascade: Cascade, first_object: int) -> None:
         super().__init__(Examiner(index.catalogue, TracedScene(scene.pixels), self._judge), None, False, cascade)
         self._index, self._first_object = index, first_object
         self._parts = Truth(index.catalogue, scene.placements)
         self._strangers = Truth(index.catalogue, scene.strangers)  # one may happen to have a part's very outline
-        self._hypotheses, self._objects = [room_for_clues(0)], [np.zeros(0, int)]
+        self._hypotheses, self._objects = [blank_features(0)], [np.zeros(0, int)]
         self._outcomes: list[np.ndarray] = []
         self._right: list[Match] = []
         self._wrong: list[Match] = []
 
     def examples(self) -> Examples:
         self.run(self._index.proposers("auto"))
-        found = [fate.match for fate in explain_scene(self) if fate.accepted]
+        found = [fate.match for fate in select_matches(self) if fate.accepted]
         matches = [*self._right, *_hard_negatives(self._wrong, found)]
         return Examples(
             np.concatenate(self._hypotheses),
@@ -90,9 +92,10 @@ class _Recorder(Verifier):
         return 1.0 if right else DOUBTFUL
 
     def _label_hypotheses(self, batch: Hypotheses, method: str) -> None:
-        views, poses, anchors = self.in_unit_coordinates(batch)
-        features, objects = room_for_clues(len(views)), np.zeros(len(views), int)
-        shares = screen(views, poses, anchors, int(batch.freedom), self.conditions(OPEN_CASCADE), np.inf, features)[0]
+        screening = Screening(batch, self.examiner.catalogue.shapes.placing)
+        views, poses, conditions = screening.views, screening.poses, self.conditions()._replace(cascade=OPEN_CASCADE)
+        features, objects = blank_features(len(views)), np.zeros(len(views), int)
+        shares = screening.run(slice(None), conditions, np.inf, features)[0]
         kept = (np.arange(len(views)) % WRONG_STRIDE == 0) & features.any(axis=(1, 2))
         aside = Examiner(self.examiner.catalogue, self.examiner.scene, lambda match: 1.0)  # its matches are not kept
         aside.plane = self.examiner.plane

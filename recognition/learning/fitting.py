@@ -17,8 +17,8 @@ from recognition.learning.cascade import fit_cascade
 from recognition.learning.examples import OPEN_CASCADE, Examples, collect_examples, joined
 from recognition.learning.score import fit_score
 from recognition.synthetic.assortment import CATALOGUES, SCENES, SEED
-from recognition.verification.clues import CLUES
-from recognition.verification.gates import GATES_FILE, Gates
+from recognition.verification.cascade import CASCADE_FILE, Cascade
+from recognition.verification.cascade_features import CASCADE_FEATURES
 from recognition.verification.scoring import WEIGHTS_FILE, Network, probability
 from recognition.verification.terms import TERMS
 
@@ -34,7 +34,7 @@ class TrainingSet:
     scenes: int = SCENES  # of each catalogue
     folder: Path | None = None  # keeps each catalogue's examples, and gives back those that it has
 
-    def examples(self, cascade: Gates, number: int) -> Examples:
+    def examples(self, cascade: Cascade, number: int) -> Examples:
         file = self.folder and self.folder / f"{self.seed}-{self.catalogues}-{self.scenes}-{number}.npz"
         if file and file.exists():
             with np.load(file) as saved:
@@ -46,7 +46,7 @@ class TrainingSet:
         return examples
 
 
-def fit_weights(training_set: TrainingSet, processes: int) -> tuple[Gates, Network]:
+def fit_weights(training_set: TrainingSet, processes: int) -> tuple[Cascade, Network]:
     with threadpool_limits(1):  # threads would add up in another order
         examples = _collect_in_two_rounds(training_set, processes)
         score = fit_score(examples.matches, examples.right)
@@ -61,7 +61,7 @@ def _collect_in_two_rounds(training_set: TrainingSet, processes: int) -> Example
     numbers, first = range(training_set.catalogues), max(round(PILOT_SHARE * training_set.catalogues), 1)
     with ProcessPoolExecutor(processes, get_context("spawn"), _keep_to_one_thread) as pool:
 
-        def collect(title: str, cascade: Gates, some: range) -> list[Examples]:
+        def collect(title: str, cascade: Cascade, some: range) -> list[Examples]:
             return list(track(pool.map(partial(training_set.examples, cascade), some), title, len(some)))
 
         pilot = joined(collect("Searching without a cascade", OPEN_CASCADE, numbers[:first]))
@@ -74,8 +74,8 @@ def _keep_to_one_thread() -> None:
     threadpool_limits(1)
 
 
-def write_weights(folder: Path, cascade: Gates, score: Network) -> None:
-    _write(folder / GATES_FILE.name, CLUES, cascade._asdict())
+def write_weights(folder: Path, cascade: Cascade, score: Network) -> None:
+    _write(folder / CASCADE_FILE.name, CASCADE_FEATURES, cascade._asdict())
     _write(folder / WEIGHTS_FILE.name, TERMS, score._asdict())
 
 

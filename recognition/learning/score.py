@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
-from recognition.verification.evidence import FEATURES
+from recognition.verification.evidence.features import FEATURES
 from recognition.verification.scoring import Network
 from recognition.verification.terms import terms_of
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from recognition.geometry.rings import polyline_length, resample
+from recognition.indexing.catalogue import Catalogue
 from recognition.synthetic.scenes import Placement
-from recognition.tracing.resampling import polyline_length, resample
 from recognition.transforms import project
-from recognition.verification.catalogue import Catalogue
 from recognition.verification.matches import Match
 
 # A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,
@@ -45,7 +45,7 @@ class Truth:
 
     def shown_by(self, match: Match) -> int | None:
         """The number of the object that a match is a right reading of."""
-        part, points = self._catalogue.name_of(match.view), match.pairs[:, :2]
+        part, points = self._catalogue.name_of(match.view), match.points
         return next((number for number, each in self._about(points) if each.is_shown(part, points)), None)
 
     def is_near(self, view: int, pose: np.ndarray) -> bool:

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from recognition.geometry.rings import sample_rings
 from recognition.measuring.adjusting import fit_motion, motion_matrix, motions
 from recognition.measuring.lenses import Lens
 from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, probe
 from recognition.outlines import Outline
-from recognition.transforms import Freedom, jacobian, project
-from recognition.verification.shapes import sample_rings
+from recognition.transforms import PoseKind, jacobian, project
 
 FIT_POINTS, MOST_POINTS = 360, 6000
 SWATCHES, NEAREST_SWATCHES = 32, 5
@@ -137,8 +137,8 @@ class Gauge:
         if max(self.spread, abs(self.swell) / 2) > RAGGED and len(self.outline.rings) > 1:
             # A large hole that is out of place, or of the wrong size, pulls as hard as the rim does.
             by_rim = replace(self, outline=Outline(self.outline.rings[:1]))
-            by_rim.fit(min(freedom, Freedom.AFFINE), 2 * reach)
-            by_rim.fit(min(freedom, Freedom.AFFINE), reach)
+            by_rim.fit(min(freedom, PoseKind.AFFINE), 2 * reach)
+            by_rim.fit(min(freedom, PoseKind.AFFINE), reach)
             if by_rim.spread < self.spread / 3 or (by_rim.spread <= RAGGED and abs(by_rim.swell) < abs(self.swell) / 3):
                 self.ideal_from_unit, self.spread, self.swell = by_rim.ideal_from_unit, by_rim.spread, by_rim.swell
                 return

@@ -7,6 +7,7 @@ that it is no trick of the picture, and a pass needs every point seen. All else 
 import numpy as np
 import shapely
 
+from recognition.geometry.rings import runs_of
 from recognition.measuring.backdrops import DEEPEST, Backdrop, Neighbours
 from recognition.measuring.dimensions import Dimensions
 from recognition.measuring.gauging import MOST_POINTS, Gauge
@@ -17,7 +18,6 @@ from recognition.measuring.rims import Rim
 from recognition.measuring.spots import doubt_about_face
 from recognition.outlines import Outline
 from recognition.transforms import project
-from recognition.verification.states import runs_of
 
 # The least deviation that a photo can show: in pixels, in sigmas of its blur, and in sigmas of its edges' noise.
 FINEST, FINEST_IN_BLURS, FINEST_IN_NOISE = 1.0, 0.7, 4.0
@@ -132,7 +132,7 @@ class Inspector:
         return self.edges
 
     def _runs(self, flags: np.ndarray) -> list[np.ndarray]:
-        runs = runs_of(flags, self.track.firsts).tolist()
+        runs = runs_of(flags, self.track.firsts)
         return [first + np.arange(start, start + length) % size for first, size, start, length in runs]
 
     def _is_slight(self, rows: np.ndarray, offsets: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ import shapely
 
 from recognition import places
 from recognition.index import SHAPES, Index, train_artefact
+from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.printing import Print
 from recognition.measuring.probing import with_channels
@@ -19,7 +20,6 @@ from recognition.measuring.workpieces import FIRST_REACH, Workpiece
 from recognition.outlines import Part
 from recognition.results import Detection
 from recognition.transforms import jacobian, project
-from recognition.verification.catalogue import Catalogue
 
 
 class NamedParts:
@@ -80,7 +80,7 @@ def _placed(catalogue: Catalogue, scene_from_model: np.ndarray) -> Detection:
         outline=shapes.outline(0).transformed(pose),
         pose="homography",
         method="click",
-        symmetry=catalogue.kin(0).symmetry,
+        symmetry=catalogue.relatives_of(0).symmetry,
         candidates=(),
         deviating=False,
         runner_up=None,

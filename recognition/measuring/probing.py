@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 
 SIDE_STEPS = 3  # from an edge to where its colours are read
 LEAST_CONTRAST = 10.0  # levels

@@ -9,6 +9,8 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from recognition.indexing import relatives
+from recognition.indexing.shapes import polar_raster
 from recognition.measuring import sizing
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.scales import Scale
@@ -17,10 +19,8 @@ from recognition.measuring.workpieces import Workpiece
 from recognition.outlines import Outline
 from recognition.results import Unknown
 from recognition.transforms import similarity
-from recognition.verification import relatives
 from recognition.verification.matches import ACCEPTED, Match, Origin
 from recognition.verification.reporting import detection_of
-from recognition.verification.shapes import polar_raster
 from recognition.verification.verifier import Verifier
 
 LEAST_VISIBLE = 0.35
@@ -38,7 +38,7 @@ class Rescue:
         """Among the unknown objects that have holes, and the verifier's weak matches."""
         tried, kept = list(found), []
         weak = (match for match in self.verifier.matches if match.score < ACCEPTED)
-        hopeful = (match for match in weak if match.visible > LEAST_VISIBLE and len(match.firsts) > 2)
+        hopeful = (match for match in weak if match.visible > LEAST_VISIBLE and len(match.ring_starts) > 2)
         holed = (self._nearest_of_its_size(each.outline) for each in unknown if len(each.outline.rings) > 1)
         for source in (filter(None, holed), sorted(hopeful, key=lambda match: -match.visible * match.radius)):
             failures = 0
@@ -53,13 +53,13 @@ class Rescue:
     def _nearest_of_its_size(self, outline: Outline) -> Match | None:
         rim, radii = shapely.Polygon(outline.rings[0]), self.catalogue.shapes.radii_mm
         radius_mm = Outline((self.scale.to_mm(outline.rings[0]),)).diameter / 2
-        views = np.flatnonzero((np.abs(radii / radius_mm - 1) < ROUGH_SIZE) & (self.verifier.hands == 0))
+        views = np.flatnonzero((np.abs(radii / radius_mm - 1) < ROUGH_SIZE) & (self.verifier.chiralities == 0))
         rows = self.catalogue.alignments(polar_raster(outline), views, np.inf)
         if not len(rows):
             return None
-        best = rows[[rows[:, relatives.DIFFERENCE].argmin()]]
+        best = rows[[rows["difference"].argmin()]]
         pose = similarity(outline.diameter / 2, 0, rim.centroid.coords[0]) @ relatives.aligning_matrices(best)[0]
-        return self.verifier.examiner.examine(int(best[0, relatives.VIEW]), pose, Origin("size"))
+        return self.verifier.examiner.examine(int(best["view"][0]), pose, Origin("size"))
 
     def _readings(self, match: Match) -> Iterator[Match]:
         size = replace(sizing.Size.of(match, self.scale, self.spec_of(match)), slack=ROUGH_SIZE)

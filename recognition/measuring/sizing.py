@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from recognition.indexing import relatives
 from recognition.measuring.adjusting import Sighting
 from recognition.measuring.scales import Scale
 from recognition.measuring.settings import Spec
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.transforms import project
-from recognition.verification import relatives
-from recognition.verification.contests import DECISIVE, advantage
+from recognition.verification.correspondences import RESIDUAL
+from recognition.verification.evidence.occlusion import INLIER
+from recognition.verification.lookalikes import DECISIVE, advantage
 from recognition.verification.matches import ACCEPTED, Match
-from recognition.verification.pairing import DISTANCE
-from recognition.verification.states import SUPPORTED
 from recognition.verification.verifier import Verifier
 
 # How far a size may be off, as a share: for a thickness that nobody stated, or a part that lies on another.
@@ -49,10 +49,10 @@ class Size:
 
 
 def sighting_of(match: Match) -> Sighting:
-    rows = np.flatnonzero(match.states == SUPPORTED)
+    rows = np.flatnonzero(match.states == INLIER)
     rows = rows[:: len(rows) // SIGHTED_POINTS + 1]
-    samples, pairs = match.samples[rows].astype(float), match.pairs[rows].astype(float)
-    seen = pairs[:, X : Y + 1] + pairs[:, NX : NY + 1] * (pairs[:, [DISTANCE]] - match.fit[1])
+    samples, pairs = match.samples[rows].astype(float), match.correspondences[rows].astype(float)
+    seen = pairs[:, X : Y + 1] + pairs[:, NX : NY + 1] * (pairs[:, [RESIDUAL]] - match.fit.bias)
     return Sighting(samples[:, :2], samples[:, 2:4], seen, bool(np.linalg.det(match.pose / match.pose[2, 2]) < 0))
 
 
@@ -68,7 +68,7 @@ def differ_in_size(readings: Sequence[Match], radii: np.ndarray) -> bool:
 def may_be_unsought(match: Match, size: Size, verifier: Verifier) -> bool:
     """Whether a part that was left out of the search has about this shape and size. Then it is no faulty one."""
     catalogue = verifier.examiner.catalogue
-    fitting = (np.abs(size.error(catalogue.shapes.radii_mm)) <= size.slack) & (verifier.hands == 2)
+    fitting = (np.abs(size.error(catalogue.shapes.radii_mm)) <= size.slack) & (verifier.chiralities == 2)
     return bool(len(catalogue.nearest_among(np.flatnonzero(fitting), match.view, relatives.RELATED)))
 
 
@@ -78,15 +78,15 @@ def relatives_of_its_size(
     """The verifier weighs only the few relatives that are nearest in shape, and a range of washers has more."""
     examiner = verifier.examiner
     shapes, weighed = examiner.catalogue.shapes, [reading.view for reading in tied_readings(match)]
-    fitting = (shapes.radii_mm > 0) & (np.abs(size.error(shapes.radii_mm)) <= size.slack) & (verifier.hands < 2)
+    fitting = (shapes.radii_mm > 0) & (np.abs(size.error(shapes.radii_mm)) <= size.slack) & (verifier.chiralities < 2)
     fitting[weighed] = False
     views = examiner.catalogue.nearest_among(np.flatnonzero(fitting), match.view, limit)
     rows = examiner.catalogue.alignments(shapes.polar(match.view), views, limit)
-    rows = rows[np.argsort(rows[:, relatives.DIFFERENCE], kind="stable")]
+    rows = rows[np.argsort(rows["difference"], kind="stable")]
     poses: dict[int, np.ndarray] = {}
-    for view, matrix in zip(rows[:, relatives.VIEW].astype(int), relatives.aligning_matrices(rows), strict=True):
+    for view, matrix in zip(rows["view"].astype(int), relatives.aligning_matrices(rows), strict=True):
         pose = match.pose @ matrix
-        if verifier.hands[view] * np.linalg.det(pose / pose[2, 2]) >= 0:
+        if verifier.chiralities[view] * np.linalg.det(pose / pose[2, 2]) >= 0:
             poses.setdefault(int(view), pose)
     return [examiner.examine(view, pose, match.origin) for view, pose in list(poses.items())[:MOST_SIZES_TRIED]]
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.backdrops import Neighbours
 from recognition.measuring.dimensions import Dimensions
 from recognition.measuring.gauging import Gauge
@@ -20,8 +21,7 @@ from recognition.measuring.sizing import SIZE_SLACK
 from recognition.outlines import Outline
 from recognition.reading.sizes import box_sides
 from recognition.results import Detection
-from recognition.transforms import Freedom, jacobian, project
-from recognition.verification.catalogue import Catalogue
+from recognition.transforms import PoseKind, jacobian, project
 
 FIRST_REACH = 6.0  # pixels. The verifier's pose is at least this good
 WIDEST_VIEW = 0.85  # the tangent of half the diagonal angle of view of a phone's main camera
@@ -59,7 +59,7 @@ class Workpiece:
         if not (scale or tolerance):
             return detection
         gauge = self._gauge(pixels)
-        gauge.settle(Freedom.AFFINE if scale and not self.may_lean else Freedom.HOMOGRAPHY, FIRST_REACH)
+        gauge.settle(PoseKind.AFFINE if scale and not self.may_lean else PoseKind.HOMOGRAPHY, FIRST_REACH)
         size = self._dimensions(gauge, scale) if scale else None
         if scale and size:
             millimetres, deviating = self._millimetres(gauge, scale, size), self._is_stretched(size)

@@ -11,7 +11,7 @@ from typing import Any
 
 from recognition.errors import InputError
 from recognition.outlines import Outline, Part
-from recognition.proposing import Progress, no_progress
+from recognition.progress import Progress, no_progress
 from recognition.reading.bundles import Member, open_bundle
 from recognition.reading.contents import Contents
 from recognition.reading.drawings.parts import find_parts

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline
+from recognition.outlines import UNIT_LIMITS, Outline
 from recognition.reading.options import MM_PER_UNIT
 
 # Inches read as millimetres give parts under the first; millimetres read as inches, parts over the second.
 PLAUSIBLE_MM = (5.0, 2000.0)
 NO_UNIT = "the file states no unit, so the real size is unknown; choose the unit"
-UNIT_LIMITS = (1e-7, 1e5)  # in mm: from under a chip's nanometres to over a site plan's metres
 
 
 def believed_unit(mm_per_unit: float | None) -> float | None:

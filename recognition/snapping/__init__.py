@@ -13,11 +13,11 @@ import numpy as np
 
 from recognition import places
 from recognition.index import SHAPES, Index, train_artefact
+from recognition.indexing.catalogue import Catalogue
 from recognition.outlines import Part
 from recognition.snapping.sweeping import Guess, sweep
 from recognition.snapping.windows import Windows
 from recognition.transforms import jacobian, project
-from recognition.verification.catalogue import Catalogue
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Origin
 
@@ -27,7 +27,7 @@ SIZE_DOUBT = 1.35  # how far off a size that was given may be
 # Each round: the least radius, in pixels, at which the guesses are fitted, and how many of them go on.
 ROUNDS = ((24, 60), (48, 12), (96, 4))
 LEAST_VISIBLE = 0.2
-STEEPEST = 0.3  # the squash of a camera tilted by 72°
+STEEPEST = 0.3  # the foreshortening by a camera tilted by 72°
 # A small outline fits some lobe or blot by chance. The verifier's score knows that, but gives up on a much hidden part.
 SCORE_WEIGHT, LEAST_SCORE = 0.01, 1e-6
 
@@ -55,7 +55,7 @@ def snap(part: Part, pixels: np.ndarray, hint: Hint, size: tuple[int, int]) -> S
     guesses = [
         guess
         for view, unit in enumerate(units)
-        for guess in sweep(view, unit, _hands(part, view), windows, radii, slant, centred)
+        for guess in sweep(view, unit, _chiralities(part, view), windows, radii, slant, centred)
     ]
     near = places.around(hint.point, hint.taken)
     for least_radius, kept in ROUNDS:
@@ -68,7 +68,7 @@ def snap(part: Part, pixels: np.ndarray, hint: Hint, size: tuple[int, int]) -> S
     return Snap(guesses[0].view, transform / transform[2, 2], guesses[0].visible)
 
 
-def _hands(part: Part, view: int) -> tuple[int, ...]:
+def _chiralities(part: Part, view: int) -> tuple[int, ...]:
     upright = -1 if part.views[view].y_up else 1
     return (upright, -upright) if part.reversible else (upright,)
 
@@ -82,7 +82,7 @@ def _radii(hint: Hint, longest_side: int) -> np.ndarray:
 
 
 def _slant(hint: Hint) -> np.ndarray:
-    """How the table is squashed at the point, as a 2x2 map that keeps its longest direction."""
+    """How the table is foreshortened at the point, as a 2x2 map that keeps its longest direction."""
     if hint.neighbour is None:
         return np.eye(2)
     linear = jacobian(hint.neighbour, project(np.linalg.inv(hint.neighbour), np.array(hint.point, float)))

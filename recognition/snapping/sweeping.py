@@ -1,4 +1,4 @@
-"""Every turn, size and shift of one outline around a point, scored on a coarse grid of edge directions.
+"""Every turn, size and shift of one outline around a point, scored on coarse orientation maps, as in LINE-MOD.
 
 The scene is scaled to the outline and not the outline to the scene, so one pass serves all sizes at once.
 """
@@ -8,10 +8,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from recognition.geometry.rings import sample_rings
 from recognition.outlines import Outline
 from recognition.snapping.windows import Windows
 from recognition.transforms import similarity
-from recognition.verification.shapes import sample_rings
 
 CELLS = 18  # to the outline's radius
 SHIFTS = 22  # cells each way, since the point may be at the part's far end
@@ -20,7 +20,7 @@ PROBES = 72  # each scores up to 3, and their sum must fit a byte
 SWEPT_RADIUS = 24  # pixels; finer copies show more texture, and no more of the outline than the grid can hold
 MOST_EDGES = 5000  # the strongest around the point; with all of a texture's, any outline fits anywhere
 GUESSES_A_SIZE = 5
-_REACH = SHIFTS + 2 * CELLS  # the origin is the centre of area, from which an outline may reach nearly two radii
+_HALF_SIDE = SHIFTS + 2 * CELLS  # the origin is the centre of area, from which an outline may reach nearly two radii
 
 
 class Guess(NamedTuple):
@@ -34,7 +34,7 @@ class Guess(NamedTuple):
 def sweep(
     view: int,
     unit: Outline,
-    hands: tuple[int, ...],
+    chiralities: tuple[int, ...],
     windows: Windows,
     radii: np.ndarray,
     slant: np.ndarray,
@@ -44,12 +44,12 @@ def sweep(
     grids = np.stack([_grid(windows, radius, slant) for radius in radii], axis=-1)
     samples = sample_rings(*unit.packed, unit.polygon.length / (3 * PROBES), 0.5 / CELLS)[0]
     probes = samples[np.arange(PROBES) * len(samples) // PROBES]
-    turns = [similarity(1, 360 * n / TURNS)[:2, :2] * [hand, 1] for hand in hands for n in range(TURNS)]
+    turns = [similarity(1, 360 * n / TURNS)[:2, :2] * [chirality, 1] for chirality in chiralities for n in range(TURNS)]
     scores = np.stack([_scores(grids, probes, turn) * _allowed(unit, turn, centred)[..., None] for turn in turns])
     best_by_turn = scores.reshape(len(turns), -1, len(radii)).max(1)
     guesses = []
     for size, radius in enumerate(radii):
-        by_turn = best_by_turn[:, size].reshape(len(hands), TURNS).astype(int)
+        by_turn = best_by_turn[:, size].reshape(len(chiralities), TURNS).astype(int)
         peaks = by_turn * ((by_turn >= np.roll(by_turn, 1, 1)) & (by_turn >= np.roll(by_turn, -1, 1)))
         for turn in np.argsort(-peaks.ravel(), kind="stable")[:GUESSES_A_SIZE]:
             down, across = divmod(int(scores[turn, :, :, size].argmax()), 2 * SHIFTS + 1)
@@ -69,15 +69,17 @@ def _grid(windows: Windows, radius: float, slant: np.ndarray) -> np.ndarray:
     """(direction, y, x): 3 in a cell that an edge of that direction crosses, and less in the cells around it."""
     points, normals = windows.showing(radius, SWEPT_RADIUS).free_edges
     cells = np.rint((points - windows.point) @ np.linalg.inv(slant).T * (CELLS / radius)).astype(int)
-    near = np.flatnonzero((np.abs(cells) <= _REACH).all(1))[:MOST_EDGES]
-    side = 2 * _REACH + 1
+    near = np.flatnonzero((np.abs(cells) <= _HALF_SIDE).all(1))[:MOST_EDGES]
+    side = 2 * _HALF_SIDE + 1
     crossed = np.zeros((DIRECTIONS, side, side), np.uint8)
     below = np.floor(_directions(normals[near] @ slant)).astype(int)
     for direction in (below, below + 1):
-        crossed[direction % DIRECTIONS, cells[near, 1] + _REACH, cells[near, 0] + _REACH] = 1
+        crossed[direction % DIRECTIONS, cells[near, 1] + _HALF_SIDE, cells[near, 0] + _HALF_SIDE] = 1
     flat = crossed.reshape(-1, side)
-    spread = (cv2.dilate(flat, cv2.getStructuringElement(shape, (3, 3))) for shape in (cv2.MORPH_CROSS, cv2.MORPH_RECT))
-    return sum(spread, flat).reshape(crossed.shape)
+    dilated = (
+        cv2.dilate(flat, cv2.getStructuringElement(shape, (3, 3))) for shape in (cv2.MORPH_CROSS, cv2.MORPH_RECT)
+    )
+    return sum(dilated, flat).reshape(crossed.shape)
 
 
 def _scores(grids: np.ndarray, probes: np.ndarray, turn: np.ndarray) -> np.ndarray:

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 
 SHORTEST_CHAIN = 4  # edges; shorter ones are noise or the crumbs of a junction
 # Smoothing makes an edge stop two or three pixels short of the edge that it runs into.
-JUNCTION_REACH = 3
+JUNCTION_RADIUS = 3
 # A chain much fainter than the one it meets is ringing or grain, and makes no junction.
 FAINTEST_BRANCH = 0.15
 
 
 @kernel
-def link_edges(table: np.ndarray, number_at: np.ndarray) -> np.ndarray:
+def link_edges(table: np.ndarray, edge_at: np.ndarray) -> np.ndarray:
     """Each edge's neighbour on either side, (n, 2), or -1. Neighbours choose each other, whatever their polarity."""
     neighbours = np.full((len(table), 2), -1, np.int32)
     costs = np.full((len(table), 2), np.float32(1e9))
     for one in range(len(table)):
         x, y = int(table[one, X] + 0.5), int(table[one, Y] + 0.5)
-        for other in (number_at[y, x + 1], number_at[y + 1, x - 1], number_at[y + 1, x], number_at[y + 1, x + 1]):
+        for other in (edge_at[y, x + 1], edge_at[y + 1, x - 1], edge_at[y + 1, x], edge_at[y + 1, x + 1]):
             if other < 0:
                 continue
             dx, dy = table[other, X] - table[one, X], table[other, Y] - table[one, Y]
@@ -67,7 +67,7 @@ def walk_chains(neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def cut_at_junctions(table: np.ndarray, number_at: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def cut_at_junctions(table: np.ndarray, edge_at: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Where the pieces start, once each chain is cut wherever the end of another runs into it."""
     place = np.full(len(table), -1, np.int32)
     for position in range(len(order)):
@@ -75,16 +75,16 @@ def cut_at_junctions(table: np.ndarray, number_at: np.ndarray, order: np.ndarray
     cuts = np.zeros(len(order) + 1, np.bool_)
     for start in starts:
         cuts[start] = True
-    height, width = number_at.shape
+    height, width = edge_at.shape
     for chain in range(len(starts) - 1):
         for end, inward in ((starts[chain] + 0, 1), (starts[chain + 1] - 1, -1)):
             tip, behind = order[end], order[end + inward * (SHORTEST_CHAIN - 1)]
             x = table[tip, X] + 0.4 * (table[tip, X] - table[behind, X])
             y = table[tip, Y] + 0.4 * (table[tip, Y] - table[behind, Y])
             nearest, least = -1, 1e9
-            for row in range(max(round(y) - JUNCTION_REACH, 0), min(round(y) + JUNCTION_REACH + 1, height)):
-                for column in range(max(round(x) - JUNCTION_REACH, 0), min(round(x) + JUNCTION_REACH + 1, width)):
-                    edge = number_at[row, column]
+            for row in range(max(round(y) - JUNCTION_RADIUS, 0), min(round(y) + JUNCTION_RADIUS + 1, height)):
+                for column in range(max(round(x) - JUNCTION_RADIUS, 0), min(round(x) + JUNCTION_RADIUS + 1, width)):
+                    edge = edge_at[row, column]
                     if edge < 0 or place[edge] < 0 or 0 <= (place[edge] - end) * inward < 8:
                         continue
                     distance = (column - x) ** 2 + (row - y) ** 2

@@ -1,4 +1,4 @@
-"""Curves: pieces of edge joined across junctions and small gaps by keeping one colour on the same hand.
+"""Curves: pieces of edge joined across junctions and small gaps by keeping one colour on the same side.
 
 Where a part lies on a pattern, its edge breaks at every line of the pattern and changes polarity, yet the colour
 on the part's side carries on. For a printed part on plain ground the other side does. So each piece is walked in
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.tracing.chains import cut_at_junctions
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.tracing.polylines import SHORTEST_CURVE, Curves
@@ -27,7 +27,8 @@ SIDE_OFFSET = 2.5  # pixels from an edge to where its blur has faded
 END_EDGES = 6  # the edges that give a piece's end its direction and colours
 DEAREST_JOIN = 4.5
 BORDER_TOLERANCES = (11.0, 22.0)  # grey levels
-_DX, _DY, _COLOUR, _CONTRAST = 2, 3, 4, 7  # columns of a walk's end, after X and Y
+# An end of a walk: its place, the direction of travel, the colour on its right and the strength of its edges.
+_END = np.dtype([*((name, np.float32) for name in ("x", "y", "dx", "dy", "strength")), ("colour", np.float32, 3)])
 
 
 class Pieces(NamedTuple):
@@ -39,40 +40,37 @@ class Pieces(NamedTuple):
     tails: np.ndarray
 
 
-def cut_pieces(planes: np.ndarray, edges: Edges, salient: Salient) -> Pieces:
+def cut_pieces(channels: np.ndarray, edges: Edges, salient: Salient) -> Pieces:
     starts = cut_at_junctions(*edges, salient.order, salient.starts)
-    return Pieces(salient.order, starts, *_walk_ends(planes, edges.table, salient.order, starts))
+    return Pieces(salient.order, starts, *_walk_ends(channels, edges.table, salient.order, starts))
 
 
-def join_pieces(planes: np.ndarray, edges: Edges, pieces: Pieces, by_colour: bool) -> Curves:
-    joins, costs = _possible_joins(pieces.heads, pieces.tails, pieces.starts, by_colour, *edges.number_at.shape)
+def join_pieces(channels: np.ndarray, edges: Edges, pieces: Pieces, by_colour: bool) -> Curves:
+    joins, costs = _possible_joins(pieces.heads, pieces.tails, pieces.starts, by_colour, *edges.edge_at.shape)
     following = _choose_joins(joins, costs.argsort(), len(pieces.heads))
     numbers, starts, closed = _follow_walks(following, pieces.order, pieces.starts)
-    return _ranked(planes, edges.table.take(numbers, axis=0)[:, :2].astype(float), starts, closed)
+    return _ranked(channels, edges.table.take(numbers, axis=0)[:, :2].astype(float), starts, closed)
 
 
-def find_borders(planes: np.ndarray) -> Curves:
+def find_borders(channels: np.ndarray) -> Curves:
     """The borders of even regions, at a strict and at a lenient idea of even."""
-    colours = reduced_colours(planes)
+    colours = reduced_colours(channels)
     borders = [border for tolerance in BORDER_TOLERANCES for border in region_borders(colours, tolerance)]
     points, starts = np.concatenate([np.zeros((0, 2)), *borders]), np.cumsum([0, *map(len, borders)])
-    return _ranked(planes, points, starts, np.ones(len(borders), bool))
+    return _ranked(channels, points, starts, np.ones(len(borders), bool))
 
 
-def _ranked(planes: np.ndarray, points: np.ndarray, starts: np.ndarray, closed: np.ndarray) -> Curves:
+def _ranked(channels: np.ndarray, points: np.ndarray, starts: np.ndarray, closed: np.ndarray) -> Curves:
     curves = Curves(points, starts, closed)
-    return curves.chosen(np.argsort(-rate_curves(planes, points, starts), kind="stable")) if len(curves) else curves
+    return curves.chosen(np.argsort(-rate_curves(channels, points, starts), kind="stable")) if len(curves) else curves
 
 
 @kernel
 def _walk_ends(
-    planes: np.ndarray, table: np.ndarray, order: np.ndarray, starts: np.ndarray
+    channels: np.ndarray, table: np.ndarray, order: np.ndarray, starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Place, direction of travel, right-hand colour and strength where each walk ends and where it begins.
-
-    Walk 2p runs forward along piece p, and walk 2p + 1 backward.
-    """
-    heads, tails = np.zeros((2 * len(starts) - 2, 8), np.float32), np.zeros((2 * len(starts) - 2, 8), np.float32)
+    """Where each walk ends and where it begins. Walk 2p runs forward along piece p, and walk 2p + 1 backward."""
+    heads, tails = np.zeros(2 * len(starts) - 2, _END), np.zeros(2 * len(starts) - 2, _END)
     for walk in range(len(heads)):
         first, last = starts[walk // 2], starts[walk // 2 + 1] - 1
         end, inward = (first, 1) if walk % 2 else (last, -1)
@@ -81,36 +79,36 @@ def _walk_ends(
         dx, dy = table[tip, X] - table[behind, X], table[tip, Y] - table[behind, Y]
         length = np.sqrt(dx * dx + dy * dy) + 1e-6
         back = walk ^ 1
-        heads[walk, X], heads[walk, Y] = tails[back, X], tails[back, Y] = table[tip, X], table[tip, Y]
-        heads[walk, _DX], heads[walk, _DY] = dx / length, dy / length
-        tails[back, _DX], tails[back, _DY] = -dx / length, -dy / length
+        heads[walk].x, heads[walk].y = tails[back].x, tails[back].y = table[tip, X], table[tip, Y]
+        heads[walk].dx, heads[walk].dy = dx / length, dy / length
+        tails[back].dx, tails[back].dy = -dx / length, -dy / length
         used = range(count // 3, count)  # the very tip sees the junction's third colour
         for step in used:
             edge = order[end + inward * step]
             offset = SIDE_OFFSET if dx * table[edge, NY] - dy * table[edge, NX] > 0 else -SIDE_OFFSET
             ox, oy = offset * table[edge, NX], offset * table[edge, NY]
-            right = colour_at(planes, table[edge, X] + ox, table[edge, Y] + oy)
-            left = colour_at(planes, table[edge, X] - ox, table[edge, Y] - oy)
+            right = colour_at(channels, table[edge, X] + ox, table[edge, Y] + oy)
+            left = colour_at(channels, table[edge, X] - ox, table[edge, Y] - oy)
             for channel in range(3):
-                heads[walk, _COLOUR + channel] += right[channel] / len(used)
-                tails[back, _COLOUR + channel] += left[channel] / len(used)
-            heads[walk, _CONTRAST] += table[edge, STRENGTH] / len(used)
-        tails[back, _CONTRAST] = heads[walk, _CONTRAST]
+                heads[walk].colour[channel] += right[channel] / len(used)
+                tails[back].colour[channel] += left[channel] / len(used)
+            heads[walk].strength += table[edge, STRENGTH] / len(used)
+        tails[back].strength = heads[walk].strength
     return heads, tails
 
 
 @kernel
 def _join_cost(heads: np.ndarray, walk: int, tails: np.ndarray, onward: np.uint32, by_colour: bool) -> float:
     at = np.uint32(walk)
-    dx, dy = tails[onward, X] - heads[at, X], tails[onward, Y] - heads[at, Y]
-    gap, one, other = np.sqrt(dx * dx + dy * dy), heads[at, _CONTRAST], tails[onward, _CONTRAST]
-    turn = 1 - heads[at, _DX] * tails[onward, _DX] - heads[at, _DY] * tails[onward, _DY]
-    detour = 2 * gap - dx * (heads[at, _DX] + tails[onward, _DX]) - dy * (heads[at, _DY] + tails[onward, _DY])
+    dx, dy = tails[onward].x - heads[at].x, tails[onward].y - heads[at].y
+    gap, one, other = np.sqrt(dx * dx + dy * dy), heads[at].strength, tails[onward].strength
+    turn = 1 - heads[at].dx * tails[onward].dx - heads[at].dy * tails[onward].dy
+    detour = 2 * gap - dx * (heads[at].dx + tails[onward].dx) - dy * (heads[at].dy + tails[onward].dy)
     if not by_colour:
         return 0.1 * gap + 2.2 * turn + 0.7 * detour + abs(one - other) / (one + other)
     change = np.float32(0)
-    for channel in range(_COLOUR, _COLOUR + 3):
-        change += (heads[at, channel] - tails[onward, channel]) ** 2
+    for channel in range(3):
+        change += (heads[at].colour[channel] - tails[onward].colour[channel]) ** 2
     # Blur leaks some of the other side's colour, the more the stronger the edge.
     return min(np.sqrt(change) / (6 + 0.4 * max(one, other)), 3.0) + 0.17 * gap + 0.6 * turn + 0.15 * detour
 
@@ -120,7 +118,7 @@ def _sort_by_cell(tails: np.ndarray, rows: int, columns: int) -> tuple[np.ndarra
     """Where each cell of a grid starts in a list of the walks that begin in it, and that list."""
     cells, firsts = np.empty(len(tails), np.int64), np.zeros(rows * columns + 2, np.int64)
     for walk in range(len(tails)):
-        cells[walk] = int(tails[walk, Y] / _CELL) * columns + int(tails[walk, X] / _CELL)
+        cells[walk] = int(tails[walk].y / _CELL) * columns + int(tails[walk].x / _CELL)
         firsts[cells[walk] + 2] += 1
     firsts, walks = firsts.cumsum(), np.empty(len(tails), np.int64)
     for walk in range(len(tails)):
@@ -142,15 +140,15 @@ def _possible_joins(
         penalties[walk] = 2 / (starts[walk // 2 + 1] - starts[walk // 2])
     widest, ahead = (WIDEST_GAP, 0) if by_colour else (WIDEST_STRAIGHT_GAP, STRAIGHT_AHEAD)
     joins, costs = np.empty((3 * len(heads), 2), np.int32), np.empty(3 * len(heads), np.float32)
-    count, reach, square = 0, widest - ahead, np.float32(widest**2)
+    count, search_radius, square = 0, widest - ahead, np.float32(widest**2)
     for walk in range(len(heads)):
-        x, y, mine = heads[walk, X] + ahead * heads[walk, _DX], heads[walk, Y] + ahead * heads[walk, _DY], count
-        left, right = max(int((x - reach) / _CELL), 0), min(int((x + reach) / _CELL) + 1, columns)
-        for row in range(max(int((y - reach) / _CELL), 0), min(int((y + reach) / _CELL) + 1, rows)):
+        x, y, mine = heads[walk].x + ahead * heads[walk].dx, heads[walk].y + ahead * heads[walk].dy, count
+        left, right = max(int((x - search_radius) / _CELL), 0), min(int((x + search_radius) / _CELL) + 1, columns)
+        for row in range(max(int((y - search_radius) / _CELL), 0), min(int((y + search_radius) / _CELL) + 1, rows)):
             for place in range(firsts[row * columns + left], firsts[row * columns + right]):
                 at = np.uint32(place)
-                dx, dy, onward = sorted_tails[at, X] - heads[walk, X], sorted_tails[at, Y] - heads[walk, Y], walks[at]
-                too_short_to_close = onward == walk and penalties[walk] * SHORTEST_CURVE > 2.01
+                dx, dy, onward = sorted_tails[at].x - heads[walk].x, sorted_tails[at].y - heads[walk].y, walks[at]
+                too_short_to_close = onward == walk and starts[walk // 2 + 1] - starts[walk // 2] < SHORTEST_CURVE
                 if dx * dx + dy * dy > square or onward == walk ^ 1 or too_short_to_close:
                     continue
                 cost = _join_cost(heads, walk, sorted_tails, at, by_colour) + penalties[walk] + penalties[onward]

@@ -1,4 +1,7 @@
-"""Sub-pixel edges: the crests of the colour gradient, found in one pass that keeps only a few rows in memory."""
+"""Sub-pixel edges, as Canny finds them but in colour: smoothing, the gradient and non-maximum suppression.
+
+One threshold, which follows the image's noise, stands in for hysteresis. One pass keeps only a few rows in memory.
+"""
 
 from functools import partial
 from typing import NamedTuple
@@ -6,10 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.cores import has_second_core, meanwhile
+from recognition.compiled.kernels import kernel
+from recognition.compiled.threads import has_second_core, meanwhile
 
-X, Y, NX, NY, STRENGTH = range(5)
+X, Y, NX, NY, STRENGTH = range(5)  # the columns of a table of edges. Samples of an outline have the first four
 # Cr and Cb span a smaller range than brightness and JPEG blurs them, so their gradients count for more.
 CHROMA_WEIGHT = 1.5
 # Noise passes four standard deviations in 3 pixels of 10,000.
@@ -22,7 +25,7 @@ _SIZE, _ACROSS, _SHEAR, _LIGHTER_X, _LIGHTER_Y = range(5)
 
 class Edges(NamedTuple):
     table: np.ndarray  # (n, 5) float32: position, unit normal from dark to light, and grey levels per pixel
-    number_at: np.ndarray  # (height, width) int32: the edge in each pixel, or -1
+    edge_at: np.ndarray  # (height, width) int32: the edge in each pixel, or -1
 
     @property
     def points(self) -> np.ndarray:
@@ -37,37 +40,37 @@ class Edges(NamedTuple):
         return self.table[:, STRENGTH]
 
 
-def colour_planes(pixels: np.ndarray) -> np.ndarray:
-    """Brightness and, for a colour image, two planes of chroma: (1 or 3, height, width) uint8."""
+def colour_channels(pixels: np.ndarray) -> np.ndarray:
+    """Brightness and, for a colour image, two channels of chroma: (1 or 3, height, width) uint8."""
     if pixels.ndim == 2:
         return np.require(pixels[None], requirements=["C", "W"])
-    planes = np.empty((3, *pixels.shape[:2]), np.uint8)
-    cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb), list(planes))
-    return planes
+    channels = np.empty((3, *pixels.shape[:2]), np.uint8)
+    cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb), list(channels))
+    return channels
 
 
-def find_edges(planes: np.ndarray) -> Edges:
+def find_edges(channels: np.ndarray) -> Edges:
     """Every edge that stands out from the image's own noise."""
     # The lowest quarter of gradient sizes is noise even in a busy picture; for Gaussian noise it ends at 0.76 sigma.
-    sizes = _sample_gradient_sizes(planes)
+    sizes = _sample_gradient_sizes(channels)
     noise = np.partition(sizes, len(sizes) // 4)[len(sizes) // 4] / 0.76
     threshold = min(max(NOISE_FACTOR * noise, WEAKEST_THRESHOLD), STRONGEST_THRESHOLD)
-    height, width = planes.shape[1:]
-    room, number_at = np.empty((height, width // 2 + 1, 5), np.float32), np.empty((height, width), np.int32)
-    crests = partial(_find_crests, planes, np.float32(threshold), room, number_at)
-    middle = height // 2 if has_second_core() and planes.size > WORTH_SHARING else height
-    lower = meanwhile(partial(crests, middle, height)) if middle < height else lambda: 0
-    count = _close_up(room, number_at, crests(0, middle), middle, lower())
-    return Edges(room.reshape(-1, 5)[:count], number_at)
+    height, width = channels.shape[1:]
+    buffer, edge_at = np.empty((height, width // 2 + 1, 5), np.float32), np.empty((height, width), np.int32)
+    in_rows = partial(_find_in_rows, channels, np.float32(threshold), buffer, edge_at)
+    middle = height // 2 if has_second_core() and channels.size > WORTH_SHARING else height
+    lower = meanwhile(partial(in_rows, middle, height)) if middle < height else lambda: 0
+    count = _close_up(buffer, edge_at, in_rows(0, middle), middle, lower())
+    return Edges(buffer.reshape(-1, 5)[:count], edge_at)
 
 
 @kernel
-def _smooth_row(plane: np.ndarray, y: int, column_sums: np.ndarray, smoothed: np.ndarray) -> None:
+def _smooth_row(image: np.ndarray, y: int, column_sums: np.ndarray, smoothed: np.ndarray) -> None:
     """One row under a 5x5 binomial filter (sigma 1), written with one pixel of margin on each side."""
-    height, width = plane.shape
+    height, width = image.shape
     middle = min(max(y, 0), height - 1)
-    a, b, c = plane[max(middle - 2, 0)], plane[max(middle - 1, 0)], plane[middle]
-    d, e = plane[min(middle + 1, height - 1)], plane[min(middle + 2, height - 1)]
+    a, b, c = image[max(middle - 2, 0)], image[max(middle - 1, 0)], image[middle]
+    d, e = image[min(middle + 1, height - 1)], image[min(middle + 2, height - 1)]
     for x in range(width):
         column_sums[x + 3] = a[x] + e[x] + 4 * (b[x] + d[x]) + 6 * c[x]
     for x in range(3):
@@ -103,16 +106,16 @@ def _gradient_row(smoothed: np.ndarray, y: int, out: np.ndarray) -> None:
 
 
 @kernel
-def _sample_gradient_sizes(planes: np.ndarray) -> np.ndarray:
-    channels, height, width = planes.shape
-    column_sums, smoothed = np.empty(width + 6, np.uint16), np.empty((channels, 3, width + 2), np.float32)
+def _sample_gradient_sizes(channels: np.ndarray) -> np.ndarray:
+    depth, height, width = channels.shape
+    column_sums, smoothed = np.empty(width + 6, np.uint16), np.empty((depth, 3, width + 2), np.float32)
     gradient, rows = np.empty((5, width), np.float32), 16
     sizes = np.empty((rows, (width + 7) // 8), np.float32)
     for row in range(rows):
         y = (2 * row + 1) * height // (2 * rows)
-        for channel in range(channels):
+        for channel in range(depth):
             for near in range(y - 1, y + 2):
-                _smooth_row(planes[channel], near, column_sums, smoothed[channel, near % 3])
+                _smooth_row(channels[channel], near, column_sums, smoothed[channel, near % 3])
         _gradient_row(smoothed, y, gradient)
         for x in range(sizes.shape[1]):
             sizes[row, x] = np.sqrt(gradient[_SIZE, 8 * x])
@@ -120,8 +123,10 @@ def _sample_gradient_sizes(planes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _mark_crests(above: np.ndarray, here: np.ndarray, below: np.ndarray, least: np.float32, marks: np.ndarray) -> None:
-    """Compare along the nearer axis only, so that an edge has one crest in each row or column that it crosses."""
+def _suppress_non_maxima(
+    above: np.ndarray, here: np.ndarray, below: np.ndarray, least: np.float32, marks: np.ndarray
+) -> None:
+    """Compare along the nearer axis only, so that an edge has one maximum in each row or column that it crosses."""
     size, across, upper, lower = here[_SIZE], here[_ACROSS], above[_SIZE], below[_SIZE]
     for x in range(len(size) - 2):
         value, sideways = size[x + 1], across[x + 1] > 0
@@ -131,28 +136,28 @@ def _mark_crests(above: np.ndarray, here: np.ndarray, below: np.ndarray, least: 
 
 
 @kernel
-def _find_crests(
-    planes: np.ndarray, threshold: np.float32, room: np.ndarray, number_at: np.ndarray, top: int, bottom: int
+def _find_in_rows(
+    channels: np.ndarray, threshold: np.float32, buffer: np.ndarray, edge_at: np.ndarray, top: int, bottom: int
 ) -> int:
-    """Fill some rows of `number_at`, and count their edges, which are listed in `room` from its row `top` on."""
-    channels, height, width = planes.shape
-    column_sums, smoothed = np.empty(width + 6, np.uint16), np.empty((channels, 3, width + 2), np.float32)
+    """Fill some rows of `edge_at`, and count their edges, which are listed in `buffer` from its row `top` on."""
+    depth, height, width = channels.shape
+    column_sums, smoothed = np.empty(width + 6, np.uint16), np.empty((depth, 3, width + 2), np.float32)
     ring, marks = np.empty((3, 5, width), np.float32), np.zeros(8 * (width // 8 + 1), np.uint8)
     words = marks.view(np.uint64)
-    table, count = room[top:bottom].reshape(-1, 5), 0
+    table, count = buffer[top:bottom].reshape(-1, 5), 0
     for newest in range(top - 2, bottom + 2):
-        for channel in range(channels):
-            _smooth_row(planes[channel], newest, column_sums, smoothed[channel, newest % 3])
+        for channel in range(depth):
+            _smooth_row(channels[channel], newest, column_sums, smoothed[channel, newest % 3])
         if newest >= top:
             _gradient_row(smoothed, newest - 1, ring[(newest - 1) % 3])
         y = newest - 2
         if y < top:
             continue
-        number_at[y] = -1
+        edge_at[y] = -1
         if not 0 < y < height - 1 or count + width > len(table):
             continue
         above, here, below = ring[(y - 1) % 3], ring[y % 3], ring[(y + 1) % 3]
-        _mark_crests(above, here, below, threshold * threshold, marks)
+        _suppress_non_maxima(above, here, below, threshold * threshold, marks)
         for word in range(len(words)):
             for x in range(8 * word, 8 * word + 8 if words[word] else 0):
                 if not marks[x]:
@@ -170,19 +175,19 @@ def _find_crests(
                     length = -length
                 table[count, X], table[count, Y] = x + shift * sideways, y + shift * (not sideways)
                 table[count, NX], table[count, NY], table[count, STRENGTH] = nx / length, ny / length, peak
-                number_at[y, x] = count
+                edge_at[y, x] = count
                 count += 1
     return count
 
 
 @kernel
-def _close_up(room: np.ndarray, number_at: np.ndarray, upper: int, middle: int, lower: int) -> int:
+def _close_up(buffer: np.ndarray, edge_at: np.ndarray, upper: int, middle: int, lower: int) -> int:
     """Move the edges below the middle row up against those above it, and count them all."""
-    table, first = room.reshape(-1, 5), middle * room.shape[1]
+    table, first = buffer.reshape(-1, 5), middle * buffer.shape[1]
     for edge in range(lower):
         for column in range(5):
             table[upper + edge, column] = table[first + edge, column]
-    for y in range(middle, len(number_at)):
-        for x in range(number_at.shape[1]):
-            number_at[y, x] += np.int32(upper if number_at[y, x] >= 0 else 0)
+    for y in range(middle, len(edge_at)):
+        for x in range(edge_at.shape[1]):
+            edge_at[y, x] += np.int32(upper if edge_at[y, x] >= 0 else 0)
     return upper + lower

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 
 SHORTEST_CURVE = 12  # points: a hole of four pixels
 SHORTEST_REST = 20  # points; less of a curve is not worth keeping
@@ -59,8 +59,8 @@ def _gather(points: np.ndarray, starts: np.ndarray, numbers: np.ndarray) -> tupl
 def _cut_out(
     points: np.ndarray, starts: np.ndarray, closed: np.ndarray, explained: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    room = len(closed) + len(points) // SHORTEST_REST + 1
-    kept, new_starts, new_closed = np.empty_like(points), np.zeros(room + 1, np.int64), np.zeros(room, np.bool_)
+    capacity = len(closed) + len(points) // SHORTEST_REST + 1
+    kept, new_starts, new_closed = np.empty_like(points), np.zeros(capacity + 1, np.int64), np.zeros(capacity, np.bool_)
     count = 0
     for curve in range(len(closed)):
         first, size = starts[curve], starts[curve + 1] - starts[curve]

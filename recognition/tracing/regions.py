@@ -6,7 +6,7 @@ Lines of a pattern that run into a part make its edge wander off, but hardly cha
 import cv2
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
 from recognition.tracing.edges import CHROMA_WEIGHT
 
 REDUCTION = 2
@@ -19,11 +19,11 @@ _SQUARE = np.ones((3, 3), np.uint8)
 _SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 
 
-def reduced_colours(planes: np.ndarray, reduction: int = REDUCTION) -> np.ndarray:
+def reduced_colours(channels: np.ndarray, reduction: int = REDUCTION) -> np.ndarray:
     """(height, width, 3) at the size at which regions are grown."""
-    size = max(planes.shape[2] // reduction, 1), max(planes.shape[1] // reduction, 1)
-    whole = planes[:, : size[1] * reduction, : size[0] * reduction]
-    small = [cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in whole]
+    size = max(channels.shape[2] // reduction, 1), max(channels.shape[1] // reduction, 1)
+    whole = channels[:, : size[1] * reduction, : size[0] * reduction]
+    small = [cv2.resize(channel, size, interpolation=cv2.INTER_AREA) for channel in whole]
     return cv2.merge(small + [np.zeros_like(small[0])] * (3 - len(small)))
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.cores import meanwhile
+from recognition.compiled.kernels import kernel
+from recognition.compiled.threads import meanwhile
 from recognition.tracing.chains import SHORTEST_CHAIN, link_edges, walk_chains
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 
@@ -30,7 +30,7 @@ class Salient(NamedTuple):
 
 def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> Salient:
     most = int(EDGES_PER_MEGAPIXEL * max(megapixels, 1))
-    weigh = partial(_quietness, edges.table, *edges.number_at.shape)
+    weigh = partial(_quietness, edges.table, *edges.edge_at.shape)
     ratios = meanwhile(weigh) if len(edges.table) > 2 * most and not every_edge else weigh
     order, starts = walk_chains(link_edges(*edges))
     if every_edge or len(order) <= most or _are_silhouettes(edges, order, starts):

@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 import cv2
 import numpy as np
 
-from recognition.tracing.bearings import map_bearings
 from recognition.tracing.curves import Pieces, cut_pieces, find_borders, join_pieces
-from recognition.tracing.edges import Edges, colour_planes, find_edges
+from recognition.tracing.edges import Edges, colour_channels, find_edges
+from recognition.tracing.orientation_maps import map_orientations
 from recognition.tracing.polylines import Curves
 from recognition.tracing.salience import Salient, find_salient
 
@@ -43,37 +43,39 @@ class TracedScene:
         if self.salient.flags.all():
             return None
         scene = TracedScene(self.pixels, self.reduction)
-        vars(scene).update(planes=self.planes, edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True))
+        vars(scene).update(
+            channels=self.channels, edges=self.edges, salient=find_salient(self.edges, 0, every_edge=True)
+        )
         return scene
 
     @_stage
-    def planes(self) -> np.ndarray:
-        return colour_planes(self.pixels)
+    def channels(self) -> np.ndarray:
+        return colour_channels(self.pixels)
 
     @_stage
     def edges(self) -> Edges:
-        return find_edges(self.planes)
+        return find_edges(self.channels)
 
     @_stage
     def salient(self) -> Salient:
         return find_salient(self.edges, self.megapixels)
 
     @_stage
-    def bearings(self) -> np.ndarray:
-        return map_bearings(self.edges.table, np.flatnonzero(self.salient.flags), *self.edges.number_at.shape)
+    def orientation_maps(self) -> np.ndarray:
+        return map_orientations(self.edges.table, np.flatnonzero(self.salient.flags), *self.edges.edge_at.shape)
 
     @_stage
     def pieces(self) -> Pieces:
-        return cut_pieces(self.planes, self.edges, self.salient)
+        return cut_pieces(self.channels, self.edges, self.salient)
 
     @_stage
     def curves(self) -> Curves:
-        return join_pieces(self.planes, self.edges, self.pieces, by_colour=True)
+        return join_pieces(self.channels, self.edges, self.pieces, by_colour=True)
 
     @_stage
     def smooth_curves(self) -> Curves:
-        return join_pieces(self.planes, self.edges, self.pieces, by_colour=False)
+        return join_pieces(self.channels, self.edges, self.pieces, by_colour=False)
 
     @_stage
     def borders(self) -> Curves:
-        return find_borders(self.planes)
+        return find_borders(self.channels)

@@ -1,11 +1,11 @@
-"""Improve detected segments against the image at full size. Pixels are uint8 (H, W, channels)."""
+"""Refine detected segments against the image at full size. Pixels are uint8 (H, W, channels)."""
 
 import math
 
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.tracing.lines import (
+from recognition.compiled.kernels import kernel
+from recognition.geometry.lines import (
     Line,
     add_point,
     fitted_line,
@@ -16,7 +16,7 @@ from recognition.tracing.lines import (
     span_along,
 )
 
-_REACH = 2  # pixels searched on either side of a segment for its edge
+_SEARCH_RADIUS = 2  # pixels searched on either side of a segment for its edge
 _MOST_STATIONS = 32
 _FLANK = 2.5  # pixels from an edge, where its blur has faded
 _NOISE = 5.0  # levels by which pixels of one even surface differ
@@ -26,9 +26,9 @@ _PATIENCE = 8.0  # how far the evidence may fall below its best before a walk en
 
 
 @kernel
-def settle_on_edges(pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def refine_on_edges(pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Move each segment onto the steepest colour change beside it. Returns the mean size of that change."""
-    contrast, moments, slopes = np.zeros(len(ends)), np.empty(6), np.empty(2 * _REACH + 3)
+    contrast, moments, slopes = np.zeros(len(ends)), np.empty(6), np.empty(2 * _SEARCH_RADIUS + 3)
     peaks = np.empty((_MOST_STATIONS, 3))
     for segment in range(len(ends)):
         x0, y0, x1, y1 = ends[segment, 0, 0], ends[segment, 0, 1], ends[segment, 1, 0], ends[segment, 1, 1]
@@ -46,7 +46,7 @@ def settle_on_edges(pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
                 count += 1
         if count >= 3 and 2 * count > stations:
             line = _robust_line(peaks[:count], line_along(ends[segment]), moments)
-            if max(abs(offset_from(line, x0, y0)), abs(offset_from(line, x1, y1))) < _REACH:
+            if max(abs(offset_from(line, x0, y0)), abs(offset_from(line, x1, y1))) < _SEARCH_RADIUS:
                 low, high = span_along(line, ends[segment])
                 place_along(line, low, high, ends[segment])
     return contrast
@@ -55,11 +55,11 @@ def settle_on_edges(pixels: np.ndarray, ends: np.ndarray) -> np.ndarray:
 @kernel
 def _robust_line(peaks: np.ndarray, line: Line, moments: np.ndarray) -> Line:
     """Fit to rows of x, y and slope, heeding less and less those that belong to some other edge."""
-    for spread in (1.5, 0.6, 0.3):
+    for sigma in (1.5, 0.6, 0.3):
         moments[:] = 0
         for peak in range(len(peaks)):
             x, y = peaks[peak, 0], peaks[peak, 1]
-            add_point(moments, x, y, math.sqrt(peaks[peak, 2]) / (spread**2 + offset_from(line, x, y) ** 2))
+            add_point(moments, x, y, math.sqrt(peaks[peak, 2]) / (sigma**2 + offset_from(line, x, y) ** 2))
         line = fitted_line(moments)
     return line
 
@@ -69,24 +69,22 @@ def _steepest_across(
     pixels: np.ndarray, x: int, y: int, step_x: int, step_y: int, slopes: np.ndarray
 ) -> tuple[float, float]:
     """The sub-pixel offset and the height of the highest peak of colour slope near a pixel, or zeros."""
-    reach_x, reach_y = (_REACH + 2) * step_x, (_REACH + 2) * step_y
-    if not (reach_x <= x < pixels.shape[1] - reach_x and reach_y <= y < pixels.shape[0] - reach_y):
+    margin_x, margin_y = (_SEARCH_RADIUS + 2) * step_x, (_SEARCH_RADIUS + 2) * step_y
+    if not (margin_x <= x < pixels.shape[1] - margin_x and margin_y <= y < pixels.shape[0] - margin_y):
         return 0.0, 0.0
     for place in range(len(slopes)):
-        column, row = x + (place - _REACH - 1) * step_x, y + (place - _REACH - 1) * step_y
+        column, row = x + (place - _SEARCH_RADIUS - 1) * step_x, y + (place - _SEARCH_RADIUS - 1) * step_y
         squares = 0.0
         for channel in range(pixels.shape[2]):
-            ahead, behind = (
-                pixels[row + step_y, column + step_x, channel],
-                pixels[row - step_y, column - step_x, channel],
-            )
+            ahead = pixels[row + step_y, column + step_x, channel]
+            behind = pixels[row - step_y, column - step_x, channel]
             squares += (np.float64(ahead) - np.float64(behind)) ** 2
         slopes[place] = math.sqrt(squares)
     shift = steepest = 0.0
     for place in range(1, len(slopes) - 1):
         before, here, after = slopes[place - 1], slopes[place], slopes[place + 1]
         if here > max(before, steepest) and here >= after:
-            shift, steepest = place - _REACH - 1 + 0.5 * (before - after) / (before - 2 * here + after), here
+            shift, steepest = place - _SEARCH_RADIUS - 1 + 0.5 * (before - after) / (before - 2 * here + after), here
     return shift, steepest
 
 

@@ -2,7 +2,7 @@
 
 OpenCV's line segment detector runs on reduced channels of brightness, colour and roughness. Its pieces are
 grouped where they continue one another and lengthened where the edge goes on. Each
-segment is settled on the colour edge of the image at full size.
+segment is refined on the colour edge of the image at full size.
 """
 
 import math
@@ -12,11 +12,21 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.tracing.lines import Line, add_moments, fitted_line, line_along, offset_from, place_along, span_along
+from recognition.compiled.kernels import kernel
+from recognition.geometry.lines import (
+    Line,
+    SegmentGrid,
+    add_moments,
+    fitted_line,
+    line_along,
+    offset_from,
+    place_along,
+    segment_grid,
+    segments_near,
+    span_along,
+)
 from recognition.tracing.relevance import octave_bins, orientation_bins, relevance, significance
-from recognition.tracing.segment_fitting import extend_along_flanks, flank_colours, settle_on_edges
-from recognition.tracing.segment_grid import SegmentGrid, segment_grid, segments_near
+from recognition.tracing.segment_fitting import extend_along_flanks, flank_colours, refine_on_edges
 
 # The detector's time follows the area. Images are reduced towards this many pixels, but at most to half their width.
 _WORKING_PIXELS = 640 * 480
@@ -75,12 +85,12 @@ def find_segments(pixels: np.ndarray, grain: float = 1.0) -> Segments:
     ends = group_collinear(_detect_pieces(pixels, grain), grain, _BREAK)
     layers = np.ascontiguousarray(pixels.reshape(height, width, -1))
     for _ in range(_EXTENSIONS):
-        settle_on_edges(layers, ends)
+        refine_on_edges(layers, ends)
         extend_along_flanks(layers, ends, *flank_colours(layers, ends))
     ends = group_collinear(ends, grain, _BREAK)
     # A wide gap may be a break or a notch, so the whole is kept as well as its pieces.
     ends = np.unique(np.concatenate([ends, group_collinear(ends, grain, WIDE_GAP)]), axis=0)
-    contrast = settle_on_edges(layers, ends)
+    contrast = refine_on_edges(layers, ends)
     return Segments(ends, contrast, flank_colours(layers, ends)[0], grain)
 
 

@@ -1,12 +1,13 @@
-"""The outlines, with their holes, of the shapes in a silhouette."""
+"""The sub-pixel outlines, with their holes, of the shapes in a silhouette."""
 
 import cv2
 import numpy as np
 import shapely
 
+from recognition.compiled.kernels import kernel
 from recognition.errors import InputError
+from recognition.geometry.rings import simplify_ring, smooth_ring
 from recognition.outlines import Outline
-from recognition.tracing.borders import MARGIN, follow_border, simplify_ring, smooth_ring
 
 _MIN_CONTRAST = 12  # grey levels
 _MIN_PART_AREA = 64  # pixels
@@ -14,6 +15,9 @@ _MIN_HOLE_AREA = 4
 _MIN_HOLE_SHARE = 2e-5  # of the part's area: anything smaller is dust
 _MOST_HOLES = 20_000
 _TOLERANCE = 0.03  # pixels
+MARGIN = 2  # empty pixels that a coverage map needs on each side
+# A pixel this close to empty or full (of 255) lies clear of the edge.
+_CLEAR = 4
 
 
 def trace_silhouette(pixels: np.ndarray) -> Outline:
@@ -80,3 +84,43 @@ def valid_outline(rings: list[np.ndarray]) -> Outline:
         return outline
     pieces = shapely.get_parts(shapely.make_valid(outline.polygon, method="structure", keep_collapsed=False))
     return Outline.from_polygon(max(pieces, key=lambda piece: piece.area))
+
+
+@kernel
+def _crossing(coverage: np.ndarray, x: int, y: int, dx: int, dy: int) -> float:
+    """How far from an inner pixel towards its outer neighbour (x + dx, y + dy) the edge lies."""
+    inner, outer = float(coverage[y, x]), float(coverage[y + dy, x + dx])
+    behind, beyond = float(coverage[y - dy, x - dx]), float(coverage[y + 2 * dy, x + 2 * dx])
+    if behind >= 255 - _CLEAR and beyond <= _CLEAR:
+        # Across a sharp edge the covered area gives the place exactly; interpolation would be off by up to 0.09 px.
+        return (inner + outer + behind + beyond) / 255 - 1.5
+    return min(max((inner - 127.5) / max(inner - outer, 1.0), 0.0), 1.0)
+
+
+@kernel
+def follow_border(coverage: np.ndarray, x: int, y: int, dx: int, capacity: int) -> np.ndarray:
+    """Points (n, 2) round the border that passes between the inner pixel (x, y) and the outer one (x + dx, y)."""
+    points = np.empty((capacity, 2))
+    count, dy = 0, 0
+    start = (x, y, dx, dy)
+    while count < capacity:
+        along_x, along_y = -dy, dx
+        across = float(coverage[y, x]) - float(coverage[y + dy, x + dx])
+        sideways = 0.0
+        for step in range(2):
+            sideways += float(coverage[y + step * dy + along_y, x + step * dx + along_x])
+            sideways -= float(coverage[y + step * dy - along_y, x + step * dx - along_x])
+        # A crossing that grazes the edge is inexact, and the crossings at right angles to it are near.
+        if abs(sideways) <= 2.6 * across or count == 0:
+            share = _crossing(coverage, x, y, dx, dy)
+            points[count, 0], points[count, 1] = x + share * dx, y + share * dy
+            count += 1
+        if coverage[y + dy + along_y, x + dx + along_x] > 127:
+            x, y, dx, dy = x + dx + along_x, y + dy + along_y, -along_x, -along_y
+        elif coverage[y + along_y, x + along_x] > 127:
+            x, y = x + along_x, y + along_y
+        else:
+            dx, dy = along_x, along_y
+        if (x, y, dx, dy) == start:
+            break
+    return points[:count]

@@ -3,21 +3,29 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
+from recognition.geometry.poses import measure_pose
+from recognition.geometry.rings import nearest_square, row_of, runs_of
 from recognition.outlines import Outline
 from recognition.tracing.edges import X, Y
 from recognition.transforms import project, similarity
-from recognition.verification.fitting import measure_pose
-from recognition.verification.pairing import DISTANCE, EDGE
-from recognition.verification.states import CORNER, MISSING, SUPPORTED
+from recognition.verification.correspondences import EDGE, RESIDUAL, Correspondences
+from recognition.verification.evidence.features import EVIDENCE
+from recognition.verification.evidence.occlusion import CORNER, COVERED, EXCESS, INLIER, MISSING, OUTSIDE
+from recognition.verification.icp import Fit
 
 # A false find costs a workshop more than a miss, so a match needs better than even odds.
 ACCEPTED = 0.7
 SURE = 0.9  # from here on its edges are taken out of the search
+SHORTEST_FLAW = 7.0  # pixels of outline
+# The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.
+EVEN_FACE, EVEN_GROUND = math.log(0.13), math.log(0.22)
+PRINTED_FACE = math.log(0.3)
 
 
 class Origin(NamedTuple):
@@ -31,25 +39,30 @@ class Origin(NamedTuple):
 class Match:
     view: int
     origin: Origin
-    samples: np.ndarray
-    firsts: np.ndarray  # the row at which each ring starts
+    samples: np.ndarray  # (n, 4): points of the outline and their normals, in unit coordinates
+    ring_starts: np.ndarray  # the row at which each ring starts
     pose: np.ndarray  # scene_from_unit
-    fit: tuple[int, float, float, float]  # freedom, swell, spread, spacing
-    pairs: np.ndarray
-    states: np.ndarray
+    fit: Fit
+    correspondences: Correspondences
+    states: np.ndarray  # of each sample: inlier, occluded and so on
     features: np.ndarray
-    openings: np.ndarray
+    openings: np.ndarray  # points of the face where the ground shows
     score: float = 0.0
     # The other parts that were tried in this place, each with the pixels of outline by which it lost.
     rivals: list[tuple["Match", float]] | None = field(default=None, repr=False)
 
     @cached_property
-    def radius(self) -> float:
-        return measure_pose(self.pose)[0]
+    def evidence(self) -> np.void:
+        """The features by name."""
+        return self.features.view(EVIDENCE)[0]
 
     @cached_property
-    def squash(self) -> float:
-        return measure_pose(self.pose)[1]
+    def radius(self) -> float:
+        return measure_pose(self.pose).radius
+
+    @cached_property
+    def anisotropy(self) -> float:
+        return measure_pose(self.pose).anisotropy
 
     @cached_property
     def centre(self) -> list[float]:
@@ -66,19 +79,51 @@ class Match:
         return self.visible == 1 and not len(self.openings)
 
     @cached_property
+    def contradicted(self) -> np.ndarray:
+        """The samples at which it plainly differs from its model. The score weighs every hint; a person sees these."""
+        if self.evidence["part scatter"] > PRINTED_FACE:  # print may have the ground's colour anywhere
+            return np.zeros(len(self.states), bool)
+        # On a patterned ground a long stretch in its colours is as likely to be another object lying on top.
+        even = bool(self.evidence["ground scatter"] < EVEN_GROUND)
+        return _contradicted(
+            self.states, self.ring_starts, self.fit.spacing, self.radius * (2.0 if even else 0.5), even
+        )
+
+    @cached_property
+    def deviating(self) -> bool:
+        return bool(self.contradicted.any() or self._has_extra_opening())
+
+    def _has_extra_opening(self) -> bool:
+        """Whether the ground shows through an even face, away from anything that lies on the part."""
+        of = self.evidence
+        if len(self.openings) < 2 or of["part scatter"] > EVEN_FACE or of["face like part"] < 0.8:
+            return False
+        hidden = self.correspondences[(self.states > CORNER) & (self.states != OUTSIDE)]
+        xs, ys = hidden[:, X].copy(), hidden[:, Y].copy()
+        clear = sum(nearest_square(xs, ys, x, y) > (0.15 * self.radius) ** 2 for x, y in self.openings.tolist())
+        return clear >= 2 and (len(hidden) < 0.1 * len(self.states) or of["ground scatter"] < EVEN_GROUND)
+
+    @cached_property
     def edges(self) -> np.ndarray:
         """The numbers of the edges that support it."""
-        return self.pairs[self.states == SUPPORTED, EDGE].astype(np.int64)
+        return self.correspondences[self.states == INLIER, EDGE].astype(np.int64)
 
     @cached_property
     def merit(self) -> float:
         """The pixels of edge that it fits closely, less those of outline that the scene contradicts."""
-        return self.fit[3] * _net_support(self.pairs, self.states, self.fit[1], 0.5 + 0.004 * self.radius)
+        return self.fit.spacing * _net_support(
+            self.correspondences, self.states, self.fit.bias, 0.5 + 0.004 * self.radius
+        )
+
+    @property
+    def points(self) -> np.ndarray:
+        """The samples in the scene."""
+        return self.correspondences[:, X : Y + 1]
 
     @cached_property
     def outline(self) -> Outline:
         """At the spacing of the samples."""
-        rings = (self.pairs[begin:end, X : Y + 1] for begin, end in zip(self.firsts, self.firsts[1:], strict=False))
+        rings = (self.points[begin:end] for begin, end in pairwise(self.ring_starts))
         return Outline(tuple(ring for ring in rings if len(ring)))
 
     def overlaps(self, other: "Match") -> bool:
@@ -88,17 +133,42 @@ class Match:
 
     def enlarged(self, factor: float) -> "Match":
         """The match in the pixels of an image `factor` times as large. Its edges' numbers lose their meaning."""
-        matrix, pairs = similarity(factor, 0, ((factor - 1) / 2, (factor - 1) / 2)), self.pairs.copy()
-        pairs[:, X : Y + 1], pairs[:, DISTANCE] = project(matrix, pairs[:, X : Y + 1]), factor * pairs[:, DISTANCE]
-        freedom, swell, spread, spacing = self.fit
-        fit = (freedom, factor * swell, factor * spread, factor * spacing)
-        return replace(self, pose=matrix @ self.pose, fit=fit, pairs=pairs, openings=project(matrix, self.openings))
+        matrix, pairs = similarity(factor, 0, ((factor - 1) / 2, (factor - 1) / 2)), self.correspondences.copy()
+        pairs[:, X : Y + 1], pairs[:, RESIDUAL] = project(matrix, self.points), factor * pairs[:, RESIDUAL]
+        fit = Fit(self.fit.dof, factor * self.fit.bias, factor * self.fit.sigma, factor * self.fit.spacing)
+        return replace(
+            self, pose=matrix @ self.pose, fit=fit, correspondences=pairs, openings=project(matrix, self.openings)
+        )
 
 
 @kernel
-def _net_support(pairs: np.ndarray, states: np.ndarray, swell: float, half_distance: float) -> float:
+def _net_support(pairs: Correspondences, states: np.ndarray, bias: float, half_distance: float) -> float:
     total = 0.0
     for row in range(len(pairs)):
-        closeness = 1 / (1 + ((pairs[row, DISTANCE] - swell) / half_distance) ** 2)
-        total += closeness * (states[row] == SUPPORTED) - (states[row] >= MISSING)
+        closeness = 1 / (1 + ((pairs[row, RESIDUAL] - bias) / half_distance) ** 2)
+        total += closeness * (states[row] == INLIER) - (states[row] >= MISSING)
     return total
+
+
+@kernel
+def _contradicted(
+    states: np.ndarray, ring_starts: np.ndarray, spacing: float, longest: float, even: bool
+) -> np.ndarray:
+    """The gaps in the support that are contradicted nearly throughout."""
+    flags, gaps = np.zeros(len(states), np.bool_), runs_of(states > CORNER, ring_starts)
+    for gap in gaps:
+        # In a heap, material beyond the rim may be the tip of something underneath; on a pattern, the pattern.
+        bulge_counts = gap.ring_start > 0 or (even and len(gaps) == 1)
+        length, against, excused = gap.length, 0, False
+        for step in range(length):
+            state = states[row_of(gap, step)]
+            against += state == MISSING or (state == EXCESS and bulge_counts)
+            excused = excused or state in (OUTSIDE, COVERED)
+        if (
+            not excused
+            and against >= (0.6 if even else 0.85) * length
+            and SHORTEST_FLAW <= against * spacing <= longest
+        ):
+            for step in range(length):
+                flags[row_of(gap, step)] = True
+    return flags

@@ -1,41 +1,70 @@
 """What the parts found so far take up: the edges that they explain and the ground that they cover."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 import cv2
 import numpy as np
 
-from recognition.compiling import kernel
+from recognition.compiled.kernels import kernel
+from recognition.geometry.poses import apply
 from recognition.tracing.edges import X, Y
+from recognition.tracing.orientation_maps import set_edges
 from recognition.tracing.scenes import TracedScene
+from recognition.verification.correspondences import Correspondences
+from recognition.verification.evidence.occlusion import CORNER, COVER_CELL
 from recognition.verification.matches import Match
-from recognition.verification.states import CORNER, COVER_CELL
 
 NOBODY = 0
+FEWEST_OPEN_EDGES = 60
+_CELL = 2  # pixels
+_LANDMARKS = ((0.7, 0.4), (-0.7, 0.4), (0.0, -0.8))  # in unit coordinates; two poses are compared where these fall
+
+
+class MatchGrid:
+    """Matches by place and size, so that finding those that overlap one takes no longer in a full scene."""
+
+    def __init__(self, matches: Iterable[Match] = ()) -> None:
+        self._cells: defaultdict[tuple[int, int, int], list[Match]] = defaultdict(list)
+        for match in matches:
+            self.add(match)
+
+    def add(self, match: Match) -> None:
+        octave = int(match.radius).bit_length()
+        self._cells[octave, int(match.centre[0] / 2**octave), int(match.centre[1] / 2**octave)].append(match)
+
+    def overlapping(self, match: Match) -> Iterator[Match]:
+        own_octave = int(match.radius).bit_length()
+        for octave in (own_octave - 1, own_octave, own_octave + 1):
+            x, y = (value / 2**octave for value in match.centre)
+            for column, row in product((int(x - 0.5), int(x + 0.5)), (int(y - 0.5), int(y + 0.5))):
+                yield from filter(match.overlaps, self._cells.get((octave, column, row), ()))
 
 
 class Occupancy:
+    """The edges that the selected matches own, and the ground that they cover."""
+
     def __init__(self, scene: TracedScene) -> None:
-        self._number_at = scene.edges.number_at
+        self._edge_at = scene.edges.edge_at
         self.matches: dict[int, Match] = {}
-        self._by_place: defaultdict[tuple[int, int, int], set[int]] = defaultdict(set)
-        self._footprints: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)  # for each edge, a key of `matches`
+        self._edges: dict[int, np.ndarray] = {}
+        self._footprints: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self._unpainted: set[int] = set()
         self._cover = np.zeros((scene.size[1] // COVER_CELL + 1, scene.size[0] // COVER_CELL + 1), np.uint8)
 
     def add(self, key: int, match: Match) -> None:
-        """Give a match its ground, and the free edges along its supported outline."""
+        """Give a match its ground, and the free edges along its inliers."""
         self.matches[key] = match
-        self._by_place[_place_of(match)].add(key)
-        hand_over(self.owners, NOBODY, key, match.pairs, match.states, reach_of(match), self._number_at)
+        self._edges[key] = take_edges(
+            self.owners, key, match.correspondences, match.states, margin_of(match), self._edge_at
+        )
         self._unpainted.add(key)
 
     def remove(self, key: int) -> None:
-        match = self.matches.pop(key)
-        hand_over(self.owners, key, NOBODY, match.pairs, match.states, reach_of(match), self._number_at)
+        del self.matches[key]
+        self.owners[self._edges.pop(key)] = NOBODY
         if key in self._unpainted:
             self._unpainted.remove(key)
         else:
@@ -52,16 +81,6 @@ class Occupancy:
             window += mask
         return self._cover
 
-    def near(self, match: Match) -> Iterator[Match]:
-        """The matches that it may overlap, and a few more."""
-        own_octave = _place_of(match)[0]
-        for octave in (own_octave - 1, own_octave, own_octave + 1):
-            x, y = (value / 2**octave for value in match.centre)
-            for column, row in product((int(x - 0.5), int(x + 0.5)), (int(y - 0.5), int(y + 0.5))):
-                for key in self._by_place.get((octave, column, row), ()):
-                    if key in self.matches:
-                        yield self.matches[key]
-
     def _footprint(self, match: Match) -> tuple[np.ndarray, np.ndarray]:
         rings = [(ring[:: 1 + (len(ring) > 60)] / COVER_CELL).astype(np.int32) for ring in match.outline.rings]
         x, y, width, height = cv2.boundingRect(rings[0])
@@ -71,30 +90,109 @@ class Occupancy:
         return window, cv2.fillPoly(mask, rings, 1, offset=(-left, -top)) if mask.size else mask
 
 
-def _place_of(match: Match) -> tuple[int, int, int]:
-    """The octave of its size, and its cell in a grid of that size."""
-    octave = int(match.radius).bit_length()
-    return octave, int(match.centre[0] / 2**octave), int(match.centre[1] / 2**octave)
-
-
-def reach_of(match: Match) -> int:
-    _, swell, spread, spacing = match.fit
-    return round(max(abs(swell) + min(3 * spread, 4), spacing / 2) + 0.51)
+def margin_of(match: Match) -> int:
+    """How many pixels from its outline its edges may lie."""
+    return round(max(abs(match.fit.bias) + min(3 * match.fit.sigma, 4), match.fit.spacing / 2) + 0.51)
 
 
 @kernel
-def hand_over(
-    owners: np.ndarray, former: int, new: int, pairs: np.ndarray, states: np.ndarray, reach: int, number_at: np.ndarray
+def take_edges(
+    owners: np.ndarray, owner: int, pairs: Correspondences, states: np.ndarray, margin: int, edge_at: np.ndarray
 ) -> np.ndarray:
-    """Give the edges near a supported outline a new owner, and return their numbers."""
-    (height, width), moved, count = number_at.shape, np.empty(len(pairs) * (2 * reach + 1) ** 2, np.int64), 0
+    """Give the free edges near the inliers an owner, and return their numbers."""
+    (height, width), moved, count = edge_at.shape, np.empty(len(pairs) * (2 * margin + 1) ** 2, np.int64), 0
     for row in range(len(pairs)):
         if states[row] <= CORNER:
             x, y = int(pairs[row, X] + 0.5), int(pairs[row, Y] + 0.5)
-            for line in range(max(y - reach, 0), min(y + reach + 1, height)):
-                for column in range(max(x - reach, 0), min(x + reach + 1, width)):
-                    edge = number_at[np.uint64(line), np.uint64(column)]
-                    if edge >= 0 and owners[np.uint32(edge)] == former:
-                        owners[np.uint32(edge)], moved[count] = new, edge
+            for line in range(max(y - margin, 0), min(y + margin + 1, height)):
+                for column in range(max(x - margin, 0), min(x + margin + 1, width)):
+                    edge = edge_at[np.uint64(line), np.uint64(column)]
+                    if edge >= 0 and owners[np.uint32(edge)] == NOBODY:
+                        owners[np.uint32(edge)], moved[count] = owner, edge
                         count += 1
     return moved[:count]
+
+
+class Claims:
+    """What a search need not look at again: the edges of sure matches, and the poses that it has examined."""
+
+    def __init__(self, scene: TracedScene) -> None:
+        self._edge_at = scene.edges.edge_at
+        self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)
+        self.look_at(scene)
+        self._beside = np.zeros((scene.size[1] // _CELL + 1, scene.size[0] // _CELL + 1), bool)
+        self._tried, self._count = np.empty((64, 1 + len(_LANDMARKS)), complex), 0
+
+    def look_at(self, scene: TracedScene) -> None:
+        """Go on with another choice of salient edges."""
+        self._scene, self.orientation_maps = scene, scene.orientation_maps.copy()  # of the open edges
+        self._close(np.flatnonzero(self.owners))
+
+    def add(self, match: Match) -> None:
+        margin = margin_of(match)
+        # The edges of a match with a flaw stay open, since another part may explain them without one.
+        if not _has_a_flaw(match):
+            self._close(take_edges(self.owners, NOBODY + 1, match.correspondences, match.states, margin, self._edge_at))
+        _mark(self._beside, match.correspondences, match.states, margin + 0.5)
+
+    def _close(self, edges: np.ndarray) -> None:
+        set_edges(self.orientation_maps, self._scene.edges.table, edges, False, *self._edge_at.shape)
+
+    def explained(self, points: np.ndarray) -> np.ndarray:
+        return _are_marked(self._beside, np.ascontiguousarray(points, float))
+
+    @property
+    def all_explained(self) -> bool:
+        """Whether too few edges are left to outline anything more."""
+        return int(np.count_nonzero(self.owners[self._scene.salient.order] == NOBODY)) < FEWEST_OPEN_EDGES
+
+    def is_new(self, view: int, pose: np.ndarray) -> bool:
+        """Whether no pose like this has been examined for the view. It is remembered if so."""
+        if self._count == len(self._tried):
+            self._tried = np.concatenate([self._tried, self._tried])
+        new = _differs_from_all(self._tried, self._count, view, pose)
+        self._count += new
+        return new
+
+
+def _has_a_flaw(match: Match) -> bool:
+    if match.states[: match.ring_starts[1]].max() <= CORNER:  # with its whole rim in view, nothing hides its holes
+        return not match.flawless
+    return match.deviating
+
+
+@kernel
+def _mark(beside: np.ndarray, pairs: Correspondences, states: np.ndarray, margin: float) -> None:
+    height, width = beside.shape
+    for row in range(len(pairs)):
+        if states[row] <= CORNER:
+            x, y, cells = (pairs[row, X] + 0.5) / _CELL, (pairs[row, Y] + 0.5) / _CELL, margin / _CELL
+            for line in range(max(int(y - cells), 0), min(int(y + cells) + 1, height)):
+                for column in range(max(int(x - cells), 0), min(int(x + cells) + 1, width)):
+                    beside[line, column] = True
+
+
+@kernel
+def _are_marked(beside: np.ndarray, points: np.ndarray) -> np.ndarray:
+    answers = np.empty(len(points), np.bool_)
+    for row in range(len(points)):
+        column, line = int((points[row, X] + 0.5) / _CELL), int((points[row, Y] + 0.5) / _CELL)
+        answers[row] = 0 <= line < beside.shape[0] and 0 <= column < beside.shape[1] and beside[line, column]
+    return answers
+
+
+@kernel
+def _differs_from_all(tried: np.ndarray, count: int, view: int, pose: np.ndarray) -> bool:
+    """Writes the view and its landmarks into row `count`, and compares them with the rows before."""
+    tried[count, 0] = view
+    for place, (u, v) in enumerate(_LANDMARKS):
+        tried[count, place + 1] = apply(pose, u, v)
+    least = (2 + 0.012 * abs(tried[count, 1] - tried[count, 2])) ** 2
+    for row in range(count):
+        alike = tried[row, 0] == view
+        for place in range(1, tried.shape[1]):
+            offset = tried[row, place] - tried[count, place]
+            alike &= offset.real**2 + offset.imag**2 < least
+        if alike:
+            return False
+    return True

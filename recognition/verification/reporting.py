@@ -1,25 +1,28 @@
 """Matches as the records that users see."""
 
-from typing import Literal
+from bisect import bisect
+from typing import Any, Literal
 
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.results import Candidate, Detection, Rejection, Stretch
+from recognition.compiled.kernels import kernel
+from recognition.geometry.poses import apply, compose, measure_pose
+from recognition.geometry.rings import row_of, runs_of
+from recognition.indexing.catalogue import Catalogue
+from recognition.outlines import Outline
+from recognition.results import Candidate, Detection, Rejection, Stretch, Unknown, points_json
 from recognition.tracing.edges import NX, NY, X, Y
-from recognition.verification import states
-from recognition.verification.catalogue import Catalogue
-from recognition.verification.contests import DECISIVE
-from recognition.verification.deviations import contradicted_points, has_extra_opening
-from recognition.verification.evidence import FEATURES
-from recognition.verification.explanation import Fate
-from recognition.verification.fitting import measure_pose
+from recognition.verification.correspondences import RESIDUAL, Correspondences
+from recognition.verification.evidence.occlusion import CORNER, INLIER
+from recognition.verification.lookalikes import DECISIVE
 from recognition.verification.matches import Match
-from recognition.verification.matrices import apply, compose
-from recognition.verification.pairing import DISTANCE
+from recognition.verification.selection import Fate
+from recognition.verification.verifier import Verifier
 
 _POSES: dict[int, Literal["similarity", "affine", "homography"]] = {4: "similarity", 6: "affine", 8: "homography"}
 _KINDS: tuple[Literal["supported", "hidden", "contradicted"], ...] = ("supported", "hidden", "contradicted")
+KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
+TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
 MOST_BEND = 0.4  # radians times samples between two points of a stretch, which keeps it to about a tenth of a pixel
 
 
@@ -32,7 +35,6 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
     score = match.score / (1 + len(tied))
-    contradicted = contradicted_points(match)
     return Detection(
         part=catalogue.name_of(view),
         view=view - int(shapes.owners.searchsorted(shapes.owners[view])),
@@ -43,24 +45,23 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         scale=size / float(shapes.placing[view, 2]),
         mirrored=mirrored,
         visible=match.visible,
-        residual=_residual(match.pairs, match.states),
+        residual=_residual(match.correspondences, match.states),
         outline=shapes.outline(view).transformed(pose),
-        pose=_POSES[match.fit[0]],
+        pose=_POSES[match.fit.dof],
         method=match.origin.method,
-        symmetry=catalogue.kin(view).symmetry,
+        symmetry=catalogue.relatives_of(view).symmetry,
         candidates=tuple(Candidate(name, score) for name in [catalogue.name_of(view), *tied]) if tied else (),
-        deviating=bool(contradicted.any() or has_extra_opening(match)),
+        deviating=match.deviating,
         runner_up=next((Candidate(name, _rival_score(*rival, score)) for name, rival in rivals.items()), None),
-        stretches=_stretches(match, contradicted),
+        stretches=_stretches(match),
     )
 
 
 def _plainest_pose(match: Match, catalogue: Catalogue) -> np.ndarray:
     """A part that is its own mirror image is reported as not turned over."""
-    if measure_pose(match.pose)[3] != catalogue.shapes.upright[match.view]:
-        for turn in catalogue.kin(match.view).reflections:
-            return match.pose @ turn
-    return match.pose
+    turned_over = measure_pose(match.pose).chirality != catalogue.shapes.upright[match.view]
+    reflection = catalogue.relatives_of(match.view).reflection if turned_over else None
+    return match.pose if reflection is None else match.pose @ reflection
 
 
 def _best_rivals(match: Match, catalogue: Catalogue) -> dict[str, tuple[Match, float]]:
@@ -88,39 +89,51 @@ def _placement(pose: np.ndarray, u: float, v: float, upright: int) -> tuple[comp
 
 
 @kernel
-def _residual(pairs: np.ndarray, point_states: np.ndarray) -> float:
+def _residual(pairs: Correspondences, states: np.ndarray) -> float:
     squares = count = 0.0
     for row in range(len(pairs)):
-        if point_states[row] == states.SUPPORTED:
-            squares, count = squares + pairs[row, DISTANCE] ** 2, count + 1
+        if states[row] == INLIER:
+            squares, count = squares + pairs[row, RESIDUAL] ** 2, count + 1
     return np.sqrt(squares / count)
 
 
-def _stretches(match: Match, contradicted: np.ndarray) -> tuple[Stretch, ...]:
-    points, stretches = _lay_out_stretches(match.pairs, match.states, contradicted, match.firsts)
+def _stretches(match: Match) -> tuple[Stretch, ...]:
+    points, stretches = _lay_out_stretches(match.correspondences, match.states, match.contradicted, match.ring_starts)
     return tuple(Stretch(_KINDS[kind], points[begin:end]) for kind, begin, end in stretches.tolist())
 
 
 @kernel
 def _lay_out_stretches(
-    pairs: np.ndarray, point_states: np.ndarray, contradicted: np.ndarray, firsts: np.ndarray
+    pairs: Correspondences, states: np.ndarray, contradicted: np.ndarray, ring_starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points of each run of one kind with the next point after it, and each run's kind, begin and end there."""
     points, stretches = np.empty((2 * len(pairs), 2), np.float32), np.empty((len(pairs), 3), np.int64)
-    kinds, filled, count = (point_states > states.CORNER).astype(np.int8) + contradicted, 0, 0
+    kinds, filled, count = (states > CORNER).astype(np.int8) + contradicted, 0, 0
     for kind in range(len(_KINDS)):
-        runs = states.runs_of(kinds == kind, firsts)
-        for run in range(len(runs)):
+        for run in runs_of(kinds == kind, ring_starts):
             stretches[count, 0], stretches[count, 1], kept, since = kind, filled, 0, 0
-            for step in range(runs[run, 3] + 1):
-                row, ahead = states.row_of(runs, run, step), states.row_of(runs, run, min(step + 1, runs[run, 3]))
+            for step in range(run.length + 1):
+                row, ahead = row_of(run, step), row_of(run, min(step + 1, run.length))
                 bend = abs(pairs[ahead, NX] - pairs[kept, NX]) + abs(pairs[ahead, NY] - pairs[kept, NY])
                 since += 1
-                if step == 0 or step == runs[run, 3] or bend * since > MOST_BEND:
+                if step == 0 or step == run.length or bend * since > MOST_BEND:
                     points[filled, X], points[filled, Y] = pairs[row, X], pairs[row, Y]
                     filled, kept, since = filled + 1, row, 0
             stretches[count, 2], count = filled, count + 1
     return points[:filled], stretches[:count]
+
+
+def unknown_of(outline: Outline, catalogue: Catalogue) -> Unknown:
+    return Unknown(outline, tuple(catalogue.most_alike(outline, NEAREST_PARTS)))
+
+
+def best_rejections(fates: list[Fate], catalogue: Catalogue) -> tuple[Rejection, ...]:
+    """Leaving out those that lost to a better pose of the same view."""
+    losers = [
+        fate for fate in fates if not fate.accepted and (fate.lost_to is None or fate.lost_to.view != fate.match.view)
+    ]
+    losers.sort(key=lambda fate: -fate.match.score)
+    return tuple(rejection_of(fate, catalogue) for fate in losers[:KEPT_REJECTIONS])
 
 
 def rejection_of(fate: Fate, catalogue: Catalogue) -> Rejection:
@@ -133,13 +146,39 @@ def rejection_of(fate: Fate, catalogue: Catalogue) -> Rejection:
 
 
 def _weakness(match: Match) -> str:
-    evidence = dict(zip(FEATURES, match.features, strict=True))
+    evidence = match.evidence
     if evidence["supported"] < 0.45:
         return "too little of its outline lies on edges"
     if max(evidence["missing"], evidence["face like ground"]) > 0.15:
         return "the ground shows where it should have material"
     if max(evidence["excess"], evidence["holes unseen"]) > 0.15:
         return "there is material where it should have a hole or a notch"
-    if evidence["near misses"] > 0.25 or match.fit[2] > 0.5:
+    if evidence["near misses"] > 0.25 or match.fit.sigma > 0.5:
         return "the edges run beside its outline, not on it"
     return "so little, or so plain, an outline could match by chance"
+
+
+def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match]) -> dict[str, Any]:
+    """As `Result` describes it."""
+    curves = verifier.examiner.scene.curves.first(TRACED_CURVE_POINTS)
+    shown = [fate for number, fate in enumerate(fates) if fate.accepted or number < TRACED_HYPOTHESES]
+    hypotheses = [
+        rejection_of(fate, verifier.examiner.catalogue).to_json() | {"method": fate.match.origin.method}
+        for fate in shown
+    ]
+    detections = [detection_of(match, verifier.examiner.catalogue) for match in found]
+    ring_starts = [each.first for each in verifier.passes]
+    accepted = {match.origin.number for match in found}
+    return {
+        "curves": [
+            points_json(np.concatenate([curves[n][:-1:2], curves[n][[0 if closed else -1]]]))
+            for n, closed in enumerate(curves.closed)
+        ],
+        "hypotheses": hypotheses,
+        "found": [
+            {key: value for key, value in detection.to_json().items() if key in ("model", "score", "outline")}
+            | {"hypothesis": match.origin.number, "pass": bisect(ring_starts, match.origin.number)}
+            for match, detection in sorted(zip(found, detections, strict=True), key=lambda pair: -pair[1].score)
+        ],
+        "passes": [{"reduction": each.reduction, "steps": each.steps(accepted)} for each in verifier.passes],
+    }

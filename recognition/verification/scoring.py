@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.verification.evidence import EVIDENCE, LEAST_VISIBLE
+from recognition.compiled.kernels import kernel
+from recognition.verification.evidence.features import EVIDENCE, LEAST_VISIBLE
 from recognition.verification.terms import TERMS, terms_of
 from recognition.verification.weights import WeightsError, read_weights
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.verification.evidence import FEATURES
+from recognition.compiled.kernels import kernel
+from recognition.verification.evidence.features import FEATURES
 
 # More of these never lowers a score.
 SUPPORT = (

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from recognition.geometry.rings import sample_rings
+from recognition.indexing.shapes import oriented
 from recognition.outlines import Outline
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.tracing.regions import grow_regions, reduced_colours
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.fitting import SMALLEST_RADIUS
+from recognition.verification.correspondences import COLUMNS, RESIDUAL, project_and_correspond
+from recognition.verification.icp import SMALLEST_RADIUS
 from recognition.verification.matches import Match
-from recognition.verification.pairing import DISTANCE, PAIR_COLUMNS, pair_within
-from recognition.verification.shapes import oriented, sample_rings
 
 WORKING_SIDE = 250  # pixels along the longer side
 GROUND_TOLERANCE = 14.0  # grey levels
@@ -32,8 +33,8 @@ def find_unknown_outlines(scene: TracedScene, rest: np.ndarray | None, found: Se
     for match in found:
         rim = ((match.outline.rings[0][:: 1 + len(match.outline.rings[0]) // 100] + 0.5) / reduction).astype(np.int32)
         cv2.fillPoly(rest, [rim], 0)
-        cv2.polylines(rest, [rim], True, 0, 3 + 2 * round(match.fit[2]))  # with its wall
-        cv2.polylines(beside, [rim], True, 1, 13 + 2 * round(match.fit[2]))
+        cv2.polylines(rest, [rim], True, 0, 3 + 2 * round(match.fit.sigma))  # with its wall
+        cv2.polylines(beside, [rim], True, 1, 13 + 2 * round(match.fit.sigma))
     rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, _SQUARE)
     contours, hierarchy = cv2.findContours(rest, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     outlines = []
@@ -65,7 +66,7 @@ def off_the_ground(scene: TracedScene) -> np.ndarray | None:
         return None
     # Half the reduction by skipping pixels averages away enough noise, at a quarter of the cost.
     skip = max(reduction // 2, 1)
-    colours = reduced_colours(scene.planes[:, skip // 2 :: skip, skip // 2 :: skip], reduction // skip)
+    colours = reduced_colours(scene.channels[:, skip // 2 :: skip, skip // 2 :: skip], reduction // skip)
     labels = grow_regions(colours, GROUND_TOLERANCE)[0]
     inset = max(min(labels.shape) // 16, 1)  # cameras and scanners leave bands at the very edge
     inner = labels[inset:-inset, inset:-inset]
@@ -76,18 +77,18 @@ def off_the_ground(scene: TracedScene) -> np.ndarray | None:
     ground = labels == counts.argmax() + 1
     # Ground seen through holes is not joined to the rest, but has its colour.
     mean = np.array(cv2.mean(colours, ground.view(np.uint8))[:3])
-    spread = GROUND_TOLERANCE * np.array([2, 0.4, 0.4])  # lighting changes brightness far more than hue
-    alike = cv2.inRange(colours, mean - spread, mean + spread)
+    slack = GROUND_TOLERANCE * np.array([2, 0.4, 0.4])  # lighting changes brightness far more than hue
+    alike = cv2.inRange(colours, mean - slack, mean + slack)
     return (~ground & (alike == 0) & (labels >= 0)).view(np.uint8)
 
 
 def _snapped(rough: Outline, scene: TracedScene, reduction: int) -> Outline | None:
     """The outline moved onto the scene's edges, or None if they are not crisp."""
-    samples, firsts = sample_rings(*oriented(rough).packed, max(float(reduction), 2.0), float(reduction))
-    pairs = np.empty((len(samples), PAIR_COLUMNS), np.float32)
-    pair_within(samples, np.eye(3), *scene.edges, 2.0 * reduction + 1, 0.85, pairs)
+    samples, ring_starts = sample_rings(*oriented(rough).packed, max(float(reduction), 2.0), float(reduction))
+    pairs = np.empty((len(samples), COLUMNS), np.float32)
+    project_and_correspond(samples, np.eye(3), *scene.edges, 2.0 * reduction + 1, 0.85, pairs)
     crisp = pairs[:, STRENGTH] > CRISP_STRENGTH
-    if crisp[: firsts[1]].mean() < CRISP_SHARE:
+    if crisp[: ring_starts[1]].mean() < CRISP_SHARE:
         return None
-    points = pairs[:, X : Y + 1] + pairs[:, NX : NY + 1] * (pairs[:, DISTANCE] * crisp)[:, None]
-    return Outline(tuple(ring.astype(float) for ring in np.split(points, firsts[1:-1]) if len(ring)))
+    points = pairs[:, X : Y + 1] + pairs[:, NX : NY + 1] * (pairs[:, RESIDUAL] * crisp)[:, None]
+    return Outline(tuple(ring.astype(float) for ring in np.split(points, ring_starts[1:-1]) if len(ring)))

@@ -16,7 +16,7 @@ from recognition.css.scale_space import Contour, scale_space
 from recognition.css.segments import model_contour
 from recognition.css.settings import DEFAULT, PAPER
 from recognition.index import SHAPES, Index, train_artefact
-from recognition.proposing import Training
+from recognition.indexing.artefacts import Training
 from recognition.searching import search_scene
 from recognition.synthetic import shapes
 from recognition.synthetic.scenes import compose

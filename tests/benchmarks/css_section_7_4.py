@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from recognition.css.baseline import HashingBaseline
 from recognition.css.perturbing import noisy
 from recognition.css.proposer import CssProposer
 from recognition.css.published import LEAST_OVERLAP, PublishedSearch
@@ -20,13 +19,14 @@ from recognition.css.removal import scene_contours
 from recognition.css.segments import model_contour
 from recognition.css.settings import PAPER
 from recognition.index import SHAPES, Index, train_artefact
-from recognition.proposing import Training
+from recognition.indexing.artefacts import Training
 from recognition.searching import search_scene
 from recognition.synthetic import shapes
 from recognition.synthetic.drafting import largest
 from recognition.synthetic.raster import coverage
 from recognition.tracing.scenes import TracedScene
 from recognition.transforms import project, similarity
+from tests.benchmarks.css_hashing import HashingBaseline
 
 PARTS = 20
 PIXELS_PER_UNIT = 2.4  # at the paper's scale of 1, a part is 240 pixels across

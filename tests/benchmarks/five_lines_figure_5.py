@@ -8,7 +8,6 @@ import argparse
 import matplotlib.pyplot as plt
 import numpy as np
 
-from recognition.five_lines.indexing import indexing_distances
 from recognition.five_lines.learning import polygons_of, simulated_views, view_invariants
 from recognition.outlines import Part
 from recognition.synthetic import shapes
@@ -22,6 +21,18 @@ VIEWS = 10
 PAPER_RATIO = 0.037
 SIZES = (*range(1, 11), 20, 50, 100, 200, 500, 1000)
 CAMERA = Setting(size=(200, 200), tilt=(0, 55))
+
+
+def indexing_distances(points: np.ndarray, own: np.ndarray, learnt: np.ndarray) -> np.ndarray:
+    """Figure 5's measure, for measured points (n, 2) whose right classes are `own` among `learnt` (k, 2).
+
+    It counts the other classes in the rectangle that is centred on the point and has the right class at a corner.
+    """
+    counts = np.empty(len(points), int)
+    for place, point in enumerate(points):
+        across, down = np.abs(learnt[:, 0] - point[0]), np.abs(learnt[:, 1] - point[1])
+        counts[place] = np.count_nonzero((across <= across[own[place]]) & (down <= down[own[place]])) - 1
+    return counts
 
 
 def photographed(outline, rng):

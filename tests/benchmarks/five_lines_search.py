@@ -14,9 +14,9 @@ import shapely
 from recognition.five_lines.groups import connections, directed, groups_around
 from recognition.five_lines.guided_search import search_one
 from recognition.five_lines.invariants import GROUP
+from recognition.five_lines.learning import stored_classes, train
 from recognition.five_lines.seeding import Seeding
-from recognition.five_lines.training import stored_classes, train
-from recognition.proposing import Training
+from recognition.indexing.artefacts import Training
 from recognition.synthetic import shapes
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.settings import PERSPECTIVE

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from recognition import Index, InputError, Outline, Part, recognize
-from recognition.artefacts import Artefact
-from recognition.proposing import Training
+from recognition.indexing.artefacts import Artefact, Training
 from tests.pictures import LATCH, backlit, pose, shape
 
 PART = Part("Riegel ä", (shape(LATCH),))
@@ -24,8 +23,9 @@ def test_a_loaded_index_gives_the_same_result(tmp_path):
         (lambda content: content[:40], "damaged or cut short"),
         (lambda content: content[:-900] + bytes([content[-900] ^ 1]) + content[-899:], "damaged or cut short"),
         (lambda content: content.replace(b"Riegel", b"Regiel"), "damaged or cut short"),
+        (lambda content: content[:-808] + content[-408:-8] + content[-808:-408] + content[-8:], "damaged or cut short"),
         (lambda content: b"", "not a webrec index"),
-        (lambda content: content.replace(b'"version": 3', b'"version": 9'), "a newer webrec"),
+        (lambda content: content.replace(b'"version": 4', b'"version": 9'), "a newer webrec"),
     ],
 )
 def test_a_spoilt_index_is_refused_with_the_cause(tmp_path, spoil, message):

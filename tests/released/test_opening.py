@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from recognition import Index, recognize
+from recognition import Index, InputError, recognize
 from tests import samples
 from tests.end_to_end.installation import Installation
 
@@ -29,6 +29,14 @@ def test_its_index_opens_and_finds_the_parts(kept):
     result = recognize(index := Index.load(kept / "index.webrec"), samples.scene().pixels)
     assert "bracket" in index.part_names  # which was added later
     assert sorted(each.part for each in result.detections) == facts_of(kept)["found"]["fragments"] != []
+
+
+def test_damage_to_its_index_is_noticed(kept):
+    content = bytearray((file := kept / "index.webrec").read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        Index.load(file)
 
 
 @pytest.mark.parametrize("source", ["data directory", "backup"])

@@ -18,7 +18,7 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 
 from recognition.errors import InputError
-from recognition.proposing import Progress
+from recognition.progress import Progress
 from recognition.reading.files import blaming
 from webrec import rows
 from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema, undoing

@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from recognition.errors import InputError
-from recognition.proposing import Progress
+from recognition.progress import Progress
 from webrec import rows, storing
 from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema
 from webrec.durable import whole_or_nothing

@@ -12,11 +12,11 @@ from django.db import transaction
 from django.db.models import Max
 from django.db.models.functions import Now
 
-from recognition import artefacts as engine_artefacts
 from recognition import index as engine
 from recognition import methods, outlines
 from recognition.errors import InputError
-from recognition.proposing import Training
+from recognition.indexing import artefacts as engine_artefacts
+from recognition.indexing.artefacts import Training
 from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest, Revision, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue

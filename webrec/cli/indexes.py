@@ -11,7 +11,7 @@ from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
     from recognition.index import Index
-    from recognition.proposing import Training
+    from recognition.indexing.artefacts import Training
 
 COMPILING = "Compiling the engine, once for this installation"
 
@@ -51,7 +51,7 @@ def updated_index(index: "Index", add: Sequence[Path], remove: Sequence[str], te
 
 
 def _training(terminal: Terminal) -> "Training":
-    from recognition.proposing import Training
+    from recognition.indexing.artefacts import Training
 
     return Training(lambda stage, done: terminal.progress(f"Training: {stage}", done))
 

@@ -75,7 +75,7 @@ def recognize(
         start = time.perf_counter()
         index = open_index(models, index_file, method, terminal)
         require_known_parts(measuring_given, index.part_names)
-        index.catalogue.hands(only or None)  # a name that is unknown is no fault of any one scene
+        index.catalogue.chiralities(only or None)  # a name that is unknown is no fault of any one scene
         index.proposers(method)
         report: dict[str, Any] = {"enrol_seconds": time.perf_counter() - start, "scenes": {}}
         overlays: set[Path] = {Path(scene).resolve() for scene in scenes}

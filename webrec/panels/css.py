@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from django.http import QueryDict
 
-from recognition.artefacts import Artefact
 from recognition.css import figures
 from recognition.css.database import Database
-from recognition.css.groups import SIZES
+from recognition.css.recognizers import SIZES
 from recognition.css.settings import DEFAULT, PAPER
+from recognition.indexing.artefacts import Artefact
 from recognition.outlines import Part
 from webrec.panels.passes import Found, Pass, choice
 from webrec.plots import Axes

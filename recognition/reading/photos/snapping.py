@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from recognition.compiling import kernel
-from recognition.tracing.borders import blur_ring, simplify_ring, smooth_ring
-from recognition.tracing.resampling import polyline_length, resample
+from recognition.compiled.kernels import kernel
+from recognition.geometry.rings import blur_ring, polyline_length, resample, simplify_ring, smooth_ring
 
 _STEP = 0.5  # pixels between the places tried along each normal
 _SWERVE = 0.12  # the cost of a step sideways, where an edge of the usual strength gains 1

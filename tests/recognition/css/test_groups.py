@@ -3,9 +3,17 @@
 import numpy as np
 import pytest
 
-from recognition.css.clusters import classes_of, gray_codes, nearest_centres, order_by_similarity, threshold_clusters
-from recognition.css.groups import NULL, adjacent_groups, selective_search
-from recognition.css.recognizers import AMBIGUOUS, Classified, train_bank, training_set, verdicts
+from recognition.css.classifier import classes_of, gray_codes, nearest_centres, order_by_similarity, threshold_clusters
+from recognition.css.recognizers import (
+    AMBIGUOUS,
+    NULL,
+    Classified,
+    adjacent_groups,
+    selective_search,
+    train_bank,
+    training_set,
+    verdicts,
+)
 from recognition.css.settings import PAPER
 
 # Section 5.4: the classes of each model's segments, at three levels.

@@ -5,9 +5,8 @@ import pytest
 
 from recognition.css.hierarchy import apex_points, levels_at_apexes, levels_at_stages
 from recognition.css.perturbing import noisy
-from recognition.css.profiles import centroidal_profiles, centroids, moments
 from recognition.css.scale_space import Contour, curvature, scale_space
-from recognition.css.segments import encode
+from recognition.css.segments import centroidal_profiles, centroids, encode, moments
 from recognition.transforms import project, similarity
 
 TURNS = np.linspace(0, 2 * np.pi, 2000, endpoint=False)

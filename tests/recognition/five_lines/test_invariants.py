@@ -4,8 +4,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from recognition.five_lines.indexing import indexing_distances
 from recognition.five_lines.invariants import fifth_line, invariants, wrapped
+from tests.benchmarks.five_lines_figure_5 import indexing_distances
 
 QUICK = settings(max_examples=200, derandomize=True, deadline=None)
 LINES = st.integers(0, 2**32).map(lambda seed: np.random.default_rng(seed).normal(size=(5, 3)))

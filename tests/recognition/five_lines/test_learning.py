@@ -3,10 +3,9 @@ import pytest
 import shapely
 
 from recognition.five_lines.invariants import wrapped
-from recognition.five_lines.learning import learn, polygons_of
-from recognition.five_lines.training import train
+from recognition.five_lines.learning import learn, polygons_of, train
+from recognition.indexing.artefacts import Training
 from recognition.outlines import Outline, Part
-from recognition.proposing import Training
 from recognition.transforms import project, similarity
 
 

@@ -3,9 +3,9 @@ import pytest
 
 from recognition.five_lines.groups import connections, groups_around
 from recognition.five_lines.guided_search import search_one
+from recognition.five_lines.learning import stored_classes, train
 from recognition.five_lines.seeding import Seeding
-from recognition.five_lines.training import stored_classes, train
-from recognition.proposing import Training
+from recognition.indexing.artefacts import Training
 from recognition.tracing.segments import Segments
 from recognition.transforms import project
 

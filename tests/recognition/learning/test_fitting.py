@@ -8,21 +8,20 @@ import numpy as np
 import pytest
 
 import recognition
-from recognition import kernel_cache
+from recognition.compiled import cache
 from recognition.learning import fitting
 from recognition.learning.cascade import fit_cascade
 from recognition.learning.examples import OPEN_CASCADE, collect_examples, joined
 from recognition.learning.score import fit_score
-from recognition.verification.evidence import FEATURES
-from recognition.verification.gates import GATES_FILE, fitted_gates, margin
+from recognition.verification.cascade import CASCADE_FILE, STAGES, fitted_cascade, margin
+from recognition.verification.evidence.features import FEATURES
 from recognition.verification.scoring import WEIGHTS_FILE, fitted_network, probability
-from recognition.verification.screening import STAGES
 from recognition.verification.terms import CONTEXT, CONTRADICTION, SUPPORT, terms_of
 
 
 @pytest.fixture(scope="module")
 def examples():
-    cascade = fitted_gates(len(STAGES))
+    cascade = fitted_cascade(len(STAGES))
     return joined(collect_examples(99, number, 6, cascade) for number in range(5))  # each mix of shapes
 
 
@@ -43,15 +42,15 @@ def test_the_stored_cascade_and_a_new_one_keep_the_objects_and_drop_most_wrong_h
     hypotheses, objects = examples.hypotheses, examples.objects
     everything = set(objects[objects > 0])
     assert len(everything) > 30
-    for cascade in (fitted_gates(len(STAGES)), fit_cascade(hypotheses, objects)):
+    for cascade in (fitted_cascade(len(STAGES)), fit_cascade(hypotheses, objects)):
         passed = np.array([passes(cascade, each) for each in hypotheses])
         assert len(everything - set(objects[passed])) <= 1
         assert passed[(objects == 0) & hypotheses[:, -1].any(axis=1)].mean() < 0.5
 
 
 def test_two_fits_from_nothing_give_the_same_bytes_whatever_the_number_of_processes(tmp_path):
-    without_weights = shutil.ignore_patterns("__pycache__", GATES_FILE.name, WEIGHTS_FILE.name)
-    environment = os.environ | {"PYTHONPATH": "", "NUMBA_CACHE_DIR": str(kernel_cache.folders()[0].parent)}
+    without_weights = shutil.ignore_patterns("__pycache__", CASCADE_FILE.name, WEIGHTS_FILE.name)
+    environment = os.environ | {"PYTHONPATH": "", "NUMBA_CACHE_DIR": str(cache.folders()[0].parent)}
     written = []
     for processes in ("1", "2"):
         copy = shutil.copytree(recognition.__path__[0], tmp_path / processes / "recognition", ignore=without_weights)
@@ -59,9 +58,9 @@ def test_two_fits_from_nothing_give_the_same_bytes_whatever_the_number_of_proces
         command = [sys.executable, "-m", "recognition.learning", *options]
         subprocess.run(command, cwd=copy.parent, env=environment, check=True)
         cascade, score = (
-            copy / file.relative_to(Path(recognition.__file__).parent) for file in (GATES_FILE, WEIGHTS_FILE)
+            copy / file.relative_to(Path(recognition.__file__).parent) for file in (CASCADE_FILE, WEIGHTS_FILE)
         )
-        assert fitted_gates(len(STAGES), cascade).gains.any() and fitted_network(score).weights.any()
+        assert fitted_cascade(len(STAGES), cascade).gains.any() and fitted_network(score).weights.any()
         written.append((cascade.read_bytes(), score.read_bytes()))
     assert written[0] == written[1]
 

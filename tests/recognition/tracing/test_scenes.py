@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 import shapely
 
+from recognition.geometry.rings import resample
 from recognition.tracing.polylines import Curves
-from recognition.tracing.resampling import resample
 from recognition.tracing.scenes import TracedScene
 from tests.pictures import LATCH, backlit, disc, pose, shape
 

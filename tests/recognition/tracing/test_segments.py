@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from recognition.geometry.lines import segment_grid, segments_near
 from recognition.synthetic.raster import coverage
-from recognition.tracing.segment_grid import segment_grid, segments_near
 from recognition.tracing.segments import WIDE_GAP, find_segments, group_collinear
 
 CORNERS = np.array([(60.3, 50.1), (250.6, 80.2), (220.4, 200.7), (40.2, 170.5)])

@@ -3,12 +3,12 @@ import pytest
 import shapely
 
 from recognition import Index, Part
+from recognition.geometry.poses import measure_pose
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.evidence import FEATURES
+from recognition.verification.evidence.features import FEATURES
 from recognition.verification.examining import Examiner
-from recognition.verification.fitting import measure_pose
 from recognition.verification.matches import Origin
-from recognition.verification.planes import plane_of
+from recognition.verification.table_plane import plane_of
 from tests.pictures import LATCH, backlit, disc, pose, shape
 
 SLANT = pose(320, 240, 1, 20) @ np.array([[1, 0, 0], [0, 0.65, 0], [0, 0.0007, 1]]) @ pose(0, 0, 1, -20)
@@ -32,8 +32,8 @@ def test_parts_show_the_plane_that_they_lie_on():
     pixels = backlit(*(shape(LATCH).transformed(each) for each in placements))
     plane = plane_of(examine(shape(LATCH), pixels, *placements))
     elsewhere = SLANT @ pose(200, -200, 100, 77)
-    assert measure_pose(elsewhere)[1] > 1.2
-    assert measure_pose(np.linalg.solve(plane, elsewhere))[1] == pytest.approx(1, abs=0.01)
+    assert measure_pose(elsewhere).anisotropy > 1.2
+    assert measure_pose(np.linalg.solve(plane, elsewhere)).anisotropy == pytest.approx(1, abs=0.01)
 
 
 def test_something_lying_on_a_part_is_told_from_a_part_that_ends_there():

@@ -65,11 +65,14 @@ def test_training_warns_of_parts_with_one_shape():
 
 @pytest.mark.parametrize("name", ["left", "right"])
 def test_hands_stay_apart_if_they_are_never_turned_over(name):
-    hands = {"left": REVISIONS["first"], "right": REVISIONS["first"].transformed(FLIP)}
-    index, scene = index_of(hands, reversible=False), backlit(hands[name].transformed(pose(320, 240, 3, 200)))
+    chiralities = {"left": REVISIONS["first"], "right": REVISIONS["first"].transformed(FLIP)}
+    index, scene = (
+        index_of(chiralities, reversible=False),
+        backlit(chiralities[name].transformed(pose(320, 240, 3, 200))),
+    )
     (found,) = recognize(index, scene).detections
     assert (found.part, found.mirrored, found.candidates, index.warnings) == (name, False, (), [])
-    assert len(recognize(index_of(hands), scene).detections[0].candidates) == 2
+    assert len(recognize(index_of(chiralities), scene).detections[0].candidates) == 2
 
 
 @pytest.mark.parametrize("name", PLAIN)

@@ -3,12 +3,11 @@ from functools import partial
 
 import pytest
 
-from recognition.verification.gates import GATES_FILE, fitted_gates
+from recognition.verification.cascade import CASCADE_FILE, STAGES, fitted_cascade
 from recognition.verification.scoring import WEIGHTS_FILE, fitted_network
-from recognition.verification.screening import STAGES
 from recognition.verification.weights import WeightsError
 
-LOADERS = {GATES_FILE: partial(fitted_gates, len(STAGES)), WEIGHTS_FILE: fitted_network}
+LOADERS = {CASCADE_FILE: partial(fitted_cascade, len(STAGES)), WEIGHTS_FILE: fitted_network}
 each_file = pytest.mark.parametrize("stored", LOADERS, ids=lambda file: file.name)
 
 

@@ -1,0 +1,210 @@
+"""A k-d tree that is nothing but arrays, so that it is stored without pickling and opens by memory mapping.
+
+In a large catalogue a search waits for memory, not for arithmetic. So five levels of halving make one node, and a
+node's 32 boxes, like a leaf's 32 points, lie side by side and are measured at once in vector registers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recognition.compiled.kernels import inner_kernel, kernel
+
+WIDTH = 32  # points in a leaf, and children of a node
+BOX_AXES = 8  # the leading terms, which hold most of the variance. Only these are split
+UNIT = 8000  # coordinates lie within 1, and are stored in steps of one over this
+# Once a near neighbour is known, those much further are chance likenesses.
+RIVAL_FACTOR, RIVAL_MARGIN = 2.0, 0.025
+# These bound the cost of a query in a crowded index. The nearest come first, so little is lost.
+MOST_LEAVES, MOST_NODES = 12, 24
+NEIGHBOUR = np.dtype([(name, np.int32) for name in ("square", "slot", "form", "layer")])  # the first is its distance
+_FAR = 3 * UNIT  # where spare slots lie on the first axis. Its square still fits 32 bits
+_TAKEN = 2**31 - 1
+
+
+class Tree(NamedTuple):
+    leaves: np.ndarray  # (leaves, dimensions, WIDTH) int16
+    boxes: np.ndarray  # (nodes, 2, BOX_AXES, WIDTH) int16: the least and greatest coordinates under each child
+    children: np.ndarray  # each node's first child. Leaves are numbered first, then nodes, and the root is the last
+
+
+def build_tree(points: np.ndarray) -> tuple[Tree, np.ndarray]:
+    """The tree of int16 points, and which point is in each slot. Only the last leaf has spare slots."""
+    order = _sort_into_cells(points)
+    spare = np.zeros(points.shape[1], np.int16)
+    spare[0] = _FAR
+    leaves = _side_by_side(points.take(order, axis=0), spare)
+    spare_box = np.tile(spare[:BOX_AXES], (2, 1))
+    level = _bounds(leaves[:, :BOX_AXES], leaves[:, :BOX_AXES], len(points))
+    boxes: list[np.ndarray] = []
+    children, first = [], 0
+    while not boxes or len(level) > 1:
+        boxes.append(nodes := _side_by_side(level, spare_box))
+        children.append(first + WIDTH * np.arange(len(nodes)))
+        first, level = first + len(level), _bounds(nodes[:, 0], nodes[:, 1], len(level))
+    return Tree(leaves, np.concatenate(boxes), np.concatenate(children)), order
+
+
+def _side_by_side(items: np.ndarray, spare: np.ndarray) -> np.ndarray:
+    """(n, ...) as (groups, ..., WIDTH)."""
+    padded = np.concatenate([items, np.broadcast_to(spare, (-len(items) % WIDTH, *spare.shape))])
+    return np.ascontiguousarray(np.moveaxis(padded.reshape(-1, WIDTH, *spare.shape), 1, -1))
+
+
+def _bounds(lows: np.ndarray, highs: np.ndarray, count: int) -> np.ndarray:
+    """The box (groups, 2, BOX_AXES) of each group, leaving out the spare slots after the first `count`."""
+    boxes = np.stack([lows.min(2), highs.max(2)], axis=1)
+    if used := count % WIDTH:
+        boxes[-1] = lows[-1, :, :used].min(1), highs[-1, :, :used].max(1)
+    return boxes
+
+
+@kernel
+def _sort_into_cells(points: np.ndarray) -> np.ndarray:
+    """An order in which every aligned run of WIDTH points, or of any power of two more, is a cell."""
+    order, keys, half = np.arange(len(points)), np.empty(len(points), np.int16), WIDTH
+    while 2 * half < len(points):
+        half *= 2
+    while half >= WIDTH:
+        for begin in range(0, len(points) - half, 2 * half):
+            end = min(begin + 2 * half, len(points))
+            axis = _widest_axis(points, order[begin:end])
+            for row in range(begin, end):
+                keys[row] = points[order[row], axis]
+            _partition(keys, order, begin, begin + half, end - 1)
+        half //= 2
+    return order
+
+
+@kernel
+def _widest_axis(points: np.ndarray, rows: np.ndarray) -> int:
+    """Judged by the variance of a sample."""
+    sample, widest, most = range(0, len(rows), 1 + len(rows) // 48), 0, -1.0
+    for axis in range(BOX_AXES):
+        total = squares = 0.0
+        for index in sample:
+            total, squares = total + points[rows[index], axis], squares + float(points[rows[index], axis]) ** 2
+        if squares - total * total / len(sample) > most:
+            widest, most = axis, squares - total * total / len(sample)
+    return widest
+
+
+@kernel
+def _partition(keys: np.ndarray, order: np.ndarray, first: int, middle: int, last: int) -> None:
+    """Quickselect: afterwards no key before `middle` exceeds one from there on."""
+    while first < last:
+        pivot, low, high = keys[middle], first, last
+        while low <= high:
+            while keys[low] < pivot:
+                low += 1
+            while keys[high] > pivot:
+                high -= 1
+            if low <= high:
+                keys[low], keys[high], order[low], order[high] = keys[high], keys[low], order[high], order[low]
+                low, high = low + 1, high - 1
+        first, last = (low if high < middle else first), (high if middle < low else last)
+
+
+@kernel
+def make_scratch() -> np.ndarray:
+    """For `find_nearest`: a row for each opened node, one for a leaf, and three for what is known of those nodes."""
+    return np.empty((MOST_NODES + 4, WIDTH), np.int32)
+
+
+@inner_kernel
+def find_nearest(
+    tree: Tree,
+    rows: np.ndarray,
+    views: np.ndarray,
+    forms: np.ndarray,
+    layer: int,
+    best: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
+    """Merge the points nearest to any of a query's `forms` into `best`, the neighbours so far, nearest first.
+
+    Its last distance bounds the search, and so does RIVAL_FACTOR. A point counts only if its row has a view.
+    """
+    leaves, boxes, children = tree
+    squares, least, first_child, form_of = MOST_NODES, MOST_NODES + 1, MOST_NODES + 2, MOST_NODES + 3
+    bound, opened, visited = _bound(best), 0, 0
+    for form in range(len(forms)):
+        scratch[least, opened] = _measure_boxes(boxes, len(boxes) - 1, forms, form, scratch, opened)
+        scratch[first_child, opened], scratch[form_of, opened] = children[-1], form
+        opened += scratch[least, opened] < bound
+    while opened and visited < MOST_LEAVES:
+        parent = 0
+        for other in range(1, opened):
+            parent = other if scratch[least, other] < scratch[least, parent] else parent
+        key, form = scratch[least, parent], scratch[form_of, parent]
+        if key >= bound:
+            break
+        child, scratch[parent, key % WIDTH] = scratch[first_child, parent] + key % WIDTH, _TAKEN
+        scratch[least, parent] = _least(scratch, parent)
+        if child >= len(leaves):
+            if opened < MOST_NODES:
+                scratch[least, opened] = _measure_boxes(boxes, child - len(leaves), forms, form, scratch, opened)
+                scratch[first_child, opened], scratch[form_of, opened] = children[child - len(leaves)], form
+                opened += scratch[least, opened] < bound
+            continue
+        visited += 1
+        if _measure_points(leaves, child, forms, form, scratch, squares) >= bound:
+            continue
+        for place in range(WIDTH):
+            if scratch[squares, place] < bound and views[rows[child * WIDTH + place]] >= 0:
+                rank = len(best) - 1
+                while rank and best[rank - 1].square > scratch[squares, place]:
+                    best[rank] = best[rank - 1]
+                    rank -= 1
+                best[rank].square, best[rank].slot = scratch[squares, place], child * WIDTH + place
+                best[rank].form, best[rank].layer = form, layer
+                bound = _bound(best)
+
+
+@kernel
+def _bound(best: np.ndarray) -> int:
+    return min(best[-1].square, int((RIVAL_FACTOR * np.sqrt(best[0].square) + RIVAL_MARGIN * UNIT) ** 2))
+
+
+@kernel
+def _least(scratch: np.ndarray, row: int) -> np.int32:
+    least = np.int32(_TAKEN)
+    for place in range(scratch.shape[1]):
+        least = min(least, scratch[np.uint64(row), place])
+    return least
+
+
+@kernel
+def _measure_boxes(
+    boxes: np.ndarray, node: int, forms: np.ndarray, form: int, scratch: np.ndarray, row: int
+) -> np.int32:
+    """Fill a row with the squared distance to each child's box, with the child's place in its lowest bits."""
+    at, into, which = np.uint64(node), np.uint64(row), np.uint64(form)
+    for place in range(boxes.shape[3]):
+        square = np.int32(0)
+        for axis in range(BOX_AXES):
+            below = np.int16(boxes[at, 0, axis, place] - forms[which, axis])
+            above = np.int16(forms[which, axis] - boxes[at, 1, axis, place])
+            outside = np.int32(max(below, above, np.int16(0)))
+            square = np.int32(square + outside * outside)
+        scratch[into, place] = square & -WIDTH | place
+    return _least(scratch, row)
+
+
+@kernel
+def _measure_points(
+    leaves: np.ndarray, leaf: int, forms: np.ndarray, form: int, scratch: np.ndarray, row: int
+) -> np.int32:
+    """Fill a row with the squared distance to each of a leaf's points."""
+    at, into, which = np.uint64(leaf), np.uint64(row), np.uint64(form)
+    for place in range(leaves.shape[2]):
+        scratch[into, place] = 0
+    for first in range(0, leaves.shape[1], 4):
+        for place in range(leaves.shape[2]):
+            square = scratch[into, place]
+            for step in range(4):
+                axis = np.uint64(first + step)
+                difference = np.int32(np.int16(leaves[at, axis, place] - forms[which, axis]))
+                square = np.int32(square + difference * difference)
+            scratch[into, place] = square
+    return _least(scratch, row)

@@ -1,0 +1,1 @@
+"""Outlines, transforms and overlaps. Nothing here knows of pixels or of an index."""

@@ -1,0 +1,1 @@
+"""What the scene says for and against a fitted outline. `features.weigh` gathers it."""

@@ -1,0 +1,243 @@
+"""Sum up a fitted outline as the numbers from which its score is computed."""
+
+import numpy as np
+
+from recognition.compiled.kernels import kernel
+from recognition.geometry.poses import compose, invert, measure_pose
+from recognition.geometry.rings import row_of, runs_of
+from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.verification.correspondences import (
+    COLUMNS,
+    EDGE,
+    NO_EDGE,
+    RESIDUAL,
+    SEARCH_RADIUS,
+    Correspondences,
+    Picture,
+    find_correspondences,
+    project_and_correspond,
+)
+from recognition.verification.evidence.colours import take_swatches
+from recognition.verification.evidence.details import (
+    count_constraints,
+    count_overruns,
+    count_sides,
+    depth_of_bays,
+    note_detail,
+)
+from recognition.verification.evidence.faces import note_backdrop, note_face, note_rim_colours, sustained
+from recognition.verification.evidence.occlusion import (
+    CORNER,
+    COVERED,
+    INLIER,
+    OUTSIDE,
+    explain_gaps,
+    find_inliers,
+    is_covered,
+    note_junctions,
+)
+from recognition.verification.icp import LEAST_COSINE, Fit, widest_tolerance
+
+FEATURES = (
+    *("supported", "corner", "loose", "outside", "covered", "merged", "hidden", "missing", "excess"),  # by state
+    *("length", "turning", "radius", "relative spread", "swell", "alignment"),
+    *("short gaps", "longest run", "longest gap", "holes", "holes unseen", "near misses", "chance"),
+    *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
+    *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
+    *("face roughness", "constraints", "misfit", "salient", "crossed", "turns in", "turns out", "accounted"),
+    *("face like backdrop", "ground like backdrop", "bays", "extra holes", "blots"),
+    *("freedom", "squash", "perspective", "table known"),  # against the table, where that is known
+    "parts",  # the examiner fills it in
+)
+EVIDENCE = np.dtype([(name, float) for name in FEATURES])  # the same numbers by name
+# With less of its outline in view, a plain stretch of almost anything would do for a part.
+LEAST_VISIBLE = 0.36
+TEXTURE_TOLERANCE = 1.3  # pixels, for edges that are not salient
+MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
+
+
+@kernel
+def weigh(
+    samples: np.ndarray,
+    ring_starts: np.ndarray,
+    pose: np.ndarray,
+    fit: Fit,
+    plane: np.ndarray,
+    picture: Picture,
+    taken: np.ndarray,
+    cover: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The correspondences, their states, the FEATURES, and the points of the face where ground shows through."""
+    channels, edges, edge_at, salient = picture
+    dof, bias, sigma, spacing = fit
+    radius = measure_pose(pose).radius
+    tolerance = min(max(3.5 * sigma, 0.8), widest_tolerance(radius))
+    pairs = np.empty((len(samples), COLUMNS), np.float32)
+    project_and_correspond(samples, pose, edges, edge_at, tolerance + abs(bias) + 0.5, LEAST_COSINE, pairs)
+    _drop_loose_texture(pairs, salient, bias)
+    states = find_inliers(pairs, ring_starts, spacing, bias, tolerance, taken)
+    inliers, features = np.flatnonzero(states == INLIER), np.zeros(len(FEATURES))
+    if len(inliers) < max(8, 0.7 * LEAST_VISIBLE * len(pairs)):
+        return pairs, states, features, np.empty((0, 2))
+    offset = 2.2 + abs(bias) + min(1.5 * sigma, 3.0)
+    swatches, contrast = take_swatches(channels, pairs, inliers, offset)
+    explain_gaps(states, pairs, ring_starts, channels, swatches, contrast, cover, (spacing, offset, radius))
+    for value in states:
+        features[value] += 1 / len(states)
+    features[1:9] = np.sqrt(features[1:9])  # the first few per cent matter most
+    of, misfit = features.view(EVIDENCE)[0], _misfit(pairs, inliers, bias)
+
+    # The pose, and how closely it fits
+    _note_pose(of, pose, dof, plane)
+    of["radius"], of["length"] = np.log(radius), np.log(len(inliers) * spacing)
+    of["relative spread"], of["swell"] = np.log(sigma / radius + 3e-4), abs(bias) / widest_tolerance(radius)
+    of["misfit"], of["salient"] = np.log(misfit / radius + 2e-4), _salient_share(pairs, inliers, salient)
+    strength = _note_edges(of, pairs, states, ring_starts, edges, spacing, radius)
+    _note_surroundings(of, pairs, states, edges, edge_at, tolerance, strength, radius)
+
+    # How much of what is particular about the outline is seen
+    note_detail(of, pairs, states, ring_starts, spacing, radius)
+    of["sides"] = np.log(1 + count_sides(pairs, states, ring_starts, spacing, radius))
+    of["constraints"] = np.log(
+        1 + count_constraints(samples, states, ring_starts, spacing, (0.25 + 3 * misfit) / radius)
+    )
+    of["bays"] = np.sqrt(depth_of_bays(pairs, states, ring_starts[1]) / radius)
+
+    # Whether occlusion accounts for the gaps
+    _note_gaps(of, states, ring_starts, spacing, radius)
+    note_junctions(of, pairs, states, ring_starts, picture, spacing)
+    of["overruns"] = np.sqrt(count_overruns(pairs, states, ring_starts, edges, edge_at, spacing, tolerance, strength))
+    of["on a part"] = np.sqrt(_count_covered(pairs, inliers, cover) / len(pairs))
+
+    # Whether the face is one thing, and other than the ground
+    note_rim_colours(of, pairs, inliers, channels, swatches, contrast, offset)
+    note_backdrop(of, channels, pairs, swatches, contrast)
+    of["sustained"] = sustained(pairs, inliers, channels, offset)
+    return (
+        pairs,
+        states,
+        features,
+        note_face(of, pairs, ring_starts, channels, swatches, contrast, cover, offset, radius),
+    )
+
+
+@kernel
+def _note_pose(of: np.void, pose: np.ndarray, dof: int, plane: np.ndarray) -> None:
+    known = plane[2, 2] != 0
+    shape = measure_pose(compose(invert(plane), pose) if known else pose)
+    of["freedom"] = 0.0 if known and shape.anisotropy < 1.004 else dof / 2 - 2  # beyond a similarity
+    of["squash"], of["perspective"] = np.sqrt(abs(np.log(shape.anisotropy))), np.sqrt(shape.perspective)
+    of["table known"] = known
+
+
+@kernel
+def _misfit(pairs: Correspondences, inliers: np.ndarray, bias: float) -> float:
+    """How far the edges lie from the outline, in pixels, apart from their noise."""
+    total, blocks = 0.0, len(inliers) // MISFIT_BLOCK
+    for block in range(blocks):
+        offset = 0.0
+        for place in range(block * MISFIT_BLOCK, (block + 1) * MISFIT_BLOCK):
+            offset += pairs[inliers[place], RESIDUAL] - bias
+        total += abs(offset)
+    return total / (blocks * MISFIT_BLOCK)
+
+
+@kernel
+def _drop_loose_texture(pairs: Correspondences, salient: np.ndarray, bias: float) -> None:
+    """A texture has some edge within a few pixels of any line."""
+    for row in range(len(pairs)):
+        far = pairs[row, EDGE] >= 0 and abs(pairs[row, RESIDUAL] - bias) > TEXTURE_TOLERANCE
+        if far and not salient[int(pairs[row, EDGE])]:
+            pairs[row, EDGE] = NO_EDGE
+
+
+@kernel
+def _salient_share(pairs: Correspondences, inliers: np.ndarray, salient: np.ndarray) -> float:
+    count = 0
+    for row in inliers:
+        count += salient[int(pairs[row, EDGE])]
+    return count / len(inliers)
+
+
+@kernel
+def _count_covered(pairs: Correspondences, inliers: np.ndarray, cover: np.ndarray) -> int:
+    count = 0
+    for row in inliers:
+        count += is_covered(cover, pairs[row, X], pairs[row, Y])
+    return count
+
+
+@kernel
+def _note_edges(
+    of: np.void,
+    pairs: Correspondences,
+    states: np.ndarray,
+    ring_starts: np.ndarray,
+    edges: np.ndarray,
+    spacing: float,
+    radius: float,
+) -> float:
+    """How much the inliers turn and how well their edges are aligned. Returns the typical strength of those."""
+    runs, stride = runs_of(states <= CORNER, ring_starts), max(round(max(4.0, 0.05 * radius) / spacing), 1)
+    turning = misalignment = strength = count = 0.0
+    for run in runs:
+        for step in range(stride, run.length, stride):
+            row, before = row_of(run, step), row_of(run, step - stride)
+            turning += np.sqrt((pairs[row, NX] - pairs[before, NX]) ** 2 + (pairs[row, NY] - pairs[before, NY]) ** 2)
+    for row in range(len(pairs)):
+        if states[row] == INLIER:
+            edge = int(pairs[row, EDGE])
+            misalignment += abs(pairs[row, NX] * edges[edge, NY] - pairs[row, NY] * edges[edge, NX])
+            strength, count = strength + np.sqrt(pairs[row, STRENGTH]), count + 1
+    of["turning"], of["alignment"] = np.log(1 + turning), np.log(misalignment / count + 0.01)
+    return (strength / count) ** 2
+
+
+@kernel
+def _note_gaps(of: np.void, states: np.ndarray, ring_starts: np.ndarray, spacing: float, radius: float) -> None:
+    """A part lies under a few large things; a wrong part differs in many small places, and lacks its holes."""
+    gaps, runs = runs_of(states > CORNER, ring_starts), runs_of(states <= CORNER, ring_starts)
+    short = longest = widest = holes_seen = holes_unseen = 0
+    for gap in gaps:
+        short, widest = short + (gap.length * spacing < 0.5 * radius), max(widest, gap.length)
+    for run in runs:
+        longest = max(longest, run.length)
+    for row in range(ring_starts[1], len(states)):
+        holes_seen += states[row] == INLIER
+        holes_unseen += states[row] > CORNER and states[row] != OUTSIDE and states[row] != COVERED
+    of["short gaps"], of["longest run"], of["longest gap"] = (
+        np.log(1 + short),
+        longest / len(states),
+        widest / len(states),
+    )
+    of["holes"], of["holes unseen"] = np.sqrt(holes_seen / len(states)), np.sqrt(holes_unseen / len(states))
+
+
+@kernel
+def _note_surroundings(
+    of: np.void,
+    pairs: Correspondences,
+    states: np.ndarray,
+    edges: np.ndarray,
+    edge_at: np.ndarray,
+    tolerance: float,
+    strength: float,
+    radius: float,
+) -> None:
+    """The share of the outline that a strong edge runs beside but not on, and the share that chance would support."""
+    gaps = pairs[(states > CORNER) & (states != OUTSIDE) & (states != COVERED)]
+    gaps[:, SEARCH_RADIUS] = 2 * tolerance + 0.04 * radius
+    find_correspondences(edges, edge_at, 0.95, gaps)
+    near_misses = 0
+    for row in range(len(gaps)):
+        near_misses += gaps[row, STRENGTH] > 0.4 * strength and abs(gaps[row, RESIDUAL]) > tolerance
+    beside, chance = pairs[states == INLIER][::2].copy(), 0
+    for row in range(len(beside)):
+        shift = (tolerance + 5) * (1 if row % 2 else -1)
+        beside[row, X] += shift * beside[row, NX]
+        beside[row, Y] += shift * beside[row, NY]
+        beside[row, SEARCH_RADIUS] = tolerance + 0.3
+    find_correspondences(edges, edge_at, LEAST_COSINE, beside)
+    for row in range(len(beside)):
+        chance += beside[row, STRENGTH] > 0.25 * strength
+    of["near misses"], of["chance"] = np.sqrt(near_misses / len(pairs)), np.sqrt(chance / len(beside))

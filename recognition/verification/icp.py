@@ -1,0 +1,275 @@
+"""Point-to-line ICP: fit a pose, `scene_from_unit`, to the edges along an outline, and choose its simplest kind."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recognition.compiled.kernels import inner_kernel, kernel
+from recognition.geometry.poses import apply, compose, invert, measure_pose, solve
+from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.transforms import AFFINE, HOMOGRAPHY, SIMILARITY, PoseKind
+from recognition.verification.correspondences import (
+    COLUMNS,
+    EDGE,
+    RESIDUAL,
+    SEARCH_RADIUS,
+    Correspondences,
+    project_and_correspond,
+)
+
+LEAST_COSINE = 0.88
+FINEST_SIGMA = 0.1  # pixels: even a perfect edge is placed no better
+# A simpler pose is kept unless the freer one fits this much more of the outline closely.
+SIMPLER_SHARE = 0.96
+CLOSER = 1.02  # a fit that is closer than another by less than this factor could be so by chance
+CHOOSING_SAMPLES = 240
+SMALLEST_RADIUS = 17.0  # pixels. Any smaller, and a round hole passes for a nearly round part
+# A view 55 degrees off the normal shortens by 1.74 in the middle of the picture, and by more towards its far side.
+MOST_ANISOTROPY, MOST_PERSPECTIVE = 2.7, 0.5
+WIDEST_LENS = 2.5  # the most that depth changes across the whole picture, as a share of the distance
+# An edge of this strength is placed half as surely as a strong one.
+HALF_WEIGHT_STRENGTH = 5.0
+# Kerf and exposure move all edges outward alike. This much doubt of it keeps a disc's size from trading against it.
+BIAS_DAMPING = 0.02
+BIAS = 8  # its place among the unknowns, after those of a homography
+_LANES = 32  # sums over a multiple of this many numbers run wholly in vector registers
+
+
+class Fit(NamedTuple):
+    """How an outline lies on its edges. Lengths are in pixels."""
+
+    dof: int  # the pose's degrees of freedom in the picture. A similarity on a slanted table has eight
+    bias: float  # the edge bias: how far all edges lie outside the outline, by kerf or exposure
+    sigma: float  # the standard deviation of the residuals about that
+    spacing: float  # of the outline's samples
+
+    @property
+    def kind(self) -> PoseKind:
+        return PoseKind(self.dof)
+
+
+@kernel
+def widest_tolerance(radius: float) -> float:
+    """How far a real part's edge may lie from its drawing, in pixels: thickness, burrs and the lens grow with size."""
+    return min(max(0.02 * radius, 1.8), 6.0)
+
+
+@kernel
+def robust_sigma(pairs: Correspondences, bias: float) -> float:
+    """The standard deviation of the residuals about the edge bias, from their median absolute deviation."""
+    counts, total = np.zeros(65, np.int32), 0
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            counts[min(int(32 * np.sqrt(abs(pairs[row, RESIDUAL] - bias))), 64)] += 1
+            total += 1
+    below = 0
+    for level in range(65):
+        if 2 * (below + counts[level]) > total:
+            return 1.48 * ((level + (total / 2 - below) / counts[level]) / 32) ** 2
+        below += counts[level]
+    return 6.0
+
+
+@kernel
+def icp(
+    samples: np.ndarray,
+    pose: np.ndarray,
+    dof: int,
+    edges: np.ndarray,
+    edge_at: np.ndarray,
+    start: tuple[float, float],
+    rounds: int,
+    pairs: Correspondences,
+) -> tuple[float, float]:
+    """Refine `pose` in place by point-to-line ICP. `start` and the answer are the edge bias and the residual sigma."""
+    scratch, widest, (bias, sigma) = make_scratch(len(pairs)), widest_tolerance(measure_pose(pose).radius), start
+    for attempt in range(rounds):
+        search_radius = abs(bias) + min(1.5 + 4 * sigma, widest + 0.5 * (attempt == 0))
+        project_and_correspond(samples, pose, edges, edge_at, search_radius, LEAST_COSINE, pairs)
+        before, sigma = sigma, robust_sigma(pairs, bias)
+        if attempt >= 2 and sigma > 0.95 * before:
+            break
+        former = pose.copy()
+        bias = gauss_newton_step(pose, samples, pairs, dof, max(1.5 * sigma, FINEST_SIGMA), bias, 2e-4, scratch)
+        bias = min(max(bias, -widest), widest)
+        if not is_plausible(pose, max(edge_at.shape)):
+            for row in range(3):
+                pose[row, 0], pose[row, 1], pose[row, 2] = former[row, 0], former[row, 1], former[row, 2]
+            return 0.0, sigma
+    return bias, sigma
+
+
+@kernel
+def closeness(pairs: Correspondences, bias: float, sigma: float) -> float:
+    """A soft count of the inliers, in which a residual of `sigma` counts half."""
+    total = 0.0
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            total += sigma**2 / (sigma**2 + (pairs[row, RESIDUAL] - bias) ** 2)
+    return total
+
+
+@kernel
+def refine(
+    samples: np.ndarray, spacing: float, start: np.ndarray, plane: np.ndarray, edges: np.ndarray, edge_at: np.ndarray
+) -> tuple[np.ndarray, Fit]:
+    """The simplest pose that fits the edges about as well as a homography does.
+
+    Its kind is chosen on a few of the samples: a similarity, a similarity on the table's `plane`, affine, or free.
+    """
+    some = samples[:: 1 + len(samples) // CHOOSING_SAMPLES].copy()
+    free, free_pairs = start.copy(), np.empty((len(some), COLUMNS), np.float32)
+    bias, sigma = icp(some, free, HOMOGRAPHY, edges, edge_at, (0.0, np.inf), 8, free_pairs)
+    scale, pairs, chosen = max(2 * sigma, 0.3), np.empty_like(free_pairs), (free, HOMOGRAPHY, HOMOGRAPHY, bias, sigma)
+    enough, frontal = SIMPLER_SHARE * closeness(free_pairs, bias, scale), np.eye(3)
+    slanted = plane[2, 2] != 0 and (plane[2, 0] != 0 or plane[0, 0] != 1)
+    for unknowns, dof in ((SIMILARITY, SIMILARITY), (SIMILARITY, HOMOGRAPHY), (AFFINE, AFFINE)):
+        if dof == HOMOGRAPHY and not slanted:
+            continue
+        pose, distance = simpler_pose(free, some, free_pairs, unknowns, plane if dof == HOMOGRAPHY else frontal)
+        if distance < 1 + 3 * scale + 0.01 * measure_pose(free).radius:
+            bias, sigma = icp(some, pose, unknowns, edges, edge_at, (0.0, np.inf), 5, pairs)
+            if closeness(pairs, bias, scale) >= enough:
+                chosen = pose, unknowns, dof, bias, sigma
+                break
+    pose, unknowns, dof, bias, sigma = chosen
+    if len(some) < len(samples):
+        pairs = np.empty((len(samples), COLUMNS), np.float32)
+        bias, sigma = icp(samples, pose, unknowns, edges, edge_at, (bias, sigma), 1, pairs)
+    return pose, Fit(dof, bias, sigma, spacing)
+
+
+@kernel
+def is_plausible(pose: np.ndarray, longest_side: int) -> bool:
+    """Whether a camera could see a part so, in an image of this size."""
+    radius, anisotropy, perspective, _ = measure_pose(pose)
+    in_range = SMALLEST_RADIUS <= radius <= longest_side and anisotropy <= MOST_ANISOTROPY
+    return in_range and perspective <= min(0.04 + WIDEST_LENS * radius / longest_side, MOST_PERSPECTIVE)
+
+
+@kernel
+def make_scratch(pairs: int) -> tuple[np.ndarray, np.ndarray]:
+    """What `gauss_newton_step` works in, for up to this many pairs."""
+    return np.empty((BIAS + 2, pairs + _LANES), np.float32), np.empty((BIAS + 1, BIAS + 2))
+
+
+@inner_kernel
+def gauss_newton_step(
+    pose: np.ndarray,
+    samples: np.ndarray,
+    pairs: Correspondences,
+    dof: int,
+    sigma: float,
+    bias: float,
+    damping: float,
+    scratch: tuple[np.ndarray, np.ndarray],
+) -> float:
+    """Move `pose` one Gauss-Newton step on the point-to-line residuals, in place, and return the new edge bias.
+
+    The step is taken in the part's own plane, so four degrees of freedom keep it on a slanted table.
+    Weights are Cauchy's: a residual of `sigma` beyond the bias counts half. With `sigma` 0, each point's own search
+    radius sets that scale, and no bias is fitted. `damping` holds back the unknowns beyond a similarity.
+    """
+    jacobian, system = scratch
+    radius, unknowns, count = measure_pose(pose).radius, dof + (sigma > 0), len(pairs)
+    total = _fill_jacobian(pose, samples, pairs, np.float32(radius), np.float32(sigma), np.float32(bias), jacobian)
+    padded = -(-count // _LANES) * _LANES
+    for row in range(count):
+        jacobian[dof, row] = jacobian[BIAS, row]
+        jacobian[unknowns, row] = jacobian[BIAS + 1, row]
+    for i in range(unknowns + 1):
+        for row in range(count, padded):
+            jacobian[i, row] = 0
+    for i in range(unknowns):
+        for j in range(i, unknowns + 1):
+            product = np.float32(0)
+            for row in range(padded):
+                product += jacobian[i, row] * jacobian[j, row]
+            system[i, j] = product
+        system[i, i] += total * (1e-4 if i < SIMILARITY else damping if i < dof else BIAS_DAMPING)
+    solve(system, unknowns)
+    bias = system[dof, -1] if sigma > 0 else 0.0
+    for i in range(dof, BIAS):
+        system[i, -1] = 0
+    _move(pose, system[:, -1], 1 / radius)
+    return bias
+
+
+@kernel
+def _fill_jacobian(
+    pose: np.ndarray,
+    samples: np.ndarray,
+    pairs: Correspondences,
+    radius: np.float32,
+    sigma: np.float32,
+    bias: np.float32,
+    jacobian: np.ndarray,
+) -> float:
+    """The weighted Jacobian, a row for each unknown, and then the weighted residuals. Returns the weights' sum."""
+    a, b, d, e = np.float32(pose[0, 0]), np.float32(pose[0, 1]), np.float32(pose[1, 0]), np.float32(pose[1, 1])
+    g, h, i, total = np.float32(pose[2, 0]), np.float32(pose[2, 1]), np.float32(pose[2, 2]), np.float32(1e-12)
+    of_radius = np.float32(0 if sigma > 0 else 0.5)
+    for row in range(len(pairs)):
+        nx, ny, distance, strength = pairs[row, NX], pairs[row, NY], pairs[row, RESIDUAL], pairs[row, STRENGTH]
+        u, v, scale, off = (
+            samples[row, X],
+            samples[row, Y],
+            sigma + of_radius * pairs[row, SEARCH_RADIUS],
+            distance - bias,
+        )
+        square = strength * strength
+        weight = square / ((square + np.float32(HALF_WEIGHT_STRENGTH**2)) * (scale * scale + off * off))
+        root, offset = np.sqrt(weight), nx * pairs[row, X] + ny * pairs[row, Y]
+        unit = root / (radius * (g * u + h * v + i))
+        mx, my = (a * nx + d * ny - g * offset) * unit, (b * nx + e * ny - h * offset) * unit
+        outward = mx * u + my * v
+        jacobian[0, row], jacobian[1, row], jacobian[2, row], jacobian[3, row] = mx, my, outward, my * u - mx * v
+        jacobian[4, row], jacobian[5, row] = mx * u - my * v, mx * v + my * u
+        jacobian[6, row], jacobian[7, row] = -u * outward, -v * outward
+        jacobian[BIAS, row], jacobian[BIAS + 1, row] = root, root * distance
+        total += weight
+    return float(total)
+
+
+@kernel
+def _move(pose: np.ndarray, step: np.ndarray, unit: float) -> None:
+    """Precede the pose by a small homography. The step is in pixels at the part's radius, of which `unit` is one."""
+    for row in range(3):
+        u, v, w = unit * pose[row, 0], unit * pose[row, 1], unit * pose[row, 2]
+        pose[row, 0] += u * (step[2] + step[4]) + v * (step[5] + step[3]) + w * step[6]
+        pose[row, 1] += u * (step[5] - step[3]) + v * (step[2] - step[4]) + w * step[7]
+        pose[row, 2] += u * step[0] + v * step[1]
+
+
+@kernel
+def simpler_pose(
+    pose: np.ndarray, samples: np.ndarray, pairs: Correspondences, dof: int, plane: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The similarity or affine pose on a plane that is nearest to `pose` where it has edges, and about how near."""
+    count, source, target, plane_from_scene = 1e-9, 0j, 0j, invert(plane)
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            count += 1
+            source += complex(samples[row, X], samples[row, Y])
+            target += apply(plane_from_scene, pairs[row, X], pairs[row, Y])
+    source, target = source * (1 / count), target * (1 / count)
+    square, variance, direct, mirrored, extent = 0j, 1e-9, 0j, 0j, 0.0
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            z = complex(samples[row, X], samples[row, Y]) - source
+            image = apply(plane_from_scene, pairs[row, X], pairs[row, Y]) - target
+            square, variance = square + z * z, variance + z.real**2 + z.imag**2
+            direct, mirrored = direct + image * z.conjugate(), mirrored + image * z
+            extent += image.real**2 + image.imag**2
+    if dof == SIMILARITY:
+        a, b = (direct * (1 / variance), 0j) if measure_pose(pose).chirality > 0 else (0j, mirrored * (1 / variance))
+    else:
+        inverse = 1 / (variance**2 - square.real**2 - square.imag**2 + 1e-18)
+        a = (direct * variance - mirrored * square.conjugate()) * inverse
+        b = (mirrored * variance - direct * square) * inverse
+    shift, simple = target - a * source - b * source.conjugate(), np.zeros((3, 3))
+    for column, value in enumerate((a + b, 1j * (a - b), shift)):
+        simple[0, column], simple[1, column] = value.real, value.imag
+    simple[2, 2] = 1
+    left = extent - (a * direct.conjugate() + b * mirrored.conjugate()).real
+    return compose(plane, simple), np.sqrt(max(left, 0) / count)
