@@ -1,4 +1,5 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests import samples
 
@@ -62,3 +63,10 @@ def test_no_field_takes_a_number_that_is_not_finite(api, part, number):
     for path in [f"/api/v1/parts/{part.pk}/", f"/api/v1/catalogues/{part.catalogue_id}/"]:
         assert api.patch(path, {"tolerance": number}).status_code == 400
         assert api.patch(path, f'{{"tolerance": {number}}}', content_type="application/json").status_code == 400
+
+
+def test_the_form_that_began_an_upload_can_add_more_to_it(api, part):
+    path = f"/api/v1/uploads/{part.catalogue.uploads.get().pk}/files/"
+    assert (
+        api.post(path, {"catalogue": part.catalogue_id, "files": SimpleUploadedFile("a.txt", b"")}).status_code == 201
+    )

@@ -70,8 +70,8 @@ class MoreFiles(Waiting):
 class LaterFiles(MoreFiles):
     """The form that began the upload can be sent again."""
 
-    catalogue = serializers.ReadOnlyField()
-    part = serializers.ReadOnlyField()
+    catalogue = serializers.IntegerField(read_only=True)
+    part = serializers.IntegerField(read_only=True)
 
 
 class OptionsField(serializers.JSONField):
