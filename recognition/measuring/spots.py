@@ -1,4 +1,4 @@
-"""Whether a face is seen to have no hole but the drawing's: nothing on it may be half as strong as the faintest hole.
+"""Whether a face is seen to have no hole but the drawing's: nothing on it may be nearly as strong as the faintest hole.
 
 A hole shows the ground, perhaps in shadow. In a thick part a small one shows only its wall, which may be very faint.
 """
@@ -11,7 +11,8 @@ from recognition.measuring.probing import colours_at, fill
 
 SHADED_GROUND = 0.7  # of the contrast with the ground, that is left in a hole
 INNER_SIGMA, OUTER_SIGMA = 0.35, 1.2  # of the difference of Gaussians, in diameters of the hole
-EDGE_RESPONSE = 0.26  # of that filter, to a step of 1. A large hole gives no more
+NEARLY = 0.6  # of the response to the faintest hole. Stains and scratches on metal mostly stay below it
+MOST_RESPONSE = 0.5  # of that filter, to a hole of contrast 1
 FAINTEST_SPOT = 1.5  # levels. JPEG may leave nothing of less
 
 
@@ -22,7 +23,7 @@ def doubt_about_face(backdrop: Backdrop, offsets: np.ndarray, smallest: float) -
     spots, surroundings = _difference_of_gaussians(backdrop, offsets, sigmas)
 
     def hides_none(contrast: np.ndarray | float) -> bool:
-        return bool((np.maximum(spots, FAINTEST_SPOT) < contrast * min(inner - outer, EDGE_RESPONSE) / 2).all())
+        return bool((np.maximum(spots, FAINTEST_SPOT) < contrast * NEARLY * min(inner - outer, MOST_RESPONSE)).all())
 
     # Glare may give the face the ground's colour in places, and a pattern may give the ground the face's.
     contrast = np.linalg.norm(surroundings - backdrop.ground, axis=1)
@@ -60,4 +61,8 @@ def _difference_of_gaussians(
     weighted = np.dstack([crop * face[..., None], face]).astype(np.float32)
     inner, outer = (cv2.GaussianBlur(weighted, (0, 0), sigma)[face > 0] for sigma in sigmas.tolist())
     surroundings = outer[:, :-1] / outer[:, -1:]
-    return np.linalg.norm(inner[:, :-1] - inner[:, -1:] * surroundings, axis=1), surroundings
+    # A hole that is wider than the filter shows only by its edge, so look once more, a step coarser.
+    wide = cv2.blur(weighted, (2 * round(6 * sigmas[1]) + 1,) * 2)[face > 0]
+    pairs = ((inner, surroundings), (outer, wide[:, :-1] / wide[:, -1:]))
+    responses = [np.linalg.norm(near[:, :-1] - near[:, -1:] * far, axis=1) for near, far in pairs]
+    return np.maximum(*responses), surroundings

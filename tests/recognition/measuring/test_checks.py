@@ -126,9 +126,14 @@ def test_an_extra_hole_in_a_thick_part_never_passes(diameter, tilt):
     assert found.inspection.result in (("fail",) if diameter == 2 else ("fail", "not-checkable"))
 
 
-def test_a_dark_spot_that_may_be_a_hole_in_shadow_does_not_pass():
-    pixels = painted(disc(30, 12, 1), lambda pixels: 0, setting=ON_PAPER, size=(800, 600), px_per_mm=5.0, tilt=(0, 0))
-    assert check(pixels).result == "not-checkable"
+@pytest.mark.parametrize(
+    ("radius", "level", "result"), [(1, 0, "not-checkable"), (5, 0, "not-checkable"), (2, 105, "pass")]
+)
+def test_a_dark_spot_may_be_a_hole_in_shadow_but_a_faint_stain_is_none(radius, level, result):
+    scene = photo([PLATE]).scene
+    grey = np.maximum(scene.pixels, 120)
+    centre = project(scene.placements[0].scene_from_model, np.array([30.0, 12])).astype(int).tolist()
+    assert check(cv2.GaussianBlur(cv2.circle(grey, centre, 5 * radius, level, -1), (0, 0), 0.7)).result == result
 
 
 def test_a_ring_with_its_bore_off_centre_is_still_that_ring():
