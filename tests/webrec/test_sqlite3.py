@@ -56,7 +56,3 @@ def test_a_checkpoint_does_not_wait_for_a_writer(connections):
             assert pool.submit(lambda: connections["default"].checkpoint()).exception(10) is None
         finally:
             connections["default"].close()
-
-
-def test_an_escaped_percent_sign_is_no_placeholder(connections):
-    assert connections["default"].cursor().execute("SELECT '%%s', %s", [1]).fetchone() == ("%s", 1)

@@ -9,11 +9,10 @@ from rest_framework.response import Response
 
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job
-from webrec.prepared import Exists
 from webrec.teams.api import TeamRowsViewSet
 
 MAX_WAIT_SECONDS = 60
-POLLING_SECONDS = 0.003
+POLLING_SECONDS = 0.005
 
 
 class Waiting(serializers.Serializer[None]):
@@ -25,8 +24,8 @@ class Waiting(serializers.Serializer[None]):
 def wait_for(jobs: QuerySet[Job], seconds: float) -> None:
     if not seconds:
         return
-    started, any_unfinished = time.monotonic(), Exists(jobs.filter(state__in=UNFINISHED))
-    while (waited := time.monotonic() - started) < seconds and any_unfinished():
+    started, unfinished = time.monotonic(), jobs.filter(state__in=UNFINISHED)
+    while (waited := time.monotonic() - started) < seconds and unfinished.exists():
         time.sleep(max(POLLING_SECONDS, waited / 50))
 
 

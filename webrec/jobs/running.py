@@ -19,16 +19,12 @@ from webrec.celery import app
 from webrec.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
 from webrec.jobs import claiming, lifecycle
 from webrec.jobs.models import SILENCE_LIMIT, Job, State
-from webrec.prepared import Blank, Exists, Update
 from webrec.storing import Drafts
 
 logger = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 0.3  # pages look no more often than this
 _one_at_a_time = threading.RLock()  # between the thread that hears of jobs and the one that looks for them
-_CURRENT = Job.objects.filter(pk=Blank("pk"), attempt=Blank("attempt"), state=State.RUNNING)
-_end = Update(_CURRENT, "error", state=Blank("ending"), stage="", progress=1, finished_at=Now())
-_is_needed = Exists(Job.needs.through.objects.filter(to_job=Blank("pk")))
 
 
 class Superseded(Exception):
@@ -64,7 +60,7 @@ class Attempt:
         """
         with transaction.atomic():
             ending = State.FAILED if error else State.DONE
-            if not _end(pk=self.job.pk, attempt=self.job.attempt, ending=ending.value, error=error):
+            if not self.own_job.update(state=ending, error=error, stage="", progress=1, finished_at=Now()):
                 raise Superseded
             yield
             Attempt.current = None  # what is done on commit needs no heartbeat
@@ -122,7 +118,7 @@ def _carry_out(function: Task, attempt: Attempt) -> None:
         Attempt.current = None
         logs.job_id.set(None)
         attempt.files.discard()
-    if _is_needed(pk=attempt.job.pk):
+    if Job.needs.through.objects.filter(to_job=attempt.job.pk).exists():
         lifecycle.release_held()
 
 

@@ -8,9 +8,9 @@ from kombu.transport import virtual
 
 from webrec.faults import DATABASE_ERRORS
 from webrec.jobs.models import Message
-from webrec.prepared import Blank, Select
 
-_first = Select(Message.objects.filter(queue=Blank("queue")).order_by("id")[:1])
+# An idle worker asks up to 100 times a second, and building the query would take longer than running it.
+FIRST = f"SELECT id, payload FROM {Message._meta.db_table} WHERE queue = %s ORDER BY id LIMIT 1"
 
 
 class Channel(virtual.Channel):
@@ -22,7 +22,7 @@ class Channel(virtual.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         db.reset_queries()
         try:
-            while messages := _first(queue=queue):
+            while messages := Message.objects.raw(FIRST, [queue]):
                 deleted, _ = messages[0].delete()  # of workers that read the same row, one deletes it
                 if deleted:
                     return messages[0].payload

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,8 @@ from recognition.measuring.markers import scale_from_markers
 from recognition.measuring.settings import BAR, Measuring, Ruler, Spec
 from webrec.catalogue.models import Catalogue, Part
 from webrec.measuring.models import Station
-from webrec.prepared import Blank, Select, Values
 
 _SOURCES = {"markers", "px_per_mm", "points", "station"}
-_automatic_stations = Select(Station.objects.filter(catalogue=Blank("catalogue"), automatic=True).order_by("-id"))
 
 
 @dataclass(frozen=True)
@@ -67,18 +64,12 @@ def measuring_for(catalogue: Catalogue, chosen: dict[str, Any], focal: float | N
     """With the thicknesses and tolerances of today, which no index pins."""
 
     def specs(keys: Collection[str]) -> dict[str, Spec]:
-        own = _specs_of_parts(len(keys))(**{str(place): int(key) for place, key in enumerate(keys)})
+        own = Part.objects.filter(pk__in=keys).order_by().values_list("pk", "thickness", "tolerance")
         return {str(pk): Spec(thickness, tolerance) for pk, thickness, tolerance in own}
 
     return replace(
         _as_chosen(chosen), spec=Spec(catalogue.thickness, catalogue.tolerance), specs=specs, focal_length=focal
     )
-
-
-@lru_cache(maxsize=64)
-def _specs_of_parts(count: int) -> Values:
-    ids: list[Any] = [Blank(str(place)) for place in range(count)]
-    return Values(Part.objects.filter(pk__in=ids).order_by().values_list("pk", "thickness", "tolerance"))
 
 
 def with_automatic_station(catalogue: Catalogue, chosen: dict[str, Any], pixels: np.ndarray) -> dict[str, Any]:
@@ -92,5 +83,5 @@ def with_automatic_station(catalogue: Catalogue, chosen: dict[str, Any], pixels:
 
 
 def automatic_station(catalogue: Catalogue, size: tuple[int | None, int | None]) -> Station | None:
-    automatic = _automatic_stations(catalogue=catalogue.pk)
+    automatic = catalogue.stations.filter(automatic=True).order_by("-id")
     return next((each for each in automatic if each.calibrated and each.calibrated.size == size), None)

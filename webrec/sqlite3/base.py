@@ -13,22 +13,11 @@ _WRITING = ("INSERT", "UPDATE", "DELETE", "BEGIN IMMEDIATE")
 _CHECKPOINT = "PRAGMA wal_checkpoint(PASSIVE)"
 
 
-class _Cursor(base.SQLiteCursorWrapper):
-    def convert_query(self, query: str, *, param_names: Any = None) -> str:
-        """Django's regular expression takes as long as a prepared query does, and is needed only for escapes."""
-        if param_names is None and "%%" not in query:
-            return query.replace("%s", "?")
-        return super().convert_query(query, param_names=param_names)
-
-
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._turn: ExitStack | None = None
         self.execute_wrappers.append(self._execute_in_turn)
-
-    def create_cursor(self, name: str | None = None) -> _Cursor:
-        return self.connection.cursor(factory=_Cursor)
 
     def checkpoint(self) -> None:
         """Move the write-ahead log into the database. Left to SQLite, a writer does it while all the others wait."""

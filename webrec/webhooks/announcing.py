@@ -9,19 +9,16 @@ from django.db.models.functions import Concat
 from django.utils import timezone
 
 from webrec.jobs.models import Job, State
-from webrec.prepared import Blank, Select
 from webrec.webhooks.models import Delivery, Event, Webhook
 
 FAILURES = {"train": Event.TRAINING_FAILED, "recognize": Event.RECOGNITION_FAILED}
 LOOKING_BACK = timedelta(days=1)
 FAILURES_AT_ONCE = 500
 
-_active_webhooks = Select(Webhook.objects.filter(team=Blank("team"), active=True))
-
 
 def announce(team_id: int, event: Event, **facts: Any) -> None:
     """Call this in the transaction that makes it so."""
-    listening = [hook for hook in _active_webhooks(team=team_id) if event in hook.events]
+    listening = [hook for hook in Webhook.objects.filter(team=team_id, active=True) if event in hook.events]
     if listening:
         Delivery.objects.bulk_create(_delivery(hook, event, facts) for hook in listening)
 
