@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
-from django.db import models
+from django.db import connection, models
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -32,20 +32,27 @@ class Deletable(models.Model):
         abstract = True
 
 
-def outside_trash(rows: models.QuerySet[Row]) -> models.QuerySet[Row]:
-    return rows.filter(**dict.fromkeys(_marks_over(rows.model)))
+def outside_trash(rows: models.QuerySet[Row], many: bool = False) -> models.QuerySet[Row]:
+    """With `many`, SQLite lists what is in the trash once, from indexes, where it would look up each row's mark."""
+    for path, marked in _marks_over(rows.model):
+        if many and path and connection.vendor == "sqlite":
+            in_trash = {f"{path}in": marked._base_manager.exclude(deleted_in=None)}
+            rows = rows.exclude(pk__in=rows.model._base_manager.filter(**in_trash))
+        else:
+            rows = rows.filter(**{f"{path}deleted_in": None})
+    return rows
 
 
 @cache
-def _marks_over(row_class: type[models.Model]) -> list[str]:
-    """The lookups of the nearest marks. Those above them need no look: a batch marks its scenes too."""
+def _marks_over(row_class: type[models.Model]) -> list[tuple[str, type[Deletable]]]:
+    """The paths to the nearest marks. Those above them need no look: a batch marks its scenes too."""
     prefixes, waiting = {row_class: ""}, [row_class]
     for child in waiting:
         for field in () if issubclass(child, Deletable) else owners_of(child):
             if field.related_model not in prefixes:
                 prefixes[field.related_model] = f"{prefixes[child]}{field.name}__"
                 waiting.append(field.related_model)
-    return [f"{prefix}deleted_in" for each, prefix in prefixes.items() if issubclass(each, Deletable)]
+    return [(prefix, each) for each, prefix in prefixes.items() if issubclass(each, Deletable)]
 
 
 def owners_of(row_class: type[models.Model]) -> Iterator[Any]:

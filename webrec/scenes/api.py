@@ -1,7 +1,6 @@
 from typing import Any
 
 import django_filters
-from django.db import connection
 from django.db.models import Prefetch, QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
@@ -116,11 +115,3 @@ class DetectionViewSet(TeamRowsViewSet):
     queryset = _DETECTIONS
     serializer_class = serializers.DetectionSerializer
     filterset_class = DetectionFilter
-
-    def get_queryset(self) -> QuerySet[Any]:
-        if self.detail or connection.vendor != "sqlite" or getattr(self, "swagger_fake_view", False):
-            return super().get_queryset()
-        # The same rows, from indexes alone: to reach each detection's scene, SQLite would read past all their outlines.
-        in_trash = Detection.objects.filter(recognition__scene__in=Scene._base_manager.exclude(deleted_in=None))
-        teams = user_of(self.request).team_ids(self.reading_role)
-        return _DETECTIONS.filter(catalogue__team__in=teams).exclude(pk__in=in_trash)

@@ -18,8 +18,8 @@ def user_of(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def visible_to(user: User, rows: QuerySet[Row], role: Role = Role.VIEWER) -> QuerySet[Row]:
-    return outside_trash(rows).filter(**{f"{rows.model.team_path}__in": user.team_ids(role)})
+def visible_to(user: User, rows: QuerySet[Row], role: Role = Role.VIEWER, many: bool = False) -> QuerySet[Row]:
+    return outside_trash(rows, many).filter(**{f"{rows.model.team_path}__in": user.team_ids(role)})
 
 
 def require_role(user: User, row: TeamOwned, role: Role) -> None:

@@ -23,7 +23,8 @@ class TeamRowsViewSet(viewsets.ReadOnlyModelViewSet[Any]):
         rows = super().get_queryset()
         if getattr(self, "swagger_fake_view", False):
             return rows.none()
-        return visible_to(user_of(self.request), rows, Role.VIEWER if self.detail else self.reading_role)
+        role = Role.VIEWER if self.detail else self.reading_role
+        return visible_to(user_of(self.request), rows, role, many=not self.detail)
 
     def check_object_permissions(self, request: Request, obj: Any) -> None:
         require_role(user_of(request), obj, self.reading_role if request.method in SAFE_METHODS else self.writing_role)
