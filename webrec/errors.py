@@ -30,6 +30,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return defaults.page_not_found(request, exception)
 
 
+def too_many_requests(request: HttpRequest, detail: str, seconds: int) -> HttpResponse:
+    response = error_response(request, 429, "Too many requests", detail)
+    response.headers["Retry-After"] = str(seconds)
+    return response
+
+
 def disk_full(request: HttpRequest) -> HttpResponse:
     return error_response(request, 507, "The disk is full", DISK_FULL)
 

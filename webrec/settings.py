@@ -1,6 +1,7 @@
 """Settings, all driven by the environment. docs/settings.md describes the variables."""
 
 import re
+from datetime import timedelta
 from importlib.util import find_spec
 from ipaddress import ip_network
 from pathlib import Path
@@ -48,8 +49,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_filters",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
     "webrec.teams",
     "webrec.jobs",
@@ -79,6 +82,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "webrec.middleware.Refusals",
     "webrec.teams.repeats.Repeats",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "webrec.urls"
 TEMPLATES = [
@@ -92,7 +96,6 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "webrec.tags",
                 "webrec.links",
-                "webrec.reference",
                 "webrec.catalogue.tags",
                 "webrec.measuring.tags",
                 "webrec.scenes.tags",
@@ -169,6 +172,26 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ["UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword"]
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_HANDLER = "webrec.teams.throttling.Handler"
+AXES_CLIENT_IP_CALLABLE = "webrec.teams.throttling.address_of"
+AXES_USERNAME_CALLABLE = "webrec.teams.throttling.subject_of"
+AXES_LOCKOUT_CALLABLE = "webrec.teams.throttling.refusal"
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"], "username", "ip_address"]
+AXES_LOCK_OUT_AT_FAILURE = False  # by its one limit; the handler has one for each of those
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False  # so that waiting always helps
+AXES_DISABLE_ACCESS_LOG = True
+# It stores the other fields of a refused form.
+AXES_SENSITIVE_PARAMETERS = [
+    "username",
+    "email",
+    "old_password",
+    "new_password1",
+    "new_password2",
+    "next",
+    "csrfmiddlewaretoken",
+]
 PASSWORD_RESET_TIMEOUT = 24 * 3600
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
@@ -184,13 +207,15 @@ if HAS_MAIL:
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("WEBREC_MAIL_FROM", default="webrec@localhost")
 
+# Each process counts requests for itself, so that none waits for, or fails with, a shared store.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 20_000}}}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "webrec.teams.tokens.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_THROTTLE_CLASSES": ["webrec.teams.limits.ApiRate"],
+    "DEFAULT_THROTTLE_CLASSES": ["webrec.teams.limits.Rate"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "webrec.api.Negotiation",
     "DEFAULT_PARSER_CLASSES": [
@@ -246,6 +271,7 @@ LOGGING = {
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["not health"]},
         "ezdxf": {"level": "CRITICAL"},  # what matters of a damaged drawing is shown beside the file
-        "waitress.queue": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
+        "uvicorn": {"level": "ERROR"},
     },
 }

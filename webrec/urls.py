@@ -1,4 +1,5 @@
 from django.urls import include, path
+from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
 
@@ -8,7 +9,6 @@ from webrec.exports import api as exports
 from webrec.jobs import api as jobs
 from webrec.measuring import api as measuring
 from webrec.orders import api as orders
-from webrec.reference import reference
 from webrec.review.api import comments, reviews, verdicts
 from webrec.scenes import api as scenes
 from webrec.scenes import batch_api
@@ -53,7 +53,7 @@ router.register("trash", trash.DeletionViewSet, "deletion")
 urlpatterns = [
     path("api/v1/", include((router.urls, "api"))),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("api/docs/", reference, name="api-docs"),
+    path("api/docs/", TemplateView.as_view(template_name="api/reference.html"), name="api-docs"),
     path("", include("webrec.teams.urls")),
     path("", include("webrec.jobs.urls")),
     path("", include("webrec.trash.urls")),

@@ -9,7 +9,6 @@ import gc
 import os
 import shutil
 import statistics
-import threading
 import time
 from dataclasses import replace
 
@@ -130,16 +129,13 @@ def steps(client, scene):
 
 
 def frames(client, scene):
-    import waitress
     from django.conf import settings
-    from django.core.wsgi import get_wsgi_application
     from playwright.sync_api import sync_playwright
 
     from tests.end_to_end.conftest import CHROMIUM_FLAGS
+    from webrec.cli.listening import listen
 
-    server = waitress.create_server(get_wsgi_application(), host="127.0.0.1", port=0)
-    threading.Thread(target=server.run, daemon=True).start()
-    address, session = f"http://127.0.0.1:{server.effective_port}", client.cookies[settings.SESSION_COOKIE_NAME]
+    address, session = f"http://127.0.0.1:{listen('127.0.0.1', 0)}", client.cookies[settings.SESSION_COOKIE_NAME]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
         page = browser.new_page(viewport={"width": 1440, "height": 900})

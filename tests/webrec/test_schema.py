@@ -33,15 +33,6 @@ def test_the_schema_is_valid_and_complete(tmp_path):
     assert "/api/v1/scenes/{id}/" in (tmp_path / "schema.yaml").read_text()
 
 
-def test_the_reference_page_shows_each_operation_with_its_fields(browser):
-    page = browser.get("/api/docs/").text
-    operations = SchemaGenerator().get_schema(public=True)["paths"].values()
-    assert page.count("<h3>Answer</h3>") == sum(map(len, operations))
-    assert "<dt><code>min_score</code></dt>" in page
-    assert 'href="#Scene"' in page
-    assert 'id="scenes"' in page
-
-
 @pytest.fixture
 def application(monkeypatch):
     """In this process and this test's transaction. Nothing waits, since no worker runs."""

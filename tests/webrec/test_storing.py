@@ -5,20 +5,16 @@ import runpy
 import shutil
 import subprocess
 import sys
-import threading
 import zipfile
 
 import pytest
-import requests
-import waitress
 from django import db
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.handlers.wsgi import WSGIHandler
 
 from tests import samples
 from tests.end_to_end import backends
-from webrec import durable, faults, scratch, spooling, storing
+from webrec import durable, faults, scratch, storing
 from webrec.catalogue.models import Artefact
 from webrec.jobs.models import Job, State
 from webrec.scenes.models import Scene
@@ -128,19 +124,6 @@ def test_an_upload_to_a_full_disk_is_refused_whole(trained, api, media_root, mon
     answer = api.post("/api/v1/scenes/", {"catalogue": trained.catalogue_id, "image": image})
     assert answer.status_code == 507 and "disk is full" in answer.json()["detail"]
     assert (Job.objects.count(), files_in(media_root), Scene.objects.count()) == (*before, 0)
-
-
-def test_an_upload_that_cannot_even_be_spooled_is_answered(monkeypatch, tmp_path):
-    monkeypatch.setattr(faults, "DISK_RESERVE", 2 * shutil.disk_usage(tmp_path).total)
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "nowhere"))
-    spooling.drop_uploads_without_room()
-    server = waitress.create_server(WSGIHandler(), host="127.0.0.1", port=0, threads=1)
-    threading.Thread(target=server.run, daemon=True).start()
-    try:
-        answer = requests.post(f"http://127.0.0.1:{server.effective_port}/api/v1/scenes/", files={"a": bytes(10**7)})
-    finally:
-        server.trigger.pull_trigger(server.close)
-    assert answer.status_code == 507
 
 
 def test_no_served_or_exported_image_says_where_it_was_taken(upload, train, add_scene, work, api, browser, catalogue):

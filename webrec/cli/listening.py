@@ -1,49 +1,46 @@
 """The HTTP server."""
 
 import gc
+import socket
 import sys
 import threading
-from typing import Any
 
 import click
 
-CONNECTIONS = 500  # a browser keeps up to six open
 SWITCHING_SECONDS = 0.001  # a thread waits this long for the interpreter after each query, its transaction open
-READ_BYTES = 2**18  # waitress's own 8 kB make an upload many times slower
+HEAD_BYTES = 2**18  # of a request's line and headers
 
 
 def listen(host: str, port: int) -> int:
     """Serve from threads of this process. Returns the port, which is the system's choice where 0 is given."""
-    import waitress
-    from django.conf import settings
+    import uvicorn
     from django.core.wsgi import get_wsgi_application
     from django.urls import get_resolver
 
-    from webrec.pools import TwoPools
-    from webrec.spooling import drop_uploads_without_room
+    from webrec.serving import IDLE_SECONDS, Application
 
-    proxy: dict[str, Any] = {}
-    if settings.TRUSTED_PROXY:
-        proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
-    drop_uploads_without_room()
-    application = get_wsgi_application()
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host.strip("[]*"), port), family=family)
+    except OSError as error:
+        raise click.ClickException(f"port {port} of {host}: {error.strerror}; choose another with --port") from error
+    # Connections inherit these. asyncio sets the first only on sockets that it has made itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    config = uvicorn.Config(
+        Application(get_wsgi_application()),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=IDLE_SECONDS,
+        h11_max_incomplete_event_size=HEAD_BYTES,
+    )
     get_resolver().reverse_dict  # noqa: B018  (imports every view now, and not during the first request)
     gc.freeze()
     sys.setswitchinterval(SWITCHING_SECONDS)
-    try:
-        server = waitress.create_server(
-            application,
-            host=host,
-            port=port,
-            _dispatcher=TwoPools(),
-            connection_limit=CONNECTIONS,
-            asyncore_use_poll=True,
-            recv_bytes=READ_BYTES,
-            max_request_body_size=settings.MAX_UPLOAD_BYTES,
-            **proxy,
-        )
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise click.ClickException(f"port {port} of {host}: {cause}; choose another with --port") from error
-    threading.Thread(target=server.run, daemon=True).start()
-    return int(server.effective_port if hasattr(server, "effective_port") else server.effective_listen[0][1])
+    threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True).start()
+    return int(listener.getsockname()[1])

@@ -107,3 +107,4 @@ def run(plan: Sequence[Sequence[str]] = (), sweeping: bool = False, pulse: Path 
             autodiscover_modules("tasks")
             duties |= {Sweeper().sweep: 1, **CHORES}
         make_rounds(duties, pulse)
+    os._exit(0)  # a normal exit would wait for requests that themselves wait for the workers

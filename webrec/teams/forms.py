@@ -1,5 +1,5 @@
 from smtplib import SMTPResponseException
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.conf import settings
@@ -27,21 +27,16 @@ class FirstAccountForm(NewAccountForm):
 
 class SignInForm(auth_forms.AuthenticationForm):
     def clean(self) -> dict[str, Any]:
-        if self.errors:
-            return self.cleaned_data
-        request, name = cast(HttpRequest, self.request), self.cleaned_data["username"]
-        throttling.count_try(request, name)
-        cleaned = super().clean()
-        throttling.forgive(name, request)
+        with throttling.one_at_a_time:
+            cleaned = super().clean()
+        if self.user_cache:
+            throttling.forgive(cleaned["username"], self.request)
         return cleaned
 
 
 def _confirm_password(request: HttpRequest, password: str) -> str:
-    user = user_of(request)
-    throttling.count_try(request, user.username)
-    if not user.check_password(password):
+    if not SignInForm(request, {"username": user_of(request).username, "password": password}).is_valid():
         raise forms.ValidationError("That is not your password.")
-    throttling.forgive(user.username, request)
     return password
 
 
@@ -69,14 +64,6 @@ class EmailForm(forms.Form):
 
 
 class ForgottenPasswordForm(auth_forms.PasswordResetForm):
-    def __init__(self, request: HttpRequest, data: Any = None) -> None:
-        super().__init__(data)
-        self.request = request
-
-    def clean_email(self) -> str:
-        throttling.count_try(self.request, self.cleaned_data["email"], "mail")
-        return self.cleaned_data["email"]
-
     def save(self, *args: Any, **kwargs: Any) -> None:
         """Raises OSError if the mail is refused. The server is asked about any address, whether an account has it
         or not, so that its refusal does not tell which have one."""

@@ -2,46 +2,32 @@
 
 import math
 import re
-import time
+from typing import Any
 
 from django.conf import settings
-from django.core.cache.backends.locmem import LocMemCache
 from django.db import DataError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
-from rest_framework.request import Request
-from rest_framework.throttling import BaseThrottle
+from rest_framework.throttling import UserRateThrottle
 
-from webrec.errors import error_response, is_for_api
+from webrec.errors import error_response, is_for_api, too_many_requests
 from webrec.teams.throttling import address_of
 
 ANONYMOUS_SHARE = 0.2  # of the rate; the sign-in page and the health check are all that there is to ask for
 
-# Each process counts for itself, so that no request waits for, or fails with, a shared store.
-counts = LocMemCache("requests", {"TIMEOUT": 60, "OPTIONS": {"MAX_ENTRIES": 20_000}})
 
+class Rate(UserRateThrottle):
+    """Endpoints call it once they have read the token, and `Limits` calls it for pages."""
 
-def seconds_to_wait(request: HttpRequest) -> int:
-    """Count the request against its user's minute, or its address's. 0 lets it through."""
-    if not (allowed := settings.REQUESTS_PER_MINUTE):
-        return 0
-    if not request.user.is_authenticated:
-        allowed = math.ceil(allowed * ANONYMOUS_SHARE)
-    minute, second = divmod(int(time.time()), 60)
-    key = f"{minute}:{request.user.pk or address_of(request)}"
-    counts.add(key, 0)
-    return 60 - second if counts.incr(key) > allowed else 0
+    rate = "0/minute"
 
+    def allow_request(self, request: Any, view: Any) -> bool:
+        share = 1 if request.user.is_authenticated else ANONYMOUS_SHARE
+        self.num_requests = math.ceil(settings.REQUESTS_PER_MINUTE * share)
+        return not self.num_requests or super().allow_request(request, view)
 
-class ApiRate(BaseThrottle):
-    """The API is counted here and not in the middleware, which runs before a token has been read."""
-
-    def allow_request(self, request: Request, view: object) -> bool:
-        self.seconds = seconds_to_wait(request)
-        return not self.seconds
-
-    def wait(self) -> int:
-        return self.seconds
+    def get_ident(self, request: Any) -> str:
+        return str(address_of(request))
 
 
 class Limits(MiddlewareMixin):
@@ -51,10 +37,9 @@ class Limits(MiddlewareMixin):
         if length.isdecimal() and int(length) > (limit := _largest_body(request)):
             cause = f"The request has {int(length) / 2**20:,.1f} MB, over the limit of {limit / 2**20:,.1f} MB"
             return error_response(request, 413, "Too large", f"{cause}; send less at a time.")
-        if not is_for_api(request) and (seconds := seconds_to_wait(request)):
-            response = error_response(request, 429, "Too many requests", f"Try again in {seconds} seconds.")
-            response.headers["Retry-After"] = str(seconds)
-            return response
+        if not is_for_api(request) and not (rate := Rate()).allow_request(request, None):
+            seconds = math.ceil(rate.wait() or 1)
+            return too_many_requests(request, f"Try again in {seconds} seconds.", seconds)
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

@@ -104,15 +104,6 @@ class Token(models.Model):
     used_at = models.DateTimeField(null=True)  # to the minute
 
 
-class Try(models.Model):
-    """A recent try at a password, or request for a mail, that has not been followed by a sign-in."""
-
-    purpose = models.CharField(max_length=20)
-    subject = models.CharField(max_length=64, db_index=True)  # a keyed hash: people type passwords into any field
-    address = models.CharField(max_length=64, db_index=True)
-    made_at = models.DateTimeField(auto_now_add=True, db_index=True)
-
-
 class Submission(models.Model):
     """A form that was sent lately, by which `repeats` knows it if it comes again."""
 

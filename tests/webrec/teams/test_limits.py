@@ -13,13 +13,14 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture
 def clock(settings, monkeypatch):
     settings.REQUESTS_PER_MINUTE, now = 5, SimpleNamespace(seconds=6020)
-    monkeypatch.setattr(limits, "time", SimpleNamespace(time=lambda: now.seconds))
-    limits.counts.clear()
+    monkeypatch.setattr(limits.Rate, "timer", lambda _: now.seconds)
+    limits.Rate.cache.clear()
     return now
 
 
 def test_pages_and_endpoints_share_a_users_rate(clock, api, browser, client, viewer):
     assert {api.get("/api/v1/teams/").status_code for _ in range(5)} == {200}
+    clock.seconds += 20
     for refusal in (api.get("/api/v1/teams/"), browser.get("/")):
         assert (refusal.status_code, refusal.headers["Retry-After"]) == (429, "40")
     client.force_login(viewer)

@@ -3,12 +3,13 @@ import sys
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from click.testing import CliRunner
 from django.db.models import F
 from django.test import Client
 
 from webrec.cli import main
-from webrec.teams.models import Membership, Role, Try, User
+from webrec.teams.models import Membership, Role, User
 
 pytestmark = pytest.mark.django_db
 
@@ -84,7 +85,7 @@ def test_five_wrong_passwords_stop_that_address_for_a_while(owner):
     assert sign_in("owner", "correct horse") == 429
     assert sign_in("owner", "correct horse", "192.0.2.2") == 302
     assert sign_in("owner", "correct horse") == 429
-    Try.objects.update(made_at=F("made_at") - timedelta(minutes=15))
+    AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=15))
     assert sign_in("owner", "correct horse") == 302
 
 
@@ -95,3 +96,14 @@ def test_guesses_are_limited_across_names_and_across_addresses(owner):
 
 def test_signing_in_often_is_not_guessing(owner):
     assert {sign_in("owner", "correct horse") for _ in range(7)} == {302}
+
+
+def test_wrong_passwords_count_on_every_form_and_nothing_that_was_typed_is_kept(browser):
+    sign_in("secret in the wrong field", "secret")
+    answers = [browser.post("/account/password/", NEW | {"old_password": "secret"}) for _ in range(3)]
+    answers += [
+        browser.post("/account/password/", NEW | {"old_password": each}) for each in ("a", "b", "correct horse")
+    ]
+    assert [each.status_code for each in answers] == [200] * 5 + [429]
+    assert answers[-1].headers["Retry-After"] == "900" and User.objects.get().check_password("correct horse")
+    assert not re.search("secret|staple|owner", str(list(AccessAttempt.objects.values())))

@@ -2,14 +2,11 @@ from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import AuthenticationForm
-from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from webrec.teams import throttling
 from webrec.teams.access import user_of
 from webrec.teams.first_account import claim, team_to_claim
 from webrec.teams.forms import EmailForm, FirstAccountForm, SignInForm, TokenForm
@@ -23,12 +20,6 @@ class SignIn(auth_views.LoginView):
     form_class = SignInForm
     extra_context = {"has_accounts": lambda: User.objects.exists()}  # noqa: RUF012
 
-    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
-        response = super().form_invalid(form)
-        if form.has_error(NON_FIELD_ERRORS, throttling.THROTTLED):
-            response.status_code, response.headers["Retry-After"] = 429, str(throttling.WINDOW.seconds)
-        return response
-
 
 @login_not_required
 def first_account(request: HttpRequest, key: str) -> HttpResponse:
@@ -39,7 +30,7 @@ def first_account(request: HttpRequest, key: str) -> HttpResponse:
     if form.is_valid():
         user = form.save(commit=False)
         claim(team, user, form.cleaned_data["team_name"])
-        auth.login(request, user)
+        auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
         return redirect("/")
     return render(request, "teams/first_account.html", {"form": form})
 

@@ -29,8 +29,10 @@ def change(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def forgotten(request: HttpRequest) -> HttpResponse:
-    form = ForgottenPasswordForm(request, request.POST or None) if settings.HAS_MAIL else None
+    form = ForgottenPasswordForm(request.POST or None) if settings.HAS_MAIL else None
     if form and form.is_valid():
+        if not throttling.may_mail(request, form.cleaned_data["email"]):
+            return throttling.refusal(request)
         try:
             form.save(
                 request=request,
@@ -52,6 +54,7 @@ class Reset(auth_views.PasswordResetConfirmView):
     template_name = "teams/reset.html"
     token_generator = reset_tokens
     post_reset_login = True
+    post_reset_login_backend = settings.AUTHENTICATION_BACKENDS[-1]
     success_url = "/"
 
     def form_valid(self, form: Any) -> HttpResponse:

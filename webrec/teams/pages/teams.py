@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -72,7 +73,7 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
     if request.method == "POST" and not is_member and (form is None or form.is_valid()):
         user = form.save(commit=False) if form else user_of(request)
         members.accept(invitation, user)
-        auth.login(request, user)
+        auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
         messages.success(request, f"Welcome to {invitation.team}.")
         return redirect("/")
     return render(request, "teams/join.html", {"invitation": invitation, "form": form, "is_member": is_member})
