@@ -4,51 +4,25 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from recognition.orders.overlaps import Overlap, find_overlaps
-from recognition.orders.photos import Photo, Sighting
-from recognition.orders.tallies import Line, Piece, Place, Tally
+from recognition.orders.doubts import Doubt
+from recognition.orders.overlaps import Overlap, find_overlaps, with_copies
+from recognition.orders.photos import Photo
+from recognition.orders.pieces import Piece, pieces_in, settled
+from recognition.orders.tallies import Line, Tally
 
 
 def check_order(
     quantities: Mapping[str, int], photos: Sequence[Photo], overlaps: Sequence[Overlap] | None = None
 ) -> Tally:
     """Count the photos' pieces against the quantities by part. Overlaps are looked for unless they are given."""
-    overlaps = find_overlaps(photos) if overlaps is None else overlaps
-    pieces = _read_by_order([_piece(places, photos) for places in _same_pieces(photos, overlaps)], quantities)
-    counts: dict[str, Counter[str]] = {part: Counter() for part in quantities}
+    overlaps = settled(photos, with_copies(photos, find_overlaps(photos) if overlaps is None else overlaps))
+    pieces = _read_by_order(pieces_in(photos, overlaps), quantities)
+    by_part: dict[str, list[Piece]] = {part: [] for part in quantities}
     for piece in pieces:
         if piece.part is not None:
-            count = counts.setdefault(piece.part, Counter())
-            count.update({"present": piece.quantity, piece.basis: piece.quantity, "faulty": piece.faulty})
-    lines = (
-        Line(part, quantities.get(part, 0), count["present"], count["order"], count["guess"], int(count["faulty"]))
-        for part, count in counts.items()
-    )
+            by_part.setdefault(piece.part, []).append(piece)
+    lines = (Line.of(part, quantities.get(part, 0), own) for part, own in by_part.items())
     return Tally(tuple(lines), tuple(pieces), tuple(overlaps), tuple(photos))
-
-
-def _same_pieces(photos: Sequence[Photo], overlaps: Sequence[Overlap]) -> list[list[Place]]:
-    groups = {(n, k): [(n, k)] for n, photo in enumerate(photos) for k in range(len(photo.sightings))}
-    for overlap in sorted((each for each in overlaps if each.sure), key=lambda each: -len(each.pairs)):
-        for one, other in overlap.pairs:
-            kept, joining = groups[overlap.first, one], groups[overlap.second, other]
-            # Two pieces in one photo are never the same piece.
-            if {photo for photo, _ in kept}.isdisjoint(photo for photo, _ in joining):
-                kept += joining
-                groups.update(dict.fromkeys(joining, kept))
-    return [group for place, group in groups.items() if place == group[0]]
-
-
-def _piece(places: list[Place], photos: Sequence[Photo]) -> Piece:
-    seen = {place: photos[place[0]].sightings[place[1]] for place in places}
-    places = sorted(places, key=lambda place: (*_vagueness(seen[place]), place))
-    best = seen[places[0]]
-    quantity = max(each.quantity for each in seen.values())
-    return Piece(tuple(places), best.parts, quantity, any(each.faulty for each in seen.values()))
-
-
-def _vagueness(sighting: Sighting) -> tuple[bool, bool, int]:
-    return not sighting.parts, not sighting.confirmed, len(sighting.parts)
 
 
 def _read_by_order(pieces: list[Piece], quantities: Mapping[str, int]) -> list[Piece]:
@@ -61,10 +35,11 @@ def _read_by_order(pieces: list[Piece], quantities: Mapping[str, int]) -> list[P
             open_choices[number] = ordered
         elif ordered:
             wanting[ordered[0]] -= piece.quantity
-            piece = replace(piece, basis="order" if len(piece.candidates) > 1 else "seen")
+            if len(piece.candidates) > 1:
+                piece = replace(piece, basis="order").with_doubt(Doubt.ASSUMED)
         read.append(piece)
     for number, part in _share_out(open_choices, pieces, wanting).items():
-        read[number] = replace(read[number], part=part, basis="guess")
+        read[number] = replace(read[number], part=part, basis="guess").with_doubt(Doubt.UNDECIDED)
     return read
 
 

@@ -33,10 +33,11 @@ class Layout:
     def __init__(self, photo: Photo) -> None:
         outlines = [sighting.outline for sighting in photo.sightings]
         self.photo, self.every = photo, np.arange(len(outlines))
-        self.named = np.array([bool(sighting.parts) for sighting in photo.sightings])
+        self.named = np.array([bool(sighting.likeness) for sighting in photo.sightings])
+        self.found = np.array([sighting.found for sighting in photo.sightings])
         self.by_part: dict[str, list[int]] = {}
         for number, sighting in enumerate(photo.sightings):
-            for part in sighting.parts:
+            for part in sighting.likeness:
                 self.by_part.setdefault(part, []).append(number)
 
         moments = [cv2.moments(outline.rings[0].astype(np.float32)) for outline in outlines]
@@ -45,6 +46,7 @@ class Layout:
         self.size = np.sqrt((xx + yy + 2 * np.sqrt(np.maximum(xx * yy - xy**2, 0))) / area + 1e-6) / 2
         self.skew = (xx - yy + 2j * xy) / area / (4 * self.size)
         self.edges = self.to_frame(self.every, np.array([_along(each.rings) for each in outlines])).astype("c8")
+        self.radii = np.abs(self.from_frame(self.every, self.edges) - self.centres[:, None]).max(1)
         self._areas = shapely.STRtree([shapely.linestrings(outline.rings[0]).convex_hull for outline in outlines])
 
         apart = np.abs(self.centres[:, None] - self.centres) + np.where(self.named, 0, np.inf)

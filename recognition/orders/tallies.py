@@ -1,28 +1,19 @@
 """An order's count: what is present, missing, surplus and unknown, and what is in doubt."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from recognition.orders.doubts import Doubt
 from recognition.orders.overlaps import Overlap
 from recognition.orders.photos import Photo
+from recognition.orders.pieces import Piece
 
-Place = tuple[int, int]  # of a photo in its list, and of a sighting in that photo
 State = Literal["complete", "incomplete", "to-check"]
+PHOTOS_NAMED = 3  # in one doubt
 _SUMMED = ("ordered", "missing", "surplus")
-
-
-@dataclass(frozen=True)
-class Piece:
-    """One object on the table, or one stack, however many photos show it."""
-
-    places: tuple[Place, ...]  # the clearest sighting first
-    candidates: tuple[str, ...]
-    quantity: int
-    faulty: bool
-    part: str | None = None  # what it counts as
-    # "seen": the picture or a person says so. "order": no other of its candidates is ordered. "guess": several are.
-    basis: Literal["seen", "order", "guess"] = "seen"
 
 
 @dataclass(frozen=True)
@@ -30,9 +21,14 @@ class Line:
     part: str
     ordered: int  # 0 for a part that is there but was not ordered
     present: int
-    assumed: int  # of those present, how many only the order tells from their lookalikes
-    undecided: int  # how many may be another of the order's parts
-    faulty: int
+    sound: int  # of those present, how many are beyond doubt
+    doubts: dict[Doubt, int]  # how many each concerns
+
+    @classmethod
+    def of(cls, part: str, ordered: int, pieces: Sequence[Piece]) -> "Line":
+        arising = {doubt for piece in pieces for doubt in piece.doubts}
+        doubts = {doubt: sum(piece.doubted_for(doubt) for piece in pieces) for doubt in Doubt if doubt in arising}
+        return cls(part, ordered, sum(piece.quantity for piece in pieces), sum(piece.sound for piece in pieces), doubts)
 
     @property
     def missing(self) -> int:
@@ -44,16 +40,18 @@ class Line:
 
     @property
     def in_order(self) -> bool:
-        return self.present == self.ordered and not self.undecided and not self.faulty
+        return self.sound == self.present == self.ordered
 
     @property
     def remarks(self) -> list[str]:
-        counts = {"missing": self.missing, "surplus" if self.ordered else "not ordered": self.surplus}
-        counts |= {"faulty": self.faulty, "undecided": self.undecided, "assumed": self.assumed}
+        counts = Counter({"missing": self.missing, "surplus" if self.ordered else "not ordered": self.surplus})
+        for doubt, count in self.doubts.items():
+            counts[doubt.remark] += count if self.ordered or doubt is Doubt.FAULTY else 0
         return [f"{count:,} {what}" for what, count in counts.items() if count]
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"missing": self.missing, "surplus": self.surplus}
+        named = {doubt.value: self.doubts.get(doubt, 0) for doubt in (Doubt.ASSUMED, Doubt.UNDECIDED, Doubt.FAULTY)}
+        return vars(self) | named | {"missing": self.missing, "surplus": self.surplus}
 
 
 @dataclass(frozen=True)
@@ -81,21 +79,25 @@ class Tally:
         """What a person should look at before trusting the count."""
         return self.doubts_of_pieces + [self._describe(overlap) for overlap in self.overlaps if not overlap.sure]
 
-    @property
+    @cached_property
     def doubts_of_pieces(self) -> list[str]:
-        doubts = [f"{photo.name}: {photo.caveat}." for photo in self.photos if photo.caveat]
-        if undecided := sum(line.undecided for line in self.lines):
-            doubts.append(f"{_pieces(undecided)} could be more than one of the order's parts.")
-        if faulty := sum(max(line.faulty - line.surplus, 0) for line in self.lines):
-            doubts.append(f"{_pieces(faulty)} that the order needs failed the check against the drawing.")
+        """A piece in doubt does not matter where the sound ones are enough."""
+        by_caveat: dict[str, list[int]] = {}
+        for number, photo in enumerate(self.photos):
+            by_caveat.setdefault(photo.caveat.rstrip("."), []).append(number)
+        doubts = [f"{self._listed(numbers)}: {caveat}." for caveat, numbers in by_caveat.items() if caveat]
+        short = {line.part for line in self.lines if line.sound < line.ordered}
+        for doubt in Doubt:
+            if pieces := [piece for piece in self.pieces if doubt in piece.doubts and piece.part in short]:
+                count = _pieces(sum(piece.doubted_for(doubt) for piece in pieces))
+                where = self._listed(sorted({piece.places[0][0] for piece in pieces}))
+                doubts.append(f"{count} {doubt.reason}, in {where}. {doubt.remedy}.")
         return doubts
 
     @property
     def notes(self) -> list[str]:
         """What the count rests on, besides the pictures."""
         notes = [self._describe(overlap) for overlap in self.overlaps if overlap.sure]
-        if assumed := sum(line.assumed for line in self.lines):
-            notes.append(f"For {_pieces(assumed)}, the order decided between lookalikes.")
         if stacked := sum(piece.quantity for piece in self.pieces if piece.quantity > 1):
             notes.append(f"{_pieces(stacked)} lie in stacks, whose quantities were typed.")
         return notes
@@ -103,6 +105,10 @@ class Tally:
     @property
     def state(self) -> State:
         return "incomplete" if self.totals["missing"] else "to-check" if self.doubts else "complete"
+
+    def _listed(self, photos: Sequence[int]) -> str:
+        names = ", ".join(self.photos[number].name for number in photos[:PHOTOS_NAMED])
+        return f"{names} and {len(photos) - PHOTOS_NAMED} more" if photos[PHOTOS_NAMED:] else names
 
     def _describe(self, overlap: Overlap) -> str:
         both, count = f"{self.photos[overlap.first].name} and {self.photos[overlap.second].name}", len(overlap.pairs)
@@ -117,7 +123,7 @@ class Tally:
             "doubts": self.doubts,
             "notes": self.notes,
             "lines": [line.to_json() for line in self.lines],
-            "pieces": [vars(piece) for piece in self.pieces],
+            "pieces": [vars(piece) | {"faulty": piece.faulty} for piece in self.pieces],
             "overlaps": [vars(overlap) for overlap in self.overlaps],
         }
 

@@ -1,6 +1,22 @@
-// Printing an order's report, and dropping photos on its page.
+// Printing an order's report, dropping photos on its page, and asking before typed stacks are lost.
 
 document.querySelector("[data-prints]")?.addEventListener("click", () => print());
+
+document.addEventListener("click", (event) => {
+  if (event.target.dataset.asks && !confirm(event.target.dataset.asks)) event.preventDefault();
+});
+
+// A form takes 2,000 fields, so a photo of many pieces sends only the quantities that were changed.
+document.querySelector(".pieces")?.closest("form").addEventListener("formdata", ({ formData }) => {
+  const names = ["piece", "shown", "quantity"];
+  const [pieces, shown, quantities] = names.map((name) => formData.getAll(name));
+  for (const name of names) formData.delete(name);
+  pieces.forEach((piece, row) => {
+    if (shown[row] === quantities[row]) return;
+    formData.append("piece", piece);
+    formData.append("quantity", quantities[row]);
+  });
+});
 
 const photos = document.querySelector("[name=images]");
 for (const type of photos ? ["dragover", "drop"] : []) {

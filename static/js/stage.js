@@ -227,7 +227,7 @@ function toggleChoice(element) {
 
 document.addEventListener("click", (event) => {
   const row = event.target.closest("details[data-choice] > summary, tr[data-choice], button[data-choice]");
-  if (row && !event.target.closest("a, tr form")) {
+  if (row && !event.target.closest("a, tr form, tr input")) {
     event.preventDefault();
     toggleChoice(row.closest("[data-choice]"));
     if (row.matches("tr")) document.querySelector(".stage").scrollIntoView({ block: "nearest", behavior: "smooth" });

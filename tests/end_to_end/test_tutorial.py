@@ -9,16 +9,6 @@ from playwright.sync_api import expect
 
 from tests.end_to_end.driving import assert_accessible, choose_files
 from webrec.demo import material
-from webrec.orders.pages import REPORT_NOTES, REPORT_ROWS
-
-# As long as a report can get: all its rows and notes, one row of parts that are all there, and each "and more".
-FILL_THE_REPORT = """([rows, notes]) => {
-  const [table, list, remarks] = ["tbody", ".found-whole", ".notes"].map((each) => document.querySelector(each));
-  while (table.children.length < rows) table.append(table.children[0].cloneNode(true));
-  while (list.children.length > 1) list.children[0].remove();
-  while (remarks.children.length < notes) remarks.append(remarks.children[0].cloneNode(true));
-  for (const each of [table, list, remarks]) each.closest("section").append(remarks.children[0].cloneNode(true));
-}"""
 
 
 def shoot(page, name, height=760):
@@ -79,6 +69,10 @@ def test_the_tutorial(page):
     expect(page.get_by_text("Missing material").first).to_be_visible()
     shoot(page, "check", 900)
 
+    open_tab(page, "Measuring")
+    page.get_by_label("Tolerance in mm").fill("")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").click()
     open_tab(page, "Orders")
     page.get_by_role("link", name="New order").click()
     page.get_by_label("Or a file").set_input_files(as_files({"order.csv": material.order_file()}))
@@ -92,9 +86,13 @@ def test_the_tutorial(page):
         page.keyboard.press("Enter")
     page.goto(order)
     expect(page.locator(".verdict")).to_contain_text("1 missing")
+    questions = []
+    page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    page.get_by_role("button", name="Remove").last.click()
+    assert "stacks that were typed for it (6)" in questions[0]
+    expect(page.locator(".stacked")).to_have_count(1)
     shoot(page, "order", 800)
     assert_accessible(page)
     page.get_by_role("link", name="Report").click()
     expect(page.get_by_role("heading", name="To put right")).to_be_visible()
-    page.evaluate(FILL_THE_REPORT, [REPORT_ROWS, REPORT_NOTES])
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) == 1

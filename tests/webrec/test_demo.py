@@ -3,7 +3,7 @@ import pytest
 from webrec.catalogue.models import Catalogue
 from webrec.demo.material import SCENES
 from webrec.demo.tasks import add_demo
-from webrec.orders.checking import Check
+from webrec.orders import counts
 
 pytestmark = pytest.mark.django_db
 
@@ -18,7 +18,7 @@ def test_the_demo_is_added_once_and_shows_what_it_is_meant_to(team, work, browse
     assert [each.kind for each in found["twins.jpg"].detections.all()] == ["undecided"]
     assert len(found["stranger.jpg"].unknown) == 1
     assert "workbench.jpg" in browser.get("/").text
-    totals = Check(catalogue.orders.get()).tally.totals
+    totals = counts.current(catalogue.orders.get()).totals
     assert totals == {"ordered": 15, "present": 9, "missing": 6, "surplus": 1, "unknown": 0}
     on_sheet = {each.part.name: each for each in found["sheet.jpg"].detections.all()}
     checks = {name: each.check_result for name, each in on_sheet.items() if each.kind == "named"}

@@ -9,21 +9,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webrec.jobs.api import wait_for
-from webrec.jobs.models import Job
-from webrec.orders import lines, photos, serializers
-from webrec.orders.checking import Check
+from webrec.orders import counts, lines, photos, serializers, stacks
 from webrec.orders.models import Order, Photo
 from webrec.teams.access import require_role, user_of
 from webrec.teams.api import TeamRowsViewSet
 from webrec.teams.models import Role
 from webrec.trash import deleting
 
+COUNTING_SECONDS = 30  # after which the answer is the former count, marked `busy`
 _COUNT = serializers.CountSerializer
 
 
 def _count(order: Order, seconds: int = 0) -> Response:
-    wait_for(Job.objects.filter(pk__in=order.photos.values("scene__recognition__job")), seconds)
-    return Response(_COUNT(Check(order)).data)
+    wait_for(counts.recognitions_awaited(order), seconds)
+    return Response(_COUNT(counts.current(order, COUNTING_SECONDS)).data)
 
 
 class OrderFilter(django_filters.FilterSet):
@@ -75,7 +74,7 @@ class OrderViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     @extend_schema(request=serializers.MorePhotos, responses=_COUNT)
     @action(detail=True, methods=["post"])
     def photos(self, request: Request, pk: str) -> Response:
-        """Check the order against more photos. With `wait`, the count in the answer includes them."""
+        """Check the order against more photos. With `wait`, the count includes them. A file is added only once."""
         order, given = self.get_object(), self.validated(serializers.MorePhotos)
         photos.attach(order, given.get("scenes", []))
         if given.get("images"):
@@ -109,7 +108,7 @@ class OrderPhotoViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     def stack(self, request: Request, pk: str) -> Response:
         """Say how many pieces lie in the place of one."""
         photo, given = self.get_object(), self.validated(serializers.TypedStack)
-        photos.set_stacks(photo, {given["piece"]: given["quantity"]})
+        stacks.set_stacks(photo, {given["piece"]: given["quantity"]})
         return _count(photo.order)
 
     @extend_schema(request=serializers.OverlapDecision, responses=_COUNT)

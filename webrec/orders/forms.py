@@ -1,6 +1,8 @@
+from itertools import zip_longest
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from recognition.errors import InputError
 from recognition.orders.quantities import MAX_QUANTITY
@@ -9,9 +11,11 @@ from recognition.reading.tables import TABLE_SUFFIXES
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
 from webrec.orders import lines
 from webrec.orders.models import Order
+from webrec.responses import refuse_invalid
+from webrec.stale_forms import EditForm
 
 
-class OrderForm(forms.Form):
+class OrderForm(EditForm, forms.Form):
     name = forms.CharField(max_length=NAME_LENGTH, required=False)
     text = forms.CharField(
         label="Parts",
@@ -47,3 +51,13 @@ class OrderForm(forms.Form):
 class StackForm(forms.Form):
     piece = forms.CharField()
     quantity = forms.IntegerField(min_value=1, max_value=MAX_QUANTITY)
+
+
+def changed_quantities(data: QueryDict) -> dict[str, int]:
+    """By piece. One that is as the page showed it is left out, since someone else may have changed it."""
+    changed = {}
+    for piece, quantity, shown in zip_longest(*map(data.getlist, ("piece", "quantity", "shown"))):
+        if quantity != shown:
+            refuse_invalid(form := StackForm({"piece": piece, "quantity": quantity}))
+            changed[form.cleaned_data["piece"]] = form.cleaned_data["quantity"]
+    return changed

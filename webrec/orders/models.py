@@ -3,13 +3,12 @@ from django.urls import reverse
 
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
 from webrec.deletable import Deletable, OutsideTrash
+from webrec.jobs.models import Job
 from webrec.scenes.models import Batch, Scene
 from webrec.teams.models import TeamOwned, User
 
 
 class Order(Deletable, TeamOwned):
-    """Its count is never stored, so that it follows every correction."""
-
     team_path = "catalogue__team_id"
 
     catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="orders")
@@ -25,6 +24,21 @@ class Order(Deletable, TeamOwned):
 
     def get_absolute_url(self) -> str:
         return reverse("order", args=[self.pk])
+
+
+class Count(models.Model):
+    """An order's latest count. Read it through `counts.current`, which knows whether it still holds."""
+
+    order = models.OneToOneField(Order, models.CASCADE, primary_key=True, related_name="+")
+    basis = models.CharField(max_length=64, blank=True)  # the fingerprint of what it was made from
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    asked_for = models.CharField(max_length=64, blank=True)  # the fingerprint when the job was last queued
+    # These are apart so that each page reads only what it shows.
+    summary = models.JSONField()
+    lines = models.JSONField()
+    marks = models.JSONField()  # by photo
+    sketches = models.JSONField()  # by photo
+    memo = models.JSONField()  # of the matches between photos
 
 
 class Line(models.Model):

@@ -1,19 +1,17 @@
-from collections.abc import Sequence
-
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.db.models import Count, OuterRef, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from recognition.errors import InputError
 from webrec.catalogue.models import Catalogue
-from webrec.orders import lines, photos
-from webrec.orders.checking import Check
-from webrec.orders.forms import OrderForm, StackForm
+from webrec.orders import counts, lines, photos, stacks
+from webrec.orders.forms import OrderForm, changed_quantities
 from webrec.orders.models import Order, Photo
+from webrec.orders.showing import Counted
 from webrec.paging import page_of
-from webrec.responses import refuse_invalid
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
@@ -21,14 +19,14 @@ from webrec.trash.pages import announce
 
 PAGE_SIZE = 20
 BATCHES_OFFERED = 100
-# What fits on one sheet of A4 or Letter.
-REPORT_ROWS, REPORT_COLUMNS, REPORT_NOTES, REPORT_PHOTOS = 19, 3, 4, 4
+PHOTOS_SHOWN, PARTS_SHOWN = 24, 100  # on an order's page
+OVERLAPS_SHOWN = 3  # of those that are settled; more are folded away
 
 
 def order_list(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk)
-    counts = Photo.objects.filter(order=OuterRef("pk")).values("order").annotate(count=Count("pk")).values("count")
-    orders = catalogue.orders.annotate(pieces=Sum("lines__quantity"), photo_count=Subquery(counts)).order_by("-id")
+    numbers = Photo.objects.filter(order=OuterRef("pk")).values("order").annotate(count=Count("pk")).values("count")
+    orders = catalogue.orders.annotate(pieces=Sum("lines__quantity"), photo_count=Subquery(numbers)).order_by("-id")
     if query := request.GET.get("q", "").strip():
         orders = orders.filter(name__icontains=query)
     context = {"catalogue": catalogue, "tab": "orders", "page": page_of(request, orders, PAGE_SIZE), "query": query}
@@ -52,43 +50,57 @@ def _edit(request: HttpRequest, catalogue: Catalogue, order: Order | None) -> Ht
     if order is None:
         return redirect(lines.create_order(catalogue, name, form.wanted, user_of(request)))
     order.name = name or order.name
-    lines.set_lines(order, form.wanted)
+    order.save(update_fields=["name"])
+    if form.changes.keys() & {"text", "file"}:  # or the warnings about its file would go
+        lines.set_lines(order, form.wanted)
     return redirect(order)
 
 
+@require_safe
 def order(request: HttpRequest, pk: int) -> HttpResponse:
-    check = Check(fetch(request, Order, pk))
-    batches = check.order.catalogue.batches.order_by("-id")[:BATCHES_OFFERED]
-    return _render(request, "order", check, batches=batches, busy=check.busy)
+    counted = counts.current(fetch(request, Order, pk))
+    page = Paginator(counted.photos, PHOTOS_SHOWN).get_page(request.GET.get("page"))
+    rows = counted.rows(None if "all" in request.GET else PARTS_SHOWN)
+    settled = [each for each in counted.overlaps if each["judged"] != "possible"]
+    return _render(
+        request,
+        "order",
+        counted,
+        batches=counted.order.catalogue.batches.order_by("-id")[:BATCHES_OFFERED],
+        rows=rows,
+        rows_left=len(counted.count.lines[PARTS_SHOWN:]) * ("all" not in request.GET),
+        page=page,
+        tiles=counted.tiles(list(page)),
+        questions=[each for each in counted.overlaps if each["judged"] == "possible"],
+        settled=settled,
+        folded=len(settled) > OVERLAPS_SHOWN,
+    )
 
 
+@require_safe
 def badge(request: HttpRequest, pk: int) -> HttpResponse:
     """The list asks for each order's state by itself, so that it shows at once."""
-    return _render(request, "badge", Check(fetch(request, Order, pk)))
+    return _render(request, "badge", counts.current(fetch(request, Order, pk)), polls=True)
 
 
+@require_safe
 def report(request: HttpRequest, pk: int) -> HttpResponse:
-    check = Check(fetch(request, Order, pk))
-    tally, problems = check.tally, [row for row in check.rows if not row.line.in_order]
-    rows_left = max(REPORT_ROWS - len(problems), 1)
-    lists: dict[str, tuple[Sequence[object], int]] = {
-        "problems": (problems, REPORT_ROWS),
-        "others": ([row for row in check.rows if row.line.in_order], rows_left * REPORT_COLUMNS),
-        "notes": (tally.doubts + tally.notes, REPORT_NOTES),
-        "pictures": (list(check.marks.items()), REPORT_PHOTOS),
-    }
-    shown = {name: {"shown": whole[:room], "more": len(whole[room:])} for name, (whole, room) in lists.items()}
-    return _render(request, "report", check, **shown)
+    counted = counts.current(fetch(request, Order, pk))
+    rows = counted.rows()
+    problems, others = ([row for row in rows if row["in_order"] is fine] for fine in (False, True))
+    return _render(request, "report", counted, problems=problems, others=others, tiles=counted.tiles(counted.photos))
 
 
+@require_safe
 def photo(request: HttpRequest, pk: int) -> HttpResponse:
     photo = fetch(request, Photo, pk)
-    check = Check(photo.order)
-    return _render(request, "photo", check, photo=photo, scene=photo.scene, marks=check.marks.get(photo, []))
+    counted = counts.current(photo.order)
+    [tile] = counted.tiles([photo])
+    return _render(request, "photo", counted, photo=photo, scene=photo.scene, marks=counted.marks_in(photo), tile=tile)
 
 
-def _render(request: HttpRequest, name: str, check: Check, **more: object) -> HttpResponse:
-    context = {"catalogue": check.order.catalogue, "order": check.order, "check": check, "tally": check.tally}
+def _render(request: HttpRequest, name: str, counted: Counted, **more: object) -> HttpResponse:
+    context = {"catalogue": counted.order.catalogue, "order": counted.order, "counted": counted, "busy": counted.busy}
     return render(request, f"orders/{name}.html", context | more)
 
 
@@ -97,9 +109,14 @@ def add_photos(request: HttpRequest, pk: int) -> HttpResponse:
     order, chosen = fetch(request, Order, pk, Role.REVIEWER), request.POST.get("batch", "")
     if chosen.isdecimal():
         scenes = get_object_or_404(order.catalogue.batches, pk=chosen).scenes.order_by("id")
-        photos.attach(order, list(scenes[: photos.MAX_PHOTOS + 1]))
+        repeated = photos.attach(order, list(scenes.only("name", "digest", "catalogue")))
     elif images := request.FILES.getlist("images"):
-        photos.upload_photos(order, images, user_of(request))
+        repeated = photos.upload_photos(order, images, user_of(request))
+    else:
+        raise InputError("Choose photos or a batch.")
+    if repeated:
+        which = f"{repeated[0]} is" if len(repeated) == 1 else f"{len(repeated):,} of the photos are"
+        messages.warning(request, f"{which} in the order already. Each file counts once.")
     return redirect(order)
 
 
@@ -126,7 +143,7 @@ def retake(request: HttpRequest, pk: int) -> HttpResponse:
     photo, images = fetch(request, Photo, pk, Role.REVIEWER), request.FILES.getlist("image")
     if not images:
         raise InputError("Choose the new photo.")
-    former, had_stacks = str(photo), photo.stacks.exists()
+    former, had_stacks = str(photo), photo.stacks.filter(quantity__gt=1).exists()
     photos.retake(photo, images[0], user_of(request))
     messages.success(request, f"{former} has been replaced." + " Type its stacks again." * had_stacks)
     return redirect(photo.order)
@@ -134,9 +151,9 @@ def retake(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def set_stack(request: HttpRequest, pk: int) -> HttpResponse:
-    photo, form = fetch(request, Photo, pk, Role.REVIEWER), StackForm(request.POST)
-    refuse_invalid(form)
-    photos.set_stacks(photo, {form.cleaned_data["piece"]: form.cleaned_data["quantity"]})
+    photo = fetch(request, Photo, pk, Role.REVIEWER)
+    stacks.set_stacks(photo, changed_quantities(request.POST))
+    messages.success(request, "The quantities have been saved.")
     return redirect(photo)
 
 

@@ -1,48 +1,60 @@
 """Which photos an order is checked against, and what people say of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.files import File
 from django.db import transaction
 
-from recognition import places
 from recognition.errors import InputError
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Queue
-from webrec.orders.models import Order, OverlapAnswer, Photo, Stack
-from webrec.review.standing import Finding, standing_parts
+from webrec.orders.models import Order, OverlapAnswer, Photo
 from webrec.scenes import requesting
 from webrec.scenes.models import Scene
 from webrec.teams.models import User
+from webrec.trash import deleting
 
-MAX_PHOTOS = 100  # each is compared with every other
+MAX_PHOTOS = 100
 
 
-def upload_photos(order: Order, images: Sequence[File[Any]], user: User | None) -> list[Photo]:
-    _require_room(order, len(images))
-    return attach(order, _new_scenes(order, images, user))
+def upload_photos(order: Order, images: Sequence[File[Any]], user: User | None) -> list[str]:
+    """Returns the names of the files that were left out because the order has them already."""
+    known = set(order.photos.values_list("scene__digest", flat=True))
+    new: dict[str, File[Any]] = {}
+    for image in images:
+        if (digest := requesting.digest_of(image)) not in known:
+            new.setdefault(digest, image)
+    _require_room(order, len(new))
+    repeated = attach(order, _new_scenes(order, list(new.values()), user)) if new else []
+    return [str(image.name) for image in images if image not in new.values()] + repeated
 
 
 @transaction.atomic
-def attach(order: Order, scenes: Sequence[Scene]) -> list[Photo]:
-    """A scene that is there already stays there once."""
-    Order.objects.select_for_update().get(pk=order.pk)
+def attach(order: Order, scenes: Sequence[Scene]) -> list[str]:
+    """As `upload_photos`, for scenes that exist."""
+    deleting.hold(order)
     if stranger := next((scene for scene in scenes if scene.catalogue_id != order.catalogue_id), None):
         raise InputError(f"{stranger} is in another catalogue.")
-    _require_room(order, len({scene.pk for scene in scenes} - set(order.photos.values_list("scene", flat=True))))
-    return [order.photos.get_or_create(scene=scene)[0] for scene in scenes]
+    known = {digest or pk for pk, digest in order.photos.values_list("scene", "scene__digest")}
+    new, repeated = [], []
+    for scene in scenes:
+        if (file := scene.digest or scene.pk) in known:
+            repeated.append(scene.name)
+        else:
+            known.add(file)
+            new.append(Photo(order=order, scene=scene))
+    _require_room(order, len(new))
+    Photo.objects.bulk_create(new)
+    return repeated
 
 
 def retake(photo: Photo, image: File[Any], user: User | None) -> None:
     """The former scene stays in its batch, and no longer counts. What was typed about it goes."""
-    scenes = _new_scenes(photo.order, [image], user)
-    if len(scenes) != 1:
-        raise InputError("A retake is one photo.")
+    if same := photo.order.photos.filter(scene__digest=requesting.digest_of(image)).first():
+        raise InputError(f"That file is in the order already, as {same}; take a new photo.")
+    [photo.scene] = _new_scenes(photo.order, [image], user)
     with transaction.atomic():
-        if photo.order.photos.filter(scene=scenes[0]).exists():
-            raise InputError(f"That file is in the order already, as {scenes[0]}; take a new photo.")
-        photo.scene = scenes[0]
         photo.save(update_fields=["scene"])
         photo.stacks.all().delete()
         (OverlapAnswer.objects.filter(first=photo) | OverlapAnswer.objects.filter(second=photo)).delete()
@@ -60,29 +72,6 @@ def _new_scenes(order: Order, images: Sequence[File[Any]], user: User | None) ->
         order.save(update_fields=["batch"])
     queue = lifecycle.single_queue_for(user) if len(images) == 1 else Queue.BATCH
     return requesting.add_scenes(order.batch, images, planned, queue)
-
-
-def stacks_on(photo: Photo, findings: Sequence[Finding]) -> dict[int, Stack]:
-    """By the findings' places in their list."""
-    stacks = list(photo.stacks.all())
-    pairs = places.pair_places([each.outline for each in findings], [each.outline for each in stacks])
-    return {finding: stacks[stack] for finding, stack in pairs.items()}
-
-
-@transaction.atomic
-def set_stacks(photo: Photo, quantities: Mapping[str, int]) -> None:
-    """By the findings' keys. A quantity of 1 undoes a stack."""
-    Photo.objects.select_for_update().get(pk=photo.pk)
-    findings = standing_parts([photo.scene])[photo.scene_id]
-    if quantities.keys() - {finding.key for finding in findings}:
-        raise InputError(f"That piece is not in {photo}, or no longer; look at the photo again.")
-    stacks = stacks_on(photo, findings)
-    for number, finding in enumerate(findings):
-        if finding.key in quantities:
-            if number in stacks:
-                stacks[number].delete()
-            if quantities[finding.key] > 1:
-                photo.stacks.create(outline=finding.outline, quantity=quantities[finding.key])
 
 
 def answer_overlap(one: Photo, other: Photo, same: bool) -> None:

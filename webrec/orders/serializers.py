@@ -4,12 +4,13 @@ from typing import Any
 from rest_framework import serializers
 
 from recognition.orders import reading
+from recognition.orders.doubts import Doubt
 from recognition.orders.quantities import MAX_QUANTITY, checked
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
 from webrec.jobs.api import Waiting
 from webrec.orders import lines
-from webrec.orders.checking import Check
 from webrec.orders.models import Line, Order, Photo
+from webrec.orders.showing import Counted
 from webrec.scenes.models import Scene
 from webrec.teams.api import TeamRowField
 
@@ -77,6 +78,11 @@ class MorePhotos(Waiting):
     images = serializers.ListField(child=serializers.FileField(), required=False)
     scenes = TeamRowField(queryset=Scene.objects.all(), many=True, required=False, help_text="Scenes that exist.")
 
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if not (given.get("images") or given.get("scenes")):
+            raise serializers.ValidationError({"images": ["Give images, or the ids of scenes."]})
+        return given
+
 
 class Retake(Waiting):
     image = serializers.FileField()
@@ -103,21 +109,24 @@ class OrderTotals(serializers.Serializer[Any]):
 class CountedLine(serializers.Serializer[Any]):
     part = serializers.IntegerField(source="part.pk")
     name = serializers.CharField(source="part.name")
-    ordered = serializers.IntegerField(source="line.ordered")
-    present = serializers.IntegerField(source="line.present")
-    missing = serializers.IntegerField(source="line.missing")
-    surplus = serializers.IntegerField(source="line.surplus")
-    assumed = serializers.IntegerField(source="line.assumed", help_text="Told from lookalikes only by the order.")
-    undecided = serializers.IntegerField(source="line.undecided", help_text="May be another of the order's parts.")
-    faulty = serializers.IntegerField(source="line.faulty", help_text="Failed the check against the drawing.")
+    ordered = serializers.IntegerField()
+    present = serializers.IntegerField()
+    sound = serializers.IntegerField(help_text="Of those present, how many are beyond doubt.")
+    missing = serializers.IntegerField()
+    surplus = serializers.IntegerField()
+    assumed = serializers.IntegerField(help_text="May be a lookalike that was not ordered.")
+    undecided = serializers.IntegerField(help_text="May be another of the order's parts.")
+    faulty = serializers.IntegerField(help_text="Failed the check against the drawing.")
+    doubts = serializers.DictField(child=serializers.IntegerField(), help_text="How many pieces each doubt concerns.")
 
 
 class CountedPiece(serializers.Serializer[Any]):
-    key = serializers.CharField(source="finding.key")
-    centre = serializers.ListField(source="finding.centre", child=serializers.FloatField())
-    part = serializers.IntegerField(source="piece.part", allow_null=True)
-    quantity = serializers.IntegerField(source="typed")
-    counted_as = serializers.ChoiceField(["counted", "surplus", "doubtful", "unknown", "repeat"], source="role")
+    key = serializers.CharField()
+    centre = serializers.ListField(child=serializers.FloatField())
+    part = serializers.IntegerField(allow_null=True)
+    quantity = serializers.IntegerField(help_text="The same in each photo that shows the piece.")
+    counted_as = serializers.ChoiceField(["counted", "surplus", "doubtful", "unknown", "repeat", "rejected"])
+    doubts = serializers.ListField(child=serializers.ChoiceField([doubt.value for doubt in Doubt]))
 
 
 class CountedPhoto(serializers.Serializer[Any]):
@@ -129,16 +138,16 @@ class CountedPhoto(serializers.Serializer[Any]):
 class PhotoOverlap(serializers.Serializer[Any]):
     first = serializers.IntegerField(source="first.pk")
     second = serializers.IntegerField(source="second.pk")
-    pieces = serializers.IntegerField(source="count")
-    judged = serializers.ChoiceField(["same", "possible", "different"], source="state")
+    pieces = serializers.IntegerField()
+    judged = serializers.ChoiceField(["same", "possible", "different"])
 
 
-class CountSerializer(serializers.Serializer[Check]):
+class CountSerializer(serializers.Serializer[Counted]):
     order = serializers.IntegerField(source="order.pk")
-    outcome = serializers.ChoiceField(["complete", "incomplete", "to-check"], source="tally.state")
-    busy = serializers.BooleanField(help_text="A photo is still being recognised.")
-    totals = OrderTotals(source="tally.totals")
-    doubts = serializers.ListField(source="tally.doubts", child=serializers.CharField())
+    outcome = serializers.ChoiceField(["complete", "incomplete", "to-check"], source="state")
+    busy = serializers.BooleanField(help_text="Photos are still being recognised or counted.")
+    totals = OrderTotals()
+    doubts = serializers.ListField(child=serializers.CharField())
     lines = CountedLine(source="rows", many=True)
-    overlaps = PhotoOverlap(source="sharings", many=True)
+    overlaps = PhotoOverlap(many=True)
     photos = CountedPhoto(source="marked_photos", many=True)

@@ -135,17 +135,21 @@ def _described(batch: Batch, path: str, image: File[Any], user: User | None) -> 
         raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES / 1e6:,.0f} MB; scale it down.")
     steps = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
     *folders, name = [step for step in steps if step.strip(". ")] or ["scene"]
-    digest = hashlib.sha256()
-    for chunk in image.chunks():
-        digest.update(chunk)
     return Scene(
         catalogue=batch.catalogue,
         batch=batch,
         folder="/".join(folders),
         name=name[:NAME_LENGTH],
-        digest=digest.hexdigest(),
+        digest=digest_of(image),
         created_by=user,
     )
+
+
+def digest_of(image: File[Any]) -> str:
+    digest = hashlib.sha256()
+    for chunk in image.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _store(scene: Scene, image: File[Any], drafts: Drafts) -> None:

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 
 import numpy as np
@@ -49,6 +50,14 @@ def test_an_order_is_typed_photographed_and_reported(trained, catalogue, browser
     assert "&lt;b&gt;Job" in browser.get(f"/catalogues/{catalogue.pk}/orders/").text
     assert f"{2 * max(ON_TABLE.values())} x " in browser.get(f"{page}edit/").text
     assert "Complete" in browser.post(f"{page}edit/", {"text": TEXT}, follow=True).text
+
+
+def test_renaming_from_an_old_page_keeps_the_lines_and_warnings(order, browser):
+    Order.objects.update(warnings=["a worksheet was left out"])
+    opened = json.dumps({"name": order.name, "text": "1 x former"})
+    browser.post(f"/orders/{order.pk}/edit/", {"name": "New", "text": "1 x former", "opened_with": opened})
+    order.refresh_from_db()
+    assert (order.name, order.lines.count(), len(order.warnings)) == ("New", len(ON_TABLE), 1)
 
 
 def test_a_fault_keeps_what_was_typed(trained, catalogue, browser):
@@ -103,6 +112,22 @@ def test_a_stack_outlasts_a_new_recognition_but_not_a_retake(order, scene, api, 
     counted = count()
     assert (counted["outcome"], counted["totals"]["surplus"], len(counted["photos"])) == ("complete", 0, 1)
     assert counted["photos"][0]["scene"] != scene.pk
+
+
+def test_a_file_is_in_an_order_once(order, add_scene, api, browser, count):
+    api.post(f"/api/v1/orders/{order.pk}/photos/", {"images": [image(1), image(1, "copy.png"), image()]})
+    api.post(f"/api/v1/orders/{order.pk}/photos/", {"scenes": [add_scene().pk]})
+    again = browser.post(f"/orders/{order.pk}/photos/", {"images": [image(name="again.png")]}, follow=True)
+    assert "again.png is in the order already" in again.text and order.photos.count() == 2
+    for photo in order.photos.all():
+        refusal = api.post(f"/api/v1/order-photos/{photo.pk}/retake/", {"image": image()})
+        assert refusal.status_code == 400 and "in the order already" in refusal.text
+    assert order.catalogue.scenes.count() == 3
+
+
+@pytest.mark.parametrize("form", [{}, {"wait": 5}, {"scenes": []}, {"scene": 1}])
+def test_a_request_without_photos_is_refused(order, api, form):
+    assert api.post(f"/api/v1/orders/{order.pk}/photos/", form, format="json").status_code == 400
 
 
 def test_the_count_follows_verdicts(order, scene, owner, count):

@@ -1,0 +1,74 @@
+"""A scene's findings as the counting takes them."""
+
+from collections.abc import Collection, Sequence
+from typing import cast
+
+import numpy as np
+
+from recognition.orders import photos
+from recognition.outlines import Outline
+from webrec.catalogue.models import Catalogue, Part
+from webrec.orders.models import Photo
+from webrec.orders.stacks import place_of, stacks_on
+from webrec.review.standing import Finding, kept
+from webrec.scenes.models import Detection, Scene
+
+
+def as_seen(photo: Photo, findings: Sequence[Finding], catalogue: Catalogue, drawings: Collection[int]) -> photos.Photo:
+    """`drawings` are the ids of the revisions that the parts have today."""
+    scene, stacks = photo.scene, stacks_on(photo, findings)
+
+    def sighting(number: int, finding: Finding) -> photos.Sighting:
+        found_as = _found_as(finding.detection)
+        parts = tuple(part.key for part in finding.candidates or filter(None, [finding.part]))
+        named = finding.detection if found_as else None
+        return photos.Sighting(
+            Outline(tuple(np.array(ring, float) for ring in place_of(finding))),
+            parts if finding.stands else tuple(dict.fromkeys(parts + found_as)),
+            quantity=stacks[number].quantity if number in stacks else 1,
+            check=_check(finding, catalogue, drawings),
+            deviating=bool(named and named.deviating),
+            visible=named.visible if named and named.visible is not None else 1,
+            confirmed=finding.confirmed,
+            rejected=not finding.stands,
+            found_as=found_as,
+        )
+
+    sightings = tuple(sighting(number, finding) for number, finding in enumerate(findings))
+    size = scene.width or 0, scene.height or 0
+    return photos.Photo(scene.name, size, sightings, _caveat(scene, findings), scene.digest or str(scene.pk))
+
+
+def _found_as(detection: Detection | None) -> tuple[str, ...]:
+    if detection is None or detection.part is None:
+        return ()
+    parts = [candidate.part for candidate in detection.candidates] or [detection.part]
+    return tuple(dict.fromkeys(cast(Part, kept(part)).key for part in parts))
+
+
+def _check(finding: Finding, catalogue: Catalogue, drawings: Collection[int]) -> photos.Check:
+    """A pass holds for the tolerance and the drawing of its time. A failure stays until the photo is checked again."""
+    inspection, tolerance = finding.inspection, finding.part and (finding.part.tolerance or catalogue.tolerance)
+    if finding.check_result == Detection.CheckResult.FAIL:
+        return "fail"
+    if not tolerance:
+        return ""
+    if not inspection or finding.source.revision_id not in drawings:
+        return "outdated"
+    if finding.check_result == Detection.CheckResult.PASS:
+        return "pass" if inspection["to_scale"] and inspection["tolerance_mm"] <= tolerance else "outdated"
+    return "not-checkable"
+
+
+def _caveat(scene: Scene, findings: Sequence[Finding]) -> str:
+    recognition = scene.recognition
+    if recognition is None or recognition.job.unfinished:
+        return "it has not been recognised yet"
+    if not recognition.job.done:
+        return "it could not be recognised; retake or remove it"
+    caveats = list(recognition.warnings)
+    if any(finding.disputed for finding in findings):
+        caveats.append("reviewers disagree about a piece in it")
+    if recognition.cut_short and scene.status != Scene.Status.SIGNED_OFF:
+        caveats.append(photos.CUT_SHORT)
+    return "; ".join(caveats)
