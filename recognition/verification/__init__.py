@@ -1,1 +1,1 @@
-"""The verifier that all methods share: screen a pose, refine it, weigh its evidence, settle its rivals."""
+"""The verifier that all methods share: a cascade, ICP, evidence, a score, and one selection for the scene."""

@@ -41,6 +41,31 @@ from recognition.verification.correspondences import (
 from recognition.verification.icp import gauss_newton_step, is_plausible, make_scratch
 from recognition.verification.weights import read_weights
 
+
+class Stage(NamedTuple):
+    probes: int
+    search_radius: float  # in pixels
+    growth: float  # of that radius, for each pixel from the anchor
+    least_cosine: float  # between the normals of a probe and its edge
+    least_share: float  # of the probes on edges. Half an outline may be hidden, and the rest is never found whole
+
+
+STAGES = (
+    Stage(32, 1.8, 0.045, 0.90, 0.22),
+    Stage(64, 1.6, 0.025, 0.92, 0.22),
+    Stage(64, 1.2, 0.010, 0.93, 0.25),
+    Stage(128, 0.8, 0.005, 0.93, 0.23),
+)
+LIKELIEST = 200  # hypotheses of a batch are screened in turn. The rest are screened in one go
+CONVINCING = 7.0  # a margin at the last stage that few wrong hypotheses reach
+SALIENT_STAGES = 2  # with their wide search, the first stages would find some edge of any texture
+WIDEST_SEARCH = 22.0
+SMALL_ANCHOR = 12.0  # pixels. The smaller the patch that a pose was fitted to, the further off it is elsewhere
+SMALL_PART = 4.0  # pixels. Texture fits a small outline easily, so the least share grows by this over the radius
+CLEAR = 0.75  # share of an outline on edges. Such a match passes every classifier
+CLEAR_MARGIN = 100.0  # it gets this and its share as its margin, which no classifier gives
+# Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
+LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.2, 0.1
 CASCADE_FILE = Path(__file__).with_name("gates.json")
 _FEATURE_COUNT = len(CASCADE_FEATURES)
 
@@ -71,45 +96,13 @@ def margin(cascade: Cascade, stage: int, features: np.ndarray) -> float:
 
 
 @cache
-def fitted_cascade(stages: int, file: Path = CASCADE_FILE) -> Cascade:
+def fitted_cascade(file: Path = CASCADE_FILE) -> Cascade:
     def shapes(units: int) -> dict[str, tuple[int, ...]]:
-        by_unit = stages, units
-        return {
-            "weights": (stages, len(CASCADE_FEATURES), units),
-            "biases": by_unit,
-            "gains": by_unit,
-            "least": (stages,),
-        }
+        stages, by_unit = len(STAGES), (len(STAGES), units)
+        return {"weights": (stages, _FEATURE_COUNT, units), "biases": by_unit, "gains": by_unit, "least": (stages,)}
 
-    return Cascade(
-        **{name: array.astype(np.float32) for name, array in read_weights(file, CASCADE_FEATURES, shapes).items()}
-    )
-
-
-class Stage(NamedTuple):
-    probes: int
-    search_radius: float  # in pixels
-    growth: float  # of that radius, for each pixel from the anchor
-    least_cosine: float  # between the normals of a probe and its edge
-    least_share: float  # of the probes on edges. Half an outline may be hidden, and the rest is never found whole
-
-
-STAGES = (
-    Stage(32, 1.8, 0.045, 0.90, 0.22),
-    Stage(64, 1.6, 0.025, 0.92, 0.22),
-    Stage(64, 1.2, 0.010, 0.93, 0.25),
-    Stage(128, 0.8, 0.005, 0.93, 0.23),
-)
-LIKELIEST = 200  # hypotheses of a batch are screened in turn. The rest are screened in one go
-CONVINCING = 7.0  # a margin at the last stage that few wrong hypotheses reach
-SALIENT_STAGES = 2  # with their wide search, the first stages would find some edge of any texture
-WIDEST_SEARCH = 22.0
-SMALL_ANCHOR = 12.0  # pixels. The smaller the patch that a pose was fitted to, the further off it is elsewhere
-SMALL_PART = 4.0  # pixels. Texture fits a small outline easily, so the least share grows by this over the radius
-CLEAR = 0.75  # share of an outline on edges. Such a match passes every classifier
-CLEAR_MARGIN = 100.0  # it gets this and its share as its margin, which no classifier gives
-# Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
-LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.2, 0.1
+    arrays = read_weights(file, CASCADE_FEATURES, shapes)
+    return Cascade(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
 
 class Conditions(NamedTuple):

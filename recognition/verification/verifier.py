@@ -9,7 +9,7 @@ import numpy as np
 from recognition.geometry.poses import measure_pose
 from recognition.proposing import Hypotheses, Proposer, Steps
 from recognition.transforms import PoseKind
-from recognition.verification.cascade import CLEAR, STAGES, Cascade, Conditions, Screening, fitted_cascade, is_fresh
+from recognition.verification.cascade import CLEAR, Cascade, Conditions, Screening, fitted_cascade, is_fresh
 from recognition.verification.examining import Examiner
 from recognition.verification.icp import CLOSER
 from recognition.verification.lookalikes import contest
@@ -50,7 +50,7 @@ class Verifier:
         self.sure: list[Match] = []
         self.passes: list[Pass] = []
         self.tested, self.cut_short, self.effort = 0, False, 1.0
-        self._cascade, self._explain = cascade or fitted_cascade(len(STAGES)), explain
+        self._cascade, self._explain = cascade or fitted_cascade(), explain
         self._claims, self._table_from_scene = Claims(examiner.scene), UNKNOWN_PLANE
         megapixels, chains = max(examiner.scene.megapixels, 1), len(examiner.scene.salient.starts)
         self.clean = chains < CLEAN_CHAINS * megapixels

@@ -13,7 +13,7 @@ from recognition.learning import fitting
 from recognition.learning.cascade import fit_cascade
 from recognition.learning.examples import OPEN_CASCADE, collect_examples, joined
 from recognition.learning.score import fit_score
-from recognition.verification.cascade import CASCADE_FILE, STAGES, fitted_cascade, margin
+from recognition.verification.cascade import CASCADE_FILE, fitted_cascade, margin
 from recognition.verification.evidence.features import FEATURES
 from recognition.verification.scoring import WEIGHTS_FILE, fitted_network, probability
 from recognition.verification.terms import CONTEXT, CONTRADICTION, SUPPORT, terms_of
@@ -21,7 +21,7 @@ from recognition.verification.terms import CONTEXT, CONTRADICTION, SUPPORT, term
 
 @pytest.fixture(scope="module")
 def examples():
-    cascade = fitted_cascade(len(STAGES))
+    cascade = fitted_cascade()
     return joined(collect_examples(99, number, 6, cascade) for number in range(5))  # each mix of shapes
 
 
@@ -42,7 +42,7 @@ def test_the_stored_cascade_and_a_new_one_keep_the_objects_and_drop_most_wrong_h
     hypotheses, objects = examples.hypotheses, examples.objects
     everything = set(objects[objects > 0])
     assert len(everything) > 30
-    for cascade in (fitted_cascade(len(STAGES)), fit_cascade(hypotheses, objects)):
+    for cascade in (fitted_cascade(), fit_cascade(hypotheses, objects)):
         passed = np.array([passes(cascade, each) for each in hypotheses])
         assert len(everything - set(objects[passed])) <= 1
         assert passed[(objects == 0) & hypotheses[:, -1].any(axis=1)].mean() < 0.5
@@ -60,7 +60,7 @@ def test_two_fits_from_nothing_give_the_same_bytes_whatever_the_number_of_proces
         cascade, score = (
             copy / file.relative_to(Path(recognition.__file__).parent) for file in (CASCADE_FILE, WEIGHTS_FILE)
         )
-        assert fitted_cascade(len(STAGES), cascade).gains.any() and fitted_network(score).weights.any()
+        assert fitted_cascade(cascade).gains.any() and fitted_network(score).weights.any()
         written.append((cascade.read_bytes(), score.read_bytes()))
     assert written[0] == written[1]
 

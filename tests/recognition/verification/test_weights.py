@@ -1,13 +1,12 @@
 import json
-from functools import partial
 
 import pytest
 
-from recognition.verification.cascade import CASCADE_FILE, STAGES, fitted_cascade
+from recognition.verification.cascade import CASCADE_FILE, fitted_cascade
 from recognition.verification.scoring import WEIGHTS_FILE, fitted_network
 from recognition.verification.weights import WeightsError
 
-LOADERS = {CASCADE_FILE: partial(fitted_cascade, len(STAGES)), WEIGHTS_FILE: fitted_network}
+LOADERS = {CASCADE_FILE: fitted_cascade, WEIGHTS_FILE: fitted_network}
 each_file = pytest.mark.parametrize("stored", LOADERS, ids=lambda file: file.name)
 
 
