@@ -35,18 +35,13 @@ def _as_text(value: Any) -> str:
 
 def insert(row_class: type[models.Model], rows: Sequence[Row]) -> None:
     """Unlike `bulk_create`, this leaves times of creation alone. A field that is newer than a row gets its default."""
-    fields = stored_fields(row_class)
+    fields, quote = stored_fields(row_class), connection.ops.quote_name
+    columns, places = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
     with connection.cursor() as cursor:
         cursor.executemany(
-            insert_sql(row_class, fields),
+            f"INSERT INTO {quote(row_class._meta.db_table)} ({columns}) VALUES ({places})",
             [[field.get_db_prep_save(_value(field, row), cursor.db) for field in fields] for row in rows],
         )
-
-
-def insert_sql(row_class: type[models.Model], fields: Sequence[Any]) -> str:
-    quote = connection.ops.quote_name
-    columns, places = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(row_class._meta.db_table)} ({columns}) VALUES ({places})"
 
 
 def _value(field: Any, row: Row) -> Any:

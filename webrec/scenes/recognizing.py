@@ -11,7 +11,7 @@ import numpy as np
 from recognition import Measuring, read_image, recognize
 from recognition.edge_map import edge_map
 from recognition.measuring.exif import focal_length_of
-from webrec import prepared, previews
+from webrec import previews
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
 from webrec.measuring.choosing import measuring_for, with_automatic_station
@@ -45,7 +45,7 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
     stored = {name: attempt.files.store(folder, ".jpg", jpeg) for name, jpeg in jpegs.items()}
     with attempt.finishing():
         if not scene.has_picture:
-            prepared.change(scene, width=pixels.shape[1], height=pixels.shape[0], **stored)
+            Scene._base_manager.filter(pk=scene.pk).update(width=pixels.shape[1], height=pixels.shape[0], **stored)
         record.save()
         if not recognition.aside and showing.tell_followers([scene.pk]):
             recognition.refresh_from_db(fields=Recognition.CHECK_COUNTS)

@@ -1,17 +1,18 @@
 """The engine's result as rows."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
+import orjson
+from django.db.models import JSONField, Value
 
 from recognition import results
 from recognition.measuring.settings import Measuring
 from recognition.outlines import Outline
 from recognition.thumbnails import rough_rings
-from webrec import prepared, svg
-from webrec.prepared import NewRow
+from webrec import svg
 from webrec.scenes import showing
 from webrec.scenes.models import Candidate, Detection, Recognition, Rejection
 
@@ -20,7 +21,17 @@ _COPIED_FIELDS = (
     *("pose", "method", "symmetry", "deviating", "millimetres", "inspection"),
 )
 
-Row = tuple[NewRow, list[NewRow]]  # a detection and its candidates
+Row = tuple[Detection, list[Candidate]]
+
+
+class _ArrayEncoder(json.JSONEncoder):
+    """Thousands of points are written ten times faster from arrays than from lists."""
+
+    def encode(self, o: Any) -> str:
+        return orjson.dumps(o, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+_WITH_ARRAYS = JSONField(encoder=_ArrayEncoder)
 
 
 class Record:
@@ -32,19 +43,19 @@ class Record:
         self.recognition, self.summary = recognition, _summary(result, measuring)
         scores = (round(each.score, 4) for each in result.detections)  # as the detections have them
         self.lowest_score = 0 if result.unknown else min(scores, default=None)
-        self.rows = [*(_named(found, revisions) for found in result.detections), *map(_unknown, result.unknown)]
-        self.rejections = [_rejection(lost) for lost in result.rejected]
+        self.rows = [_named(recognition, found, revisions) for found in result.detections]
+        self.rows += [_unknown(recognition, each) for each in result.unknown]
+        self.rejections = [_rejection(recognition, lost) for lost in result.rejected]
 
     def save(self) -> None:
         recognition = self.recognition
-        prepared.change(recognition, seconds=recognition.seconds, measuring=recognition.measuring, **self.summary)
+        for name, value in self.summary.items():
+            setattr(recognition, name, value)
+        recognition.save(update_fields=["seconds", "measuring", *self.summary])
         showing.show_result(recognition, self.lowest_score)
-        for detection, candidates in self.rows:
-            pk = detection.insert(recognition_id=recognition.pk, catalogue_id=recognition.scene.catalogue_id)
-            for candidate in candidates:
-                candidate.insert(detection_id=pk)
-        for rejection in self.rejections:
-            rejection.insert(recognition_id=recognition.pk)
+        Detection.objects.bulk_create(detection for detection, _ in self.rows)
+        Candidate.objects.bulk_create(candidate for _, candidates in self.rows for candidate in candidates)
+        Rejection.objects.bulk_create(self.rejections)
 
 
 def check_counts(outcomes: Sequence[str], unknown: int, checked: bool) -> dict[str, int]:
@@ -77,35 +88,38 @@ def _summary(result: results.Result, measuring: Measuring) -> dict[str, Any]:
     }
 
 
-def _named(found: results.Detection, revisions: dict[str, list[int]]) -> Row:
+def _named(recognition: Recognition, found: results.Detection, revisions: dict[str, list[int]]) -> Row:
     facts = replace(found, outline=Outline(()), stretches=()).to_json()
-    detection = NewRow(
-        Detection,
+    stretches = [{"kind": each.kind, "points": results.rounded(each.points)} for each in found.stretches]
+    detection = Detection(
+        recognition=recognition,
         kind=Detection.Kind.UNDECIDED if found.candidates else Detection.Kind.NAMED,
         part_id=int(found.part),
         revision_id=revisions[found.part][found.view],
         outline=_rings(found.outline),
-        stretches=[{"kind": each.kind, "points": results.rounded(each.points)} for each in found.stretches],
+        stretches=Value(stretches, _WITH_ARRAYS),
         check_result=found.inspection.result if found.inspection else "",
         **{name: facts[name] for name in _COPIED_FIELDS},
     )
-    runners_up = _weighed(Candidate.Role.RUNNER_UP, [found.runner_up] if found.runner_up else [])
-    return detection, _weighed(Candidate.Role.POSSIBLE, found.candidates) + runners_up
+    runners_up = _weighed(detection, Candidate.Role.RUNNER_UP, [found.runner_up] if found.runner_up else [])
+    return detection, _weighed(detection, Candidate.Role.POSSIBLE, found.candidates) + runners_up
 
 
-def _unknown(unknown: results.Unknown) -> Row:
+def _unknown(recognition: Recognition, unknown: results.Unknown) -> Row:
     centre = [round(value, 3) for value in unknown.outline.polygon.centroid.coords[0]]
-    detection = NewRow(Detection, kind=Detection.Kind.UNKNOWN, outline=_rings(unknown.outline), centre=centre)
-    return detection, _weighed(Candidate.Role.NEAREST, unknown.nearest)
+    detection = Detection(
+        recognition=recognition, kind=Detection.Kind.UNKNOWN, outline=_rings(unknown.outline), centre=centre
+    )
+    return detection, _weighed(detection, Candidate.Role.NEAREST, unknown.nearest)
 
 
-def _weighed(role: str, candidates: Sequence[results.Candidate]) -> list[NewRow]:
-    return [NewRow(Candidate, role=role, part_id=int(each.part), score=each.score) for each in candidates]
+def _weighed(detection: Detection, role: str, candidates: Sequence[results.Candidate]) -> list[Candidate]:
+    return [Candidate(detection=detection, role=role, part_id=int(each.part), score=each.score) for each in candidates]
 
 
-def _rejection(lost: results.Rejection) -> NewRow:
-    return NewRow(
-        Rejection,
+def _rejection(recognition: Recognition, lost: results.Rejection) -> Rejection:
+    return Rejection(
+        recognition=recognition,
         part_id=int(lost.part),
         rival_id=int(lost.rival) if lost.rival else None,
         score=lost.score,
@@ -114,5 +128,5 @@ def _rejection(lost: results.Rejection) -> NewRow:
     )
 
 
-def _rings(outline: Outline) -> list[np.ndarray]:
-    return [results.rounded(ring) for ring in outline.rings]
+def _rings(outline: Outline) -> Value:
+    return Value([results.rounded(ring) for ring in outline.rings], _WITH_ARRAYS)

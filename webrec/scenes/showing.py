@@ -7,11 +7,9 @@ from django.db.models.functions import Coalesce
 
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNSUCCESSFUL, Job
-from webrec.prepared import Blank, Update
 from webrec.scenes.models import Detection, Recognition, Scene
 
 _OPEN = Scene._base_manager.exclude(status=Scene.Status.SIGNED_OFF)
-_show = Update(_OPEN.filter(pk=Blank("pk"), recognition__lte=Blank("recognition")), "recognition", "lowest_score")
 
 Follower = Callable[[Scene], None]
 _FOLLOWERS: list[Follower] = []
@@ -48,7 +46,8 @@ def show_pending(scenes: Sequence[Scene], recognitions: Sequence[Recognition]) -
 def show_result(recognition: Recognition, lowest_score: float | None) -> None:
     """The scene has been waiting for it, unless it was cancelled or failed and has been retried."""
     if not recognition.aside:
-        _show(pk=recognition.scene_id, recognition=recognition.pk, lowest_score=lowest_score)
+        waiting = _OPEN.filter(pk=recognition.scene_id, recognition__lte=recognition.pk)
+        waiting.update(recognition=recognition.pk, lowest_score=lowest_score)
 
 
 @lifecycle.when_abandoned("recognize")
