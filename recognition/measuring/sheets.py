@@ -84,6 +84,7 @@ def draw_page(page: Page) -> np.ndarray:
 def markers_pdf(kind: str) -> bytes:
     from PIL import Image
     from pypdf import PdfWriter
+    from pypdf.generic import NameObject
 
     if kind not in KINDS:
         raise InputError(f"there are no markers named {kind!r}; choose from {', '.join(KINDS)}")
@@ -92,6 +93,7 @@ def markers_pdf(kind: str) -> bytes:
     file = io.BytesIO()
     first.save(file, "PDF", resolution=25.4 * DOTS_PER_MM, append_images=rest, save_all=True, title="webrec markers")
     writer = PdfWriter(clone_from=file)
-    writer.create_viewer_preferences().print_scaling = "/None"  # or a viewer shrinks the page to the printer's margins
+    # Without this, a viewer shrinks the page to the printer's margins.
+    writer.create_viewer_preferences()[NameObject("/PrintScaling")] = NameObject("/None")
     writer.write(unscaled := io.BytesIO())
     return unscaled.getvalue()
