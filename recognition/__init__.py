@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from recognition.errors import InputError
     from recognition.index import Index
+    from recognition.measuring.calibration.stations import Station
     from recognition.measuring.settings import Measuring, Ruler, Spec
-    from recognition.measuring.stations import Station
     from recognition.outlines import Outline, Part
     from recognition.reading.images import read_image
     from recognition.reading.models import read_parts
@@ -39,7 +39,7 @@ _HOMES = {
     "Measuring": "measuring.settings",
     "Ruler": "measuring.settings",
     "Spec": "measuring.settings",
-    "Station": "measuring.stations",
+    "Station": "measuring.calibration.stations",
     "Outline": "outlines",
     "Part": "outlines",
     "read_image": "reading.images",

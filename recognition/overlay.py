@@ -3,13 +3,13 @@
 import colorsys
 import zlib
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import cv2
 import numpy as np
 
-from recognition.measuring.records import Inspection, banded
-from recognition.results import Detection, Result
+from recognition.results import Detection, Inspection, Result
 
 _SHIFT = 4  # OpenCV draws to a sixteenth of a pixel
 _UNKNOWN_COLOUR, _CONTRADICTED_COLOUR = (170, 170, 170), (255, 40, 40)
@@ -76,6 +76,31 @@ def _caption(detection: Detection) -> str:
     note = check.result.replace("-", " ") if check else "deviates" * detection.deviating
     number = f"{size.length:.1f} mm" if size else f"{detection.score:.2f}"
     return f"{names} {number}" + f" ({note})" * bool(note)
+
+
+def banded(inspection: dict[str, Any]) -> dict[int | None, list[list[list[float]]]]:
+    """The outline of an inspection's JSON as runs of points, by the band of a colour map.
+
+    Band 0 is within half the tolerance, 1 within it and 2 beyond it, negative for missing material. None is unseen.
+    """
+    bands: dict[int | None, list[list[list[float]]]] = {}
+
+    def band(mm: float | None) -> int | None:
+        if mm is None:
+            return None
+        share = abs(mm) / inspection["tolerance_mm"]
+        return ((share > 0.5) + (share > 1)) * (1 if mm > 0 else -1)
+
+    for ring in inspection["deviations"]:
+        joints = [
+            [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2] for a, b in zip([ring[-1], *ring], [*ring, ring[0]], strict=True)
+        ]
+        for level, group in groupby(range(len(ring)), [band(point[2]) for point in ring].__getitem__):
+            rows = list(group)
+            bands.setdefault(level, []).append(
+                [joints[rows[0]], *(ring[row][:2] for row in rows), joints[rows[-1] + 1]]
+            )
+    return bands
 
 
 def _draw_inspection(picture: np.ndarray, inspection: Inspection, unit: int) -> None:

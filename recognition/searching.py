@@ -7,7 +7,7 @@ import numpy as np
 from recognition.compiled.threads import meanwhile
 from recognition.errors import InputError
 from recognition.index import Index
-from recognition.measuring.markers import shows_a_marker
+from recognition.measuring.calibration.markers import shows_a_marker
 from recognition.measuring.settings import Measuring
 from recognition.measuring.surveying import Survey
 from recognition.proposing import Proposer

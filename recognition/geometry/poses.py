@@ -73,6 +73,23 @@ def measure_pose(pose: np.ndarray) -> PoseShape:
 
 
 @kernel
+def pose_jacobian(u: float, v: float, nx: float, ny: float) -> tuple[float, ...]:
+    """How fast a point moves along its normal by two shifts, growth, turn, two shears and two perspectives."""
+    outward = nx * u + ny * v
+    return nx, ny, outward, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u, -u * outward, -v * outward
+
+
+@kernel
+def move_pose(pose: np.ndarray, step: np.ndarray, unit: float) -> None:
+    """Precede the pose, in place, by a small homography: `unit` times a step along those eight motions."""
+    for row in range(3):
+        u, v, w = unit * pose[row, 0], unit * pose[row, 1], unit * pose[row, 2]
+        pose[row, 0] += u * (step[2] + step[4]) + v * (step[5] + step[3]) + w * step[6]
+        pose[row, 1] += u * (step[5] - step[3]) + v * (step[2] - step[4]) + w * step[7]
+        pose[row, 2] += u * step[0] + v * step[1]
+
+
+@kernel
 def solve(system: np.ndarray, unknowns: int) -> None:
     """Solve a positive definite system, given as its upper triangle and right-hand side, into the last column."""
     for pivot in range(unknowns):

@@ -7,18 +7,18 @@ import numpy as np
 import shapely
 
 from recognition import places
+from recognition.geometry.scales import Scale
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
-from recognition.measuring.backdrops import Neighbours
-from recognition.measuring.printing import Print
+from recognition.measuring.calibration.printing import Print
+from recognition.measuring.inspection.backdrops import Neighbours
+from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece
+from recognition.measuring.limits import BAR
 from recognition.measuring.probing import with_channels
-from recognition.measuring.records import Inspection
-from recognition.measuring.scales import Scale
-from recognition.measuring.settings import BAR, Spec
+from recognition.measuring.settings import Spec
 from recognition.measuring.surveying import NEIGHBOURHOOD
-from recognition.measuring.workpieces import FIRST_REACH, Workpiece
 from recognition.outlines import Part
-from recognition.results import Detection
+from recognition.results import Detection, Inspection
 from recognition.transforms import jacobian, project
 
 

@@ -43,20 +43,25 @@ def probe(
     pixels: np.ndarray,
     points: np.ndarray,
     normals: np.ndarray,
-    reach: float,
+    search_radius: float,
     step: float = 1.0,
     least: float = LEAST_CONTRAST,
     faces: np.ndarray | None = None,
     brightness: float = 1.0,
 ) -> Crossings:
-    """The best edge within reach of each point. A row of `faces` that is not NaN is the colour that must end there.
+    """The best edge near each point. A row of `faces` that is not NaN is the colour that must end there.
 
     `brightness` is the weight of a change of brightness in placing the edge, beside 1 for a change of hue.
     """
     faces = np.empty((0, pixels.shape[2])) if faces is None else faces
     lines = np.ascontiguousarray(np.hstack([points, normals * step]), float)
     found = _scan(
-        pixels, lines, int(np.ceil(reach / step)), float(least), float(brightness), np.ascontiguousarray(faces, float)
+        pixels,
+        lines,
+        int(np.ceil(search_radius / step)),
+        float(least),
+        float(brightness),
+        np.ascontiguousarray(faces, float),
     )
     return Crossings(found[:, 0] * step, found[:, 1] / step, *np.split(found[:, 2:], 2, axis=1))
 
@@ -87,10 +92,10 @@ def _apart(one: np.ndarray, other: np.ndarray) -> float:
 
 @kernel
 def _scan(
-    pixels: np.ndarray, lines: np.ndarray, reach: int, least: float, brightness: float, faces: np.ndarray
+    pixels: np.ndarray, lines: np.ndarray, search_radius: int, least: float, brightness: float, faces: np.ndarray
 ) -> np.ndarray:
     """Rows of offset and slope, both in steps, and the colours inside and outside."""
-    channels, middle = pixels.shape[2], reach + SIDE_STEPS
+    channels, middle = pixels.shape[2], search_radius + SIDE_STEPS
     profile, slopes = np.empty((2 * middle + 1, channels)), np.empty(2 * middle + 1)
     found = np.full((len(lines), 2 + 2 * channels), np.nan)
     for row in range(len(lines)):

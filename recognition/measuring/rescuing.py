@@ -9,13 +9,14 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from recognition.geometry.scales import Scale
 from recognition.indexing import relatives
 from recognition.indexing.shapes import polar_raster
 from recognition.measuring import sizing
-from recognition.measuring.backdrops import Neighbours
-from recognition.measuring.scales import Scale
-from recognition.measuring.settings import TOLERANCES, Spec
-from recognition.measuring.workpieces import Workpiece
+from recognition.measuring.inspection.backdrops import Neighbours
+from recognition.measuring.inspection.workpieces import Workpiece
+from recognition.measuring.limits import TOLERANCES
+from recognition.measuring.settings import Spec
 from recognition.outlines import Outline
 from recognition.results import Unknown
 from recognition.transforms import similarity

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from recognition.geometry.adjustment import Sighting
+from recognition.geometry.scales import Scale
 from recognition.indexing import relatives
-from recognition.measuring.adjusting import Sighting
-from recognition.measuring.scales import Scale
+from recognition.measuring.limits import SIZE_SLACK
 from recognition.measuring.settings import Spec
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.transforms import project
@@ -17,8 +18,6 @@ from recognition.verification.lookalikes import DECISIVE, advantage
 from recognition.verification.matches import ACCEPTED, Match
 from recognition.verification.verifier import Verifier
 
-# How far a size may be off, as a share: for a thickness that nobody stated, or a part that lies on another.
-SIZE_SLACK = 0.025
 EDGE_SLACK = 0.5  # pixels, for kerf and exposure
 MOST_SHORTENING = 0.9  # a part that looks flatter than this on the table is tilted, and only its length counts
 SIGHTED_POINTS = 200

@@ -8,19 +8,20 @@ import numpy as np
 import shapely
 
 from recognition.errors import InputError
+from recognition.geometry.adjustment import INDEPENDENT_POINTS, level
+from recognition.geometry.lenses import FILM_DIAGONAL, Lens
+from recognition.geometry.scales import Doubt, Scale
 from recognition.measuring import sizing
-from recognition.measuring.adjusting import INDEPENDENT_POINTS, level
-from recognition.measuring.backdrops import Neighbours
-from recognition.measuring.lenses import FILM_DIAGONAL, Lens
-from recognition.measuring.markers import is_mirrored, read_markers, scale_from_markers
-from recognition.measuring.misprints import Witness, common_factor, warning_of
-from recognition.measuring.printing import Print
+from recognition.measuring.calibration.markers import read_markers, scale_from_markers
+from recognition.measuring.calibration.misprints import Witness, common_factor, warning_of
+from recognition.measuring.calibration.printing import Print
+from recognition.measuring.inspection.backdrops import Neighbours
+from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece
+from recognition.measuring.limits import SIZE_SLACK
 from recognition.measuring.probing import with_channels
 from recognition.measuring.rescuing import Rescue
-from recognition.measuring.scales import Doubt, Scale
 from recognition.measuring.settings import Measuring, Ruler, Spec
 from recognition.measuring.sizing import Size
-from recognition.measuring.workpieces import FIRST_REACH, Workpiece
 from recognition.outlines import Outline
 from recognition.results import Candidate, Rejection, Result, Unknown
 from recognition.transforms import project, similarity
@@ -95,7 +96,7 @@ class Survey:
             if self._has_markers and len(read_markers(self.pixels)) > 1:
                 yield "too few markers can be read to give a scale, or they are bent; show them all, lying flat"
             return
-        if is_mirrored(self.scale):
+        if self.scale.is_mirrored:
             yield "the photo is mirrored, so left and right hands are swapped; turn off the camera's mirroring"
         if self._factor:
             yield warning_of(self._factor, self.scale, self.measuring.bar)
@@ -105,7 +106,7 @@ class Survey:
         for match in self._objects:
             radii = self.catalogue.shapes.radii_mm[[reading.view for reading in sizing.tied_readings(match)]]
             size = Size.of(match, scale, spec := self._spec_of(match))
-            if radii.all() and size.anisotropy < 1 + sizing.SIZE_SLACK and match.visible > WHOLE:
+            if radii.all() and size.anisotropy < 1 + SIZE_SLACK and match.visible > WHOLE:
                 slack = min(size.slack, spec.tolerance / (2 * size.most)) if spec.tolerance else size.slack
                 yield Witness(size.most / math.sqrt(size.anisotropy) / radii, match.radius, slack)
 
@@ -210,7 +211,7 @@ class Survey:
         unscaled = Scale("parts", plane, Lens.perfect(self.size))
         sizes = [Size.of(match, unscaled, Spec()) for match in witnesses]
         factors = radii[[match.view for match in witnesses]] / [math.sqrt(size.least * size.most) for size in sizes]
-        agree = np.abs(factors / np.median(factors) - 1) < sizing.SIZE_SLACK
+        agree = np.abs(factors / np.median(factors) - 1) < SIZE_SLACK
         if agree.mean() < AGREEING_WITNESSES:
             return None
         weights = agree * np.array([match.radius for match in witnesses]) ** 2

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from recognition.measuring import sheets
+from recognition.measuring.calibration import sheets
 from recognition.outlines import Outline, Part
 from recognition.synthetic.camera import Camera
 from recognition.synthetic.drafting import Rng

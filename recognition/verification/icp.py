@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
-from recognition.geometry.poses import apply, compose, invert, measure_pose, solve
+from recognition.geometry.poses import apply, compose, invert, measure_pose, move_pose, pose_jacobian, solve
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.transforms import AFFINE, HOMOGRAPHY, SIMILARITY, PoseKind
 from recognition.verification.correspondences import (
@@ -191,7 +191,7 @@ def gauss_newton_step(
     bias = system[dof, -1] if sigma > 0 else 0.0
     for i in range(dof, BIAS):
         system[i, -1] = 0
-    _move(pose, system[:, -1], 1 / radius)
+    move_pose(pose, system[:, -1], 1 / radius)
     return bias
 
 
@@ -222,23 +222,12 @@ def _fill_jacobian(
         root, offset = np.sqrt(weight), nx * pairs[row, X] + ny * pairs[row, Y]
         unit = root / (radius * (g * u + h * v + i))
         mx, my = (a * nx + d * ny - g * offset) * unit, (b * nx + e * ny - h * offset) * unit
-        outward = mx * u + my * v
-        jacobian[0, row], jacobian[1, row], jacobian[2, row], jacobian[3, row] = mx, my, outward, my * u - mx * v
-        jacobian[4, row], jacobian[5, row] = mx * u - my * v, mx * v + my * u
-        jacobian[6, row], jacobian[7, row] = -u * outward, -v * outward
+        rates = pose_jacobian(u, v, mx, my)
+        jacobian[0, row], jacobian[1, row], jacobian[2, row], jacobian[3, row] = rates[:4]
+        jacobian[4, row], jacobian[5, row], jacobian[6, row], jacobian[7, row] = rates[4:]
         jacobian[BIAS, row], jacobian[BIAS + 1, row] = root, root * distance
         total += weight
     return float(total)
-
-
-@kernel
-def _move(pose: np.ndarray, step: np.ndarray, unit: float) -> None:
-    """Precede the pose by a small homography. The step is in pixels at the part's radius, of which `unit` is one."""
-    for row in range(3):
-        u, v, w = unit * pose[row, 0], unit * pose[row, 1], unit * pose[row, 2]
-        pose[row, 0] += u * (step[2] + step[4]) + v * (step[5] + step[3]) + w * step[6]
-        pose[row, 1] += u * (step[5] - step[3]) + v * (step[2] - step[4]) + w * step[7]
-        pose[row, 2] += u * step[0] + v * step[1]
 
 
 @kernel

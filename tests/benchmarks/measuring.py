@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from recognition import Index, Part, recognize
-from recognition.measuring.markers import shows_a_marker
+from recognition.measuring.calibration.markers import shows_a_marker
 from recognition.measuring.settings import Measuring, Spec
 from recognition.reading.sizes import box_sides
 from recognition.synthetic import shapes

@@ -17,7 +17,7 @@ from PIL import Image
 
 from recognition import Index, read_parts
 from recognition.errors import InputError
-from recognition.measuring.stations import Station
+from recognition.measuring.calibration.stations import Station
 from recognition.orders.directory import Directory, Entry
 from recognition.orders.reading import read_order
 from recognition.reading.images import read_image

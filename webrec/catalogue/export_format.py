@@ -6,7 +6,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from recognition.measuring.settings import THICKNESSES, TOLERANCES
+from recognition.measuring.limits import THICKNESSES, TOLERANCES
 from recognition.outlines import Outline
 from recognition.reading.drawings.strokes import check_finite
 from recognition.reading.options import MM_PER_UNIT

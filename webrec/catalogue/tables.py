@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from recognition.errors import InputError
-from recognition.measuring.settings import THICKNESSES, TOLERANCES
+from recognition.measuring.limits import THICKNESSES, TOLERANCES
 from recognition.reading.files import blaming
 from recognition.reading.options import MM_PER_UNIT
 from recognition.reading.tables import PART_HEADINGS, Rows, folded, read_rows

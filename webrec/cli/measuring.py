@@ -57,8 +57,8 @@ def measuring_options(command: Command) -> Command:
 
 
 def measuring_from(options: dict[str, Any]) -> "Measuring":
+    from recognition.measuring.calibration.stations import Station
     from recognition.measuring.settings import Measuring, Ruler, Spec
-    from recognition.measuring.stations import Station
 
     thickness, tolerance, points = options["thickness"], options["tolerance"], options["points"]
     try:
@@ -126,7 +126,7 @@ def _check_lines(found: "Detection") -> list[str]:
 @click.argument("file", type=_NEW_FILE)
 def markers(kind: str, file: Path) -> None:
     """Write markers to a PDF: a sheet to lay parts on, or loose ones for a big table."""
-    from recognition.measuring.sheets import markers_pdf
+    from recognition.measuring.calibration.sheets import markers_pdf
 
     with Terminal() as terminal:
         file.write_bytes(markers_pdf(kind))
@@ -145,7 +145,7 @@ def calibrate(distance: float | None, bar: float, output: Path, photos: tuple[st
     picture, give the lens's distortion and the camera's distance.
     """
     from recognition import read_image
-    from recognition.measuring.stations import Station
+    from recognition.measuring.calibration.stations import Station
 
     with Terminal() as terminal:
         station = Station.calibrate(((photo, read_image(photo, photo)) for photo in photos), distance, bar)

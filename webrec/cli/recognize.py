@@ -65,7 +65,7 @@ def recognize(
     if (models is None) == (index_file is None):
         raise click.UsageError("Give either --models or --index.")
     import recognition
-    from recognition.measuring.exif import focal_length_of
+    from recognition.measuring.calibration.exif import focal_length_of
     from recognition.reading.files import blaming
 
     measuring, statuses = measuring_from(measuring_given), set()

@@ -7,7 +7,7 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recognition.measuring.sheets import KINDS
+from recognition.measuring.calibration.sheets import KINDS
 from webrec.catalogue.models import Catalogue
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
 from webrec.jobs.models import Job

@@ -6,7 +6,7 @@ from django.core.files import File
 from django.db import transaction
 
 from recognition import InputError, read_image
-from recognition.measuring import stations
+from recognition.measuring.calibration import stations
 from recognition.measuring.settings import Measuring
 from webrec.catalogue.models import NAME_LENGTH
 from webrec.jobs import lifecycle

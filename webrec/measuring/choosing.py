@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from recognition.errors import InputError
-from recognition.measuring import stations
-from recognition.measuring.markers import scale_from_markers
-from recognition.measuring.settings import BAR, Measuring, Ruler, Spec
+from recognition.measuring.calibration import stations
+from recognition.measuring.calibration.markers import scale_from_markers
+from recognition.measuring.limits import BAR
+from recognition.measuring.settings import Measuring, Ruler, Spec
 from webrec.catalogue.models import Catalogue, Part
 from webrec.measuring.models import Station
 

@@ -3,7 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 
-from recognition.measuring import stations
+from recognition.measuring.calibration import stations
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
 from webrec.deletable import Deletable
 from webrec.jobs.models import Job

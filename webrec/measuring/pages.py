@@ -3,7 +3,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from recognition.measuring import sheets
+from recognition.measuring.calibration import sheets
 from webrec.catalogue.models import Catalogue
 from webrec.measuring import calibrating
 from webrec.measuring.forms import DefaultsForm, StationForm

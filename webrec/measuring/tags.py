@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from recognition.measuring.records import banded
+from recognition.overlay import banded
 from webrec import svg
 from webrec.measuring.forms import ScaleForm
 

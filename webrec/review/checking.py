@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 
 from recognition import outlines, places
 from recognition.errors import InputError
-from recognition.measuring.scales import Scale
+from recognition.geometry.scales import Scale
 from webrec.catalogue.models import Part, Revision
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Queue

@@ -8,7 +8,7 @@ from typing import Any, Literal, cast
 from django.db.models import Prefetch
 
 from recognition import places
-from recognition.measuring.records import Inspection
+from recognition.results import Inspection
 from webrec.catalogue.models import Part, Revision
 from webrec.review.models import Annotation, Check
 from webrec.scenes.models import Candidate, Detection, Recognition, Scene

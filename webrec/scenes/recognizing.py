@@ -10,7 +10,7 @@ import numpy as np
 
 from recognition import Measuring, read_image, recognize
 from recognition.edge_map import edge_map
-from recognition.measuring.exif import focal_length_of
+from recognition.measuring.calibration.exif import focal_length_of
 from webrec import previews
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt

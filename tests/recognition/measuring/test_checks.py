@@ -7,9 +7,9 @@ import shapely
 from shapely import affinity
 
 from recognition import Index, Measuring, Outline, Part, Spec, Station, recognize
-from recognition.measuring.lenses import Lens
-from recognition.measuring.records import banded
-from recognition.measuring.scales import Scale
+from recognition.geometry.lenses import Lens
+from recognition.geometry.scales import Scale
+from recognition.overlay import banded
 from recognition.transforms import project
 from tests.benches import BODY, BRACKET, HOLES, ON_PAPER, PLATE, SMALL, disc, index, part, photo
 

@@ -10,9 +10,9 @@ from pypdf import PdfReader
 from shapely import affinity
 
 from recognition import Index, InputError, Measuring, Ruler, Spec, Station, recognize
-from recognition.measuring import sheets
-from recognition.measuring.exif import focal_length_of
-from recognition.measuring.markers import is_mirrored, read_markers, scale_from_markers, shows_a_marker
+from recognition.measuring.calibration import sheets
+from recognition.measuring.calibration.exif import focal_length_of
+from recognition.measuring.calibration.markers import read_markers, scale_from_markers, shows_a_marker
 from recognition.synthetic import shapes
 from recognition.synthetic.camera import Camera
 from recognition.synthetic.scenes import compose
@@ -91,7 +91,7 @@ def test_loose_markers_give_the_plane_of_a_big_table(hand):
     scale = scale_from_markers(np.ascontiguousarray(bench.scene.pixels[:, ::hand]))
     corners = project(bench.scene_from_mm, np.array([[-400.0, -300], [400, 300], [400, -300]]))
     a, b, c = scale.to_mm(corners if hand > 0 else corners * (-1, 1) + (1599, 0))
-    assert scale.sheet == "loose" and is_mirrored(scale) == (hand < 0)
+    assert scale.sheet == "loose" and scale.is_mirrored == (hand < 0)
     assert np.linalg.norm([a - b, a - c, b - c], axis=1) == pytest.approx([1000, 800, 600], abs=0.8)
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from recognition.measuring.markers import read_markers, shows_a_marker
+from recognition.measuring.calibration.markers import read_markers, shows_a_marker
 from tests import benches, samples
 from tests.webrec.review.acts import post
 from webrec.scenes.models import Recognition

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from recognition.measuring.records import Inspection
 from recognition.orders import reading
+from recognition.results import Inspection
 from tests.tables_of_parts import PLATES, photograph, spread
 from tests.webrec.orders.tables import enter_parts, enter_photo
 from webrec.catalogue import editing, training

@@ -11,7 +11,7 @@ from django.db import models
 from django.db.models import F, Min
 from django.urls import reverse
 
-from recognition.measuring.settings import THICKNESSES, TOLERANCES
+from recognition.measuring.limits import THICKNESSES, TOLERANCES
 from recognition.outlines import Outline
 from recognition.reading import sizes
 from recognition.reading.tables import folded

@@ -5,48 +5,56 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.measuring.scales import Doubt
+from recognition.compiled.kernels import kernel
+from recognition.geometry.poses import move_pose, pose_jacobian
 from recognition.transforms import fit_similarities, project, similarity
 
 SHIFT, GROWTH = 2, 3  # as numbers of unknowns; then come those of a `Freedom`
-FINEST_SPREAD = 0.15  # pixels
+FINEST_SIGMA = 0.15  # pixels
 # Neighbouring edges share their errors, so a shape counts as this many measurements however long its outline is.
 INDEPENDENT_POINTS = 30
 
 
 def motions(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """(n, 8): how far each point moves along its normal by shifts, growth, turn, two shears and two perspectives."""
-    (x, y), (nx, ny) = points.T, normals.T
-    outward = nx * x + ny * y
-    return np.stack([nx, ny, outward, ny * x - nx * y, nx * x - ny * y, nx * y + ny * x, -x * outward, -y * outward], 1)
+    """The Jacobian (n, 8) of each point's place along its normal."""
+    return _motions(np.array(points, float, order="C"), np.array(normals, float, order="C"))
+
+
+@kernel
+def _motions(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    jacobian = np.empty((len(points), 8))
+    for row in range(len(points)):
+        jacobian[row] = pose_jacobian(points[row, 0], points[row, 1], normals[row, 0], normals[row, 1])
+    return jacobian
 
 
 def motion_matrix(amounts: np.ndarray) -> np.ndarray:
-    x, y, growth, turn, stretch, shear, px, py = np.r_[amounts, np.zeros(8 - len(amounts))]
-    return np.array([[1 + growth + stretch, shear - turn, x], [shear + turn, 1 + growth - stretch, y], [px, py, 1]])
+    matrix = np.eye(3)
+    move_pose(matrix, np.r_[amounts, np.zeros(8 - len(amounts))], 1.0)
+    return matrix
 
 
 def fit_motion(
-    effects: np.ndarray, offsets: np.ndarray, trust: np.ndarray | None = None
+    jacobian: np.ndarray, offsets: np.ndarray, trust: np.ndarray | None = None
 ) -> tuple[np.ndarray, float, float]:
-    """The amounts of `effects` (n, unknowns), and the swell, that explain most offsets, and the spread of the rest.
+    """The amounts of `jacobian` (n, unknowns), and the edge bias, that explain most offsets, and the sigma of the rest.
 
     Offsets may be NaN. Those far from the others get no weight, so a defect does not pull the pose towards itself.
     """
     known = np.isfinite(offsets)
-    if known.sum() < 3 * effects.shape[1]:
-        return np.zeros(effects.shape[1]), 0.0, np.inf
-    terms, wanted = np.c_[effects[known], np.ones(known.sum())], offsets[known]
-    # A disc has no turn, and its growth is also a swell. Damping leaves the first alone and prefers the growth.
-    damping = np.diag([*[1e-6 * np.mean(terms[:, :2] ** 2)] * effects.shape[1], 1e-3])
-    rest, amounts, spread = wanted, np.zeros(terms.shape[1]), np.inf
+    if known.sum() < 3 * jacobian.shape[1]:
+        return np.zeros(jacobian.shape[1]), 0.0, np.inf
+    terms, wanted = np.c_[jacobian[known], np.ones(known.sum())], offsets[known]
+    # A disc has no turn, and its growth is also an edge bias. Damping leaves the first alone and prefers the growth.
+    damping = np.diag([*[1e-6 * np.mean(terms[:, :2] ** 2)] * jacobian.shape[1], 1e-3])
+    rest, amounts, sigma = wanted, np.zeros(terms.shape[1]), np.inf
     for _ in range(5):
         middle = len(rest) // 2
-        spread = max(1.48 * np.partition(np.abs(rest), middle)[middle], FINEST_SPREAD)
-        weights = (1 + (rest / (3 * spread)) ** 2) ** -2 * (1 if trust is None else trust[known])
+        sigma = max(1.48 * np.partition(np.abs(rest), middle)[middle], FINEST_SIGMA)
+        weights = (1 + (rest / (3 * sigma)) ** 2) ** -2 * (1 if trust is None else trust[known])
         amounts = np.linalg.solve((terms.T * weights) @ terms + weights.sum() * damping, (weights * wanted) @ terms)
         rest = wanted - terms @ amounts
-    return amounts[:-1], float(amounts[-1]), float(spread)
+    return amounts[:-1], float(amounts[-1]), float(sigma)
 
 
 class Sighting(NamedTuple):
@@ -80,7 +88,7 @@ def level(sightings: Sequence[Sighting], one_size: bool = False) -> tuple[np.nda
             rows = np.c_[moves[:, shared], ((placed - flat) * normals).sum(1)]
             rows -= moves[:, own] @ np.linalg.lstsq(moves[:, own], rows, rcond=1e-4)[0]
             weight = min(INDEPENDENT_POINTS / len(rows), 1) / max(
-                np.mean(rows[:, -1] ** 2), (FINEST_SPREAD / reach) ** 2
+                np.mean(rows[:, -1] ** 2), (FINEST_SIGMA / reach) ** 2
             )
             system += weight * rows[:, :-1].T @ rows[:, :-1]
             wanted += weight * rows[:, :-1].T @ rows[:, -1]
@@ -92,9 +100,3 @@ def level(sightings: Sequence[Sighting], one_size: bool = False) -> tuple[np.nda
     # Size goes with depth to the power 1.5. The doubt is two standard deviations.
     growth = (2 * 1.5 / reach) ** 2 * np.linalg.inv(system)[-2:, -2:]
     return (similarity(1 / sizes.mean()) if one_size else np.eye(3)) @ flat_from_scene, growth
-
-
-def even_doubt(least: float, points: np.ndarray) -> Doubt:
-    """For a scale fixed at these points of the scene: `least` among them, and thrice that twice as far out."""
-    reach = np.linalg.norm(points - points.mean(0), axis=1).max()
-    return Doubt(least, points.mean(0), np.eye(2) * (least / reach) ** 2)

@@ -6,7 +6,7 @@ A hole shows the ground, perhaps in shadow. In a thick part a small one shows on
 import cv2
 import numpy as np
 
-from recognition.measuring.backdrops import Backdrop
+from recognition.measuring.inspection.backdrops import Backdrop
 from recognition.measuring.probing import colours_at, fill
 
 SHADED_GROUND = 0.7  # of the contrast with the ground, that is left in a hole

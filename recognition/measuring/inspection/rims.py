@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import shapely
 
-from recognition.measuring.backdrops import EVEN_GROUND, LIKE_FACE, Backdrop
-from recognition.measuring.holes import Holes
+from recognition.measuring.inspection.backdrops import EVEN_GROUND, LIKE_FACE, Backdrop
+from recognition.measuring.inspection.holes import Holes
 from recognition.measuring.probing import Crossings, colours_at, probe
 
 SURE_IN_NOISE = 1.5  # a finding lies this much beyond the tolerance

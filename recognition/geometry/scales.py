@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from recognition.errors import InputError
-from recognition.measuring.lenses import Lens, camera_over
+from recognition.geometry.lenses import Lens, camera_over
 from recognition.transforms import jacobian, project, similarity
 
 
@@ -17,6 +17,12 @@ class Doubt:
     least: float = 0.0
     anchor: np.ndarray = field(default_factory=lambda: np.zeros(2))
     growth: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))  # a quadratic form on offsets in pixels
+
+    @classmethod
+    def among(cls, points: np.ndarray, least: float) -> "Doubt":
+        """For a scale fixed at these points of the scene: `least` among them, and thrice that twice as far out."""
+        radius = np.linalg.norm(points - points.mean(0), axis=1).max()
+        return cls(least, points.mean(0), np.eye(2) * (least / radius) ** 2)
 
     def at(self, point: np.ndarray) -> float:
         offset = point - self.anchor
@@ -51,6 +57,10 @@ class Scale:
     def px_per_mm(self) -> float:
         """In the middle of the picture."""
         return float(abs(np.linalg.det(jacobian(self.mm_from_ideal, np.array(self.lens.centre)))) ** -0.5)
+
+    @property
+    def is_mirrored(self) -> bool:
+        return bool(np.linalg.det(jacobian(self.mm_from_ideal, np.array(self.lens.centre))) < 0)
 
     def plane(self, height: float | None) -> np.ndarray:
         """`mm_from_ideal` for the top of a part this thick, which is nearer the camera and so looks larger."""

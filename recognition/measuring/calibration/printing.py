@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import shapely
 
-from recognition.measuring import sheets
+from recognition.geometry.scales import Scale
+from recognition.measuring.calibration import sheets
 from recognition.measuring.probing import colours_at, fill
-from recognition.measuring.scales import Scale
 from recognition.outlines import Outline
 from recognition.tracing.scenes import TracedScene
 from recognition.transforms import project, similarity

@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from recognition.measuring.adjusting import INDEPENDENT_POINTS
-from recognition.measuring.gauging import Track
-from recognition.measuring.records import Dimension
-from recognition.measuring.sizing import SIZE_SLACK
+from recognition.geometry.adjustment import INDEPENDENT_POINTS
+from recognition.measuring.inspection.gauging import Track
+from recognition.measuring.limits import SIZE_SLACK
+from recognition.results import Dimension
 from recognition.transforms import PoseKind
 
 SURE_IN_SIGMAS = 3
@@ -75,8 +75,8 @@ class Dimensions:
 
     def faults(self, limit: float, track: Track, seen: np.ndarray, sigma: float) -> Iterator[tuple[Dimension, float]]:
         """Those that are surely off by more than `limit` mm, by edges that scatter by `sigma` pixels where `seen`."""
-        effects = track.effects(PoseKind.AFFINE)[seen]
-        information = effects.T @ effects * INDEPENDENT_POINTS / len(seen) + 1e-6 * np.eye(PoseKind.AFFINE)
+        jacobian = track.jacobian(PoseKind.AFFINE)[seen]
+        information = jacobian.T @ jacobian * INDEPENDENT_POINTS / len(seen) + 1e-6 * np.eye(PoseKind.AFFINE)
         x, y = (self._spans / np.linalg.norm(self._spans, axis=1, keepdims=True)).T
         slopes = np.stack([0 * x, 0 * x, x * x + y * y, 0 * x, x * x - y * y, 2 * x * y], axis=1)
         sigmas = sigma * self.measured * np.sqrt((slopes @ np.linalg.inv(information) * slopes).sum(1))

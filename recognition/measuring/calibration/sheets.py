@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from recognition.errors import InputError
-from recognition.measuring.settings import BAR
+from recognition.measuring.limits import BAR
 
 DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_250)
 CELLS = 6  # along a marker's side, with its black border

@@ -13,6 +13,8 @@ Pairs = tuple[np.ndarray, np.ndarray]  # points on a plane in mm, and in the sce
 # With less tilt, a slight curl of the paper would decide the focal length.
 LEAST_TILT = np.radians(10)
 FILM_DIAGONAL = 43.27  # mm
+# Pixels of error that one unit of k1, k2 and the centre is worth. It keeps an ill-determined term near 0.
+_PRIOR = np.array([1.0, 5.0, 10.0, 10.0])
 _PLAUSIBLE = (0.3, 8.0)  # focal lengths, in diagonals of its picture
 
 
@@ -53,23 +55,23 @@ def fit_plane(pairs: Pairs, lens: Lens) -> tuple[np.ndarray, np.ndarray]:
 
 def fit_lens(views: Sequence[Pairs], size: tuple[int, int]) -> Lens:
     """The distortion that makes each view a plane. One view bears only k1; several also k2 and the centre."""
+    from scipy.optimize import approx_fprime, least_squares  # slow to import, and most scenes have no markers
+
     perfect = Lens.perfect(size)
 
     def lens_of(terms: np.ndarray) -> Lens:
-        x, y = perfect.centre + perfect.half_diagonal * terms[2:]
-        return Lens((float(x), float(y)), perfect.half_diagonal, float(terms[0]), float(terms[1]))
+        k1, k2, *shift = np.pad(terms, (0, 4 - len(terms))).tolist()
+        x, y = (perfect.centre + perfect.half_diagonal * np.array(shift)).tolist()
+        return Lens((x, y), perfect.half_diagonal, k1, k2)
 
-    def errors(terms: np.ndarray) -> np.ndarray:
-        return np.concatenate([fit_plane(view, lens_of(terms))[1].ravel() for view in views])
+    def residuals(terms: np.ndarray) -> np.ndarray:
+        lens = lens_of(terms)
+        return np.concatenate([*(fit_plane(view, lens)[1].ravel() for view in views), _PRIOR[: len(terms)] * terms])
 
-    # Pixels of error that one unit of each term is worth. They keep a term that the views say little about near 0.
-    prior = np.diag([1.0, 5.0, 10.0, 10.0])
-    terms, free, step = np.zeros(4), 4 if len(views) >= 3 else 1, 1e-3
-    for _ in range(2 * free):
-        here = errors(terms)
-        slopes = np.stack([(errors(terms + step * axis) - here) / step for axis in np.eye(4)[:free]], axis=1)
-        terms[:free] -= np.linalg.lstsq(np.vstack([slopes, prior[:, :free]]), np.r_[here, prior @ terms])[0]
-    return lens_of(terms)
+    def jacobian(terms: np.ndarray) -> np.ndarray:
+        return approx_fprime(terms, residuals, 1e-3)  # OpenCV's homography is too coarse for a finer step
+
+    return lens_of(least_squares(residuals, np.zeros(4 if len(views) >= 3 else 1), jacobian, method="lm", ftol=1e-4).x)
 
 
 def focal_length(planes: Sequence[np.ndarray], lens: Lens) -> float | None:

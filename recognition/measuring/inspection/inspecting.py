@@ -8,15 +8,15 @@ import numpy as np
 import shapely
 
 from recognition.geometry.rings import runs_of
-from recognition.measuring.backdrops import DEEPEST, Backdrop, Neighbours
-from recognition.measuring.dimensions import Dimensions
-from recognition.measuring.gauging import MOST_POINTS, Gauge
-from recognition.measuring.holes import Holes
+from recognition.measuring.inspection.backdrops import DEEPEST, Backdrop, Neighbours
+from recognition.measuring.inspection.dimensions import Dimensions
+from recognition.measuring.inspection.gauging import MOST_POINTS, Gauge
+from recognition.measuring.inspection.holes import Holes
+from recognition.measuring.inspection.rims import Rim
+from recognition.measuring.inspection.spots import doubt_about_face
 from recognition.measuring.probing import SIDE_STEPS, Crossings, probe
-from recognition.measuring.records import Dimension, Finding, Inspection, Kind, Outcome
-from recognition.measuring.rims import Rim
-from recognition.measuring.spots import doubt_about_face
 from recognition.outlines import Outline
+from recognition.results import Dimension, Finding, Inspection, Kind, Outcome
 from recognition.transforms import project
 
 # The least deviation that a photo can show: in pixels, in sigmas of its blur, and in sigmas of its edges' noise.
@@ -99,9 +99,9 @@ class Inspector:
 
     def _size_findings(self, size: Dimensions) -> list[Finding]:
         gauge, limit = self.gauge, self.widest / float(np.median(self.px_per_mm))
-        seen = np.abs(self.edges.offsets - gauge.swell) <= self.finest
+        seen = np.abs(self.edges.offsets - gauge.bias) <= self.finest
         centre = gauge.place(shapely.get_coordinates(gauge.outline.polygon.centroid)[0])
-        faults = size.faults(limit, self.track, seen, gauge.spread)
+        faults = size.faults(limit, self.track, seen, gauge.sigma)
         return [self._finding("wrong-size", error, centre, gauge.radius, dimension) for dimension, error in faults]
 
     def _in_holes_of_another_size(self, offsets: np.ndarray) -> np.ndarray:

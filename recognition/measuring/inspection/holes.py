@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from recognition.measuring.adjusting import SHIFT, fit_motion
-from recognition.measuring.backdrops import Backdrop
-from recognition.measuring.gauging import Gauge, Track
+from recognition.geometry.adjustment import SHIFT, fit_motion
+from recognition.measuring.inspection.backdrops import Backdrop
+from recognition.measuring.inspection.gauging import Gauge, Track
 from recognition.measuring.probing import colours_at, fill, probe
-from recognition.measuring.records import Kind
+from recognition.results import Kind
 
 ODD = 0.1  # of the contrast at the part's edge: a pixel that differs more from the face is looked at
 SMALLEST_PATCH, MOST_PATCHES = 3, 40  # pixels, and patches
@@ -187,26 +187,26 @@ class Holes:
                 offsets = probe(
                     gauge.pixels, points + shift, normals, reach, gauge.step, gauge.least_contrast, faces
                 ).offsets
-                step, swell, _ = fit_motion(normals[:, :SHIFT], offsets)
+                step, bias, _ = fit_motion(normals[:, :SHIFT], offsets)
                 shift = shift + step
-            if (np.abs(offsets - normals @ step - swell) < self.limit).mean() < 0.85:
+            if (np.abs(offsets - normals @ step - bias) < self.limit).mean() < 0.85:
                 continue
             distance, place, radius = float(np.linalg.norm(shift)), centre + shift, np.ptp(points, axis=0).max() / 2
-            beyond = max(distance - self.limit, abs(swell) - self.widest / 2)
+            beyond = max(distance - self.limit, abs(bias) - self.widest / 2)
             if beyond <= (0.3 if self.backdrop.even else 1) + walls.max() / 2:
                 return None
-            if self.marks_near(points + shift, min(distance, radius) + abs(swell))[1]:
+            if self.marks_near(points + shift, min(distance, radius) + abs(bias))[1]:
                 return None
-            if distance > abs(swell):
+            if distance > abs(bias):
                 off = math.dist(*gauge.unplace(np.array([centre, place])))
-                return Flaw("misplaced-hole", off, place, radius + distance, rows, normals @ shift + swell)
+                return Flaw("misplaced-hole", off, place, radius + distance, rows, normals @ shift + bias)
             return Flaw(
                 "wrong-hole-size",
-                self._in_units(-2 * swell, place),
+                self._in_units(-2 * bias, place),
                 place,
-                radius + abs(swell),
+                radius + abs(bias),
                 rows,
-                normals @ shift + swell,
+                normals @ shift + bias,
             )
         return None
 

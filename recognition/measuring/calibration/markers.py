@@ -5,14 +5,14 @@ from functools import cache
 import cv2
 import numpy as np
 
-from recognition.measuring import sheets
-from recognition.measuring.adjusting import Sighting, even_doubt, fit_motion, level, motion_matrix, motions
-from recognition.measuring.lenses import Lens, Pairs, fit_lens, fit_plane, focal_length
+from recognition.geometry.adjustment import Sighting, fit_motion, level, motion_matrix, motions
+from recognition.geometry.lenses import Lens, Pairs, fit_lens, fit_plane, focal_length
+from recognition.geometry.scales import Doubt, Scale
+from recognition.measuring.calibration import sheets
+from recognition.measuring.calibration.sheets import CELLS, SQUARE
+from recognition.measuring.limits import BAR
 from recognition.measuring.probing import probe, with_channels
-from recognition.measuring.scales import Doubt, Scale
-from recognition.measuring.settings import BAR
-from recognition.measuring.sheets import CELLS, SQUARE
-from recognition.transforms import jacobian, project, similarity
+from recognition.transforms import project, similarity
 
 GLANCE_SIDE, READING_SIDE = 400, 1600  # pixels along the longer side, at least
 SMALLEST_BLOB = 7  # pixels of the glance
@@ -34,10 +34,6 @@ def scale_from_markers(pixels: np.ndarray, distance: float | None = None, bar: f
     lens = fit_lens([view[1]], size) if view and len(view[1][0]) >= 4 * FEWEST_FOR_A_LENS else Lens.perfect(size)
     scale = table_of(markers, lens, bar)
     return scale and scale.seen_from(focal_length([np.linalg.inv(scale.mm_from_ideal)], lens), distance)
-
-
-def is_mirrored(scale: Scale) -> bool:
-    return bool(np.linalg.det(jacobian(scale.mm_from_ideal, np.array(scale.lens.centre))) < 0)
 
 
 def shows_a_marker(pixels: np.ndarray) -> bool:
@@ -163,7 +159,7 @@ def table_of(markers: Markers, lens: Lens, bar: float = BAR) -> Scale | None:
     if error > WORST_FIT * sheets.SIDE:
         return None
     # A row of markers says little across itself.
-    doubt = even_doubt(PRINTING_DOUBT + error / np.ptp(mm, axis=0).min(), seen)
+    doubt = Doubt.among(seen, PRINTING_DOUBT + error / np.ptp(mm, axis=0).min())
     return Scale("markers", mm_from_ideal, lens, doubt, sheet=name, markers=tuple(seen.reshape(-1, 4, 2)))
 
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from recognition.geometry.adjustment import fit_motion, motion_matrix, motions
+from recognition.geometry.lenses import Lens
 from recognition.geometry.rings import sample_rings
-from recognition.measuring.adjusting import fit_motion, motion_matrix, motions
-from recognition.measuring.lenses import Lens
 from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, probe
 from recognition.outlines import Outline
 from recognition.transforms import PoseKind, jacobian, project
@@ -41,7 +41,7 @@ class Track:
     stretch: np.ndarray  # pixels to a unit, along the normal
     walls: np.ndarray  # pixels of the part's side that show beyond its top edge
 
-    def effects(self, unknowns: int) -> np.ndarray:
+    def jacobian(self, unknowns: int) -> np.ndarray:
         return motions(self.model[:, :2], self.model[:, 2:])[:, :unknowns] * self.stretch[:, None]
 
     @cached_property
@@ -67,8 +67,8 @@ class Gauge:
     # What fitting learns.
     blur: float = 1.0  # sigma in pixels
     contrast: float = 0.0
-    swell: float = 0.0  # pixels by which all edges lie outside the drawing
-    spread: float = np.inf  # of the edges about that
+    bias: float = 0.0  # pixels by which all edges lie outside the drawing
+    sigma: float = np.inf  # of the edges about that
     wall_share: float = 0.0  # 0 if a wall's top is measured, and 1 if its foot is
     brightness: float = 1.0  # its weight beside hue
     face: Face | None = None
@@ -112,51 +112,58 @@ class Gauge:
                 walls[rows] = _walls(points[rows], normals[rows], feet[rows])
         return Track(model, firsts, points, normals, np.abs(stretch) + 1e-9, walls)
 
-    def edges(self, track: Track, reach: float, rows: np.ndarray | slice = slice(None)) -> Crossings:
+    def edges(self, track: Track, search_radius: float, rows: np.ndarray | slice = slice(None)) -> Crossings:
         """Where the face's colour ends, measured from where it should."""
         points = (track.points + self.wall_share * track.walls[:, None] * track.normals)[rows]
         faces = self.face.at(points) if self.face else None
         if faces is not None and self.wall_share:
             faces[track.walls[rows] > 1] = np.nan  # a wall has a colour of its own
         return probe(
-            self.pixels, points, track.normals[rows], reach, self.step, self.least_contrast, faces, self.brightness
+            self.pixels,
+            points,
+            track.normals[rows],
+            search_radius,
+            self.step,
+            self.least_contrast,
+            faces,
+            self.brightness,
         )
 
-    def settle(self, freedom: int, reach: float) -> None:
-        """Fit from a pose that is within `reach` pixels, and learn the photo's blur and the face's colour."""
+    def align(self, dof: int, search_radius: float) -> None:
+        """Fit from a pose that is within `search_radius` pixels, and learn the photo's blur and the face's colour."""
         track = self.track(FIT_POINTS)
-        reach += track.walls.max()
-        found = self.edges(track, reach)
+        search_radius += track.walls.max()
+        found = self.edges(track, search_radius)
         if not np.isfinite(found.offsets).any():
             return
         self._learn(track, found)
         if track.walls.any():
-            self._choose_wall_edge(freedom, reach)
-            reach -= track.walls.max()
-        self.fit(freedom, reach)
-        if max(self.spread, abs(self.swell) / 2) > RAGGED and len(self.outline.rings) > 1:
+            self._choose_wall_edge(dof, search_radius)
+            search_radius -= track.walls.max()
+        self.fit(dof, search_radius)
+        if max(self.sigma, abs(self.bias) / 2) > RAGGED and len(self.outline.rings) > 1:
             # A large hole that is out of place, or of the wrong size, pulls as hard as the rim does.
             by_rim = replace(self, outline=Outline(self.outline.rings[:1]))
-            by_rim.fit(min(freedom, PoseKind.AFFINE), 2 * reach)
-            by_rim.fit(min(freedom, PoseKind.AFFINE), reach)
-            if by_rim.spread < self.spread / 3 or (by_rim.spread <= RAGGED and abs(by_rim.swell) < abs(self.swell) / 3):
-                self.ideal_from_unit, self.spread, self.swell = by_rim.ideal_from_unit, by_rim.spread, by_rim.swell
+            by_rim.fit(min(dof, PoseKind.AFFINE), 2 * search_radius)
+            by_rim.fit(min(dof, PoseKind.AFFINE), search_radius)
+            if by_rim.sigma < self.sigma / 3 or (by_rim.sigma <= RAGGED and abs(by_rim.bias) < abs(self.bias) / 3):
+                self.ideal_from_unit, self.sigma, self.bias = by_rim.ideal_from_unit, by_rim.sigma, by_rim.bias
                 return
-        if self.spread > RAGGED and self.pixels.shape[2] > 1:
+        if self.sigma > RAGGED and self.pixels.shape[2] > 1:
             # A shadow as dark as the part moves the edge of brightness, but not that of hue.
             by_hue = replace(self, brightness=SHADED_BRIGHTNESS)
-            by_hue.fit(freedom, reach)
-            if by_hue.spread < self.spread:
+            by_hue.fit(dof, search_radius)
+            if by_hue.sigma < self.sigma:
                 self.brightness, self.ideal_from_unit = by_hue.brightness, by_hue.ideal_from_unit
-        self.fit(freedom, min(reach, 3 * self.step + 3 * self.spread))
+        self.fit(dof, min(search_radius, 3 * self.step + 3 * self.sigma))
 
-    def fit(self, freedom: int, reach: float) -> None:
+    def fit(self, dof: int, search_radius: float) -> None:
         track = self.track(FIT_POINTS)
-        found = self.edges(track, reach)
+        found = self.edges(track, search_radius)
         # An edge that a shadow softens is also moved by it.
         slopes = np.nan_to_num(found.slopes)
         trust = np.minimum(slopes / (np.sort(slopes)[-len(slopes) // 4] + 1e-9), 1) ** 4 + 0.01
-        amounts, self.swell, self.spread = fit_motion(track.effects(freedom), found.offsets, trust)
+        amounts, self.bias, self.sigma = fit_motion(track.jacobian(dof), found.offsets, trust)
         self.ideal_from_unit = self.ideal_from_unit @ motion_matrix(amounts)
 
     def _learn(self, track: Track, found: Crossings) -> None:
@@ -173,13 +180,15 @@ class Gauge:
         colours = colours_at(self.pixels, places)[: len(rows) // size * size].reshape(len(rows) // size, size, -1)
         self.face = Face(places[size // 2 :: size][: len(colours)], np.median(colours, axis=1))
 
-    def _choose_wall_edge(self, freedom: int, reach: float) -> None:
+    def _choose_wall_edge(self, dof: int, search_radius: float) -> None:
         """Where a wall shows, go by its top or by its foot, whichever lies closer to the drawing."""
 
         def closeness(gauge: Gauge) -> float:
-            gauge.fit(freedom, reach)
-            gauge.fit(freedom, reach / 2)
-            return float(np.nansum(1 / (1 + (gauge.edges(gauge.track(FIT_POINTS), reach / 2).offsets / 0.5) ** 2)))
+            gauge.fit(dof, search_radius)
+            gauge.fit(dof, search_radius / 2)
+            return float(
+                np.nansum(1 / (1 + (gauge.edges(gauge.track(FIT_POINTS), search_radius / 2).offsets / 0.5) ** 2))
+            )
 
         best = max((replace(self, wall_share=share) for share in (0.0, 1.0)), key=closeness)
         self.wall_share, self.ideal_from_unit = best.wall_share, best.ideal_from_unit

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from PIL import ExifTags, Image
 
-from recognition.measuring.settings import FOCAL_LENGTHS
+from recognition.measuring.limits import FOCAL_LENGTHS
 from recognition.reading.files import Source
 
 

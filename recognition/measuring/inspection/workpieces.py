@@ -7,20 +7,18 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from recognition.geometry.lenses import Lens
+from recognition.geometry.scales import Scale
 from recognition.indexing.catalogue import Catalogue
-from recognition.measuring.backdrops import Neighbours
-from recognition.measuring.dimensions import Dimensions
-from recognition.measuring.gauging import Gauge
-from recognition.measuring.inspecting import Inspector
-from recognition.measuring.lenses import Lens
-from recognition.measuring.markers import is_mirrored
-from recognition.measuring.records import Inspection, Millimetres
-from recognition.measuring.scales import Scale
+from recognition.measuring.inspection.backdrops import Neighbours
+from recognition.measuring.inspection.dimensions import Dimensions
+from recognition.measuring.inspection.gauging import Gauge
+from recognition.measuring.inspection.inspecting import Inspector
+from recognition.measuring.limits import SIZE_SLACK
 from recognition.measuring.settings import Spec
-from recognition.measuring.sizing import SIZE_SLACK
 from recognition.outlines import Outline
 from recognition.reading.sizes import box_sides
-from recognition.results import Detection
+from recognition.results import Detection, Inspection, Millimetres
 from recognition.transforms import PoseKind, jacobian, project
 
 FIRST_REACH = 6.0  # pixels. The verifier's pose is at least this good
@@ -59,7 +57,7 @@ class Workpiece:
         if not (scale or tolerance):
             return detection
         gauge = self._gauge(pixels)
-        gauge.settle(PoseKind.AFFINE if scale and not self.may_lean else PoseKind.HOMOGRAPHY, FIRST_REACH)
+        gauge.align(PoseKind.AFFINE if scale and not self.may_lean else PoseKind.HOMOGRAPHY, FIRST_REACH)
         size = self._dimensions(gauge, scale) if scale else None
         if scale and size:
             millimetres, deviating = self._millimetres(gauge, scale, size), self._is_stretched(size)
@@ -87,7 +85,7 @@ class Workpiece:
             sides = axes * np.linalg.norm(sides, axis=1, keepdims=True)
         centre = np.array(self.detection.centre)
         under, over = scale.doubt.at(centre), scale.doubt_at(centre, self.spec.thickness)
-        bias = gauge.swell / gauge.radius * math.sqrt(most * least)
+        bias = gauge.bias / gauge.radius * math.sqrt(most * least)
         return Dimensions(sides, linear, bias, float(self.radius_mm), over, under, self.may_lean)
 
     def _millimetres(self, gauge: Gauge, scale: Scale, size: Dimensions) -> Millimetres:
@@ -125,7 +123,7 @@ class Workpiece:
             yield "its size cannot be checked, since its model has none"
         elif self.scale.source == "points":
             yield "two points cannot tell a stretched part from a tilted camera; use markers or a station"
-        elif is_mirrored(self.scale) and not self.reversible:
+        elif self.scale.is_mirrored and not self.reversible:
             yield "the photo is mirrored, so it is of the other hand"
         if walls_unforeseen:
             yield "its thickness cannot be allowed for without a scale and the camera's distance"

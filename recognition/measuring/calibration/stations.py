@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from recognition.errors import InputError
-from recognition.measuring.lenses import Lens, fit_lens, fit_plane, focal_length
-from recognition.measuring.markers import FEWEST_FOR_A_LENS, read_markers, sheet_view, table_of
-from recognition.measuring.scales import Doubt, Scale
-from recognition.measuring.settings import BAR, BARS, DISTANCES, require_within
+from recognition.geometry.lenses import Lens, fit_lens, fit_plane, focal_length
+from recognition.geometry.scales import Doubt, Scale
+from recognition.measuring.calibration.markers import FEWEST_FOR_A_LENS, read_markers, sheet_view, table_of
+from recognition.measuring.limits import BAR, BARS, DISTANCES, require_within
 
 FORMAT_VERSION = 1
 WORST_ERROR = 0.001  # of the picture's diagonal

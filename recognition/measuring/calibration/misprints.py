@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.measuring.scales import Scale
+from recognition.geometry.scales import Scale
 
 LEAST_ERROR = 0.01  # less is more likely a thickness that nobody stated
 AGREEMENT, EDGE_DOUBT = 0.004, 0.3  # between parts under one scale: a share, and pixels of their radius

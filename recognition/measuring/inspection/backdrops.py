@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import shapely
 
-from recognition.measuring.gauging import Gauge, Track
-from recognition.measuring.lenses import Lens
+from recognition.geometry.lenses import Lens
+from recognition.measuring.inspection.gauging import Gauge, Track
 from recognition.measuring.probing import SIDE_STEPS, Crossings, colours_at, fill
 
 PALETTE = 96
@@ -57,7 +57,7 @@ class Backdrop:
         shapely.prepare(self._others)
         self.covered = self.is_covered(self.rim)
         self.narrow = self._narrow_points()
-        near = np.flatnonzero((np.abs(edges.offsets - gauge.swell) < self.side) & ~self.narrow & ~self.covered)
+        near = np.flatnonzero((np.abs(edges.offsets - gauge.bias) < self.side) & ~self.narrow & ~self.covered)
         near = near[:: len(near) // (PALETTE // 2) + 1]
         past_walls = track.points[near] + (track.walls[near, None] + 3 * self.side) * track.normals[near]
         far = colours_at(gauge.pixels, past_walls)

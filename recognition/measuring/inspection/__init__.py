@@ -1,0 +1,1 @@
+"""One part against its drawing. Start reading at `workpieces`."""
