@@ -1,5 +1,7 @@
 """Version 0.1.0 showed a scene's last recognition, even if that came after the sign-off, failed or was cancelled."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, F, Min, OuterRef
 from django.db.models.functions import Coalesce
@@ -7,7 +9,7 @@ from django.db.models.functions import Coalesce
 UNSUCCESSFUL = ("failed", "cancelled")
 
 
-def show_the_results_that_count(apps, schema_editor):
+def show_the_results_that_count(apps: Any, schema_editor: Any) -> None:
     scenes, runs = (apps.get_model("scenes", name)._base_manager for name in ("Scene", "Recognition"))
     events, annotations = (apps.get_model("review", name)._base_manager for name in ("Event", "Annotation"))
 
