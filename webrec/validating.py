@@ -13,8 +13,8 @@ ANYWHERE = ("wait", "csrfmiddlewaretoken")  # passed over where there is nothing
 def validate(serializer: serializers.Serializer[Any], echoed: Collection[str] = ()) -> None:
     """Also refuses fields that would be ignored. The `echoed` ones are of a row that is being sent back."""
     serializer.is_valid()
-    data, faults = serializer.initial_data, dict(serializer.errors)
-    faults |= _unknown(serializer, data, [*ANYWHERE, *echoed])
+    data = serializer.initial_data
+    faults = _unknown(serializer, data, [*ANYWHERE, *echoed]) or dict(serializer.errors)  # which may follow from those
     if not faults:
         faults = {name: ["Give finite numbers."] for name, each in serializer.validated_data.items() if _infinite(each)}
     if not faults and not any(name in data for name in _writable(serializer)):
@@ -51,7 +51,7 @@ def _is_piece(name: str, fields: Mapping[str, Any]) -> bool:
 
 
 def _advice(name: str, known: list[str]) -> str:
-    meant = get_close_matches(name.lower(), known, 1)
+    meant = get_close_matches(name.lower(), known, 1, cutoff=0.75)
     return f"did you mean “{meant[0]}”?" if meant else f"choose from {', '.join(known)}."
 
 

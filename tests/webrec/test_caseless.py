@@ -28,3 +28,8 @@ def test_scenes_are_found_in_any_case(api, scene):
     part = scene.recognition.detections.exclude(part=None).first().part
     api.patch(f"/api/v1/parts/{part.pk}/", {"name": "Öse"})
     assert api.get("/api/v1/scenes/", {"q": "übers", "part_name": "öSE"}).json()["count"] == 1
+
+
+def test_orders_are_found_in_any_case(browser, catalogue):
+    order = catalogue.orders.create(name="Müller")
+    assert list(browser.get(f"/catalogues/{catalogue.pk}/orders/", {"q": "MÜLL"}).context["page"]) == [order]

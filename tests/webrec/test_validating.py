@@ -70,3 +70,9 @@ def test_the_form_that_began_an_upload_can_add_more_to_it(api, part):
     assert (
         api.post(path, {"catalogue": part.catalogue_id, "files": SimpleUploadedFile("a.txt", b"")}).status_code == 201
     )
+
+
+def test_an_orders_photos_take_what_every_recognition_takes(api, order, part):
+    image = SimpleUploadedFile("table.png", samples.png(samples.scene().pixels))
+    api.post(f"/api/v1/orders/{order}/photos/", {"images": image, "method": "fragments", "only": part.pk})
+    assert api.get("/api/v1/recognitions/").json()["results"][0]["method"] == "fragments"

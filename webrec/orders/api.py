@@ -78,7 +78,7 @@ class OrderViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
         order, given = self.get_object(), self.validated(serializers.MorePhotos)
         photos.attach(order, given.get("scenes", []))
         if given.get("images"):
-            photos.upload_photos(order, given["images"], user_of(request))
+            photos.upload_photos(order, given["images"], user_of(request), given["options"])
         return _count(order, given["wait"])
 
 
@@ -100,7 +100,7 @@ class OrderPhotoViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     def retake(self, request: Request, pk: str) -> Response:
         """Put a new photo in this one's place."""
         photo, given = self.get_object(), self.validated(serializers.Retake)
-        photos.retake(photo, given["image"], user_of(request))
+        photos.retake(photo, given["image"], user_of(request), given["options"])
         return _count(photo.order, given["wait"])
 
     @extend_schema(request=serializers.TypedStack, responses=_COUNT)

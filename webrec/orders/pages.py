@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from recognition.errors import InputError
+from webrec.caseless import containing
 from webrec.catalogue.models import Catalogue
 from webrec.orders import counts, lines, photos, stacks
 from webrec.orders.forms import OrderForm, changed_quantities
@@ -28,7 +29,7 @@ def order_list(request: HttpRequest, pk: int) -> HttpResponse:
     numbers = Photo.objects.filter(order=OuterRef("pk")).values("order").annotate(count=Count("pk")).values("count")
     orders = catalogue.orders.annotate(pieces=Sum("lines__quantity"), photo_count=Subquery(numbers)).order_by("-id")
     if query := request.GET.get("q", "").strip():
-        orders = orders.filter(name__icontains=query)
+        orders = orders.filter(containing("name", query))
     context = {"catalogue": catalogue, "tab": "orders", "page": page_of(request, orders, PAGE_SIZE), "query": query}
     return render(request, "orders/list.html", context)
 

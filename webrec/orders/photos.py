@@ -12,13 +12,15 @@ from webrec.jobs.models import Queue
 from webrec.orders.models import Order, OverlapAnswer, Photo
 from webrec.scenes import requesting
 from webrec.scenes.models import Scene
+from webrec.scenes.requesting import Options
 from webrec.teams.models import User
 from webrec.trash import deleting
 
 MAX_PHOTOS = 100
+_USUAL = Options()
 
 
-def upload_photos(order: Order, images: Sequence[File[Any]], user: User | None) -> list[str]:
+def upload_photos(order: Order, images: Sequence[File[Any]], user: User | None, options: Options = _USUAL) -> list[str]:
     """Returns the names of the files that were left out because the order has them already."""
     known = set(order.photos.values_list("scene__digest", flat=True))
     new: dict[str, File[Any]] = {}
@@ -26,7 +28,7 @@ def upload_photos(order: Order, images: Sequence[File[Any]], user: User | None) 
         if (digest := requesting.digest_of(image)) not in known:
             new.setdefault(digest, image)
     _require_room(order, len(new))
-    repeated = attach(order, _new_scenes(order, list(new.values()), user)) if new else []
+    repeated = attach(order, _new_scenes(order, list(new.values()), user, options)) if new else []
     return [str(image.name) for image in images if image not in new.values()] + repeated
 
 
@@ -49,11 +51,11 @@ def attach(order: Order, scenes: Sequence[Scene]) -> list[str]:
     return repeated
 
 
-def retake(photo: Photo, image: File[Any], user: User | None) -> None:
+def retake(photo: Photo, image: File[Any], user: User | None, options: Options = _USUAL) -> None:
     """The former scene stays in its batch, and no longer counts. What was typed about it goes."""
     if same := photo.order.photos.filter(scene__digest=requesting.digest_of(image)).first():
         raise InputError(f"That file is in the order already, as {same}; take a new photo.")
-    [photo.scene] = _new_scenes(photo.order, [image], user)
+    [photo.scene] = _new_scenes(photo.order, [image], user, options)
     with transaction.atomic():
         photo.save(update_fields=["scene"])
         photo.stacks.all().delete()
@@ -65,8 +67,8 @@ def _require_room(order: Order, count: int) -> None:
         raise InputError(f"An order takes up to {MAX_PHOTOS} photos; split it, or put more parts in each photo.")
 
 
-def _new_scenes(order: Order, images: Sequence[File[Any]], user: User | None) -> list[Scene]:
-    planned = requesting.plan(order.catalogue, requesting.Options(), user)
+def _new_scenes(order: Order, images: Sequence[File[Any]], user: User | None, options: Options) -> list[Scene]:
+    planned = requesting.plan(order.catalogue, options, user)
     if order.batch is None or order.batch.deleted_in:
         order.batch = order.catalogue.batches.create(name=order.name)
         order.save(update_fields=["batch"])

@@ -7,11 +7,11 @@ from recognition.orders import reading
 from recognition.orders.doubts import Doubt
 from recognition.orders.quantities import MAX_QUANTITY, checked
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
-from webrec.jobs.api import Waiting
 from webrec.orders import lines
 from webrec.orders.models import Line, Order, Photo
 from webrec.orders.showing import Counted
 from webrec.scenes.models import Scene
+from webrec.scenes.serializers import Searching
 from webrec.teams.api import TeamRowField
 
 
@@ -74,17 +74,17 @@ def wanted_in(given: dict[str, Any], catalogue: Catalogue, order: Order | None =
     return reading.Order(wanted)
 
 
-class MorePhotos(Waiting):
+class MorePhotos(Searching):
     images = serializers.ListField(child=serializers.FileField(), required=False)
     scenes = TeamRowField(queryset=Scene.objects.all(), many=True, required=False, help_text="Scenes that exist.")
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         if not (given.get("images") or given.get("scenes")):
             raise serializers.ValidationError({"images": ["Give images, or the ids of scenes."]})
-        return given
+        return super().validate(given)
 
 
-class Retake(Waiting):
+class Retake(Searching):
     image = serializers.FileField()
 
 
