@@ -34,18 +34,17 @@ def _as_text(value: Any) -> str:
 
 
 def insert(row_class: type[models.Model], rows: Sequence[Row]) -> None:
-    """Unlike `bulk_create`, this leaves times of creation alone. A field that is newer than a row gets its default."""
+    """Unlike `bulk_create`, this leaves times of creation alone."""
     fields, quote = stored_fields(row_class), connection.ops.quote_name
     columns, places = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
     with connection.cursor() as cursor:
         cursor.executemany(
             f"INSERT INTO {quote(row_class._meta.db_table)} ({columns}) VALUES ({places})",
-            [[field.get_db_prep_save(_value(field, row), cursor.db) for field in fields] for row in rows],
+            [
+                [field.get_db_prep_save(field.to_python(row[field.attname]), cursor.db) for field in fields]
+                for row in rows
+            ],
         )
-
-
-def _value(field: Any, row: Row) -> Any:
-    return field.to_python(row[field.attname]) if field.attname in row else field.get_default()
 
 
 def last_ids() -> dict[str, int]:

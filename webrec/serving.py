@@ -39,7 +39,8 @@ class Application:
         # WSGI would take an underscore in a name for a hyphen. Only the last address is the proxy's own word.
         scope["headers"] = [each for each in scope["headers"] if b"_" not in each[0] and each[0] != FORWARDED]
         scope["headers"].append((FORWARDED, headers.get(FORWARDED, b"").rpartition(b",")[2]))
-        is_patient = scope["method"] != "GET" and headers.get(b"authorization", b"").lower().startswith(b"bearer ")
+        is_program = headers.get(b"authorization", b"").lower().startswith(b"bearer ") or b"origin" not in headers
+        is_patient = is_program and scope["method"] != "GET"  # with any other method, a browser names its origin
         with tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY) as body, contextlib.suppress(ConnectionError, TimeoutError):
             size = await _take_in(receive, headers, body)
             scope["spooled"] = {"wsgi.input": body, "CONTENT_LENGTH": str(size)}

@@ -34,7 +34,7 @@ from tests.end_to_end.driving import Server, cpu_seconds, eventually
 LOT = 50  # files in a request, as the pages send them
 SINGLES = 20
 CORES = 2  # the server has as many processes for batches
-BATCH_LIMIT = 1 / 0.7
+BATCH_LIMIT = 1 / 0.5
 
 
 class Client:

@@ -34,8 +34,9 @@ def echo(environ, start_response):
     return [body or f"{environ['wsgi.url_scheme']} {environ['REMOTE_ADDR']}".encode()]
 
 
-def test_pages_and_looks_are_answered_while_programs_wait_in_all_their_threads(serve):
-    arrived, released, token = threading.Event(), threading.Event(), {"Authorization": "Bearer a"}
+@pytest.mark.parametrize("token", [{"Authorization": "Bearer a"}, {"Cookie": "webrec_session=a"}])
+def test_pages_and_looks_are_answered_while_programs_wait_in_all_their_threads(serve, token):
+    arrived, released = threading.Event(), threading.Event()
 
     def application(environ, start_response):
         if environ["PATH_INFO"] == "/wait":
@@ -48,9 +49,8 @@ def test_pages_and_looks_are_answered_while_programs_wait_in_all_their_threads(s
         waiting = [programs.submit(client.ask, "POST", "/wait", data="wait=60", headers=token) for _ in range(2)]
         try:
             assert arrived.wait(30)
-            assert (
-                client.ask("GET", "/") and client.ask("POST", "/", data="a") and client.ask("GET", "/", headers=token)
-            )
+            assert client.ask("POST", "/form", data="a=1", headers={"Origin": client.address}).text == "a=1"
+            assert client.ask("GET", "/page").ok and client.ask("GET", "/job", headers=token).ok
         finally:
             released.set()
         assert [each.result().text for each in waiting] == ["wait=60"] * 2

@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 from webrec.teams.models import Team, TeamOwned, User
 
 HEARTBEAT_SECONDS = 4
+SWEEPER = "sweeper"  # the name of the one row in which all sweepers show that they are alive
 SILENCE_LIMIT = timedelta(seconds=20)  # after which a worker counts as dead
 
 
@@ -103,7 +104,11 @@ class Worker(models.Model):
 
     @classmethod
     def alive(cls) -> models.QuerySet["Worker"]:
-        return cls.objects.filter(seen_at__gt=Now() - SILENCE_LIMIT)
+        return cls.objects.filter(seen_at__gt=Now() - SILENCE_LIMIT).exclude(name=SWEEPER)
+
+    @classmethod
+    def any_sweeps(cls) -> bool:
+        return cls.objects.filter(seen_at__gt=Now() - SILENCE_LIMIT, name=SWEEPER).exists()
 
     @classmethod
     def readiness(cls) -> Literal["ready", "starting", "too few workers", "no workers"]:

@@ -23,7 +23,7 @@ RETRY_ALL_WITHIN = timedelta(days=1)
 
 
 def worker_state(request: HttpRequest) -> dict[str, Any]:
-    return {"readiness": Worker.readiness}
+    return {"readiness": Worker.readiness, "any_sweeps": Worker.any_sweeps}
 
 
 @login_not_required

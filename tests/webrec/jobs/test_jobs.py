@@ -11,6 +11,7 @@ from webrec.celery import app
 from webrec.jobs import lifecycle, running
 from webrec.jobs.models import Job, Message, Queue, State, Worker
 from webrec.jobs.sweeping import Sweeper, recover_silent
+from webrec.jobs.tasks import show_life
 from webrec.teams.models import Team
 
 pytestmark = pytest.mark.django_db
@@ -202,3 +203,10 @@ def test_health_needs_a_warm_worker_for_every_queue(client):
     assert client.get("/healthz").status_code == 200
     Worker.objects.update(queues=worker.queues[1:])
     assert client.get("/healthz").status_code == 503
+
+
+def test_pages_say_so_while_no_sweeper_runs(browser):
+    Worker.objects.create(name="all", queues=Queue.values, ready=True, seen_at=timezone.now())
+    assert "No sweeper is alive" in browser.get("/").text
+    show_life()
+    assert "No sweeper is alive" not in browser.get("/").text and Worker.alive().count() == 1

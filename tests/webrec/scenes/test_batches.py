@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests import samples
 from webrec.jobs.models import Job, State
 from webrec.review.models import Annotation, Event
-from webrec.scenes import unpacking
+from webrec.scenes import lists, unpacking
 from webrec.scenes.models import Archive, Scene
 from webrec.storing import names_in_use
 
@@ -66,6 +66,20 @@ def test_a_zip_without_images_fails_with_its_cause(api, browser, batch, work, co
     send_zip(api, batch, content)
     work()
     assert cause in browser.get(batch.get_absolute_url()).text
+
+
+def test_a_batchs_page_goes_on_refreshing_if_its_zip_ends_while_the_page_is_made(
+    api, browser, batch, work, monkeypatch
+):
+    def count_then_finish(*arguments):
+        page = page_of(*arguments)
+        work()
+        return page
+
+    send_zip(api, batch, samples.zipped({"1.png": b"x"}))
+    page_of = lists.page_of
+    monkeypatch.setattr(lists, "page_of", count_then_finish)
+    assert browser.get(batch.get_absolute_url()).context["busy"] and paths(batch) == ["1.png"]
 
 
 def test_an_interrupted_zip_goes_on_without_doubles(api, batch, work, monkeypatch, settings):
