@@ -3,6 +3,7 @@
 python -m tests.benchmarks.order_counts
 """
 
+import gc
 import os
 import statistics
 import tempfile
@@ -75,6 +76,8 @@ def main():
     )
     Membership.objects.create(team=team, user=user, role=Role.OWNER)
     client.force_login(user)
+
+    gc.freeze()  # as a worker does
 
     def fetch(path):
         assert client.get(path).status_code == 200

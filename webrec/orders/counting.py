@@ -1,7 +1,7 @@
 """Working out an order's count, and the JSON in which it is kept for pages and the API."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,24 +18,31 @@ from webrec.orders.sightings import as_seen
 from webrec.review.standing import findings_of
 from webrec.scenes.models import Recognition
 
-THUMBNAIL_ROUGHNESS = 3
+LOT = 5  # photos read at a time: as rows, their findings take many times the memory
+THUMBNAIL_ROUGHNESS = 3  # against that of a part's thumbnail
 
 
 class Counting:
     def __init__(self, order: Order, shown: Sequence[Photo], memo: Memo) -> None:
         self.order, self.photos, self.memo = order, shown, memo
-        found = findings_of(photo.scene for photo in shown)
-        self.findings = [[each for each in found[photo.scene_id] if each.status != "extra"] for photo in shown]
-        revisions = {finding.source.revision_id for findings in self.findings for finding in findings}
-        views = View.objects.filter(revision__in=revisions - {None}, removed=False)
-        drawings = set(views.values_list("revision", flat=True))
-        seen = [as_seen(*each, order.catalogue, drawings) for each in zip(shown, self.findings, strict=True)]
+        self.labels: list[list[dict[str, Any]]] = []  # for each sighting
+        seen = [each for start in range(0, len(shown), LOT) for each in self._read(shown[start : start + LOT])]
         self.overruled: list[Overlap] = []
         self.caveats: dict[int, str] = {}
         tally = counting.check_order(quantities_of(order), seen, self._overlaps(seen) if order.may_overlap else [])
         self._note_unsought([line.part for line in tally.lines if line.missing])
         seen = [replace(each, caveat=each.caveat or self.caveats.get(n, "")) for n, each in enumerate(seen)]
         self.tally = replace(tally, photos=tuple(seen))
+
+    def _read(self, lot: Sequence[Photo]) -> Iterator[photos.Photo]:
+        found = findings_of(photo.scene for photo in lot)
+        revisions = {finding.source.revision_id for findings in found.values() for finding in findings}
+        views = View.objects.filter(revision__in=revisions - {None}, removed=False)
+        drawings = set(views.values_list("revision", flat=True))
+        for photo in lot:
+            findings = [each for each in found[photo.scene_id] if each.status != "extra"]
+            self.labels.append([{"key": each.key, "centre": each.centre} for each in findings])
+            yield as_seen(photo, findings, self.order.catalogue, drawings)
 
     def _overlaps(self, seen: list[photos.Photo]) -> list[Overlap]:
         """With people's answers applied."""
@@ -92,11 +99,8 @@ class Counting:
         numbers = {place: number for number, piece in enumerate(self.tally.pieces) for place in piece.places}
 
         def mark(place: Place) -> dict[str, Any]:
-            finding = self.findings[place[0]][place[1]]
             piece = self.tally.pieces[numbers[place]] if place in numbers else None
-            return {
-                "key": finding.key,
-                "centre": finding.centre,
+            return self.labels[place[0]][place[1]] | {
                 "piece": numbers.get(place),
                 "part": int(piece.part) if piece and piece.part else None,
                 "quantity": piece.quantity if piece else 1,
@@ -105,8 +109,8 @@ class Counting:
             }
 
         return [
-            {k: mark((n, k)) for k, finding in enumerate(findings) if finding.stands}
-            for n, findings in enumerate(self.findings)
+            {k: mark((n, k)) for k, sighting in enumerate(photo.sightings) if not sighting.rejected}
+            for n, photo in enumerate(self.tally.photos)
         ]
 
     def _sketch(self, number: int, marks: dict[int, dict[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 from collections import Counter
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from recognition.orders import reading
@@ -132,7 +133,12 @@ class CountedPiece(serializers.Serializer[Any]):
 class CountedPhoto(serializers.Serializer[Any]):
     id = serializers.IntegerField(source="photo.pk")
     scene = serializers.IntegerField(source="photo.scene_id")
-    pieces = CountedPiece(many=True)
+    pieces = serializers.SerializerMethodField()
+
+    @extend_schema_field(CountedPiece(many=True))
+    def get_pieces(self, marked: dict[str, Any]) -> list[dict[str, Any]]:
+        """They are kept as JSON. A serializer would take longer over thousands than all the rest of the answer."""
+        return [{name: value for name, value in mark.items() if name != "piece"} for mark in marked["pieces"]]
 
 
 class PhotoOverlap(serializers.Serializer[Any]):

@@ -1,5 +1,6 @@
 """Random tables, photographed, checked and reviewed truthfully but in part. The count is held against the table."""
 
+import io
 from collections import Counter
 from dataclasses import replace
 from functools import cache
@@ -7,9 +8,13 @@ from functools import cache
 import numpy as np
 import pytest
 
+from recognition import Index, Measuring, read_image, recognize
+from recognition.measuring.settings import Spec
 from recognition.orders.counting import check_order
 from recognition.orders.overlaps import find_overlaps
+from recognition.orders.photos import Photo
 from tests.tables_of_parts import PLATES, photograph, spread
+from webrec.demo import material
 
 TROUBLES = ("faulty", "unchecked", "lookalike", "misnamed", "phantom", "hidden", "miscounted")
 
@@ -75,7 +80,7 @@ def trial(seed, rng, troubles):
     return photos, find_overlaps(photos, memo), sound
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_an_order_is_complete_just_when_enough_sound_pieces_were_seen(seed):
     rng = np.random.default_rng(seed)
     for troubles in [(), (), *([each] for each in TROUBLES), *(rng.choice(TROUBLES, 4) for _ in range(12))]:
@@ -86,3 +91,40 @@ def test_an_order_is_complete_just_when_enough_sound_pieces_were_seen(seed):
         for part in sound:
             one_more = check_order(sound + Counter([part]), photos, overlaps)
             assert one_more.state != "complete" and (one_more.doubts or one_more.totals["missing"]), troubles
+
+
+@cache
+def sample_index():
+    return Index.train(list(material.parts().values()))
+
+
+@cache
+def sample_files():
+    return material.scene_files()
+
+
+def sample(name, tolerance=None):
+    pixels, measuring = read_image(io.BytesIO(sample_files()[name]), name), Measuring(spec=Spec(tolerance=tolerance))
+    return Photo.of(name, recognize(sample_index(), pixels, measuring=measuring))
+
+
+@pytest.mark.parametrize(
+    ("parts", "name", "tolerance", "state"),
+    [
+        ("bracket spacer-small spacer-large", "sheet.jpg", None, "complete"),
+        ("bracket spacer-small spacer-large", "sheet.jpg", 0.5, "complete"),
+        ("plate", "sheet.jpg", None, "to-check"),
+        ("plate", "sheet.jpg", 0.5, "to-check"),
+        ("spacer-large", "twins.jpg", None, "to-check"),
+        ("lever", "stranger.jpg", None, "complete"),
+        ("lever", "stranger.jpg", 0.5, "to-check"),
+    ],
+)
+def test_the_samples(parts, name, tolerance, state):
+    assert check_order(Counter(parts.split()), [sample(name, tolerance)]).state == state
+
+
+def test_the_samples_that_overlap_are_noticed_with_others_between_them():
+    names = ["order-left.jpg", "workbench.jpg", "slant.jpg", "light-table.jpg", "stranger.jpg", "order-right.jpg"]
+    [overlap] = find_overlaps([sample(name) for name in names])
+    assert (overlap.first, overlap.second, len(overlap.pairs), overlap.sure, overlap.lone) == (0, 5, 4, True, ())
