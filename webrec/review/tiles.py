@@ -26,11 +26,15 @@ def tiles_of(scenes: Iterable[Scene]) -> list[Tile]:
     scenes = list(scenes)
     judged = Annotation.objects.filter(scene__in=scenes).exclude(state=Annotation.State.OPEN)
     plain = {"state": Annotation.State.PRESENT, "part": F("detection__part"), "recognition": F("scene__recognition")}
-    corrections = judged.exclude(pk__in=judged.filter(**plain).values("pk"))
+    corrections = judged.exclude(pk__in=judged.filter(disputed=False, **plain).values("pk"))
     corrected = set(corrections.values_list("scene", flat=True))
-    changed = (scene for scene in scenes if scene.pk in corrected or scene.status == Scene.Status.IN_REVIEW)
+    changed = (scene for scene in scenes if scene.pk in corrected or _may_have_fewer_doubts(scene))
     findings = findings_of(scene for scene in changed if scene.recognition and scene.recognition.found is not None)
     return [_corrected(scene, findings[scene.pk]) if scene.pk in findings else _as_found(scene) for scene in scenes]
+
+
+def _may_have_fewer_doubts(scene: Scene) -> bool:
+    return scene.status == Scene.Status.IN_REVIEW and bool(scene.recognition and scene.recognition.doubts)
 
 
 def _as_found(scene: Scene) -> Tile:
