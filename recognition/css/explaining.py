@@ -89,10 +89,8 @@ def _step(database: Database, attempt: Attempt, group: int, hypotheses: list[dic
     codes, level = attempt.answers.codes[members], int(segments.levels[members[0]])
     by_bank = [bank.outputs(codes[None]) for bank in database.banks]
     said = np.concatenate([verdicts(outputs, database.settings.firing) for outputs in by_bank])
-    outputs, views = (
-        np.concatenate(by_bank, axis=1)[0],
-        np.concatenate([views[:, 0] for views in database.output_views]),
-    )
+    outputs = np.concatenate(by_bank, axis=1)[0]
+    views = np.concatenate([views[:, 0] for views in database.output_views])
     strongest = [output for output in np.argsort(-outputs) if views[output] >= 0][:OUTPUTS_SHOWN]
     named = attempt.answers.named_views[attempt.answers.named_groups == group].tolist()
     named = [hypothesis["view"] for hypothesis in hypotheses] + named

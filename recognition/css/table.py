@@ -44,10 +44,8 @@ class GroupTable:
         found = _nearest_groups(self.starts, self.codes, self.steps, views, codes, limit, count)
         asked, rank, mirrored = np.nonzero((found[:, :, :1] >= 0) & self.handedness[views, None])
         shape = (len(asked), landmarks.shape[1] * landmarks.shape[2], 2)
-        source, target = (
-            self.landmarks[found[asked, rank]].astype(float).reshape(shape),
-            landmarks[asked].reshape(shape),
-        )
+        source = self.landmarks[found[asked, rank]].astype(float).reshape(shape)
+        target = landmarks[asked].reshape(shape)
         poses, anchors, misfits = aligned(source, target, mirrored.astype(bool))
         kept = np.lexsort((misfits, asked))
         if settings.nearest:

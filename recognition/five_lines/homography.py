@@ -60,10 +60,8 @@ def project_side(h: np.ndarray, side: np.ndarray, out: np.ndarray) -> None:
     for end in range(2):
         x, y = side[end, 0], side[end, 1]
         depth = h[2, 0] * x + h[2, 1] * y + h[2, 2]
-        out[end, 0], out[end, 1] = (
-            (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / depth,
-            (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / depth,
-        )
+        out[end, 0] = (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / depth
+        out[end, 1] = (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / depth
 
 
 @kernel

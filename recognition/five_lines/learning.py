@@ -66,10 +66,8 @@ def corresponding_sides(sides: np.ndarray, others: np.ndarray) -> np.ndarray | N
     """Another view's sides in the order of these, by the guided search from every pairing of their groups."""
     classes = classes_of([learn(Polygon(0, np.eye(3), sides), np.random.default_rng(0))], hashed=False)
     ends = (others + 0.5) * _USUAL_DIAMETER
-    scene, findings = (
-        Scene(ends, segment_grid(ends), 1.0, np.zeros((len(ends), 2, 1))),
-        blank_findings(len(sides), len(ends)),
-    )
+    scene = Scene(ends, segment_grid(ends), 1.0, np.zeros((len(ends), 2, 1)))
+    findings = blank_findings(len(sides), len(ends))
     seeds, learnt = cyclic_groups(len(ends)), np.concatenate(_both_ways(sides))
     patterns = turn_patterns(learnt, _circuit_groups(len(sides)))
     seed, known = np.nonzero(turn_patterns(ends, seeds)[:, None] == patterns)

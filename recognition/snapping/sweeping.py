@@ -76,10 +76,8 @@ def _grid(windows: Windows, radius: float, slant: np.ndarray) -> np.ndarray:
     for direction in (below, below + 1):
         crossed[direction % DIRECTIONS, cells[near, 1] + _HALF_SIDE, cells[near, 0] + _HALF_SIDE] = 1
     flat = crossed.reshape(-1, side)
-    dilated = (
-        cv2.dilate(flat, cv2.getStructuringElement(shape, (3, 3))) for shape in (cv2.MORPH_CROSS, cv2.MORPH_RECT)
-    )
-    return sum(dilated, flat).reshape(crossed.shape)
+    kernels = (cv2.getStructuringElement(shape, (3, 3)) for shape in (cv2.MORPH_CROSS, cv2.MORPH_RECT))
+    return sum((cv2.dilate(flat, each) for each in kernels), flat).reshape(crossed.shape)
 
 
 def _scores(grids: np.ndarray, probes: np.ndarray, turn: np.ndarray) -> np.ndarray:

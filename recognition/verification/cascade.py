@@ -15,7 +15,7 @@ from recognition.compiled.threads import shared_out
 from recognition.geometry.poses import measure_pose
 from recognition.indexing.shapes import PROBES
 from recognition.proposing import Hypotheses
-from recognition.tracing.edges import NX, NY, X, Y
+from recognition.tracing.edges import NX, NY, Edges, X, Y
 from recognition.transforms import HOMOGRAPHY, SIMILARITY
 from recognition.verification.cascade_features import (
     BY_NAME,
@@ -120,6 +120,15 @@ class Conditions(NamedTuple):
     cascade: Cascade
 
 
+class Guesses(NamedTuple):
+    """Hypotheses as kernels take them."""
+
+    views: np.ndarray
+    poses: np.ndarray  # scene_from_unit
+    anchors: np.ndarray
+    dof: int
+
+
 class Screening:
     """One batch on its way through the cascade. Its `poses` are `scene_from_unit`, and are refined in place."""
 
@@ -155,8 +164,8 @@ class Screening:
     def run(
         self, rows: slice, conditions: Conditions, enough: float = np.inf, features: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        hypotheses = self.views[rows], self.poses[rows], self._anchors[rows], self._dof
-        return screen(*hypotheses, conditions, enough, blank_features(1) if features is None else features)
+        guesses = Guesses(self.views[rows], self.poses[rows], self._anchors[rows], self._dof)
+        return screen(guesses, conditions, enough, blank_features(1) if features is None else features)
 
 
 @kernel
@@ -177,30 +186,19 @@ def blank_features(hypotheses: int) -> np.ndarray:
 
 @kernel
 def screen(
-    views: np.ndarray,
-    poses: np.ndarray,
-    anchors: np.ndarray,
-    dof: int,
-    conditions: Conditions,
-    enough: float,
-    features: np.ndarray,
+    guesses: Guesses, conditions: Conditions, enough: float, features: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Refine `poses` in place. Return each one's share of outline on edges, 0 if dropped, and its last margin.
+    """Refine the poses in place. Return each one's share of outline on edges, 0 if dropped, and its last margin.
 
     It stops after the first margin that is `enough`, so the answer may be shorter than the batch.
     `features` (hypotheses or 1, stages, CASCADE_FEATURES) is filled in as far as each gets.
     """
-    shares, margins = np.zeros(len(views)), np.zeros(len(views))
+    shares, margins = np.zeros(len(guesses.views)), np.zeros(len(guesses.views))
     # Column after column, so that the probes are worked on side by side in vector registers.
     pairs = _columns(STAGES[0]), _columns(STAGES[1]), _columns(STAGES[2]), _columns(STAGES[3])
-    scratch = (
-        pairs,
-        np.empty(PROBES, np.uint64),
-        np.empty((COLOUR_PROBES + 1, 2, 3)),
-        np.empty((3, 3)),
-        make_scratch(PROBES),
-    )
-    done = _screen_in_turn(views, poses, anchors, dof, conditions, enough, features, scratch, shares, margins)
+    sighted, sides = np.empty(PROBES, np.uint64), np.empty((COLOUR_PROBES + 1, 2, 3))
+    scratch = pairs, sighted, sides, np.empty((3, 3)), make_scratch(PROBES)
+    done = _screen_in_turn(guesses, conditions, enough, features, scratch, (shares, margins))
     return shares[:done], margins[:done]
 
 
@@ -211,34 +209,14 @@ def _columns(stage: Stage) -> np.ndarray:
 
 @inner_kernel
 def _screen_in_turn(
-    views: np.ndarray,
-    poses: np.ndarray,
-    anchors: np.ndarray,
-    dof: int,
-    conditions: Conditions,
-    enough: float,
-    features: np.ndarray,
-    scratch: tuple,
-    shares: np.ndarray,
-    margins: np.ndarray,
+    guesses: Guesses, conditions: Conditions, enough: float, features: np.ndarray, scratch: tuple, answer: tuple
 ) -> int:
-    (
-        probes,
-        chiralities,
-        picture,
-        orientation_maps,
-        claimed,
-        table_from_scene,
-        busy,
-        extra_share,
-        least_crosswise,
-        cascade,
-    ) = conditions
+    (views, poses, anchors, dof), (shares, margins) = guesses, answer
     pairs, sighted, sides, on_table, step_scratch = scratch
-    channels, edges, edge_at, _ = picture
-    height, width = edge_at.shape
+    picture, edges, cascade = conditions.picture, conditions.picture.edges, conditions.cascade
+    height, width = edges.edge_at.shape
     for guess in range(len(views)):
-        pose, chirality, points = poses[guess], chiralities[views[guess]], probes[views[guess]]
+        pose, chirality, points = poses[guess], conditions.chiralities[views[guess]], conditions.probes[views[guess]]
         radius, _, _, own_chirality = measure_pose(pose)
         if (chirality != 0 and chirality != own_chirality) or not is_plausible(pose, max(height, width)):
             continue
@@ -246,30 +224,30 @@ def _screen_in_turn(
         doubt = min(0.7 + SMALL_ANCHOR / (anchors[guess, 2] + 1), 1.7)
         for stage in range(len(STAGES)):
             count, search_radius, growth, least_cosine, least_share = STAGES[stage]
-            some, least = pairs[stage], (least_share + extra_share + SMALL_PART / radius) * count
+            some, least = pairs[stage], (least_share + conditions.extra_share + SMALL_PART / radius) * count
             project_samples(points, pose, some)
             _set_search_radii(some, x, y, near, np.float32(search_radius), np.float32(doubt * growth))
             if stage >= SALIENT_STAGES:
-                paired = find_correspondences(edges, edge_at, least_cosine, some)
-            elif sight_edges(orientation_maps, height, width, some, sighted) >= least:
-                paired = correspond_to_sighted(edges, edge_at, least_cosine, some, sighted)
+                paired = find_correspondences(edges, least_cosine, some)
+            elif sight_edges(conditions.orientation_maps, height, width, some, sighted) >= least:
+                paired = correspond_to_sighted(edges, least_cosine, some, sighted)
             else:
                 break
             if paired < least:
                 break
-            share, fresh, crosswise = _tally(points, some, claimed)
-            if not _is_enough(share, fresh) or crosswise < least_crosswise * share:
+            share, fresh, crosswise = _tally(points, some, conditions.claimed)
+            if not _is_enough(share, fresh) or crosswise < conditions.least_crosswise * share:
                 break
             margins[guess] = CLEAR_MARGIN + share
             if share < CLEAR and len(cascade.least):
                 noted = features[min(guess, len(features) - 1), stage]
                 of = noted.view(BY_NAME)[0]
                 of["share"], of["fresh"], of["crosswise"] = share, fresh, crosswise / share
-                of["freedom"], of["busy"] = dof / 2 - 2, busy
-                note_pose(of, pose, near, table_from_scene, on_table)
+                of["freedom"], of["busy"] = dof / 2 - 2, conditions.busy
+                note_pose(of, pose, near, conditions.table_from_scene, on_table)
                 note_probes(of, some, picture, anchors[guess])
-                note_neighbours(of, some, edges)
-                note_colours(of, some, channels, sides)
+                note_neighbours(of, some, edges.table)
+                note_colours(of, some, picture.channels, sides)
                 margins[guess] = margin(cascade, stage, noted)
                 if margins[guess] < 0:
                     break
@@ -286,29 +264,20 @@ def _screen_in_turn(
 
 @kernel
 def _set_search_radii(
-    pairs: Correspondences,
-    x: np.float32,
-    y: np.float32,
-    near: np.float32,
-    search_radius: np.float32,
-    growth: np.float32,
+    pairs: Correspondences, x: np.float32, y: np.float32, near: np.float32, base: np.float32, growth: np.float32
 ) -> None:
     for row in range(len(pairs)):
         dx, dy = pairs[row, X] - x, pairs[row, Y] - y
         pairs[row, SEARCH_RADIUS] = min(
-            search_radius + growth * max(np.sqrt(dx * dx + dy * dy), near), np.float32(WIDEST_SEARCH)
+            base + growth * max(np.sqrt(dx * dx + dy * dy), near), np.float32(WIDEST_SEARCH)
         )
 
 
 @kernel
-def is_fresh(
-    probes: np.ndarray, pose: np.ndarray, edges: np.ndarray, edge_at: np.ndarray, claimed: np.ndarray, doubt: float
-) -> bool:
+def is_fresh(probes: np.ndarray, pose: np.ndarray, edges: Edges, claimed: np.ndarray, doubt: float) -> bool:
     """Whether a screened pose still explains anything new, now that more edges are claimed."""
     pairs = np.empty((PROBES // 2, COLUMNS), np.float32)
-    project_and_correspond(
-        probes, pose, edges, edge_at, doubt * STAGES[-2].search_radius, STAGES[-1].least_cosine, pairs
-    )
+    project_and_correspond(probes, pose, edges, doubt * STAGES[-2].search_radius, STAGES[-1].least_cosine, pairs)
     share, fresh, _ = _tally(probes, pairs, claimed)
     return _is_enough(share, fresh)
 

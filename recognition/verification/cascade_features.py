@@ -39,14 +39,14 @@ def note_pose(
     if known:
         compose_into(table_from_scene, pose, on_table)
         _, anisotropy, perspective, _ = measure_pose(on_table)
-    of["radius"], of["anchor"], of["table known"] = np.log(radius), min(near / radius, 1.0), known
+    of["radius"], of["anchor"], of["table known"] = np.log(radius), min(float(near / radius), 1.0), known
     of["squash"], of["perspective"] = np.sqrt(abs(np.log(anisotropy))), np.sqrt(perspective)
 
 
 @kernel
 def note_probes(of: np.void, pairs: Correspondences, picture: Picture, anchor: np.ndarray) -> None:
     """Where the probes have found edges, and how good those are."""
-    edges, flags = picture.edges, picture.salient
+    edges, flags = picture.edges.table, picture.salient
     x, y, near = np.float32(anchor[0]), np.float32(anchor[1]), np.float32((BEYOND_ANCHOR * anchor[2]) ** 2)
     one, zero = np.float32(1), np.float32(0)
     outside = beyond = paired_beyond = aligned = close = strength = salient = paired = zero

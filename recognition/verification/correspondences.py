@@ -6,7 +6,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from recognition.compiled.kernels import inner_kernel, kernel
-from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.tracing.orientation_maps import MIDDLE, look_ahead, orientation_of, runs_along_rows
 
 # A float32 table with a row for each point of an outline. It is no array of records, because the cascade stores it
@@ -25,8 +25,7 @@ class Picture(NamedTuple):
     """A traced scene, as kernels take it."""
 
     channels: np.ndarray
-    edges: np.ndarray  # and the next, as in `Edges`
-    edge_at: np.ndarray
+    edges: Edges
     salient: np.ndarray  # for each edge
 
 
@@ -66,22 +65,22 @@ def _steps_to_search(pairs: Correspondences, row: int) -> int:
 
 @inner_kernel
 def _offer(
-    edges: np.ndarray, edge: np.uint32, least_cosine: float, pairs: Correspondences, row: int, best: np.float32
+    table: np.ndarray, edge: np.uint32, least_cosine: float, pairs: Correspondences, row: int, best: np.float32
 ) -> np.float32:
     """Pair a point with an edge if that has more merit than the best so far. Returns the merit to beat."""
-    nx, ny, limit, strength = pairs[row, NX], pairs[row, NY], pairs[row, SEARCH_RADIUS], edges[edge, STRENGTH]
-    residual = (edges[edge, X] - pairs[row, X]) * nx + (edges[edge, Y] - pairs[row, Y]) * ny
+    nx, ny, limit, strength = pairs[row, NX], pairs[row, NY], pairs[row, SEARCH_RADIUS], table[edge, STRENGTH]
+    residual = (table[edge, X] - pairs[row, X]) * nx + (table[edge, Y] - pairs[row, Y]) * ny
     merit = strength / ((strength + np.float32(AMPLE_STRENGTH)) * (limit * limit + np.float32(3) * residual * residual))
-    if (abs(edges[edge, NX] * nx + edges[edge, NY] * ny) >= least_cosine) & (merit > best) & (abs(residual) <= limit):
+    if (abs(table[edge, NX] * nx + table[edge, NY] * ny) >= least_cosine) & (merit > best) & (abs(residual) <= limit):
         pairs[row, EDGE], pairs[row, RESIDUAL], pairs[row, STRENGTH], best = edge, residual, strength, merit
     return best
 
 
 @inner_kernel
-def find_correspondences(edges: np.ndarray, edge_at: np.ndarray, least_cosine: float, pairs: Correspondences) -> int:
+def find_correspondences(edges: Edges, least_cosine: float, pairs: Correspondences) -> int:
     """Give each projected point the best edge of like direction in its search radius. Count those that get one."""
-    height, width = edge_at.shape
-    found = 0
+    table, edge_at = edges
+    (height, width), found = edge_at.shape, 0
     for row in range(len(pairs)):
         in_frame = _is_in_frame(pairs[row, X], pairs[row, Y], height, width)
         pairs[row, EDGE], pairs[row, RESIDUAL], pairs[row, STRENGTH] = NO_EDGE if in_frame else OUT_OF_FRAME, 0, 0
@@ -93,7 +92,7 @@ def find_correspondences(edges: np.ndarray, edge_at: np.ndarray, least_cosine: f
         for step in range(max(-steps, -here), min(steps + 1, limit - here)):
             edge = edge_at[np.uint64(line + step * down), np.uint64(column + step * (1 - down))]
             if edge >= 0:
-                best = _offer(edges, np.uint32(edge), least_cosine, pairs, row, best)
+                best = _offer(table, np.uint32(edge), least_cosine, pairs, row, best)
         found += int(best > 0)
     return found
 
@@ -116,11 +115,9 @@ def sight_edges(
 
 
 @inner_kernel
-def correspond_to_sighted(
-    edges: np.ndarray, edge_at: np.ndarray, least_cosine: float, pairs: Correspondences, sighted: np.ndarray
-) -> int:
+def correspond_to_sighted(edges: Edges, least_cosine: float, pairs: Correspondences, sighted: np.ndarray) -> int:
     """As `find_correspondences`, among the edges that `sight_edges` noted. A wide search costs no more."""
-    found = 0
+    (table, edge_at), found = edges, 0
     for row in range(len(pairs)):
         ahead = sighted[row] & ~(np.uint64(1) << np.uint64(_ALONG_ROW))
         if ahead:
@@ -130,7 +127,7 @@ def correspond_to_sighted(
                 step = np.int64(trailing_zeros(ahead)) - MIDDLE  # type: ignore[call-arg]
                 edge = edge_at[np.uint64(line + step * down), np.uint64(column + step * (1 - down))]
                 if edge >= 0:
-                    best = _offer(edges, np.uint32(edge), least_cosine, pairs, row, best)
+                    best = _offer(table, np.uint32(edge), least_cosine, pairs, row, best)
                 ahead &= ahead - np.uint64(1)
             found += int(best > 0)
     return found
@@ -138,16 +135,10 @@ def correspond_to_sighted(
 
 @inner_kernel
 def project_and_correspond(
-    samples: np.ndarray,
-    pose: np.ndarray,
-    edges: np.ndarray,
-    edge_at: np.ndarray,
-    search_radius: float,
-    least_cosine: float,
-    pairs: Correspondences,
+    samples: np.ndarray, pose: np.ndarray, edges: Edges, radius: float, least_cosine: float, pairs: Correspondences
 ) -> int:
-    """Project, and find correspondences with one search radius for all points."""
+    """Project, and find correspondences with one search `radius` for all points."""
     project_samples(samples, pose, pairs)
     for row in range(len(pairs)):
-        pairs[row, SEARCH_RADIUS] = search_radius
-    return find_correspondences(edges, edge_at, least_cosine, pairs)
+        pairs[row, SEARCH_RADIUS] = radius
+    return find_correspondences(edges, least_cosine, pairs)

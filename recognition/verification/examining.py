@@ -32,13 +32,13 @@ class Examiner:
 
     def look_at(self, scene: TracedScene) -> None:
         self.scene = scene
-        self.picture = Picture(scene.channels, *scene.edges, scene.salient.flags)
+        self.picture = Picture(scene.channels, scene.edges, scene.salient.flags)
 
     def examine(self, view: int, pose: np.ndarray, origin: Origin) -> Match:
         radius, perimeter = measure_pose(pose).radius, self.catalogue.shapes.perimeters[view]
         spacing = max(min(SPACING, radius / 16), radius * perimeter / MOST_SAMPLES)
         samples, ring_starts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
-        pose, fit = refine(samples, spacing, pose, self.plane, *self.scene.edges)
+        pose, fit = refine(samples, spacing, pose, self.plane, self.scene.edges)
         evidence = weigh(samples, ring_starts, pose, fit, self.plane, self.picture, *_ALONE)
         return self._judged(Match(view, origin, samples, ring_starts, pose, fit, *evidence))
 

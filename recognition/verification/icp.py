@@ -6,7 +6,7 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.geometry.poses import apply, compose, invert, measure_pose, move_pose, pose_jacobian, solve
-from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.transforms import AFFINE, HOMOGRAPHY, SIMILARITY, PoseKind
 from recognition.verification.correspondences import (
     COLUMNS,
@@ -71,32 +71,24 @@ def robust_sigma(pairs: Correspondences, bias: float) -> float:
 
 
 @kernel
-def icp(
-    samples: np.ndarray,
-    pose: np.ndarray,
-    dof: int,
-    edges: np.ndarray,
-    edge_at: np.ndarray,
-    start: tuple[float, float],
-    rounds: int,
-    pairs: Correspondences,
-) -> tuple[float, float]:
-    """Refine `pose` in place by point-to-line ICP. `start` and the answer are the edge bias and the residual sigma."""
-    scratch, widest, (bias, sigma) = make_scratch(len(pairs)), widest_tolerance(measure_pose(pose).radius), start
+def icp(samples: np.ndarray, pose: np.ndarray, edges: Edges, start: Fit, rounds: int, pairs: Correspondences) -> Fit:
+    """Refine `pose` in place, with the degrees of freedom of `start`. An infinite sigma means the widest search."""
+    dof, bias, sigma, spacing = start
+    scratch, widest = make_scratch(len(pairs)), widest_tolerance(measure_pose(pose).radius)
     for attempt in range(rounds):
         search_radius = abs(bias) + min(1.5 + 4 * sigma, widest + 0.5 * (attempt == 0))
-        project_and_correspond(samples, pose, edges, edge_at, search_radius, LEAST_COSINE, pairs)
+        project_and_correspond(samples, pose, edges, search_radius, LEAST_COSINE, pairs)
         before, sigma = sigma, robust_sigma(pairs, bias)
         if attempt >= 2 and sigma > 0.95 * before:
             break
         former = pose.copy()
         bias = gauss_newton_step(pose, samples, pairs, dof, max(1.5 * sigma, FINEST_SIGMA), bias, 2e-4, scratch)
         bias = min(max(bias, -widest), widest)
-        if not is_plausible(pose, max(edge_at.shape)):
+        if not is_plausible(pose, max(edges.edge_at.shape)):
             for row in range(3):
                 pose[row, 0], pose[row, 1], pose[row, 2] = former[row, 0], former[row, 1], former[row, 2]
-            return 0.0, sigma
-    return bias, sigma
+            return Fit(dof, 0.0, sigma, spacing)
+    return Fit(dof, bias, sigma, spacing)
 
 
 @kernel
@@ -111,7 +103,7 @@ def closeness(pairs: Correspondences, bias: float, sigma: float) -> float:
 
 @kernel
 def refine(
-    samples: np.ndarray, spacing: float, start: np.ndarray, plane: np.ndarray, edges: np.ndarray, edge_at: np.ndarray
+    samples: np.ndarray, spacing: float, start: np.ndarray, plane: np.ndarray, edges: Edges
 ) -> tuple[np.ndarray, Fit]:
     """The simplest pose that fits the edges about as well as a homography does.
 
@@ -119,24 +111,23 @@ def refine(
     """
     some = samples[:: 1 + len(samples) // CHOOSING_SAMPLES].copy()
     free, free_pairs = start.copy(), np.empty((len(some), COLUMNS), np.float32)
-    bias, sigma = icp(some, free, HOMOGRAPHY, edges, edge_at, (0.0, np.inf), 8, free_pairs)
-    scale, pairs, chosen = max(2 * sigma, 0.3), np.empty_like(free_pairs), (free, HOMOGRAPHY, HOMOGRAPHY, bias, sigma)
-    enough, frontal = SIMPLER_SHARE * closeness(free_pairs, bias, scale), np.eye(3)
+    fit = icp(some, free, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing), 8, free_pairs)
+    scale, pairs, chosen = max(2 * fit.sigma, 0.3), np.empty_like(free_pairs), (free, fit, HOMOGRAPHY)
+    enough, frontal = SIMPLER_SHARE * closeness(free_pairs, fit.bias, scale), np.eye(3)
     slanted = plane[2, 2] != 0 and (plane[2, 0] != 0 or plane[0, 0] != 1)
     for unknowns, dof in ((SIMILARITY, SIMILARITY), (SIMILARITY, HOMOGRAPHY), (AFFINE, AFFINE)):
         if dof == HOMOGRAPHY and not slanted:
             continue
         pose, distance = simpler_pose(free, some, free_pairs, unknowns, plane if dof == HOMOGRAPHY else frontal)
         if distance < 1 + 3 * scale + 0.01 * measure_pose(free).radius:
-            bias, sigma = icp(some, pose, unknowns, edges, edge_at, (0.0, np.inf), 5, pairs)
-            if closeness(pairs, bias, scale) >= enough:
-                chosen = pose, unknowns, dof, bias, sigma
+            fit = icp(some, pose, edges, Fit(unknowns, 0.0, np.inf, spacing), 5, pairs)
+            if closeness(pairs, fit.bias, scale) >= enough:
+                chosen = pose, fit, dof
                 break
-    pose, unknowns, dof, bias, sigma = chosen
+    pose, fit, dof = chosen
     if len(some) < len(samples):
-        pairs = np.empty((len(samples), COLUMNS), np.float32)
-        bias, sigma = icp(samples, pose, unknowns, edges, edge_at, (bias, sigma), 1, pairs)
-    return pose, Fit(dof, bias, sigma, spacing)
+        fit = icp(samples, pose, edges, fit, 1, np.empty((len(samples), COLUMNS), np.float32))
+    return pose, Fit(dof, fit.bias, fit.sigma, spacing)
 
 
 @kernel
@@ -211,12 +202,8 @@ def _fill_jacobian(
     of_radius = np.float32(0 if sigma > 0 else 0.5)
     for row in range(len(pairs)):
         nx, ny, distance, strength = pairs[row, NX], pairs[row, NY], pairs[row, RESIDUAL], pairs[row, STRENGTH]
-        u, v, scale, off = (
-            samples[row, X],
-            samples[row, Y],
-            sigma + of_radius * pairs[row, SEARCH_RADIUS],
-            distance - bias,
-        )
+        u, v = samples[row, X], samples[row, Y]
+        scale, off = sigma + of_radius * pairs[row, SEARCH_RADIUS], distance - bias
         square = strength * strength
         weight = square / ((square + np.float32(HALF_WEIGHT_STRENGTH**2)) * (scale * scale + off * off))
         root, offset = np.sqrt(weight), nx * pairs[row, X] + ny * pairs[row, Y]

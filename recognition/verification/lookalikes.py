@@ -7,13 +7,13 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.rings import nearest_square
-from recognition.tracing.edges import X, Y
+from recognition.tracing.edges import Edges, X, Y
 from recognition.transforms import AFFINE, HOMOGRAPHY, PoseKind
-from recognition.verification.cascade import NO_CASCADE, Conditions, blank_features, screen
-from recognition.verification.correspondences import COLUMNS, Correspondences, Picture
+from recognition.verification.cascade import NO_CASCADE, Conditions, Guesses, blank_features, screen
+from recognition.verification.correspondences import COLUMNS, Correspondences
 from recognition.verification.evidence.occlusion import INLIER, MISSING, OCCLUDED
 from recognition.verification.examining import Examiner
-from recognition.verification.icp import CLOSER, FINEST_SIGMA, SIMPLER_SHARE, closeness, icp
+from recognition.verification.icp import CLOSER, FINEST_SIGMA, SIMPLER_SHARE, Fit, closeness, icp
 from recognition.verification.matches import Match
 from recognition.verification.table_plane import UNKNOWN_PLANE
 
@@ -48,7 +48,7 @@ def challengers_of(match: Match, examiner: Examiner, chiralities: np.ndarray) ->
     poses = np.concatenate([match.pose @ placings, match.pose @ turns, match.pose[None]])
     shares, own = _screened(views, poses, match, exact, examiner, chiralities), views == match.view
     probes = examiner.catalogue.shapes.probes
-    fits = _close_shares(probes, views, poses, own & (shares > 0) & (not exact), examiner.picture)
+    fits = _close_shares(probes, views, poses, own & (shares > 0) & (not exact), examiner.scene.edges)
     contending = shares > np.maximum(shares[-1] - np.where(own, OTHER_TURN_SLACK, OTHER_PART_SLACK), 0)
     contending[len(relatives) :] = False
     close = np.flatnonzero(contending | (fits > CLOSER * fits[-1]))
@@ -76,19 +76,18 @@ def _screened(
     conditions = Conditions(
         examiner.catalogue.shapes.probes, chiralities, *edges, UNKNOWN_PLANE, 0.0, extra_share, 0.0, NO_CASCADE
     )
-    return screen(views, poses, anchors, AFFINE, conditions, np.inf, blank_features(1))[0]
+    return screen(Guesses(views, poses, anchors, AFFINE), conditions, np.inf, blank_features(1))[0]
 
 
 @kernel
 def _close_shares(
-    probes: np.ndarray, views: np.ndarray, poses: np.ndarray, wanted: np.ndarray, picture: Picture
+    probes: np.ndarray, views: np.ndarray, poses: np.ndarray, wanted: np.ndarray, edges: Edges
 ) -> np.ndarray:
     """Refine the wanted poses by ICP, and say about what share of each outline lies right on its edges."""
-    _, table, edge_at, _ = picture
     fits, pairs = np.zeros(len(views)), np.empty((probes.shape[1], COLUMNS), np.float32)
     for number in np.flatnonzero(wanted):
-        bias, _ = icp(probes[views[number]], poses[number], HOMOGRAPHY, table, edge_at, (0.0, np.inf), 6, pairs)
-        fits[number] = closeness(pairs, bias, 2 * FINEST_SIGMA) / len(pairs)
+        fit = icp(probes[views[number]], poses[number], edges, Fit(HOMOGRAPHY, 0.0, np.inf, 0.0), 6, pairs)
+        fits[number] = closeness(pairs, fit.bias, 2 * FINEST_SIGMA) / len(pairs)
     return fits
 
 

@@ -1,15 +1,13 @@
 """Search a scene at more than one size. A part that fills a large photo has soft edges and a busy face."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from recognition.compiled.threads import meanwhile
-from recognition.indexing.catalogue import Catalogue
 from recognition.proposing import Proposer
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.cascade import CLEAR
-from recognition.verification.examining import Examiner
 from recognition.verification.matches import SURE, Match
 from recognition.verification.occupancy import MatchGrid
 from recognition.verification.selection import Fate, select_matches
@@ -24,14 +22,10 @@ WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
 
 def search_pyramid(
-    catalogue: Catalogue,
-    scene: TracedScene,
-    proposers: Mapping[str, Proposer],
-    only: Collection[str] | None,
-    explain: bool,
+    scene: TracedScene, proposers: Mapping[str, Proposer], verifier_for: Callable[[TracedScene], Verifier]
 ) -> tuple[Verifier, list[Fate]]:
     """The full-size verifier once it has been given everything, and the fate of each match."""
-    verifier, distant = _coarse_to_fine(catalogue, scene, proposers, only, explain)
+    verifier, distant = _coarse_to_fine(scene, proposers, verifier_for)
     fates = select_matches(verifier)
     found = MatchGrid(fate.match for fate in fates if fate.accepted)
     for match in distant:  # a reduced copy vouches for it, where the full size has nothing in its place
@@ -42,32 +36,24 @@ def search_pyramid(
 
 
 def _coarse_to_fine(
-    catalogue: Catalogue,
-    scene: TracedScene,
-    proposers: Mapping[str, Proposer],
-    only: Collection[str] | None,
-    explain: bool,
+    scene: TracedScene, proposers: Mapping[str, Proposer], verifier_for: Callable[[TracedScene], Verifier]
 ) -> tuple[Verifier, list[Match]]:
-    def verifier_of(factor: int) -> Verifier:
-        picture = scene if factor == 1 else scene.reduced(factor)
-        return Verifier(Examiner(catalogue, picture), only, explain)
-
     factors = _reductions(scene)
     if not factors:
-        full = verifier_of(1)
+        full = verifier_for(scene)
         full.run(proposers)
         loose = _loose_matches(full)
-        return full, _hand_up(_look_again(verifier_of(2), full, loose), 2, full) if loose else []
+        return full, _hand_up(_look_again(verifier_for(scene.reduced(2)), full, loose), 2, full) if loose else []
     # The largest photos are traced at one size after another, to save memory.
     traced = meanwhile(lambda: (scene.curves, scene.orientation_maps)) if len(factors) == 1 else lambda: scene.curves
-    verifier, distant = verifier_of(factors[0]), []
+    verifier, distant = verifier_for(scene.reduced(factors[0])), []
     verifier.run(proposers)
     for coarser, factor in pairwise((*factors, 1)):
         fates, tested, passes = select_matches(verifier), verifier.tested, verifier.passes
         del verifier
         if factor == 1:
             traced()
-        verifier = verifier_of(factor)
+        verifier = verifier_for(scene.reduced(factor) if factor > 1 else scene)
         verifier.effort, verifier.tested, verifier.passes = _later_effort(verifier), tested, passes
         distant += [match.enlarged(factor) for match in _hand_up(fates, coarser // factor, verifier)]
         verifier.run(proposers)

@@ -108,7 +108,7 @@ class Verifier:
 
     def _is_new(self, view: int, pose: np.ndarray, doubt: float) -> bool:
         probes, edges = self.examiner.catalogue.shapes.probes[view], self.examiner.scene.edges
-        return is_fresh(probes, pose, *edges, self._claims.owners, float(doubt)) and self._claims.is_new(view, pose)
+        return is_fresh(probes, pose, edges, self._claims.owners, float(doubt)) and self._claims.is_new(view, pose)
 
     def _restarted(self, match: Match) -> Match:
         """ICP can come to rest on half the edges. Starting again from there reaches the others."""

@@ -3,6 +3,8 @@
 Neither is taken to have one colour. Where the part is printed and the ground patterned, the answer is just weak.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from recognition.compiled.kernels import kernel
@@ -16,6 +18,13 @@ PART, GROUND = 0, 1
 _ANY_OTHER = 0.015 * SWATCHES
 
 
+class Colours(NamedTuple):
+    channels: np.ndarray
+    swatches: np.ndarray  # (side, channel, SWATCHES)
+    contrast: float  # the mean distance between the two sides' colours
+    offset: float  # from the outline to where they were taken, in pixels
+
+
 @kernel
 def side_colour(channels: np.ndarray, pairs: Correspondences, row: int, offset: float) -> tuple[float, float, float]:
     """The colour outside (positive offset) or inside a projected point."""
@@ -23,10 +32,8 @@ def side_colour(channels: np.ndarray, pairs: Correspondences, row: int, offset: 
 
 
 @kernel
-def take_swatches(
-    channels: np.ndarray, pairs: Correspondences, rows: np.ndarray, offset: float
-) -> tuple[np.ndarray, float]:
-    """Colours (side, channel, SWATCHES) beside some of the given rows, and the mean contrast between the sides."""
+def take_swatches(channels: np.ndarray, pairs: Correspondences, rows: np.ndarray, offset: float) -> Colours:
+    """The colours on either side of some of the given rows."""
     swatches, contrast = np.empty((2, 3, SWATCHES), np.float32), 0.0
     for number in range(SWATCHES):
         row = rows[(2 * number + 1) * len(rows) // (2 * SWATCHES)]
@@ -34,7 +41,7 @@ def take_swatches(
         contrast += colour_distance(inside, outside) / SWATCHES
         for channel in range(3):
             swatches[PART, channel, number], swatches[GROUND, channel, number] = inside[channel], outside[channel]
-    return swatches, contrast
+    return Colours(channels, swatches, contrast, offset)
 
 
 @kernel

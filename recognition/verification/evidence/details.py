@@ -8,9 +8,9 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.rings import Run, nearest_square, row_of, runs_of
-from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.verification.correspondences import COLUMNS, SEARCH_RADIUS, Correspondences, find_correspondences
-from recognition.verification.evidence.occlusion import CORNER, COVERED, INLIER, OUTSIDE
+from recognition.verification.evidence.occlusion import CORNER, COVERED, INLIER, OUTSIDE, Placed
 
 WAVER = 0.06  # radians. A traced outline wavers this much from step to step, and no edge bears that out
 SIDE_TURN = 0.25  # radians in a step that end a side
@@ -25,10 +25,9 @@ def _turn(pairs: Correspondences, before: int, after: int) -> float:
 
 
 @kernel
-def note_detail(
-    of: np.void, pairs: Correspondences, states: np.ndarray, ring_starts: np.ndarray, spacing: float, radius: float
-) -> None:
+def note_detail(of: np.void, placed: Placed) -> None:
     """The supported outline's concave turning and change of curvature, and its share of such change that is in view."""
+    pairs, states, ring_starts, spacing, radius = placed
     stride, concave, supported, in_view = max(round(max(4.0, 0.05 * radius) / spacing), 1), 0.0, 0.0, 0.0
     for ring in range(len(ring_starts) - 1):
         first, size = ring_starts[ring], ring_starts[ring + 1] - ring_starts[ring]
@@ -63,10 +62,9 @@ def depth_of_bays(pairs: Correspondences, states: np.ndarray, rim: int) -> float
 
 
 @kernel
-def count_sides(
-    pairs: Correspondences, states: np.ndarray, ring_starts: np.ndarray, spacing: float, radius: float
-) -> int:
+def count_sides(placed: Placed) -> int:
     """How many stretches between corners lie on edges. Any four sides fit any other four at some slant."""
+    pairs, states, ring_starts, spacing, radius = placed
     stride, smooth = max(round(max(2.0, 0.02 * radius) / spacing), 1), np.empty(len(pairs), np.bool_)
     for ring in range(len(ring_starts) - 1):
         first, size = ring_starts[ring], ring_starts[ring + 1] - ring_starts[ring]
@@ -87,20 +85,12 @@ def count_sides(
 
 
 @kernel
-def count_overruns(
-    pairs: Correspondences,
-    states: np.ndarray,
-    ring_starts: np.ndarray,
-    edges: np.ndarray,
-    edge_at: np.ndarray,
-    spacing: float,
-    tolerance: float,
-    strength: float,
-) -> int:
+def count_overruns(placed: Placed, edges: Edges, tolerance: float, strength: float) -> int:
     """At how many ends of supported stretches the scene's edge goes on unbroken while the outline leaves it.
 
     Where something lies on the part, its edge stops instead.
     """
+    pairs, states, ring_starts, spacing, _ = placed
     runs, back = runs_of(states <= CORNER, ring_starts), max(round(8 / spacing), 2)
     xs, ys = pairs[:, X].copy(), pairs[:, Y].copy()
     probes, overruns = np.empty((OVERRUN_PROBES, COLUMNS), np.float32), 0
@@ -120,13 +110,10 @@ def count_overruns(
                 # Along the circle that the stretch has been following.
                 chord, normal = np.exp(0.5j * bend * ahead), complex(pairs[tip, NX], pairs[tip, NY])
                 point = complex(xs[tip], ys[tip]) + 1j * sense * ahead * normal * chord
-                probes[probe, X], probes[probe, Y], probes[probe, SEARCH_RADIUS] = (
-                    point.real,
-                    point.imag,
-                    0.8 + 0.04 * ahead,
-                )
+                probes[probe, X], probes[probe, Y] = point.real, point.imag
+                probes[probe, SEARCH_RADIUS] = 0.8 + 0.04 * ahead
                 probes[probe, NX], probes[probe, NY] = (normal * chord * chord).real, (normal * chord * chord).imag
-            find_correspondences(edges, edge_at, 0.96, probes)
+            find_correspondences(edges, 0.96, probes)
             on_edge = astray = 0
             for probe in range(OVERRUN_PROBES):
                 if probes[probe, STRENGTH] > 0.3 * strength:
@@ -137,15 +124,13 @@ def count_overruns(
 
 
 @kernel
-def count_constraints(
-    samples: np.ndarray, states: np.ndarray, ring_starts: np.ndarray, spacing: float, tolerance: float
-) -> int:
+def count_constraints(placed: Placed, samples: np.ndarray, tolerance: float) -> int:
     """How many numbers it takes to draw the supported outline in lines and arcs, to within `tolerance` of its radius.
 
     A line takes two however long it is, and an arc three. Only those beyond the pose's own are evidence.
     """
-    runs, count = runs_of(states <= CORNER, ring_starts), 0
-    for run in runs:
+    count = 0
+    for run in runs_of(placed.states <= CORNER, placed.ring_starts):
         begin = 0
         while begin + 2 < run.length:
             length, growth, bent = 1, 4, False
@@ -157,7 +142,7 @@ def count_constraints(
                     length, growth, bent = length + growth, 2 * growth, sag > 4 * tolerance
                 else:
                     growth //= 4
-            count += (2 + bent) * (length * spacing >= SHORTEST_PIECE)
+            count += (2 + bent) * (length * placed.spacing >= SHORTEST_PIECE)
             begin += length
     return count
 

@@ -7,8 +7,16 @@ from recognition.geometry.rings import nearest_square
 from recognition.tracing.edges import X, Y
 from recognition.tracing.sides import colour_at, colour_distance
 from recognition.verification.correspondences import Correspondences
-from recognition.verification.evidence.colours import GROUND, PART, likeness, nearest_swatch, scatter, side_colour
-from recognition.verification.evidence.occlusion import SURE_COLOUR, is_covered
+from recognition.verification.evidence.colours import (
+    GROUND,
+    PART,
+    Colours,
+    likeness,
+    nearest_swatch,
+    scatter,
+    side_colour,
+)
+from recognition.verification.evidence.occlusion import SURE_COLOUR, Placed, is_covered
 
 BACKDROP_GRID = 8
 FACE_CELLS = 44  # across the part: a few fall in the smallest hole that tells two revisions apart
@@ -17,13 +25,12 @@ _OFF_FACE, _OWN, _GROUND, _OTHER = range(4)  # the tones of a face's cells
 
 
 @kernel
-def note_backdrop(
-    of: np.void, channels: np.ndarray, pairs: Correspondences, swatches: np.ndarray, contrast: float
-) -> None:
+def note_backdrop(of: np.void, pairs: Correspondences, colours: Colours) -> None:
     """How much of the rest of the picture has the colours of the face, and of what surrounds it.
 
     A hole, or a gap in a heap, shows the ground and is surrounded by something else.
     """
+    channels, swatches, contrast, _ = colours
     left, right, top, bottom = pairs[:, X].min(), pairs[:, X].max(), pairs[:, Y].min(), pairs[:, Y].max()
     like_face, like_surround, count = 0.0, 0.0, 4.0
     for place in range(BACKDROP_GRID**2):
@@ -36,16 +43,9 @@ def note_backdrop(
 
 
 @kernel
-def note_rim_colours(
-    of: np.void,
-    pairs: Correspondences,
-    inliers: np.ndarray,
-    channels: np.ndarray,
-    swatches: np.ndarray,
-    contrast: float,
-    offset: float,
-) -> None:
+def note_rim_colours(of: np.void, pairs: Correspondences, inliers: np.ndarray, colours: Colours) -> None:
     """How surely the colours inside the edge are told from those outside, and how fast they change along it."""
+    channels, swatches, contrast, offset = colours
     distinct = roughness = 0.0
     chosen = range(1, len(inliers), 1 + len(inliers) // 64)
     for place in chosen:
@@ -78,18 +78,9 @@ def sustained(pairs: Correspondences, inliers: np.ndarray, channels: np.ndarray,
 
 
 @kernel
-def note_face(
-    of: np.void,
-    pairs: Correspondences,
-    ring_starts: np.ndarray,
-    channels: np.ndarray,
-    swatches: np.ndarray,
-    contrast: float,
-    cover: np.ndarray,
-    offset: float,
-    radius: float,
-) -> np.ndarray:
+def note_face(of: np.void, placed: Placed, colours: Colours, cover: np.ndarray) -> np.ndarray:
     """The shares of the face like part and like ground, its roughness and its islands. Returns where ground shows."""
+    (pairs, _, ring_starts, _, radius), (channels, swatches, contrast, offset) = placed, colours
     cell = max(2 * radius / FACE_CELLS, 1.5)
     left, top = max(pairs[:, X].min(), 0.0), max(pairs[:, Y].min(), 0.0)
     columns = int((min(pairs[:, X].max(), channels.shape[2] - 1.0) - left) / cell) + 1

@@ -5,7 +5,7 @@ import numpy as np
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import compose, invert, measure_pose
 from recognition.geometry.rings import row_of, runs_of
-from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
+from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.verification.correspondences import (
     COLUMNS,
     EDGE,
@@ -29,8 +29,10 @@ from recognition.verification.evidence.faces import note_backdrop, note_face, no
 from recognition.verification.evidence.occlusion import (
     CORNER,
     COVERED,
+    EXCESS,
     INLIER,
     OUTSIDE,
+    Placed,
     explain_gaps,
     find_inliers,
     is_covered,
@@ -68,23 +70,23 @@ def weigh(
     cover: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The correspondences, their states, the FEATURES, and the points of the face where ground shows through."""
-    channels, edges, edge_at, salient = picture
+    channels, edges, salient = picture
     dof, bias, sigma, spacing = fit
     radius = measure_pose(pose).radius
     tolerance = min(max(3.5 * sigma, 0.8), widest_tolerance(radius))
     pairs = np.empty((len(samples), COLUMNS), np.float32)
-    project_and_correspond(samples, pose, edges, edge_at, tolerance + abs(bias) + 0.5, LEAST_COSINE, pairs)
+    project_and_correspond(samples, pose, edges, tolerance + abs(bias) + 0.5, LEAST_COSINE, pairs)
     _drop_loose_texture(pairs, salient, bias)
     states = find_inliers(pairs, ring_starts, spacing, bias, tolerance, taken)
     inliers, features = np.flatnonzero(states == INLIER), np.zeros(len(FEATURES))
     if len(inliers) < max(8, 0.7 * LEAST_VISIBLE * len(pairs)):
         return pairs, states, features, np.empty((0, 2))
-    offset = 2.2 + abs(bias) + min(1.5 * sigma, 3.0)
-    swatches, contrast = take_swatches(channels, pairs, inliers, offset)
-    explain_gaps(states, pairs, ring_starts, channels, swatches, contrast, cover, (spacing, offset, radius))
-    for value in states:
-        features[value] += 1 / len(states)
-    features[1:9] = np.sqrt(features[1:9])  # the first few per cent matter most
+    placed = Placed(pairs, states, ring_starts, spacing, radius)
+    colours = take_swatches(channels, pairs, inliers, 2.2 + abs(bias) + min(1.5 * sigma, 3.0))
+    explain_gaps(placed, colours, cover)
+    for state in states:
+        features[state] += 1 / len(states)
+    features[CORNER : EXCESS + 1] = np.sqrt(features[CORNER : EXCESS + 1])  # the first few per cent matter most
     of, misfit = features.view(EVIDENCE)[0], _misfit(pairs, inliers, bias)
 
     # The pose, and how closely it fits
@@ -92,33 +94,26 @@ def weigh(
     of["radius"], of["length"] = np.log(radius), np.log(len(inliers) * spacing)
     of["relative spread"], of["swell"] = np.log(sigma / radius + 3e-4), abs(bias) / widest_tolerance(radius)
     of["misfit"], of["salient"] = np.log(misfit / radius + 2e-4), _salient_share(pairs, inliers, salient)
-    strength = _note_edges(of, pairs, states, ring_starts, edges, spacing, radius)
-    _note_surroundings(of, pairs, states, edges, edge_at, tolerance, strength, radius)
+    strength = _note_edges(of, placed, edges.table)
+    _note_surroundings(of, placed, edges, tolerance, strength)
 
     # How much of what is particular about the outline is seen
-    note_detail(of, pairs, states, ring_starts, spacing, radius)
-    of["sides"] = np.log(1 + count_sides(pairs, states, ring_starts, spacing, radius))
-    of["constraints"] = np.log(
-        1 + count_constraints(samples, states, ring_starts, spacing, (0.25 + 3 * misfit) / radius)
-    )
+    note_detail(of, placed)
+    of["sides"] = np.log(1 + count_sides(placed))
+    of["constraints"] = np.log(1 + count_constraints(placed, samples, (0.25 + 3 * misfit) / radius))
     of["bays"] = np.sqrt(depth_of_bays(pairs, states, ring_starts[1]) / radius)
 
     # Whether occlusion accounts for the gaps
-    _note_gaps(of, states, ring_starts, spacing, radius)
-    note_junctions(of, pairs, states, ring_starts, picture, spacing)
-    of["overruns"] = np.sqrt(count_overruns(pairs, states, ring_starts, edges, edge_at, spacing, tolerance, strength))
+    _note_gaps(of, placed)
+    note_junctions(of, placed, picture)
+    of["overruns"] = np.sqrt(count_overruns(placed, edges, tolerance, strength))
     of["on a part"] = np.sqrt(_count_covered(pairs, inliers, cover) / len(pairs))
 
     # Whether the face is one thing, and other than the ground
-    note_rim_colours(of, pairs, inliers, channels, swatches, contrast, offset)
-    note_backdrop(of, channels, pairs, swatches, contrast)
-    of["sustained"] = sustained(pairs, inliers, channels, offset)
-    return (
-        pairs,
-        states,
-        features,
-        note_face(of, pairs, ring_starts, channels, swatches, contrast, cover, offset, radius),
-    )
+    note_rim_colours(of, pairs, inliers, colours)
+    note_backdrop(of, pairs, colours)
+    of["sustained"] = sustained(pairs, inliers, channels, colours.offset)
+    return pairs, states, features, note_face(of, placed, colours, cover)
 
 
 @kernel
@@ -168,16 +163,9 @@ def _count_covered(pairs: Correspondences, inliers: np.ndarray, cover: np.ndarra
 
 
 @kernel
-def _note_edges(
-    of: np.void,
-    pairs: Correspondences,
-    states: np.ndarray,
-    ring_starts: np.ndarray,
-    edges: np.ndarray,
-    spacing: float,
-    radius: float,
-) -> float:
+def _note_edges(of: np.void, placed: Placed, edges: np.ndarray) -> float:
     """How much the inliers turn and how well their edges are aligned. Returns the typical strength of those."""
+    pairs, states, ring_starts, spacing, radius = placed
     runs, stride = runs_of(states <= CORNER, ring_starts), max(round(max(4.0, 0.05 * radius) / spacing), 1)
     turning = misalignment = strength = count = 0.0
     for run in runs:
@@ -194,8 +182,9 @@ def _note_edges(
 
 
 @kernel
-def _note_gaps(of: np.void, states: np.ndarray, ring_starts: np.ndarray, spacing: float, radius: float) -> None:
+def _note_gaps(of: np.void, placed: Placed) -> None:
     """A part lies under a few large things; a wrong part differs in many small places, and lacks its holes."""
+    _, states, ring_starts, spacing, radius = placed
     gaps, runs = runs_of(states > CORNER, ring_starts), runs_of(states <= CORNER, ring_starts)
     short = longest = widest = holes_seen = holes_unseen = 0
     for gap in gaps:
@@ -205,29 +194,18 @@ def _note_gaps(of: np.void, states: np.ndarray, ring_starts: np.ndarray, spacing
     for row in range(ring_starts[1], len(states)):
         holes_seen += states[row] == INLIER
         holes_unseen += states[row] > CORNER and states[row] != OUTSIDE and states[row] != COVERED
-    of["short gaps"], of["longest run"], of["longest gap"] = (
-        np.log(1 + short),
-        longest / len(states),
-        widest / len(states),
-    )
+    of["short gaps"] = np.log(1 + short)
+    of["longest run"], of["longest gap"] = longest / len(states), widest / len(states)
     of["holes"], of["holes unseen"] = np.sqrt(holes_seen / len(states)), np.sqrt(holes_unseen / len(states))
 
 
 @kernel
-def _note_surroundings(
-    of: np.void,
-    pairs: Correspondences,
-    states: np.ndarray,
-    edges: np.ndarray,
-    edge_at: np.ndarray,
-    tolerance: float,
-    strength: float,
-    radius: float,
-) -> None:
+def _note_surroundings(of: np.void, placed: Placed, edges: Edges, tolerance: float, strength: float) -> None:
     """The share of the outline that a strong edge runs beside but not on, and the share that chance would support."""
+    pairs, states, _, _, radius = placed
     gaps = pairs[(states > CORNER) & (states != OUTSIDE) & (states != COVERED)]
     gaps[:, SEARCH_RADIUS] = 2 * tolerance + 0.04 * radius
-    find_correspondences(edges, edge_at, 0.95, gaps)
+    find_correspondences(edges, 0.95, gaps)
     near_misses = 0
     for row in range(len(gaps)):
         near_misses += gaps[row, STRENGTH] > 0.4 * strength and abs(gaps[row, RESIDUAL]) > tolerance
@@ -237,7 +215,7 @@ def _note_surroundings(
         beside[row, X] += shift * beside[row, NX]
         beside[row, Y] += shift * beside[row, NY]
         beside[row, SEARCH_RADIUS] = tolerance + 0.3
-    find_correspondences(edges, edge_at, LEAST_COSINE, beside)
+    find_correspondences(edges, LEAST_COSINE, beside)
     for row in range(len(beside)):
         chance += beside[row, STRENGTH] > 0.25 * strength
     of["near misses"], of["chance"] = np.sqrt(near_misses / len(pairs)), np.sqrt(chance / len(beside))

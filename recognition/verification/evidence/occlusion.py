@@ -4,6 +4,8 @@ A stretch without an edge is neutral if something may hide it. It counts against
 in place of material, or where material goes on although nothing could be lying there.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from recognition.compiled.kernels import kernel
@@ -11,7 +13,7 @@ from recognition.geometry.rings import Run, nearest_square, row_of, runs_of
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.tracing.sides import colour_at
 from recognition.verification.correspondences import EDGE, OUT_OF_FRAME, RESIDUAL, Correspondences, Picture
-from recognition.verification.evidence.colours import likeness, side_colour
+from recognition.verification.evidence.colours import Colours, likeness, side_colour
 
 INLIER = 0  # it has an edge within the tolerance
 CORNER = 1  # a gap of a few pixels, as blur leaves at corners
@@ -32,6 +34,16 @@ BEHIND, AHEAD = 5.0, 10.0  # pixels along the outline, between which another edg
 LEAST_VOTES = 6
 _SLOPES = 8
 FADES, TURNS_IN, TURNS_OUT, CROSSED = range(4)
+
+
+class Placed(NamedTuple):
+    """An outline as it lies in the scene. Lengths are in pixels."""
+
+    pairs: Correspondences
+    states: np.ndarray  # of each sample
+    ring_starts: np.ndarray
+    spacing: float
+    radius: float
 
 
 @kernel
@@ -71,18 +83,9 @@ def is_covered(cover: np.ndarray, x: float, y: float) -> bool:
 
 
 @kernel
-def explain_gaps(
-    states: np.ndarray,
-    pairs: Correspondences,
-    ring_starts: np.ndarray,
-    channels: np.ndarray,
-    swatches: np.ndarray,
-    contrast: float,
-    cover: np.ndarray,
-    lengths: tuple[float, float, float],
-) -> None:
-    """Tell the OCCLUDED points apart by the colours beside them. `lengths`: spacing, offset of the probes, radius."""
-    spacing, offset, radius = lengths
+def explain_gaps(placed: Placed, colours: Colours, cover: np.ndarray) -> None:
+    """Tell the OCCLUDED points apart by the colours beside them."""
+    (pairs, states, ring_starts, spacing, _), (channels, swatches, contrast, offset) = placed, colours
     xs, ys = pairs[:, X].copy(), pairs[:, Y].copy()
     for row in range(len(states)):
         if states[row] != OCCLUDED:
@@ -100,7 +103,7 @@ def explain_gaps(
         elif part_inside > 0.5 and part_outside > SURE_COLOUR:
             states[row] = MERGED
     _relabel_short(states, states == MISSING, ring_starts, 3 / spacing, OCCLUDED)
-    _find_excess(states, pairs, ring_starts, channels, swatches, contrast, radius, spacing)
+    _find_excess(placed, colours)
     # Where texture upsets the edge for a moment, but the colours still say that the part ends here.
     for gap in runs_of(states > CORNER, ring_starts):
         loose = 0
@@ -111,17 +114,9 @@ def explain_gaps(
 
 
 @kernel
-def _find_excess(
-    states: np.ndarray,
-    pairs: Correspondences,
-    ring_starts: np.ndarray,
-    channels: np.ndarray,
-    swatches: np.ndarray,
-    contrast: float,
-    radius: float,
-    spacing: float,
-) -> None:
+def _find_excess(placed: Placed, colours: Colours) -> None:
     """Something of the part's colour may lie across its rim, but only if it reaches away, and then across holes too."""
+    (pairs, states, ring_starts, spacing, radius), (channels, swatches, contrast, _) = placed, colours
     gaps, anything_on_top = runs_of(states > CORNER, ring_starts), False
     for gap in gaps:
         merged = ends_in_ground = others = 0
@@ -142,15 +137,14 @@ def _find_excess(
 
 
 @kernel
-def note_junctions(
-    of: np.void, pairs: Correspondences, states: np.ndarray, ring_starts: np.ndarray, picture: Picture, spacing: float
-) -> None:
+def note_junctions(of: np.void, placed: Placed, picture: Picture) -> None:
     """Of the gaps' ends, the share that are T-junctions and how many turn in and out; and the gap they account for.
 
     Something that lies on the part has an edge of its own, which crosses the outline there. Where a stranger's material
     simply ends, its edge only turns inward. This tells the two apart whatever their colours.
     An end at the frame or at a found part counts as crossed. A gap between two crossed ends is accounted for.
     """
+    pairs, states, ring_starts, spacing, _ = placed
     gaps, votes = runs_of(states > CORNER, ring_starts), np.empty((2, _SLOPES + 1), np.int32)
     kinds, accounted, total = np.zeros(4), 1.0, 1.0
     for gap in gaps:
@@ -176,7 +170,7 @@ def note_junctions(
 @kernel
 def _kind_of_end(pairs: Correspondences, tip: int, beyond: int, picture: Picture, votes: np.ndarray) -> int:
     """Each salient edge nearby that points at the end votes for its side and its slope."""
-    _, edges, edge_at, salient = picture
+    _, (edges, edge_at), salient = picture
     x, y, nx, ny = pairs[tip, X], pairs[tip, Y], pairs[tip, NX], pairs[tip, NY]
     sense = 1 if (pairs[beyond, Y] - y) * nx - (pairs[beyond, X] - x) * ny > 0 else -1
     (height, width), faintest = edge_at.shape, 0.1 * pairs[tip, STRENGTH]
