@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from recognition.errors import InputError
+    from recognition.geometry.outlines import Outline, Part
     from recognition.index import Index
     from recognition.measuring.calibration.stations import Station
     from recognition.measuring.settings import Measuring, Ruler, Spec
-    from recognition.outlines import Outline, Part
     from recognition.reading.images import read_image
     from recognition.reading.models import read_parts
     from recognition.searching import recognize
@@ -40,8 +40,8 @@ _HOMES = {
     "Ruler": "measuring.settings",
     "Spec": "measuring.settings",
     "Station": "measuring.calibration.stations",
-    "Outline": "outlines",
-    "Part": "outlines",
+    "Outline": "geometry.outlines",
+    "Part": "geometry.outlines",
     "read_image": "reading.images",
     "read_parts": "reading.models",
     "recognize": "searching",

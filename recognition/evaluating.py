@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-from recognition.places import Rings, pair_places
+from recognition.geometry.places import Rings, pair_places
 
 # What stands in a cell in place of a part's name.
 NOTHING = ""  # as the truth of a false find, and as the find of a missed part

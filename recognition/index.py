@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from recognition.errors import InputError
+from recognition.geometry.outlines import Outline, Part
 from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.catalogue import Catalogue
 from recognition.indexing.shapes import stored_parts
 from recognition.methods import proposer_class, proposers_of
-from recognition.outlines import Outline, Part
 from recognition.proposing import Proposer
 
 SHAPES = "shapes"  # the artefact that every method needs: the parts' names and outlines

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from recognition.geometry.outlines import Part
+from recognition.geometry.transforms import PoseKind
 from recognition.indexing.artefacts import Artefact, Training
-from recognition.outlines import Part
-from recognition.transforms import PoseKind
 
 if TYPE_CHECKING:
     from recognition.tracing.scenes import TracedScene

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Scale
-from recognition.outlines import Outline
 
 Outcome = Literal["pass", "fail", "not-checkable"]
 Kind = Literal[

@@ -14,9 +14,9 @@ import numba
 import numpy as np
 
 from recognition.compiled.cache import folders
+from recognition.geometry.outlines import Outline, Part
 from recognition.index import Index
 from recognition.measuring.settings import Measuring, Spec
-from recognition.outlines import Outline, Part
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
 from recognition.reading.pictures import find_objects

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
+from recognition.geometry.transforms import similarity
 from recognition.synthetic.raster import coverage
-from recognition.transforms import similarity
 
 FLIP = np.diag([-1.0, 1, 1])
 

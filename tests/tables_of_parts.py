@@ -3,11 +3,11 @@
 import numpy as np
 import shapely
 
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import similarity
 from recognition.orders.photos import Photo, Sighting
-from recognition.outlines import Outline, Part
 from recognition.synthetic import shapes
 from recognition.synthetic.camera import Camera
-from recognition.transforms import similarity
 
 SIZE = (1600, 1200)
 PLATES = shapes.catalogue(12, np.random.default_rng(3), makers=(shapes.plate,))

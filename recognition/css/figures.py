@@ -12,8 +12,8 @@ from recognition.css.scale_space import Contour, ScaleSpace, scale_space
 from recognition.css.segments import Segments, centroidal_profiles, centroids, encode, model_contour, model_levels
 from recognition.css.settings import Settings
 from recognition.css.training import fingerprint
-from recognition.outlines import Outline
-from recognition.transforms import project
+from recognition.geometry.outlines import Outline
+from recognition.geometry.transforms import project
 
 GALLERY_VIEWS = 60  # galleries are drawn from this many views, spread over the catalogue
 GALLERY_SEGMENTS = 6

@@ -15,8 +15,8 @@ from recognition.css.scale_space import Contour
 from recognition.css.segments import encode, scene_levels
 from recognition.css.settings import DEFAULT, Settings
 from recognition.css.training import train
+from recognition.geometry.outlines import Part
 from recognition.indexing.artefacts import Artefact, Training
-from recognition.outlines import Part
 from recognition.proposing import Hypotheses, Search
 
 if TYPE_CHECKING:

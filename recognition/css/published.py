@@ -13,9 +13,9 @@ import numpy as np
 from recognition.compiled.kernels import kernel
 from recognition.css.scale_space import Contour
 from recognition.css.segments import model_contour
-from recognition.outlines import Part, numbered_views
+from recognition.geometry.outlines import Part, numbered_views
+from recognition.geometry.transforms import project
 from recognition.proposing import Hypotheses, Search, Steps
-from recognition.transforms import project
 
 MODEL_POINTS = 256
 LEAST_OVERLAP = 0.6

@@ -8,7 +8,7 @@ import numpy as np
 from recognition.css.hierarchy import Level, levels_at_apexes, levels_at_stages
 from recognition.css.scale_space import Contour, ScaleSpace, arc_lengths, scale_space
 from recognition.css.settings import Settings
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 
 PROFILE_POINTS = 33  # 32 steps, which 2, 3, 5 or 9 landmarks divide evenly
 FINEST_SIGMA = 1.5  # pixels; below this a traced edge is mostly noise

@@ -10,8 +10,8 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.css.settings import Settings
+from recognition.geometry.transforms import fit_similarities
 from recognition.proposing import Hypotheses
-from recognition.transforms import fit_similarities
 
 MOST_ALIKE = 32  # rows with the very same classes; only a part with many equal teeth has more
 POSES_PER_ANSWER = 2

@@ -15,8 +15,8 @@ from recognition.css.scale_space import Contour
 from recognition.css.segments import encode, model_contour, model_levels
 from recognition.css.settings import DEFAULT, Settings
 from recognition.css.table import GroupTable
+from recognition.geometry.outlines import Outline, Part, numbered_views
 from recognition.indexing.artefacts import Artefact, Training
-from recognition.outlines import Outline, Part, numbered_views
 from recognition.progress import Progress
 
 CLASSIFIER_EXAMPLES = 16_000  # the classes cover four dimensions, however large the catalogue

@@ -7,9 +7,9 @@ import numpy as np
 from recognition.five_lines.invariants import GROUP, wrapped
 from recognition.five_lines.learning import connected_groups, polygons_of, stored_classes
 from recognition.five_lines.polygons import straight_sides, unit_from_model
+from recognition.geometry.outlines import Part
+from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact
-from recognition.outlines import Part
-from recognition.transforms import project
 
 # Angles are plotted from here, so that the degenerate values, 0 and 90 degrees, lie clear of the plot's edges.
 ANGLE_RANGE = (-45.0, 135.0)

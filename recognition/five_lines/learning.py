@@ -12,9 +12,9 @@ from recognition.five_lines.invariants import GROUP, group_invariants, wrapped
 from recognition.five_lines.polygons import straight_sides, unit_from_model
 from recognition.five_lines.supports import Scene
 from recognition.geometry.lines import segment_grid
+from recognition.geometry.outlines import Part
+from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact, Training
-from recognition.outlines import Part
-from recognition.transforms import project
 
 SIMULATED_VIEWS = 48
 _STEEPEST_TILT = np.radians(60)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from recognition.geometry.lines import fitted_line, line_along, offset_from, place_along, span_along
+from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import polyline_length, resample
-from recognition.outlines import Outline
 from recognition.tracing.segments import WIDE_GAP
 
 # Lengths are shares of the part's diameter.

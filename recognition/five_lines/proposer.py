@@ -9,10 +9,10 @@ import numpy as np
 from recognition.five_lines.explaining import Proposal, describe
 from recognition.five_lines.learning import stored_classes, train
 from recognition.five_lines.seeding import Round, Seeding
+from recognition.geometry.transforms import PoseKind
 from recognition.indexing.artefacts import Artefact
 from recognition.proposing import Hypotheses, Search
 from recognition.tracing.segments import Segments, find_segments, grains
-from recognition.transforms import PoseKind
 
 if TYPE_CHECKING:
     from recognition.tracing.scenes import TracedScene

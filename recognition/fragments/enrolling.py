@@ -9,9 +9,9 @@ from recognition.fragments.cutting import cut_fragments, samples_of, sweep, unse
 from recognition.fragments.describing import describe
 from recognition.fragments.descriptor_index import DescriptorIndex, Layer, quantised
 from recognition.fragments.landmarks import describe_landmark_pairs, find_corners, spots_as_landmarks
+from recognition.geometry.outlines import Part, numbered_views
 from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.deltas import by_row, plan_training
-from recognition.outlines import Part, numbered_views
 
 KINDS = ("fragments", "slanted", "sweeps", "landmarks", "pairs", "slanted-pairs")
 FRAGMENTS, SLANTED_FRAGMENTS, SWEEPS, LANDMARKS, PAIRS, SLANTED_PAIRS = KINDS

@@ -16,12 +16,12 @@ from recognition.fragments.descriptor_index import DescriptorIndex, look_up, pla
 from recognition.fragments.enrolling import FRAGMENTS, LANDMARKS, PAIRS, SLANTED_FRAGMENTS, SLANTED_PAIRS, SWEEPS
 from recognition.fragments.landmarks import describe_landmark_pairs, pair_odds
 from recognition.fragments.readings import STEP, Reading
+from recognition.geometry.outlines import Part
+from recognition.geometry.transforms import PoseKind
 from recognition.indexing.artefacts import Artefact, Training
-from recognition.outlines import Part
 from recognition.proposing import Hypotheses, Search
 from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
-from recognition.transforms import PoseKind
 
 CURVE_POINTS, FIRST_CURVE_POINTS = 42_000, 9000  # for each megapixel, as are the next
 FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 4000, 400

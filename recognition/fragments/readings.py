@@ -6,10 +6,10 @@ from recognition.compiled.kernels import kernel
 from recognition.fragments.constellations import find_arcs, find_spots
 from recognition.fragments.cutting import FRAGMENT, cut_fragments, samples_of, sweep
 from recognition.fragments.landmarks import find_corners, side_probes, spots_as_landmarks
+from recognition.geometry.transforms import project
 from recognition.tracing.polylines import Curves
 from recognition.tracing.scenes import TracedScene
 from recognition.tracing.sides import clarity, sum_sides
-from recognition.transforms import project
 
 STEP = 1.5  # pixels; the lengths below count steps
 WINDOWS = 2.0 * 2 ** np.arange(8)

@@ -7,7 +7,7 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import move_pose, pose_jacobian
-from recognition.transforms import fit_similarities, project, similarity
+from recognition.geometry.transforms import fit_similarities, project, similarity
 
 SHIFT, GROWTH = 2, 3  # as numbers of unknowns; then come those of a `Freedom`
 FINEST_SIGMA = 0.15  # pixels

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from recognition.transforms import project, similarity
+from recognition.geometry.transforms import project, similarity
 
 Pairs = tuple[np.ndarray, np.ndarray]  # points on a plane in mm, and in the scene
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from recognition.errors import InputError
 from recognition.geometry.lenses import Lens, camera_over
-from recognition.transforms import jacobian, project, similarity
+from recognition.geometry.transforms import jacobian, project, similarity
 
 
 @dataclass(frozen=True, eq=False)

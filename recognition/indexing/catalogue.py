@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from recognition.errors import InputError
+from recognition.geometry.outlines import Outline, Part, numbered_views
 from recognition.geometry.rings import sample_rings
 from recognition.indexing import relatives
 from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.deltas import Plan, by_view, plan_training
 from recognition.indexing.shapes import Shapes, polar_raster, tabulate, tabulate_owners
-from recognition.outlines import Outline, Part, numbered_views
 from recognition.results import Candidate
 
 SAME_SHAPE = "These parts have the same shape, so a scene cannot tell them apart."

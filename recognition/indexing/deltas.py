@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from recognition.geometry.outlines import Outline
 from recognition.indexing.artefacts import Artefact
-from recognition.outlines import Outline
 
 # Each delta learns all of its views again, at about a millisecond each. Past this many a new base is trained.
 MOST_FRESH = 400

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.outlines import UNIT_LIMITS, Outline, Part, numbered_views
 from recognition.geometry.rings import polyline_length, sample_rings
 from recognition.indexing.artefacts import Artefact
 from recognition.indexing.deltas import by_view, locate
-from recognition.outlines import UNIT_LIMITS, Outline, Part, numbered_views
 from recognition.progress import Progress
 
 PROBES = 128

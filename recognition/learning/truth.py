@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from recognition.geometry.rings import polyline_length, resample
+from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import Catalogue
 from recognition.synthetic.scenes import Placement
-from recognition.transforms import project
 from recognition.verification.matches import Match
 
 # A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from recognition import places
+from recognition.geometry import places
+from recognition.geometry.outlines import Part
 from recognition.geometry.scales import Scale
+from recognition.geometry.transforms import jacobian, project
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.calibration.printing import Print
@@ -17,9 +19,7 @@ from recognition.measuring.limits import BAR
 from recognition.measuring.probing import with_channels
 from recognition.measuring.settings import Spec
 from recognition.measuring.surveying import NEIGHBOURHOOD
-from recognition.outlines import Part
 from recognition.results import Detection, Inspection
-from recognition.transforms import jacobian, project
 
 
 class NamedParts:

@@ -9,7 +9,9 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Scale
+from recognition.geometry.transforms import similarity
 from recognition.indexing import relatives
 from recognition.indexing.shapes import polar_raster
 from recognition.measuring import sizing
@@ -17,9 +19,7 @@ from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.workpieces import Workpiece
 from recognition.measuring.limits import TOLERANCES
 from recognition.measuring.settings import Spec
-from recognition.outlines import Outline
 from recognition.results import Unknown
-from recognition.transforms import similarity
 from recognition.verification.matches import ACCEPTED, Match, Origin
 from recognition.verification.reporting import detection_of
 from recognition.verification.verifier import Verifier

@@ -7,11 +7,12 @@ import numpy as np
 
 from recognition.geometry.adjustment import Sighting
 from recognition.geometry.scales import Scale
+from recognition.geometry.transforms import project
 from recognition.indexing import relatives
+from recognition.indexing.catalogue import NOT_SEARCHED
 from recognition.measuring.limits import SIZE_SLACK
 from recognition.measuring.settings import Spec
 from recognition.tracing.edges import NX, NY, X, Y
-from recognition.transforms import project
 from recognition.verification.correspondences import RESIDUAL
 from recognition.verification.evidence.occlusion import INLIER
 from recognition.verification.lookalikes import DECISIVE, advantage
@@ -67,7 +68,7 @@ def differ_in_size(readings: Sequence[Match], radii: np.ndarray) -> bool:
 def may_be_unsought(match: Match, size: Size, verifier: Verifier) -> bool:
     """Whether a part that was left out of the search has about this shape and size. Then it is no faulty one."""
     catalogue = verifier.examiner.catalogue
-    fitting = (np.abs(size.error(catalogue.shapes.radii_mm)) <= size.slack) & (verifier.chiralities == 2)
+    fitting = (np.abs(size.error(catalogue.shapes.radii_mm)) <= size.slack) & (verifier.chiralities == NOT_SEARCHED)
     return bool(len(catalogue.nearest_among(np.flatnonzero(fitting), match.view, relatives.RELATED)))
 
 
@@ -77,7 +78,8 @@ def relatives_of_its_size(
     """The verifier weighs only the few relatives that are nearest in shape, and a range of washers has more."""
     examiner = verifier.examiner
     shapes, weighed = examiner.catalogue.shapes, [reading.view for reading in tied_readings(match)]
-    fitting = (shapes.radii_mm > 0) & (np.abs(size.error(shapes.radii_mm)) <= size.slack) & (verifier.chiralities < 2)
+    searched = verifier.chiralities != NOT_SEARCHED
+    fitting = (shapes.radii_mm > 0) & (np.abs(size.error(shapes.radii_mm)) <= size.slack) & searched
     fitting[weighed] = False
     views = examiner.catalogue.nearest_among(np.flatnonzero(fitting), match.view, limit)
     rows = examiner.catalogue.alignments(shapes.polar(match.view), views, limit)

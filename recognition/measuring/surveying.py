@@ -10,7 +10,9 @@ import shapely
 from recognition.errors import InputError
 from recognition.geometry.adjustment import INDEPENDENT_POINTS, level
 from recognition.geometry.lenses import FILM_DIAGONAL, Lens
+from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Doubt, Scale
+from recognition.geometry.transforms import project, similarity
 from recognition.measuring import sizing
 from recognition.measuring.calibration.markers import read_markers, scale_from_markers
 from recognition.measuring.calibration.misprints import Witness, common_factor, warning_of
@@ -22,9 +24,7 @@ from recognition.measuring.probing import with_channels
 from recognition.measuring.rescuing import Rescue
 from recognition.measuring.settings import Measuring, Ruler, Spec
 from recognition.measuring.sizing import Size
-from recognition.outlines import Outline
 from recognition.results import Candidate, Rejection, Result, Unknown
-from recognition.transforms import project, similarity
 from recognition.verification.matches import Match
 from recognition.verification.reporting import detection_of
 from recognition.verification.verifier import Verifier

@@ -12,8 +12,8 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from recognition.geometry.transforms import project
 from recognition.orders.layouts import SHAPE_SLACK, Layout, as_complex, as_points
-from recognition.transforms import project
 
 MOST_PAIRS = 10_000  # of like pieces, from which seeds are drawn
 SEEDS_SHAPED, SEEDS_GROWN, ROUNDS = 100, 8, 12

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from recognition.geometry.places import pair_places
 from recognition.orders import shortlists
 from recognition.orders.layouts import Layout
 from recognition.orders.matching import Pairs, best_match
 from recognition.orders.photos import Photo
-from recognition.places import pair_places
 
 MISSES = 3  # after so many photos of its shortlist that do not match it, the rest are not tried
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from recognition.results import Result
 
 CUT_SHORT = "the search was cut short"

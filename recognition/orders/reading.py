@@ -15,7 +15,7 @@ from recognition.reading.tables import TABLE_SUFFIXES, Sheet, read_sheets
 from recognition.reading.text import as_text
 
 if TYPE_CHECKING:
-    from recognition.outlines import Part
+    from recognition.geometry.outlines import Part
 
 SHEET_SUFFIXES = frozenset({".dxf", ".svg", ".dwg"})
 MAX_BYTES = 20_000_000

@@ -11,8 +11,8 @@ import numpy as np
 import shapely
 
 from recognition.errors import InputError
+from recognition.geometry.outlines import Outline, Part
 from recognition.orders.directory import Directory
-from recognition.outlines import Outline, Part
 from recognition.reading.contents import Contents
 from recognition.reading.drawings.congruence import identical
 from recognition.reading.files import blaming

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from recognition.reading.options import Role
 from recognition.reading.sizes import size_of, size_warning
 

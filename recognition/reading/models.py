@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from recognition.errors import InputError
-from recognition.outlines import Outline, Part
+from recognition.geometry.outlines import Outline, Part
 from recognition.progress import Progress, no_progress
 from recognition.reading.bundles import Member, open_bundle
 from recognition.reading.contents import Contents

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
+from recognition.geometry.transforms import similarity
 from recognition.reading.contents import Contents, Shape
 from recognition.reading.drawings.nesting import materials, nest
 from recognition.reading.images import Picture
@@ -14,7 +15,6 @@ from recognition.reading.options import ImportOptions
 from recognition.reading.photos.segmenting import segment
 from recognition.reading.photos.snapping import snap_ring
 from recognition.tracing.silhouettes import trace_coverage, two_tone_coverage, valid_outline
-from recognition.transforms import similarity
 
 _SEGMENTING_SIDE = 640  # pixels; enough to tell part from ground in a fraction of a second
 _SNAPPING_SIDE = 2000  # a phone's photo has no finer detail than this

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from recognition.outlines import UNIT_LIMITS, Outline
+from recognition.geometry.outlines import UNIT_LIMITS, Outline
 from recognition.reading.options import MM_PER_UNIT
 
 # Inches read as millimetres give parts under the first; millimetres read as inches, parts over the second.

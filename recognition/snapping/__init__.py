@@ -11,13 +11,13 @@ from itertools import islice
 
 import numpy as np
 
-from recognition import places
+from recognition.geometry import places
+from recognition.geometry.outlines import Part
+from recognition.geometry.transforms import jacobian, project
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
-from recognition.outlines import Part
 from recognition.snapping.sweeping import Guess, sweep
 from recognition.snapping.windows import Windows
-from recognition.transforms import jacobian, project
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Origin
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import sample_rings
-from recognition.outlines import Outline
+from recognition.geometry.transforms import similarity
 from recognition.snapping.windows import Windows
-from recognition.transforms import similarity
 
 CELLS = 18  # to the outline's radius
 SHIFTS = 22  # cells each way, since the point may be at the part's far end

@@ -8,9 +8,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from recognition.places import Rings
+from recognition.geometry.places import Rings
+from recognition.geometry.transforms import project, similarity
 from recognition.tracing.scenes import TracedScene
-from recognition.transforms import project, similarity
 
 HALF_SIDE = 400  # it holds any part of up to twice the largest radius that is fitted
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline, Part
+from recognition.geometry.outlines import Outline, Part
 from recognition.synthetic.drafting import Rng, largest
 from recognition.synthetic.finishes import FINISHES
 from recognition.synthetic.grounds import TEXTURES

@@ -8,14 +8,14 @@ import numpy as np
 import shapely
 from shapely import affinity
 
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import project, similarity
 from recognition.measuring.calibration import sheets
-from recognition.outlines import Outline, Part
 from recognition.synthetic.camera import Camera
 from recognition.synthetic.drafting import Rng
 from recognition.synthetic.layout import drop_all, strangers_among
 from recognition.synthetic.scenes import Scene, ground_of, photograph
 from recognition.synthetic.settings import Setting
-from recognition.transforms import project, similarity
 
 _GRID = 8  # pixels between the points at which the lens is undone
 _PAPER, _INK = 228.0, 35.0

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from recognition.geometry.transforms import similarity
 from recognition.synthetic.drafting import Rng
 from recognition.synthetic.grounds import waves
 from recognition.synthetic.settings import Setting
-from recognition.transforms import similarity
 
 
 @dataclass(frozen=True)

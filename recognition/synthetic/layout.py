@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline, Part
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import project, similarity
 from recognition.synthetic.camera import Camera
 from recognition.synthetic.drafting import Rng, on_circle
 from recognition.synthetic.settings import Setting
-from recognition.transforms import project, similarity
 
 _TRIES = 40
 _SAMPLES = 400  # along an outline, to measure its visible share

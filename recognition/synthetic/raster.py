@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from recognition.compiled.kernels import kernel
-from recognition.outlines import Outline
-from recognition.transforms import similarity
+from recognition.geometry.outlines import Outline
+from recognition.geometry.transforms import similarity
 
 
 @kernel

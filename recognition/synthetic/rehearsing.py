@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognition.outlines import Part
+from recognition.geometry.outlines import Part
 from recognition.synthetic.scenes import Scene, compose
 from recognition.synthetic.settings import BACKLIT, CLUTTER, WORKSHOP, Setting
 

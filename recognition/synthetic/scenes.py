@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from recognition.outlines import Outline, Part
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import project, similarity
 from recognition.synthetic.camera import Camera, expose
 from recognition.synthetic.drafting import Rng, largest, on_circle
 from recognition.synthetic.finishes import FINISHES
@@ -14,7 +15,6 @@ from recognition.synthetic.grounds import GROUNDS, colour
 from recognition.synthetic.layout import Placement, lay_out
 from recognition.synthetic.raster import coverage, model_image
 from recognition.synthetic.settings import Setting
-from recognition.transforms import project, similarity
 
 __all__ = ["Placement", "Scene", "Setting", "compose", "model_image"]
 

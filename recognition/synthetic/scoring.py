@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from recognition.synthetic.layout import Placement, points_along
 
 TOLERANCE = 0.02  # of the part's diameter

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from recognition.outlines import Outline, Part
+from recognition.geometry.outlines import Outline, Part
 from recognition.synthetic import plates
 from recognition.synthetic.drafting import Rng, bar, disc, largest, on_circle, rounded
 

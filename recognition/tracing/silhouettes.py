@@ -2,12 +2,12 @@
 
 import cv2
 import numpy as np
-import shapely
 
 from recognition.compiled.kernels import kernel
 from recognition.errors import InputError
+from recognition.geometry.outlines import Outline
+from recognition.geometry.places import as_outline
 from recognition.geometry.rings import simplify_ring, smooth_ring
-from recognition.outlines import Outline
 
 _MIN_CONTRAST = 12  # grey levels
 _MIN_PART_AREA = 64  # pixels
@@ -80,10 +80,7 @@ def trace_coverage(coverage: np.ndarray, least_share: float = 1.0, most: int = 1
 def valid_outline(rings: list[np.ndarray]) -> Outline:
     """Smoothing can make rings cross at a narrow neck; then the largest piece is kept."""
     outline = Outline(tuple(ring for ring in rings if len(ring) >= 3))
-    if outline.polygon.is_valid:
-        return outline
-    pieces = shapely.get_parts(shapely.make_valid(outline.polygon, method="structure", keep_collapsed=False))
-    return Outline.from_polygon(max(pieces, key=lambda piece: piece.area))
+    return outline if outline.polygon.is_valid else as_outline(outline.rings)
 
 
 @kernel

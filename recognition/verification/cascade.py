@@ -13,10 +13,10 @@ import numpy as np
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.compiled.threads import shared_out
 from recognition.geometry.poses import measure_pose
+from recognition.geometry.transforms import HOMOGRAPHY, SIMILARITY
 from recognition.indexing.shapes import PROBES
 from recognition.proposing import Hypotheses
 from recognition.tracing.edges import NX, NY, Edges, X, Y
-from recognition.transforms import HOMOGRAPHY, SIMILARITY
 from recognition.verification.cascade_features import (
     BY_NAME,
     CASCADE_FEATURES,

@@ -6,8 +6,8 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.geometry.poses import apply, compose, invert, measure_pose, move_pose, pose_jacobian, solve
+from recognition.geometry.transforms import AFFINE, HOMOGRAPHY, SIMILARITY, PoseKind
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
-from recognition.transforms import AFFINE, HOMOGRAPHY, SIMILARITY, PoseKind
 from recognition.verification.correspondences import (
     COLUMNS,
     EDGE,

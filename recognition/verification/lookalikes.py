@@ -7,8 +7,8 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.rings import nearest_square
+from recognition.geometry.transforms import AFFINE, HOMOGRAPHY, PoseKind
 from recognition.tracing.edges import Edges, X, Y
-from recognition.transforms import AFFINE, HOMOGRAPHY, PoseKind
 from recognition.verification.cascade import NO_CASCADE, Conditions, Guesses, blank_features, screen
 from recognition.verification.correspondences import COLUMNS, Correspondences
 from recognition.verification.evidence.occlusion import INLIER, MISSING, OCCLUDED

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import measure_pose
 from recognition.geometry.rings import nearest_square, row_of, runs_of
-from recognition.outlines import Outline
+from recognition.geometry.transforms import project, similarity
 from recognition.tracing.edges import X, Y
-from recognition.transforms import project, similarity
 from recognition.verification.correspondences import EDGE, RESIDUAL, Correspondences
 from recognition.verification.evidence.features import EVIDENCE
 from recognition.verification.evidence.occlusion import CORNER, COVERED, EXCESS, INLIER, MISSING, OUTSIDE

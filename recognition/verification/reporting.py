@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import apply, compose, measure_pose
 from recognition.geometry.rings import row_of, runs_of
 from recognition.indexing.catalogue import Catalogue
-from recognition.outlines import Outline
 from recognition.results import Candidate, Detection, Rejection, Stretch, Unknown, points_json
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import RESIDUAL, Correspondences

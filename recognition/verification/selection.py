@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.transforms import PoseKind
+from recognition.geometry.transforms import PoseKind
 from recognition.verification.evidence.occlusion import CORNER
 from recognition.verification.lookalikes import advantage, contest, share_beside
 from recognition.verification.matches import ACCEPTED, SURE, Match

@@ -10,7 +10,7 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import apply, compose, invert, measure_pose
-from recognition.transforms import PoseKind
+from recognition.geometry.transforms import PoseKind
 from recognition.verification.matches import Match
 
 UNKNOWN_PLANE: np.ndarray = np.zeros((3, 3))

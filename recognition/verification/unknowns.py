@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import sample_rings
 from recognition.indexing.shapes import oriented
-from recognition.outlines import Outline
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.tracing.regions import grow_regions, reduced_colours
 from recognition.tracing.scenes import TracedScene

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.geometry.poses import measure_pose
+from recognition.geometry.transforms import PoseKind
 from recognition.proposing import Hypotheses, Proposer, Steps
-from recognition.transforms import PoseKind
 from recognition.verification.cascade import CLEAR, Cascade, Conditions, Screening, fitted_cascade, is_fresh
 from recognition.verification.examining import Examiner
 from recognition.verification.icp import CLOSER

@@ -9,7 +9,7 @@ from recognition.css.scale_space import Contour, scale_space
 from recognition.css.segments import Segments, encode, model_contour
 from recognition.css.settings import PAPER
 from recognition.css.table import aligned
-from recognition.outlines import Part, numbered_views
+from recognition.geometry.outlines import Part, numbered_views
 from recognition.proposing import Hypotheses, Search
 
 # The paper does not give the size of a bin. This is its threshold for classes, a share of each moment's range.

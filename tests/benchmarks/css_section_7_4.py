@@ -18,6 +18,7 @@ from recognition.css.published import LEAST_OVERLAP, PublishedSearch
 from recognition.css.removal import scene_contours
 from recognition.css.segments import model_contour
 from recognition.css.settings import PAPER
+from recognition.geometry.transforms import project, similarity
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.artefacts import Training
 from recognition.searching import search_scene
@@ -25,7 +26,6 @@ from recognition.synthetic import shapes
 from recognition.synthetic.drafting import largest
 from recognition.synthetic.raster import coverage
 from recognition.tracing.scenes import TracedScene
-from recognition.transforms import project, similarity
 from tests.benchmarks.css_hashing import HashingBaseline
 
 PARTS = 20

@@ -9,13 +9,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from recognition.five_lines.learning import polygons_of, simulated_views, view_invariants
-from recognition.outlines import Part
+from recognition.geometry.outlines import Part
+from recognition.geometry.transforms import similarity
 from recognition.synthetic import shapes
 from recognition.synthetic.camera import Camera, expose
 from recognition.synthetic.raster import model_image
 from recognition.synthetic.settings import Setting
 from recognition.tracing.silhouettes import trace_coverage
-from recognition.transforms import similarity
 
 VIEWS = 10
 PAPER_RATIO = 0.037

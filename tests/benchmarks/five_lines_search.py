@@ -16,12 +16,12 @@ from recognition.five_lines.guided_search import search_one
 from recognition.five_lines.invariants import GROUP
 from recognition.five_lines.learning import stored_classes, train
 from recognition.five_lines.seeding import Seeding
+from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Training
 from recognition.synthetic import shapes
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.settings import PERSPECTIVE
 from recognition.tracing.segments import find_segments, grains
-from recognition.transforms import project
 
 APART = replace(PERSPECTIVE, count=(1, 3), heaped=0, min_visible=1)
 TOLERANCE = 0.02  # of the part's diameter, for a side's end points and for a pose

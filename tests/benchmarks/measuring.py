@@ -12,6 +12,7 @@ import numpy as np
 import shapely
 
 from recognition import Index, Part, recognize
+from recognition.geometry.transforms import project
 from recognition.measuring.calibration.markers import shows_a_marker
 from recognition.measuring.settings import Measuring, Spec
 from recognition.reading.sizes import box_sides
@@ -20,7 +21,6 @@ from recognition.synthetic.benches import DEFECTS, SHEET, compose_bench, sized, 
 from recognition.synthetic.grounds import TEXTURES
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.settings import BACKLIT, CLUTTER
-from recognition.transforms import project
 
 PHOTO = replace(SHEET, blur=(0.6, 1.5), noise=(1, 4), contrast=130, turned_over=0.3, grounds=("wood", "stone", "paper"))
 PHONE = replace(PHOTO, size=(4000, 3000), px_per_mm=10.5, tilt=(0, 40), blur=(0.8, 2), distortion=0.005)

@@ -14,7 +14,8 @@ import ezdxf
 import numpy as np
 from scipy.spatial import KDTree
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
+from recognition.geometry.transforms import fit_similarities, project, similarity
 from recognition.reading.images import Picture, read_image
 from recognition.reading.models import read_outlines, read_parts
 from recognition.reading.options import ImportOptions
@@ -24,7 +25,6 @@ from recognition.synthetic.finishes import FINISHES
 from recognition.synthetic.layout import points_along
 from recognition.synthetic.scenes import Setting, compose, model_image
 from recognition.synthetic.scoring import outline_distance
-from recognition.transforms import fit_similarities, project, similarity
 
 rng = np.random.default_rng(100)
 

@@ -7,10 +7,10 @@ import pytest
 import shapely
 
 from recognition import Index, InputError, Outline, Part, recognize
+from recognition.geometry.transforms import project
 from recognition.synthetic import scoring, settings
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.shapes import catalogue
-from recognition.transforms import project
 from tests.pictures import FLIP, LATCH, backlit, disc, pose, shape
 
 latch = shape(LATCH)

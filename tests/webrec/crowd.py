@@ -7,7 +7,7 @@ from django.db import IntegrityError, connection, models, transaction
 from django.utils import timezone
 from django_filters import BooleanFilter
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from tests.webrec.world import routes, row_of, team_models
 from webrec.api import Filtering
 from webrec.catalogue.models import Artefact, Catalogue, Index, Part, Revision, SourceFile, Tag, Upload, View

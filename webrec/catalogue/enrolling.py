@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from django.db.models import Q
 
-from recognition.likeness import alike
-from recognition.pairing import pair_by_place
+from recognition.geometry.likeness import alike
+from recognition.geometry.places import pair_by_boxes
 from recognition.reading import models, sizes
 from recognition.reading.contents import Contents, Shape
 from recognition.reading.images import read_image
@@ -57,7 +57,7 @@ def _report(contents: Contents) -> dict[str, object]:
 
 def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision]) -> None:
     former = list(source.views.select_related("revision", "part").order_by("removed", "id"))
-    pairs = pair_by_place([view.revision.outline for view in former], [shape.outline for shape in shapes])
+    pairs = pair_by_boxes([shape.outline for shape in shapes], [view.revision.outline for view in former])
     names = models.part_names(source.path, len(shapes))
     if len(shapes) == 1 and former and (place := _only_part(former, pairs.get(0), names[0])) is not None:
         pairs = {0: place}

@@ -6,8 +6,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from recognition.geometry.outlines import Outline
 from recognition.measuring.limits import THICKNESSES, TOLERANCES
-from recognition.outlines import Outline
 from recognition.reading.drawings.strokes import check_finite
 from recognition.reading.options import MM_PER_UNIT
 from recognition.reading.sizes import believed_unit

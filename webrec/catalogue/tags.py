@@ -9,8 +9,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
+from recognition.drawing.thumbnails import SIDE
 from recognition.reading.sizes import length_text
-from recognition.thumbnails import SIDE
 from webrec.catalogue.models import Revision, SourceFile
 from webrec.catalogue.status import status_of
 

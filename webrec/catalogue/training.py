@@ -13,8 +13,9 @@ from django.db.models import Max
 from django.db.models.functions import Now
 
 from recognition import index as engine
-from recognition import methods, outlines
+from recognition import methods
 from recognition.errors import InputError
+from recognition.geometry import outlines
 from recognition.indexing import artefacts as engine_artefacts
 from recognition.indexing.artefacts import Training
 from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest, Revision, View

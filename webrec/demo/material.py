@@ -7,7 +7,7 @@ from functools import cache, partial
 import ezdxf
 import numpy as np
 
-from recognition.outlines import Part
+from recognition.geometry.outlines import Part
 from recognition.synthetic import shapes
 from recognition.synthetic.benches import SHEET, compose_bench, sized, spoiled
 from recognition.synthetic.settings import BACKLIT, Setting

@@ -3,7 +3,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from recognition.thumbnails import SIDE
+from recognition.drawing.thumbnails import SIDE
 from webrec.catalogue.models import Catalogue
 from webrec.evaluation import reporting, starting
 from webrec.evaluation.forms import EvaluationForm, runs_asked_for

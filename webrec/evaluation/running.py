@@ -7,7 +7,8 @@ from dataclasses import asdict
 import numpy as np
 from PIL import Image
 
-from recognition import evaluating, recognize, thumbnails
+from recognition import evaluating, recognize
+from recognition.drawing import thumbnails
 from recognition.evaluating import Placed
 from webrec import svg
 from webrec.catalogue.training import open_index

@@ -111,7 +111,7 @@ def write_coco(records: Iterable[Record], file: IO[bytes], parts: Iterable[Part]
 
 
 def _annotation(finding: Finding) -> dict[str, Any] | None:
-    from recognition.coco import coco_shape
+    from recognition.drawing.coco import coco_shape
 
     scene, part = finding.scene, decided_part(finding) if finding.stands else None
     shape = coco_shape(finding.outline, (scene.width or 0, scene.height or 0))

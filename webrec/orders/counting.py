@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from recognition.drawing.thumbnails import rough_rings
 from recognition.orders import counting, photos
 from recognition.orders.overlaps import Memo, Overlap, Place, find_overlaps
 from recognition.orders.pieces import Piece
 from recognition.orders.tallies import Line
-from recognition.thumbnails import rough_rings
 from webrec import svg
 from webrec.catalogue.models import Part, View
 from webrec.orders.lines import quantities_of

@@ -9,7 +9,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q
 
-from recognition import outlines
+from recognition.geometry import outlines
 from recognition.orders import reading
 from recognition.orders.directory import Directory, Entry
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, View

@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
+from recognition.geometry.outlines import Outline
 from recognition.orders import photos
-from recognition.outlines import Outline
 from webrec.catalogue.models import Catalogue, Part
 from webrec.orders.models import Photo
 from webrec.orders.stacks import place_of, stacks_on

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from recognition import places
 from recognition.errors import InputError
+from recognition.geometry import places
 from webrec.orders.models import Count, Order, Photo, Stack
 from webrec.review.standing import Finding, findings_in
 

@@ -9,8 +9,8 @@ from recognition.css import figures
 from recognition.css.database import Database
 from recognition.css.recognizers import SIZES
 from recognition.css.settings import DEFAULT, PAPER
+from recognition.geometry.outlines import Part
 from recognition.indexing.artefacts import Artefact
-from recognition.outlines import Part
 from webrec.panels.passes import Found, Pass, choice
 from webrec.plots import Axes
 

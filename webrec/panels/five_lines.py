@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from django.http import Http404, QueryDict
 
+from recognition.geometry.outlines import Part
 from recognition.indexing.artefacts import Artefact
-from recognition.outlines import Part
 from webrec.panels.passes import Found, Pass
 from webrec.plots import Axes
 

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from recognition import outlines
+from recognition.geometry import outlines
 from webrec.catalogue.models import Index, Part
 from webrec.catalogue.training import open_artefact
 from webrec.jobs import lifecycle

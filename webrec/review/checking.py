@@ -9,8 +9,8 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from recognition import outlines, places
 from recognition.errors import InputError
+from recognition.geometry import outlines, places
 from recognition.geometry.scales import Scale
 from webrec.catalogue.models import Part, Revision
 from webrec.jobs import lifecycle

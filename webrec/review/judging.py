@@ -8,8 +8,8 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from recognition import places
 from recognition.errors import InputError
+from recognition.geometry import places
 from webrec.catalogue import editing
 from webrec.catalogue.models import Part, Revision
 from webrec.review import history, posing, verdicts

@@ -9,7 +9,7 @@ import numpy as np
 from django.http import HttpResponse
 from PIL import Image
 
-from recognition import places
+from recognition.geometry import places
 from webrec.scenes import pictures
 from webrec.scenes.models import Scene
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recognition import outlines, places
 from recognition.errors import InputError
+from recognition.geometry import outlines, places
 from webrec.catalogue.models import Part, Revision
 from webrec.review import pictures
 from webrec.review.standing import Finding

@@ -7,7 +7,7 @@ from typing import Any, Literal, cast
 
 from django.db.models import Prefetch
 
-from recognition import places
+from recognition.geometry import places
 from recognition.results import Inspection
 from webrec.catalogue.models import Part, Revision
 from webrec.review.models import Annotation, Check

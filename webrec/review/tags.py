@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from django import template
 
-from recognition import places
+from recognition.geometry import places
 from webrec.review import checking, pictures, signing, tiles
 from webrec.review.standing import Finding
 from webrec.scenes.models import Recognition

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 from django.db.models import QuerySet
 
-from recognition import places
+from recognition.geometry import places
 from recognition.results import points_json
 from webrec.review import checking
 from webrec.review.models import Annotation, Event, Verdict

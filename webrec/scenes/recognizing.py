@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from recognition import Measuring, read_image, recognize
-from recognition.edge_map import edge_map
+from recognition.drawing.edge_map import edge_map
 from recognition.measuring.calibration.exif import focal_length_of
 from webrec import previews
 from webrec.catalogue.training import open_index

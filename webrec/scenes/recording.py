@@ -9,9 +9,9 @@ import orjson
 from django.db.models import JSONField, Value
 
 from recognition import results
+from recognition.drawing.thumbnails import rough_rings
+from recognition.geometry.outlines import Outline
 from recognition.measuring.settings import Measuring
-from recognition.outlines import Outline
-from recognition.thumbnails import rough_rings
 from webrec import svg
 from webrec.scenes import showing
 from webrec.scenes.models import Candidate, Detection, Recognition, Rejection

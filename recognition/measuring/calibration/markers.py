@@ -8,11 +8,11 @@ import numpy as np
 from recognition.geometry.adjustment import Sighting, fit_motion, level, motion_matrix, motions
 from recognition.geometry.lenses import Lens, Pairs, fit_lens, fit_plane, focal_length
 from recognition.geometry.scales import Doubt, Scale
+from recognition.geometry.transforms import project, similarity
 from recognition.measuring.calibration import sheets
 from recognition.measuring.calibration.sheets import CELLS, SQUARE
 from recognition.measuring.limits import BAR
 from recognition.measuring.probing import probe, with_channels
-from recognition.transforms import project, similarity
 
 GLANCE_SIDE, READING_SIDE = 400, 1600  # pixels along the longer side, at least
 SMALLEST_BLOB = 7  # pixels of the glance

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import shapely
 
+from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Scale
+from recognition.geometry.transforms import project, similarity
 from recognition.measuring.calibration import sheets
 from recognition.measuring.probing import colours_at, fill
-from recognition.outlines import Outline
 from recognition.tracing.scenes import TracedScene
-from recognition.transforms import project, similarity
 from recognition.verification.matches import Match
 from recognition.verification.unknowns import find_unknown_outlines, off_the_ground
 

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from recognition.geometry.adjustment import INDEPENDENT_POINTS
+from recognition.geometry.transforms import PoseKind
 from recognition.measuring.inspection.gauging import Track
 from recognition.measuring.limits import SIZE_SLACK
 from recognition.results import Dimension
-from recognition.transforms import PoseKind
 
 SURE_IN_SIGMAS = 3
 _NAMES: tuple[Dimension, ...] = ("length", "width", "diagonal", "diagonal")

@@ -7,10 +7,10 @@ import numpy as np
 
 from recognition.geometry.adjustment import fit_motion, motion_matrix, motions
 from recognition.geometry.lenses import Lens
+from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import sample_rings
+from recognition.geometry.transforms import PoseKind, jacobian, project
 from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, probe
-from recognition.outlines import Outline
-from recognition.transforms import PoseKind, jacobian, project
 
 FIT_POINTS, MOST_POINTS = 360, 6000
 SWATCHES, NEAREST_SWATCHES = 32, 5

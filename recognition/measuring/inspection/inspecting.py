@@ -7,7 +7,9 @@ that it is no trick of the picture, and a pass needs every point seen. All else 
 import numpy as np
 import shapely
 
+from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import runs_of
+from recognition.geometry.transforms import project
 from recognition.measuring.inspection.backdrops import DEEPEST, Backdrop, Neighbours
 from recognition.measuring.inspection.dimensions import Dimensions
 from recognition.measuring.inspection.gauging import MOST_POINTS, Gauge
@@ -15,9 +17,7 @@ from recognition.measuring.inspection.holes import Holes
 from recognition.measuring.inspection.rims import Rim
 from recognition.measuring.inspection.spots import doubt_about_face
 from recognition.measuring.probing import SIDE_STEPS, Crossings, probe
-from recognition.outlines import Outline
 from recognition.results import Dimension, Finding, Inspection, Kind, Outcome
-from recognition.transforms import project
 
 # The least deviation that a photo can show: in pixels, in sigmas of its blur, and in sigmas of its edges' noise.
 FINEST, FINEST_IN_BLURS, FINEST_IN_NOISE = 1.0, 0.7, 4.0

@@ -8,7 +8,9 @@ import numpy as np
 import shapely
 
 from recognition.geometry.lenses import Lens
+from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Scale
+from recognition.geometry.transforms import PoseKind, jacobian, project
 from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.dimensions import Dimensions
@@ -16,10 +18,8 @@ from recognition.measuring.inspection.gauging import Gauge
 from recognition.measuring.inspection.inspecting import Inspector
 from recognition.measuring.limits import SIZE_SLACK
 from recognition.measuring.settings import Spec
-from recognition.outlines import Outline
 from recognition.reading.sizes import box_sides
 from recognition.results import Detection, Inspection, Millimetres
-from recognition.transforms import PoseKind, jacobian, project
 
 FIRST_REACH = 6.0  # pixels. The verifier's pose is at least this good
 WIDEST_VIEW = 0.85  # the tangent of half the diagonal angle of view of a phone's main camera

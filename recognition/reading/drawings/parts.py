@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from recognition.errors import InputError
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from recognition.reading.contents import Contents, Line, Shape
 from recognition.reading.drawings.congruence import group_identical
 from recognition.reading.drawings.fills import merge_fills

@@ -11,9 +11,9 @@ import numpy as np
 import shapely
 
 from recognition import Outline, read_image, recognize
+from recognition.geometry.transforms import similarity
 from recognition.synthetic import settings
 from recognition.synthetic.scoring import Tally, score
-from recognition.transforms import similarity
 from tests.benchmarks.speed.material import MOST_PARTS
 
 LINE_MOD, HOUGH = "LINE-MOD", "Generalised Hough"

@@ -16,14 +16,14 @@ from recognition.css.scale_space import Contour
 from recognition.css.segments import model_contour
 from recognition.css.settings import DEFAULT, PAPER
 from recognition.css.training import NOTHING_IMPORTANT, TOO_FEW_INFLECTIONS, train
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import project, similarity
 from recognition.index import SHAPES, train_artefact
 from recognition.indexing.artefacts import Artefact, Training
-from recognition.outlines import Outline, Part
 from recognition.synthetic import shapes
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.scoring import Tally, score
 from recognition.synthetic.settings import BACKLIT
-from recognition.transforms import project, similarity
 from tests.benchmarks.css_hashing import HashingBaseline
 
 *PARTS, NEWCOMER = shapes.catalogue(13, np.random.default_rng(3))

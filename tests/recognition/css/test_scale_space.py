@@ -7,7 +7,7 @@ from recognition.css.hierarchy import apex_points, levels_at_apexes, levels_at_s
 from recognition.css.perturbing import noisy
 from recognition.css.scale_space import Contour, curvature, scale_space
 from recognition.css.segments import centroidal_profiles, centroids, encode, moments
-from recognition.transforms import project, similarity
+from recognition.geometry.transforms import project, similarity
 
 TURNS = np.linspace(0, 2 * np.pi, 2000, endpoint=False)
 

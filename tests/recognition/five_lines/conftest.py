@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recognition.outlines import Outline, Part
+from recognition.geometry.outlines import Outline, Part
 
 
 def part(name, corners):

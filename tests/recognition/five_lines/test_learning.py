@@ -4,9 +4,9 @@ import shapely
 
 from recognition.five_lines.invariants import wrapped
 from recognition.five_lines.learning import learn, polygons_of, train
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import project, similarity
 from recognition.indexing.artefacts import Training
-from recognition.outlines import Outline, Part
-from recognition.transforms import project, similarity
 
 
 def learnt(part):

@@ -6,13 +6,13 @@ import pytest
 import shapely
 
 from recognition import Index, recognize
-from recognition.outlines import Outline, Part
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import similarity
 from recognition.synthetic import shapes
 from recognition.synthetic.raster import coverage
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.scoring import Tally, outline_distance, score
 from recognition.synthetic.settings import PERSPECTIVE
-from recognition.transforms import similarity
 
 METHOD = "five-lines"
 

@@ -5,9 +5,9 @@ from recognition.five_lines.groups import connections, groups_around
 from recognition.five_lines.guided_search import search_one
 from recognition.five_lines.learning import stored_classes, train
 from recognition.five_lines.seeding import Seeding
+from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Training
 from recognition.tracing.segments import Segments
-from recognition.transforms import project
 
 
 @pytest.fixture

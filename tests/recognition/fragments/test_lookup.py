@@ -7,7 +7,7 @@ from recognition.fragments.constellations import find_arcs
 from recognition.fragments.cutting import EXTENT, FRAGMENT, cut_fragments, sum_at
 from recognition.fragments.describing import describe
 from recognition.fragments.descriptor_index import DescriptorIndex, Layer, look_up, quantised
-from recognition.transforms import project, similarity
+from recognition.geometry.transforms import project, similarity
 from tests.pictures import FLIP
 
 ZIGZAG = np.array([[0.0, 0], [90, 10], [100, 70], [160, 40], [210, 120], [150, 150]])

@@ -9,11 +9,11 @@ import shapely
 from shapely import affinity
 
 from recognition import Measuring, Ruler, Spec, Station, recognize
+from recognition.geometry.transforms import project
 from recognition.orders.counting import check_order
 from recognition.orders.photos import Photo
 from recognition.synthetic.benches import DEFECTS, spoiled
 from recognition.synthetic.camera import Camera
-from recognition.transforms import project
 from tests.benches import BRACKET, ON_PAPER, PLATE, SMALL, index, part, photo
 
 SPEC = Spec(tolerance=0.5)

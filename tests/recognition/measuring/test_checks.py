@@ -9,8 +9,8 @@ from shapely import affinity
 from recognition import Index, Measuring, Outline, Part, Spec, Station, recognize
 from recognition.geometry.lenses import Lens
 from recognition.geometry.scales import Scale
+from recognition.geometry.transforms import project
 from recognition.overlay import banded
-from recognition.transforms import project
 from tests.benches import BODY, BRACKET, HOLES, ON_PAPER, PLATE, SMALL, disc, index, part, photo
 
 DEFECTS = {

@@ -10,6 +10,7 @@ from pypdf import PdfReader
 from shapely import affinity
 
 from recognition import Index, InputError, Measuring, Ruler, Spec, Station, recognize
+from recognition.geometry.transforms import project
 from recognition.measuring.calibration import sheets
 from recognition.measuring.calibration.exif import focal_length_of
 from recognition.measuring.calibration.markers import read_markers, scale_from_markers, shows_a_marker
@@ -17,7 +18,6 @@ from recognition.synthetic import shapes
 from recognition.synthetic.camera import Camera
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.settings import CLUTTER
-from recognition.transforms import project
 from tests.benches import BRACKET, LARGE, ON_PAPER, PLATE, RING, SMALL, index, part, photo, sheet_photo, washer
 
 

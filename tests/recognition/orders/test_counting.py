@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from recognition.geometry.outlines import Outline
 from recognition.orders.counting import check_order
 from recognition.orders.overlaps import Overlap, find_overlaps
 from recognition.orders.photos import Photo, Sighting
-from recognition.outlines import Outline
 from recognition.results import Result
 from tests.tables_of_parts import PLATES, SIZE, WASHERS, photograph, spread
 

@@ -6,11 +6,11 @@ import openpyxl
 import pytest
 
 from recognition.errors import InputError
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import project, similarity
 from recognition.orders.directory import Directory, Entry
 from recognition.orders.reading import parse_order, read_order
-from recognition.outlines import Outline, Part
 from recognition.reading.models import examine
-from recognition.transforms import project, similarity
 from tests.samples import BRACKET, dxf, moved
 
 DIRECTORY = Directory(

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import shapely
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
+from recognition.geometry.transforms import similarity
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
 from recognition.reading.pictures import find_objects
@@ -13,7 +14,6 @@ from recognition.synthetic.grounds import GROUNDS
 from recognition.synthetic.raster import coverage
 from recognition.synthetic.scenes import Setting, compose
 from recognition.synthetic.scoring import Tally, score
-from recognition.transforms import similarity
 
 PARTS = shapes.catalogue(6, np.random.default_rng(0))
 SMALL = {"size": (400, 300), "diameter": (80, 140)}

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from tests.pictures import LATCH, backlit, pose, shape
 from tests.samples import dxf, moved
 from webrec.cli import main

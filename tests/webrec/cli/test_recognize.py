@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from recognition.geometry.transforms import project
 from recognition.synthetic.raster import model_image
-from recognition.transforms import project
 from tests.pictures import LATCH, backlit, pose, shape
 from webrec.cli import main
 

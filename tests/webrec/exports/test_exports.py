@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from recognition.transforms import project
+from recognition.geometry.transforms import project
 from tests import samples
 from tests.webrec.conftest import member
 from webrec.catalogue.models import Revision

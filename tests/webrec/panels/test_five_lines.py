@@ -4,7 +4,7 @@ import pytest
 import shapely
 from django.core.files.base import ContentFile
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from recognition.synthetic.raster import model_image
 from webrec.catalogue import uploading
 from webrec.catalogue.models import Catalogue

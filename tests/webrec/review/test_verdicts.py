@@ -1,6 +1,6 @@
 import numpy as np
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 from recognition.synthetic.scoring import outline_distance
 from tests import samples
 from tests.webrec.review.acts import post, say, statuses

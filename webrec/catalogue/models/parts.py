@@ -11,11 +11,11 @@ from django.db import models
 from django.db.models import F, Min
 from django.urls import reverse
 
+from recognition.drawing.thumbnails import thumbnail_rings
+from recognition.geometry.outlines import Outline
 from recognition.measuring.limits import THICKNESSES, TOLERANCES
-from recognition.outlines import Outline
 from recognition.reading import sizes
 from recognition.reading.tables import folded
-from recognition.thumbnails import thumbnail_rings
 from webrec import svg
 from webrec.teams.models import Team, TeamOwned
 

@@ -6,10 +6,9 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 
 Rings = Sequence[ArrayLike]  # the outer ring, then the holes
-
 # Overlaps are the area that two outer rings share, over the area that they cover.
 SAME_OBJECT = 0.5  # as in the PASCAL and COCO evaluations
 SAME_POSE = 0.85  # two parts in a heap hardly ever cover each other so closely
@@ -23,7 +22,7 @@ def pair_places(
     only_alike: bool = False,
     least: float = SAME_OBJECT,
 ) -> dict[int, int]:
-    """The number of each outline's partner among the others. Those that are `alike` are paired first."""
+    """Each outline's partner among the others. Those that are `alike` go first, and a tie to the earlier."""
     if not ones or not others:
         return {}
     first, second = _areas(ones), _areas(others)
@@ -31,17 +30,26 @@ def pair_places(
     shared = shapely.area(shapely.intersection(first[rows], second[columns]))
     overlaps = shared / np.maximum(shapely.area(first[rows]) + shapely.area(second[columns]) - shared, 1e-9)
     ranked = [
-        (likeness, overlap, one, other)
+        (not likeness, -overlap, one, other)
         for overlap, one, other in zip(overlaps.tolist(), rows.tolist(), columns.tolist(), strict=True)
         if overlap >= least and ((likeness := alike(one, other)) or not only_alike)
     ]
     pairs: dict[int, int] = {}
     taken = set()
-    for *_, one, other in sorted(ranked, reverse=True):
+    for *_, one, other in sorted(ranked):
         if one not in pairs and other not in taken:
             pairs[one] = other
             taken.add(other)
     return pairs
+
+
+def pair_by_boxes(ones: Sequence[Outline], others: Sequence[Outline]) -> dict[int, int]:
+    """As `pair_places`, by bounding boxes. So a thin part keeps its partner when its file is revised."""
+
+    def boxes(outlines: Sequence[Outline]) -> list[Rings]:
+        return [[shapely.get_coordinates(outline.polygon.envelope)] for outline in outlines]
+
+    return pair_places(boxes(ones), boxes(others))
 
 
 def around(point: tuple[float, float], outlines: Sequence[Rings]) -> list[Rings]:

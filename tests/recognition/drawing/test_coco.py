@@ -1,7 +1,7 @@
 import pytest
 from pycocotools import mask
 
-from recognition.coco import coco_shape
+from recognition.drawing.coco import coco_shape
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")
 

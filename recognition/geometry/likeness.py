@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 
 MIN_OVERLAP = 0.88  # intersection over union; it leaves room for a photo taken at a slight slant
 MAX_SIZE_RATIO = 1.05

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import numpy as np
 
-from recognition.likeness import alike
+from recognition.geometry.likeness import alike
 from recognition.synthetic import shapes
 
 OUTLINES = [replace(part.views[0], mm_per_unit=None) for part in shapes.catalogue(8, np.random.default_rng(3))]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from recognition.outlines import Outline
+from recognition.geometry.outlines import Outline
 
 SIDE = 1000
 _TOLERANCE = 0.001  # a third of a pixel where the picture is 300 pixels wide

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from recognition.transforms import project
+from recognition.geometry.transforms import project
 
 UNIT_LIMITS = (1e-7, 1e5)  # in mm: from under a chip's nanometres to over a site plan's metres
 

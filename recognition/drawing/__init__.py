@@ -1,0 +1,1 @@
+"""Outlines and edges in the forms that pages and exports show."""
