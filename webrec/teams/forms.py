@@ -78,8 +78,9 @@ class ForgottenPasswordForm(auth_forms.PasswordResetForm):
                 smtp.rset()
             super().save(*args, **kwargs)
 
-    def send_mail(self, subject: str, body: str, context: Any, sender: Any, to: str, *args: Any, **kwargs: Any) -> None:
+    def send_mail(self, *arguments: Any, **_: Any) -> None:
         """Django's own would only log a failure."""
+        subject, body, context, sender, to = arguments
         texts = render_to_string(subject, context).strip(), render_to_string(body, context)
         mail.send_mail(*texts, sender, [to], connection=self._server)
 

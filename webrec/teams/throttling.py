@@ -58,4 +58,4 @@ def may_mail(request: HttpRequest, address: str) -> bool:
 
 def forgive(name: str, request: HttpRequest | None = None) -> None:
     """Forget the tries at this name: those from the request's address, or all."""
-    reset(request and address_of(request), subject_of(request, {"username": name}))
+    reset(address_of(request) if request else None, subject_of(request, {"username": name}))

@@ -27,7 +27,7 @@ def delete(row: TeamOwned, user: User | None, role: Role = Role.EDITOR) -> Delet
 
     A `Deletable` is marked. Any other row, such as a catalogue, is handed to a team without members.
     """
-    own = type(row)._default_manager.filter(pk=row.pk)
+    own: models.QuerySet[Any] = type(row)._default_manager.filter(pk=row.pk)
     cancelled: list[int] = []
     for jobs in dependants.jobs_under(own):
         cancelled += jobs.filter(state__in=UNFINISHED).values_list("pk", flat=True)
