@@ -1,4 +1,4 @@
-# docs/deployment.md explains this file. Settings go in .env beside it; .env.example shows how.
+# docs/guide/deployment.md explains this file. Settings go in .env beside it; .env.example shows how.
 name: webrec
 
 x-webrec: &webrec

@@ -1,4 +1,4 @@
-"""Settings, all driven by the environment. docs/settings.md describes the variables."""
+"""Settings, all driven by the environment. docs/reference/settings.md describes the variables."""
 
 import re
 from datetime import timedelta

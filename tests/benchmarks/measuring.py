@@ -1,4 +1,4 @@
-"""The figures of docs/measuring.md and docs/checking.md, on generated scenes.
+"""The figures of docs/guide/measuring.md and docs/guide/checking.md, on generated scenes.
 
 python -m tests.benchmarks.measuring [--seed N] [--share X] [--faults] [sizes] [twins] [defects] [speed]
 """

@@ -20,7 +20,7 @@ from webrec.cli import main
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
-    str(path.relative_to(ROOT)): path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    str(path.relative_to(ROOT)): path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 FENCED = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
 ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
@@ -109,4 +109,4 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_readme_leads_to_every_page_and_the_reference_to_every_command():
     assert [page for page in PAGES if f"]({page}" not in PAGES["README.md"]] == ["README.md"]
-    assert [name for name in main.commands if f"`webrec {name}" not in PAGES["docs/command-line.md"]] == []
+    assert [name for name in main.commands if f"`webrec {name}" not in PAGES["docs/reference/command-line.md"]] == []

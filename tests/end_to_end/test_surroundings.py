@@ -101,5 +101,5 @@ def test_under_nohup_it_outlives_a_hang_up_and_takes_more_files_than_it_may_open
 def test_a_bucket_that_refuses_checksums_works_with_the_permissions_in_the_manual(tmp_path):
     with backends.bucket(used := set()) as (settings, _):
         assert Installation(tmp_path, settings).evaluate(STORING) == [10, 9 * 2**20]
-    listed = re.findall(r"s3:\w+", (Path(__file__).parents[2] / "docs/deployment.md").read_text())
+    listed = re.findall(r"s3:\w+", (Path(__file__).parents[2] / "docs/guide/deployment.md").read_text())
     assert used | {"s3:ListBucket"} == set(listed)

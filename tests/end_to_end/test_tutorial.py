@@ -1,4 +1,4 @@
-"""docs/tutorial.md, step by step in a browser. With SCREENSHOTS=docs/images it also retakes the manual's pictures."""
+"""docs/guide/tutorial.md, step by step in a browser. With SCREENSHOTS=docs/images it retakes the manual's pictures."""
 
 import os
 import re

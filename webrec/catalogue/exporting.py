@@ -1,4 +1,4 @@
-"""A catalogue as a ZIP that imports whole elsewhere. docs/catalogue.md describes its layout."""
+"""A catalogue as a ZIP that imports whole elsewhere. docs/guide/catalogue.md describes its layout."""
 
 import json
 import tempfile

@@ -1,4 +1,4 @@
-"""`make bench`: time every interface and the peers, and write docs/benchmarks.md.
+"""`make bench`: time every interface and the peers, and write docs/reference/benchmarks.md.
 
 Naming sections, as in `make bench ARGS=Library`, takes those again and keeps the rest of the last run.
 """

@@ -1,4 +1,4 @@
-"""The tables and the plot of docs/benchmarks.md."""
+"""The tables and the plot of docs/reference/benchmarks.md."""
 
 import os
 import platform
@@ -80,6 +80,6 @@ def plot(runs):
 
 def write(blocks):
     """Replace what stands between `<!-- NAME -->` and `<!-- end -->`."""
-    page = DOCS / "benchmarks.md"
+    page = DOCS / "reference/benchmarks.md"
     marked = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
     page.write_text(marked.sub(lambda at: f"<!-- {at[1]} -->\n\n{blocks[at[1]]}\n\n<!-- end -->", page.read_text()))
