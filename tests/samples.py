@@ -9,6 +9,8 @@ import ezdxf
 import numpy as np
 from PIL import ExifTags, Image
 
+from recognition.errors import InputError
+from recognition.reading.models import examine
 from recognition.synthetic import shapes
 from recognition.synthetic.raster import model_image
 from recognition.synthetic.scenes import compose
@@ -16,6 +18,13 @@ from recognition.synthetic.settings import BACKLIT
 
 PARTS = shapes.catalogue(4, np.random.default_rng(1), makers=(shapes.plate,))
 BRACKET = [(0, 0), (80, 0), (80, 20), (25, 20), (25, 60), (0, 60)]
+
+
+def read_outlines(*file):
+    """The different parts in one model file, largest first. The arguments are those of `examine`."""
+    if (contents := examine(*file)).problem:
+        raise InputError(contents.problem)
+    return [shape.outline for shape in contents.parts]
 
 
 def png(pixels):

@@ -50,11 +50,6 @@ def examine(source: Source, name: str | None = None, options: ImportOptions = _D
         return find_objects(decode_picture(read_bytes(source)), options)
 
 
-def read_outlines(source: Source, name: str | None = None, options: ImportOptions = _DEFAULTS) -> list[Outline]:
-    """The different parts in one model file, largest first, in the file's coordinates or the upright image's."""
-    return [shape.outline for shape in _accepted(source, name, options).parts]
-
-
 def _accepted(source: Source, name: str | None, options: ImportOptions) -> Contents:
     contents = examine(source, name, options)
     if contents.problem:

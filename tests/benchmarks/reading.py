@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from recognition.geometry.outlines import Outline
 from recognition.geometry.transforms import fit_similarities, project, similarity
 from recognition.reading.images import Picture, read_image
-from recognition.reading.models import read_outlines, read_parts
+from recognition.reading.models import read_parts
 from recognition.reading.options import ImportOptions
 from recognition.reading.pictures import find_objects
 from recognition.synthetic import settings, shapes
@@ -25,6 +25,7 @@ from recognition.synthetic.finishes import FINISHES
 from recognition.synthetic.layout import points_along
 from recognition.synthetic.scenes import Setting, compose, model_image
 from recognition.synthetic.scoring import outline_distance
+from tests.samples import read_outlines
 
 rng = np.random.default_rng(100)
 

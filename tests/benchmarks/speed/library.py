@@ -12,7 +12,6 @@ from recognition.measuring.settings import Measuring, Spec
 from recognition.orders.counting import check_order
 from recognition.orders.photos import Photo
 from recognition.overlay import draw_overlay
-from recognition.reading.models import read_outlines
 from recognition.snapping import Hint, snap
 from recognition.synthetic import settings
 from recognition.synthetic.benches import SHEET, compose_bench, sized
@@ -21,6 +20,7 @@ from tests.benchmarks.accuracy import HEAP, floor_of
 from tests.benchmarks.speed.figures import Figure, median_ms, timed
 from tests.benchmarks.speed.material import MOST_PARTS, SEED, plate
 from tests.pictures import disc, shape
+from tests.samples import read_outlines
 
 CHECKED = Measuring(spec=Spec(tolerance=0.5))
 LARGE = replace(HEAP, size=(4000, 3000), count=(40, 50), strangers=(5, 5), diameter=(200, 700))

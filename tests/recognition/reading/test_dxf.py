@@ -5,8 +5,9 @@ import pytest
 from pytest import approx
 
 from recognition.errors import InputError
-from recognition.reading.models import examine, read_outlines
+from recognition.reading.models import examine
 from recognition.reading.sizes import in_unit, size_of, size_warning
+from tests.samples import read_outlines
 
 PLATE = approx(5800 - 25 * pi, rel=1e-4)
 

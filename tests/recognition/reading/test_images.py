@@ -9,7 +9,7 @@ from PIL import Image
 
 from recognition.errors import InputError
 from recognition.reading.images import read_image
-from recognition.reading.models import read_outlines
+from tests.samples import read_outlines
 
 GREY = cv2.GaussianBlur(
     cv2.fillPoly(np.full((64, 96), 230, np.uint8), [np.array([[9, 9], [80, 14], [20, 50]])], 25), (3, 3), 0
