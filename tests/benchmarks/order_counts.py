@@ -85,7 +85,10 @@ def main():
     print(f"| In a photo | 10 photos | 100 photos | Ratio | Again | {' | '.join(PAGES)} |\n|---|" + "--:|" * 9)
     for name, (parts, per_photo) in TABLES.items():
         small, large = (order_of(team, parts, per_photo, photos) for photos in (10, 100))
-        few, many = min(count(small, True) for _ in range(3)), min(count(large, True) for _ in range(2))
+        count(small, True)  # the first run imports modules
+        # Each covers 100 photos: the best of short runs would leave out their share of garbage collection.
+        few = statistics.mean(count(small, True) for _ in range(10))
+        many = count(large, True)
         cells = [f"{few:.2f} s", f"{many:.1f} s", f"{many / few:.1f}", f"{count(large, False):.1f} s"]
         for path in PAGES.values():
             path = path.format(order=large.pk, photo=large.photos.last().pk)

@@ -14,7 +14,7 @@ from django.db.models import Max, QuerySet
 
 from webrec.jobs import lifecycle
 from webrec.jobs.api import wait_for
-from webrec.jobs.models import UNFINISHED, Job, State, Worker
+from webrec.jobs.models import UNFINISHED, Job, Queue, State, Worker
 from webrec.jobs.running import Attempt
 from webrec.orders.counting import Counting
 from webrec.orders.models import Count, Line, Order, OverlapAnswer, Photo, Stack
@@ -25,6 +25,7 @@ RULES = 1  # raise it when the same inputs would give another count
 TASK = "count-order"
 # So few are counted in less time than it takes to hand them to a worker and ask again.
 FEW_PHOTOS, FEW_FINDS = 5, 100
+MANY_FINDS = 500  # more take seconds, for which no single scene should wait
 
 
 def current(order: Order, seconds: float = 0) -> Counted:
@@ -36,14 +37,15 @@ def current(order: Order, seconds: float = 0) -> Counted:
         busy = recognising or _checks_awaited(order).exists()
         if count.basis == basis:
             return Counted(order, photos, count, fresh=True, busy=busy)
-        if _are_few(photos) or (seconds and not Worker.alive().exists()):
+        finds = _finds_in(photos)
+        if (len(photos) <= FEW_PHOTOS and finds <= FEW_FINDS) or (seconds and not Worker.alive().exists()):
             Count.objects.filter(pk=count.pk).update(**_worked_out(order.pk))
             count = _kept(order)
             return Counted(order, photos, count, fresh=bool(count.basis), busy=busy or not count.basis)
         if count.job and count.job.state == State.FAILED and count.asked_for == basis:
             return Counted(order, photos, count, fresh=False, busy=False, error=count.job.error)
         if not recognising:
-            _ask_for(order, basis)
+            _ask_for(order, basis, Queue.BATCH if finds > MANY_FINDS else lifecycle.single_queue_for(None))
         if recognising or (left := deadline - time.monotonic()) <= 0:
             return Counted(order, photos, count, fresh=False, busy=True)
         wait_for(Job.objects.filter(pk__in=Count.objects.filter(pk=count.pk).values("job")), left)
@@ -98,9 +100,10 @@ def _photos_of(order: Order) -> list[Photo]:
     return list(photos.defer(*(f"scene__recognition__{name}" for name in ("rough_outlines", "scale", "measuring"))))
 
 
-def _are_few(photos: Sequence[Photo]) -> bool:
+def _finds_in(photos: Sequence[Photo]) -> int:
+    """At most, since the doubts include the unknown objects."""
     results = [photo.scene.recognition for photo in photos if photo.scene.recognition]
-    return len(photos) <= FEW_PHOTOS and sum((each.found or 0) + (each.doubts or 0) for each in results) <= FEW_FINDS
+    return sum((each.found or 0) + (each.doubts or 0) for each in results)
 
 
 def _worked_out(pk: int) -> dict[str, Any]:
@@ -113,13 +116,12 @@ def _worked_out(pk: int) -> dict[str, Any]:
     return fields | {"basis": basis if fingerprint(pk) == basis else ""}
 
 
-def _ask_for(order: Order, basis: str) -> None:
+def _ask_for(order: Order, basis: str, queue: Queue) -> None:
     """An order has one job, which runs again and again. One that is running is left to end, since it fills the memo."""
     if Count.objects.filter(order=order, job__state__in=UNFINISHED).exists():
         return
     with transaction.atomic():
         count = Count.objects.select_for_update().only("job").get(order=order)
-        queue = lifecycle.single_queue_for(None)
         if count.job_id is None:
             page = order.get_absolute_url()
             count.job = lifecycle.submit(TASK, order.catalogue.team_id, queue, f"Count {order}", page)

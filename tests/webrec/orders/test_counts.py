@@ -163,6 +163,12 @@ def test_pages_do_not_count_and_an_order_has_one_job(table, browser, monkeypatch
     assert Job.objects.filter(task=counts.TASK).count() == 1
 
 
+def test_a_long_count_holds_up_no_single_scene(table, monkeypatch):
+    monkeypatch.setattr(counts, "MANY_FINDS", 10)
+    table.counted()
+    assert Job.objects.get(task=counts.TASK).queue == Queue.BATCH
+
+
 def test_a_count_that_fails_says_so(table, browser, work, monkeypatch):
     counts.current(table.order)
     monkeypatch.delattr(Counting, "to_fields")
