@@ -1,10 +1,8 @@
 """A part that a person has named, measured and checked as the engine's own finds are."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-import shapely
 
 from recognition.geometry import places
 from recognition.geometry.outlines import Part
@@ -14,12 +12,11 @@ from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.calibration.printing import Print
 from recognition.measuring.inspection.backdrops import Neighbours
-from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece
+from recognition.measuring.inspection.workpieces import Workpiece
 from recognition.measuring.limits import BAR
 from recognition.measuring.probing import with_channels
 from recognition.measuring.settings import Spec
-from recognition.measuring.surveying import NEIGHBOURHOOD
-from recognition.results import Detection, Inspection
+from recognition.results import Detection
 
 
 class NamedParts:
@@ -41,21 +38,9 @@ class NamedParts:
         """The pose is of the part's first view. `parts` and `strangers` are the outlines of the other objects."""
         catalogue = Index({SHAPES: train_artefact(SHAPES, [part])}).catalogue
         detection = _placed(catalogue, scene_from_model)
-        reach = NEIGHBOURHOOD * detection.outline.diameter + FIRST_REACH
-
-        def near(shapes: Sequence[shapely.Polygon]) -> list[shapely.Polygon]:
-            return [shape for shape in shapes if shape.dwithin(detection.outline.polygon, reach)]
-
         known, unknown = ([places.as_outline(rings).polygon for rings in some] for some in (parts, strangers))
-        neighbours = Neighbours(near([*known, *self.printed]), near(unknown))
-        detection = Workpiece(detection, catalogue, spec, self.scale, neighbours).measured(self.pixels)
-        reasons = self.reasons + ["it is the mirror image of this part"] * (detection.mirrored and not part.reversible)
-        return replace(detection, inspection=detection.inspection and _doubted(detection.inspection, reasons))
-
-
-def _doubted(inspection: Inspection, reasons: Sequence[str]) -> Inspection:
-    result = "not-checkable" if reasons and inspection.result == "pass" else inspection.result
-    return replace(inspection, result=result, reasons=(*inspection.reasons, *reasons))
+        neighbours = Neighbours.of(detection.outline, [*known, *self.printed], unknown)
+        return Workpiece(detection, catalogue, spec, self.scale, neighbours).measured(self.pixels, self.reasons)
 
 
 def _placed(catalogue: Catalogue, scene_from_model: np.ndarray) -> Detection:

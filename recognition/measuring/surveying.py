@@ -30,7 +30,6 @@ from recognition.verification.reporting import detection_of
 from recognition.verification.verifier import Verifier
 
 MOST_LEVELLERS = 6  # parts that are used to find the table's tilt
-NEIGHBOURHOOD = 0.2  # of a part's diameter
 CLICK_ERROR = 1.5  # pixels, for both points together
 AGREEING_WITNESSES = 2 / 3
 NEAREST_PARTS = 3
@@ -79,11 +78,9 @@ class Survey:
             return result
         pixels, detections, limbs = with_channels(self.pixels), [], []
         shapes = [*(each.outline.polygon for each in result.detections), *self._print.areas]
-        tree = shapely.STRtree([*shapes, *(each.outline.polygon for each in result.unknown)])
+        strangers = [each.outline.polygon for each in result.unknown]
         for own, (detection, spec) in enumerate(zip(result.detections, specs, strict=True)):
-            near = tree.query(shapes[own], "dwithin", NEIGHBOURHOOD * detection.outline.diameter + FIRST_REACH)
-            known, strange = near[(near != own) & (near < len(shapes))], near[near >= len(shapes)]
-            neighbours = Neighbours(list(tree.geometries[known]), list(tree.geometries[strange]))
+            neighbours = Neighbours.of(detection.outline, shapes[:own] + shapes[own + 1 :], strangers)
             piece = Workpiece(detection, self.catalogue, spec, self.scale, neighbours)
             detections.append(piece.measured(pixels))
             limbs += piece.limbs

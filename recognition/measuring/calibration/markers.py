@@ -16,7 +16,7 @@ from recognition.measuring.probing import probe, with_channels
 
 GLANCE_SIDE, READING_SIDE = 400, 1600  # pixels along the longer side, at least
 SMALLEST_BLOB = 7  # pixels of the glance
-MOST_SUSPECTS, SUSPECT_SIDE = 3, 72
+LIKELIEST, MOST_OTHERS, SUSPECT_SIDE = 3, 12, 72
 FEWEST_ON_A_SHEET, FEWEST_LOOSE = 4, 3
 FEWEST_FOR_A_LENS = 10
 WORST_FIT = 0.04  # of a marker's side. Beyond it the paper is bent, or the markers are not these
@@ -47,7 +47,9 @@ def shows_a_marker(pixels: np.ndarray) -> bool:
     for contour in cv2.findContours(dark, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         if 3 * SMALLEST_BLOB < len(contour) < GLANCE_SIDE and (likeness := _likeness(contour, glance)):
             suspects.append((likeness, cv2.boundingRect(contour)))
-    for _, (x, y, width, height) in sorted(suspects, reverse=True)[:MOST_SUSPECTS]:
+    # Dark plates with holes may look likelier than any marker, so the others are sampled too.
+    suspects.sort(reverse=True)
+    for _, (x, y, width, height) in suspects[:LIKELIEST] + suspects[LIKELIEST :: len(suspects) // MOST_OTHERS + 2]:
         pad = max(width, height) // 4 + 1
         crop = pixels[max(y - pad, 0) * stride : (y + height + pad) * stride, max(x - pad, 0) * stride :]
         crop = crop[:, : (width + 2 * pad) * stride]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 import shapely
 
 from recognition.geometry.lenses import Lens
+from recognition.geometry.outlines import Outline
 from recognition.measuring.inspection.gauging import Gauge, Track
 from recognition.measuring.probing import SIDE_STEPS, Crossings, colours_at, fill
 
@@ -17,6 +19,7 @@ PALETTE = 96
 OFF_COLOUR, LIKE_FACE, EVEN_GROUND, STEP = 0.22, 0.3, 0.12, 0.25
 SHARP_TIP = np.cos(np.radians(105))  # between the normals on its two sides
 DEEPEST = 0.3  # of the part's radius. Material that goes on further is another object
+NEIGHBOURHOOD = 0.2  # of a part's diameter
 STRANGERS_GAP = 0.025  # of half the picture's diagonal
 HALOES = np.array([0.03, 0.08, 0.16, 0.28])  # radii from the rim at which to look for more of the part's colour
 
@@ -26,6 +29,15 @@ class Neighbours(NamedTuple):
 
     parts: Sequence[shapely.Polygon]  # and markers
     strangers: Sequence[shapely.Polygon]  # of which only what shows beside the parts is known
+
+    @classmethod
+    def of(
+        cls, outline: Outline, parts: Sequence[shapely.Polygon], strangers: Sequence[shapely.Polygon]
+    ) -> "Neighbours":
+        """Those of a scene's other objects that are near an outline."""
+        radius = NEIGHBOURHOOD * outline.diameter + 6
+        near = (compress(some, shapely.dwithin(outline.polygon, some, radius)) for some in (parts, strangers))
+        return cls(*map(list, near))
 
     def strangers_at(self, shape: shapely.Polygon, lens: Lens) -> list[shapely.Polygon]:
         """Those that may touch a part. Their outlines are traced in a small copy, and stop short of it."""

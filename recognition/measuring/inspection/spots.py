@@ -1,18 +1,20 @@
 """Whether a face is seen to have no hole but the drawing's: nothing on it may be nearly as strong as the faintest hole.
 
-A hole shows the ground, perhaps in shadow. In a thick part a small one shows only its wall, which may be very faint.
+A hole shows the ground, perhaps in shadow. In a thick part a small hole or nick shows mostly its own wall.
 """
 
 import cv2
 import numpy as np
 
-from recognition.measuring.inspection.backdrops import Backdrop
+from recognition.measuring.inspection.backdrops import LIKE_FACE, Backdrop
 from recognition.measuring.probing import colours_at, fill
 
 SHADED_GROUND = 0.7  # of the contrast with the ground, that is left in a hole
 INNER_SIGMA, OUTER_SIGMA = 0.35, 1.2  # of the difference of Gaussians, in diameters of the hole
 NEARLY = 0.6  # of the response to the faintest hole. Stains and scratches on metal mostly stay below it
 MOST_RESPONSE = 0.5  # of that filter, to a hole of contrast 1
+DARK_WALL = 0.7  # of the face's light, that a wall may lack
+RESOLVED = 4  # sigmas of blur across a hole, from which its two sides show apart
 FAINTEST_SPOT = 1.5  # levels. JPEG may leave nothing of less
 
 
@@ -31,8 +33,15 @@ def doubt_about_face(backdrop: Backdrop, offsets: np.ndarray, smallest: float) -
         contrast = np.minimum(contrast, np.quantile(np.linalg.norm(backdrop.palette - backdrop.face, axis=1), 0.2))
     if not hides_none(SHADED_GROUND * contrast):
         return "its face has marks or glare that could hide a hole"
-    if backdrop.track.walls.max() > smallest / 2 and not hides_none(_wall_contrast(backdrop)):
-        return "at this slant a small hole would show only its wall; take the photo from straight above"
+    # Blur can mix a hole's dark wall and its bright ground into just the face's colour.
+    groundwards = (backdrop.ground - backdrop.face) / (np.linalg.norm(backdrop.ground - backdrop.face) + 1e-9)
+    walled = min(4 / np.pi * backdrop.track.walls.max() / smallest, 1)  # the share of the hole that shows its wall
+    if not hides_none(
+        (1 - walled) * SHADED_GROUND * contrast - walled * DARK_WALL * max(backdrop.face @ groundwards, 0)
+    ):
+        wall, resolved = _wall_contrast(backdrop), smallest > RESOLVED * backdrop.gauge.blur
+        if not (resolved and wall > LIKE_FACE * backdrop.gauge.contrast and hides_none(wall)):
+            return "at this slant its walls could hide a small hole or nick; take the photo from straight above"
     return ""
 
 

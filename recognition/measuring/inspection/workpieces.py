@@ -1,7 +1,7 @@
 """One detection under the gauge: its place and size in millimetres, and its check."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -52,7 +52,8 @@ class Workpiece:
         self.reversible = bool(shapes.reversible[view])
         self.limbs: list[shapely.Polygon] = []  # once measured, the strangers that are its own material
 
-    def measured(self, pixels: np.ndarray) -> Detection:
+    def measured(self, pixels: np.ndarray, caveats: Sequence[str] = ()) -> Detection:
+        """`caveats` are reasons of the caller's why it cannot pass."""
         detection, scale, tolerance = self.detection, self.scale, self.spec.tolerance
         if not (scale or tolerance):
             return detection
@@ -62,7 +63,7 @@ class Workpiece:
         if scale and size:
             millimetres, deviating = self._millimetres(gauge, scale, size), self._is_stretched(size)
             detection = replace(detection, millimetres=millimetres, deviating=detection.deviating or deviating)
-        return replace(detection, inspection=self._inspection(gauge, size, tolerance) if tolerance else None)
+        return replace(detection, inspection=self._inspection(gauge, size, tolerance, caveats) if tolerance else None)
 
     def _gauge(self, pixels: np.ndarray) -> Gauge:
         """At the verifier's pose, which is put into the table's plane if the part must lie in it."""
@@ -99,14 +100,16 @@ class Workpiece:
         slack = SIZE_SLACK * size.measured + UNSTATED_WALL
         return bool(size.drawn and self.detection.visible > MOSTLY_VISIBLE and (size.least_errors > slack).any())
 
-    def _inspection(self, gauge: Gauge, size: Dimensions | None, tolerance: float) -> Inspection:
+    def _inspection(
+        self, gauge: Gauge, size: Dimensions | None, tolerance: float, caveats: Sequence[str]
+    ) -> Inspection:
         radius_mm = abs(np.linalg.det(size.mm_from_unit)) ** 0.5 if size else float(self.radius_mm)
         to_scale = bool(size and size.drawn)
         if not radius_mm or gauge.face is None:
             reason = "its edges are too faint" if radius_mm else "neither the part nor the scene has a real size"
             return Inspection("not-checkable", tolerance, to_scale, 0.0, (reason,))
         wall_mm = self._unforeseen_wall(gauge)
-        reasons = list(self._reasons(wall_mm > tolerance))
+        reasons = [*self._reasons(wall_mm > tolerance), *caveats]
         blind = wall_mm * gauge.radius / radius_mm
         inspector = Inspector(gauge, radius_mm, tolerance, self.neighbours, self.model_from_unit, blind)
         inspection = inspector.inspect(size if to_scale else None, reasons, to_scale)
@@ -123,8 +126,8 @@ class Workpiece:
             yield "its size cannot be checked, since its model has none"
         elif self.scale.source == "points":
             yield "two points cannot tell a stretched part from a tilted camera; use markers or a station"
-        elif self.scale.is_mirrored and not self.reversible:
-            yield "the photo is mirrored, so it is of the other hand"
+        if not self.reversible and self.detection.mirrored != bool(self.scale and self.scale.is_mirrored):
+            yield "it is the mirror image of this part"
         if walls_unforeseen:
             yield "its thickness cannot be allowed for without a scale and the camera's distance"
 

@@ -3,6 +3,7 @@ import json
 import re
 from dataclasses import astuple, replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -148,6 +149,13 @@ def test_the_pages_have_their_papers_size_and_their_markers_their_places(kind):
     assert read.keys() == page.places.keys()
     for number, corners in read.items():
         assert (corners + 0.5) / sheets.DOTS_PER_MM == pytest.approx(page.corners(number), abs=0.04)
+
+
+def test_black_plates_with_holes_do_not_distract_from_the_markers():
+    pixels = photo([], ON_PAPER, "a4", tilt=(0, 0)).scene.pixels.copy()
+    for x in range(450, 1150, 120):
+        cv2.circle(cv2.rectangle(pixels, (x, 550), (x + 90, 640), (0, 0, 0), -1), (x + 45, 595), 12, (230,) * 3, -1)
+    assert shows_a_marker(pixels)
 
 
 def test_clutter_shows_no_markers():
