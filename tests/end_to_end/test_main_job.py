@@ -34,7 +34,7 @@ def test_from_first_sign_in_to_the_overlay_and_ctrl_c(page, server):
 
     placements = samples.scene().placements
     expect(page.locator(".found")).to_have_count(len(placements))
-    labels = page.locator(".name text").all_text_contents()
+    labels = page.locator(".name text:not(.ordinal)").all_text_contents()
     drawn = [path.evaluate(BOUNDS) for path in page.locator(".found .outline").all()]
     for placement in placements:
         [place] = [n for n, bounds in enumerate(drawn) if np.allclose(bounds, placement.outline.polygon.bounds, atol=1)]
