@@ -213,7 +213,7 @@ class Result:
     - `hypotheses`: those examined closely, in order, each a `Rejection` as JSON (with an empty `reason` where it
       was accepted) and its `method`;
     - `found`: each detection's `model`, `score` and `outline`, the number of the `hypothesis` that led to it, and
-      that of its `pass`, from 1;
+      that of its `pass`, from 1, or 0 if it was found by its size;
     - `passes`: for each run of a method that shows its `steps`, those steps, in a copy `reduction` times smaller.
     """
 

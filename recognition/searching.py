@@ -1,6 +1,7 @@
 """Recognition from top to bottom: trace, propose, verify, select, measure and report."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -58,6 +59,6 @@ def search_scene(
         rejected=best_rejections(fates, catalogue),
         hypotheses_tested=verifier.tested,
         cut_short=verifier.cut_short,
-        trace=trace_of(verifier, fates, named) if explain else None,
     )
-    return survey.complete(result)
+    result = survey.complete(result)
+    return replace(result, trace=trace_of(verifier, fates, named, result)) if explain else result

@@ -10,7 +10,7 @@ from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import apply, compose, measure_pose
 from recognition.geometry.rings import row_of, runs_of
 from recognition.indexing.catalogue import Catalogue
-from recognition.results import Candidate, Detection, Rejection, Stretch, Unknown, points_json
+from recognition.results import Candidate, Detection, Rejection, Result, Stretch, Unknown, points_json
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import RESIDUAL, Correspondences
 from recognition.verification.evidence.occlusion import CORNER, INLIER
@@ -158,7 +158,7 @@ def _weakness(match: Match) -> str:
     return "so little, or so plain, an outline could match by chance"
 
 
-def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match]) -> dict[str, Any]:
+def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match], result: Result) -> dict[str, Any]:
     """As `Result` describes it."""
     curves = verifier.examiner.scene.curves.first(TRACED_CURVE_POINTS)
     shown = [fate for number, fate in enumerate(fates) if fate.accepted or number < TRACED_HYPOTHESES]
@@ -166,9 +166,9 @@ def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match]) -> dict[
         rejection_of(fate, verifier.examiner.catalogue).to_json() | {"method": fate.match.origin.method}
         for fate in shown
     ]
-    detections = [detection_of(match, verifier.examiner.catalogue) for match in found]
-    ring_starts = [each.first for each in verifier.passes]
-    accepted = {match.origin.number for match in found}
+    numbers = {detection_of(match, verifier.examiner.catalogue).centre: match.origin.number for match in found}
+    accepted = [numbers.get(each.centre, -1) for each in result.detections]  # measuring may have added some
+    firsts = [each.first for each in verifier.passes]
     return {
         "curves": [
             points_json(np.concatenate([curves[n][:-1:2], curves[n][[0 if closed else -1]]]))
@@ -177,8 +177,8 @@ def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match]) -> dict[
         "hypotheses": hypotheses,
         "found": [
             {key: value for key, value in detection.to_json().items() if key in ("model", "score", "outline")}
-            | {"hypothesis": match.origin.number, "pass": bisect(ring_starts, match.origin.number)}
-            for match, detection in sorted(zip(found, detections, strict=True), key=lambda pair: -pair[1].score)
+            | {"hypothesis": number, "pass": bisect(firsts, number)}
+            for detection, number in zip(result.detections, accepted, strict=True)
         ],
         "passes": [{"reduction": each.reduction, "steps": each.steps(accepted)} for each in verifier.passes],
     }

@@ -52,7 +52,7 @@ def overview(trace: dict[str, Any], method: str, query: QueryDict) -> dict[str, 
     """The context of panels/scene.html. It opens at the pass of the detection that is asked for, or of the best."""
     passes, found = passes_of(trace, method), found_in(trace)
     wanted = found[choice(query, "found", len(found)) - 1] if found else {}
-    number = choice(query, "pass", len(passes), wanted.get("pass", 1))
+    number = choice(query, "pass", len(passes), wanted.get("pass") or 1)
     return {
         "complete": is_complete(trace),
         "found": found,

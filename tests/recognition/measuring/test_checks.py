@@ -103,6 +103,12 @@ def test_a_washer_with_another_bore_fails(bore):
     assert finding.kind == "wrong-hole-size" and finding.size_mm == pytest.approx(bore - 13, abs=0.15)
 
 
+def test_the_trace_lists_a_part_that_was_found_by_its_size():
+    pixels, measuring = picture(disc(0, 0, 12) - disc(0, 0, 5.5)), Measuring(5, spec=Spec(tolerance=0.5))
+    result = recognize(Index.train([SMALL]), pixels, explain=True, measuring=measuring)
+    assert [(each["model"], each["hypothesis"]) for each in result.trace["found"]] == [("small", -1)]
+
+
 @pytest.mark.parametrize("degrees", [4, -12, 20, -20, 35])
 def test_a_bent_arm_fails_and_its_limb_is_no_other_object(degrees):
     arm = (
