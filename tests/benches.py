@@ -9,7 +9,7 @@ import shapely
 from recognition import Index, Outline, Part
 from recognition.synthetic.benches import SHEET, compose_bench, sized
 from recognition.synthetic.settings import Setting
-from webrec import svg
+from webrec.web import svg
 
 
 def disc(x, y, radius):

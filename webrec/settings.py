@@ -12,7 +12,7 @@ import environ
 from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
-from webrec.secret import stored_secret
+from webrec.server.secret import stored_secret
 
 django_stubs_ext.monkeypatch()  # lets Django's generic classes take type arguments
 env = environ.Env()
@@ -69,18 +69,18 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "webrec.middleware.content_security_policy",
+    "webrec.web.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "webrec.middleware.DiskReserve",
+    "webrec.web.middleware.DiskReserve",
     "webrec.teams.limits.Limits",
     "webrec.teams.sessions.SignInRequired",
     "django.middleware.csrf.CsrfViewMiddleware",  # after that, since an ended session may have taken its cookie along
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "webrec.middleware.Refusals",
+    "webrec.web.middleware.Refusals",
     "webrec.teams.repeats.Repeats",
     "axes.middleware.AxesMiddleware",
 ]
@@ -94,8 +94,8 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "webrec.tags",
-                "webrec.links",
+                "webrec.web.tags",
+                "webrec.web.links",
                 "webrec.catalogue.tags",
                 "webrec.measuring.tags",
                 "webrec.scenes.tags",
@@ -120,7 +120,7 @@ WHITENOISE_AUTOREFRESH = DEBUG
 
 # Stored files have no URL of their own: views hand them to members of their team.
 MEDIA_ROOT = DATA_DIR / "files"
-STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "webrec.durable.SyncedStorage"}}
+STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "webrec.storage.durable.SyncedStorage"}}
 S3_BUCKET = env.str("WEBREC_S3_BUCKET", default="")
 if S3_BUCKET:
     if not find_spec("storages"):
@@ -142,7 +142,7 @@ if S3_BUCKET:
     STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _bucket}
 TRASH_DAYS = env.int("WEBREC_TRASH_DAYS", default=30)
 MAX_UPLOAD_BYTES = env.int("WEBREC_MAX_UPLOAD_MB", default=2048) * 2**20
-FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler", "webrec.uploads.Handler"]
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler", "webrec.web.uploads.Handler"]
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 REQUESTS_PER_MINUTE = env.int("WEBREC_REQUESTS_PER_MINUTE", default=6000)  # for each user
@@ -155,7 +155,7 @@ else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "webrec.sqlite3"}}
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["ENGINE"] = "webrec.sqlite3"
+    DATABASES["default"]["ENGINE"] = "webrec.storage.sqlite3"
     # A transaction that upgrades from reading to writing fails at once if another writes; one that starts so waits.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -217,16 +217,16 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_THROTTLE_CLASSES": ["webrec.teams.limits.Rate"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "webrec.api.Negotiation",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "webrec.web.api.Negotiation",
     "DEFAULT_PARSER_CLASSES": [
-        "webrec.api.Parser",
+        "webrec.web.api.Parser",
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
-    "DEFAULT_FILTER_BACKENDS": ["webrec.api.Filtering"],
-    "DEFAULT_PAGINATION_CLASS": "webrec.api.Pagination",
+    "DEFAULT_FILTER_BACKENDS": ["webrec.web.api.Filtering"],
+    "DEFAULT_PAGINATION_CLASS": "webrec.web.api.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "webrec.api.handle_error",
+    "EXCEPTION_HANDLER": "webrec.web.api.handle_error",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "webrec",
@@ -253,7 +253,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "webrec.logs.Formatter",
+            "class": "webrec.server.logs.Formatter",
             "format": "%(asctime)s %(levelname)s %(job)s%(message)s",
             "datefmt": "%Y-%m-%d %H:%M:%S",
         }

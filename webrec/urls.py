@@ -68,6 +68,6 @@ urlpatterns = [
     path("", include("webrec.panels.urls")),
 ]
 
-handler400 = "webrec.errors.bad_request"
-handler404 = "webrec.errors.not_found"
-handler500 = "webrec.errors.server_error"
+handler400 = "webrec.web.errors.bad_request"
+handler404 = "webrec.web.errors.not_found"
+handler500 = "webrec.web.errors.server_error"

@@ -141,4 +141,4 @@ class Installation:
         return {path.relative_to(root).as_posix() for path in root.glob("[0-9]*/**/*") if path.is_file()}
 
     def named_files(self):
-        return set(self.evaluate("from webrec.storing import names_in_use; answer = list(names_in_use())"))
+        return set(self.evaluate("from webrec.storage.storing import names_in_use; answer = list(names_in_use())"))

@@ -9,7 +9,6 @@ from django_filters import BooleanFilter
 
 from recognition.geometry.outlines import Outline
 from tests.webrec.world import routes, row_of, team_models
-from webrec.api import Filtering
 from webrec.catalogue.models import Artefact, Catalogue, Index, Part, Revision, SourceFile, Tag, Upload, View
 from webrec.evaluation.models import Case, Evaluation, Run
 from webrec.jobs.models import Job
@@ -18,6 +17,7 @@ from webrec.review.models import Annotation, Comment, Event, Verdict
 from webrec.scenes.api import SceneViewSet
 from webrec.scenes.models import Batch, Candidate, Detection, Recognition, Scene
 from webrec.teams.models import Membership, Role, Team, User
+from webrec.web.api import Filtering
 from webrec.webhooks.models import Delivery, Webhook
 
 FIRST = 1_000_000  # copy number n has the id FIRST + n

@@ -3,8 +3,8 @@ from django.db import transaction
 
 from tests.webrec.crowd import list_paths, populate
 from tests.webrec.world import queries_made
-from webrec.paging import Paginator
 from webrec.teams.models import Team
+from webrec.web.paging import Paginator
 
 pytestmark = pytest.mark.django_db
 

@@ -20,11 +20,11 @@ from django.db import DataError, IntegrityError, connection, transaction
 from recognition.errors import InputError
 from recognition.progress import Progress
 from recognition.reading.files import blaming
-from webrec import rows
 from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema, undoing
-from webrec.durable import whole_or_nothing
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Job
+from webrec.storage import rows
+from webrec.storage.durable import whole_or_nothing
 
 ROWS_AT_ONCE = 200
 _DAMAGE = (

@@ -13,9 +13,9 @@ from django.db import connection
 
 from recognition.errors import InputError
 from recognition.progress import Progress
-from webrec import rows, storing
 from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema
-from webrec.durable import whole_or_nothing
+from webrec.storage import rows, storing
+from webrec.storage.durable import whole_or_nothing
 
 
 def back_up(target: Path, progress: Progress) -> list[str]:

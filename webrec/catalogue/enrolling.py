@@ -16,8 +16,8 @@ from webrec.catalogue import describing, editing
 from webrec.catalogue.models import Part, Revision, SourceFile, View
 from webrec.catalogue.uploading import options_in
 from webrec.jobs.running import Attempt
-from webrec.previews import as_jpeg
-from webrec.storing import delete_on_commit, opened
+from webrec.storage.previews import as_jpeg
+from webrec.storage.storing import delete_on_commit, opened
 
 PREVIEW_SIDE = 2048
 

@@ -19,7 +19,7 @@ from webrec.catalogue.models import Catalogue, Export, Part, SourceFile, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Queue
 from webrec.jobs.running import Attempt
-from webrec.storing import file_response
+from webrec.storage.storing import file_response
 from webrec.teams.models import User
 
 FORMAT_VERSION = 1

@@ -4,8 +4,8 @@ from django import forms
 from django.db.models import FloatField
 
 from webrec.catalogue.models import Catalogue, Part
-from webrec.stale_forms import EditForm, merged_items
 from webrec.teams.models import Team, User
+from webrec.web.stale_forms import EditForm, merged_items
 
 
 class CatalogueForm(forms.ModelForm[Catalogue]):

@@ -23,7 +23,7 @@ from webrec.catalogue.models import Catalogue, Part, Revision, SourceFile, View
 from webrec.catalogue.uploading import EXPORT_HEAD
 from webrec.jobs.models import Queue, State
 from webrec.jobs.running import Attempt
-from webrec.storing import delete_on_commit
+from webrec.storage.storing import delete_on_commit
 
 Parts = dict[int, dict[str, Any]]  # by their former ids, with each view's revision and file made ready
 NAMES_SHOWN = 10

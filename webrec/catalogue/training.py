@@ -22,7 +22,7 @@ from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest, Revisi
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue
 from webrec.jobs.running import Attempt
-from webrec.storing import local_path
+from webrec.storage.storing import local_path
 from webrec.teams.models import User
 from webrec.webhooks.announcing import announce
 from webrec.webhooks.models import Event

@@ -9,7 +9,7 @@ from webrec.catalogue import describing, importing, uploading
 from webrec.catalogue.models import SourceFile
 from webrec.jobs.models import Job, Queue, State
 from webrec.jobs.running import Attempt
-from webrec.storing import opened
+from webrec.storage.storing import opened
 
 Kind = SourceFile.Kind
 

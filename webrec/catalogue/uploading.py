@@ -20,7 +20,7 @@ from recognition.reading.tables import TABLE_SUFFIXES
 from webrec.catalogue.models import SourceFile, Upload, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue
-from webrec.storing import Drafts, delete_on_commit
+from webrec.storage.storing import Drafts, delete_on_commit
 
 Kind = SourceFile.Kind
 TASKS: dict[str, str] = {

@@ -28,7 +28,8 @@ def open_installation(data_dir: Path, wait: bool = False) -> None:
     os.environ.update(DJANGO_SETTINGS_MODULE="webrec.settings", WEBREC_DATA_DIR=str(data_dir.resolve()))
     try:
         django.setup()
-        from webrec import logs, scratch
+        from webrec.server import logs
+        from webrec.storage import scratch
 
         tempfile.tempdir = str(scratch.own_folder())
         if not wait:
@@ -78,7 +79,7 @@ def _obstacle() -> str:
     from django.db import connection
     from django.db.migrations.loader import MigrationLoader
 
-    from webrec.logs import without_secrets
+    from webrec.server.logs import without_secrets
 
     try:
         loader = MigrationLoader(connection)

@@ -17,7 +17,7 @@ def listen(host: str, port: int) -> int:
     from django.core.wsgi import get_wsgi_application
     from django.urls import get_resolver
 
-    from webrec.serving import IDLE_SECONDS, Application
+    from webrec.server.serving import IDLE_SECONDS, Application
 
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

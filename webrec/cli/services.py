@@ -96,10 +96,10 @@ def run(plan: Sequence[Sequence[str]] = (), sweeping: bool = False, pulse: Path 
     """Keep a worker process for each list of queues, until this process is interrupted or terminated."""
     from django.utils.module_loading import autodiscover_modules
 
-    from webrec import storing
     from webrec.jobs.rounds import make_rounds
     from webrec.jobs.supervising import Supervisor
     from webrec.jobs.sweeping import CHORES, Sweeper
+    from webrec.storage import storing
 
     with Supervisor(plan) as supervisor:
         duties: dict[Callable[[], None], float] = {supervisor.watch: 1, storing.tidy: TIDYING_SECONDS}

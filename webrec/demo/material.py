@@ -11,8 +11,8 @@ from recognition.geometry.outlines import Part
 from recognition.synthetic import shapes
 from recognition.synthetic.benches import SHEET, compose_bench, sized, spoiled
 from recognition.synthetic.settings import BACKLIT, Setting
-from webrec import svg
-from webrec.previews import PREVIEW_SIDE, as_jpeg
+from webrec.storage.previews import PREVIEW_SIDE, as_jpeg
+from webrec.web import svg
 
 SEED = 2
 # Each part's maker and its diameter in mm. The spacers are twins: one shape in two sizes.

@@ -6,9 +6,9 @@ from django.urls import reverse
 
 from recognition import evaluating
 from webrec.catalogue.models import Catalogue, Index, Part
-from webrec.deletable import Deletable, OutsideTrash
 from webrec.jobs.models import Job
 from webrec.scenes.models import Batch, Scene
+from webrec.storage.deletable import Deletable, OutsideTrash
 from webrec.teams.models import TeamOwned, User
 
 

@@ -8,14 +8,14 @@ from webrec.catalogue.models import Catalogue
 from webrec.evaluation import reporting, starting
 from webrec.evaluation.forms import EvaluationForm, runs_asked_for
 from webrec.evaluation.models import Case, Evaluation
-from webrec.paging import Paginator, page_of
-from webrec.responses import refuse_invalid
 from webrec.review import pictures
-from webrec.storing import file_response
+from webrec.storage.storing import file_response
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.pages import announce
+from webrec.web.paging import Paginator, page_of
+from webrec.web.responses import refuse_invalid
 
 PAGE_SIZE, CROPS_A_PAGE = 25, 48
 

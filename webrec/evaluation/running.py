@@ -10,7 +10,6 @@ from PIL import Image
 from recognition import evaluating, recognize
 from recognition.drawing import thumbnails
 from recognition.evaluating import Placed
-from webrec import svg
 from webrec.catalogue.training import open_index
 from webrec.evaluation.material import Sample, samples_of
 from webrec.evaluation.models import Case, Evaluation, Run
@@ -18,6 +17,7 @@ from webrec.jobs import lifecycle
 from webrec.jobs.models import Job, Queue
 from webrec.jobs.running import Attempt
 from webrec.review import pictures
+from webrec.web import svg
 
 # The job then goes back to its queue: other work gets its turn, no time limit is near, and a crash loses little.
 TURN_SECONDS = 5

@@ -24,7 +24,7 @@ from webrec.jobs.models import UNFINISHED, Job, Queue
 from webrec.jobs.running import Attempt
 from webrec.scenes.listing import SceneFilter
 from webrec.scenes.models import Scene
-from webrec.storing import file_response
+from webrec.storage.storing import file_response
 from webrec.teams.models import User
 
 LIFETIME = timedelta(days=7)

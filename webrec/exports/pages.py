@@ -5,10 +5,10 @@ from recognition.errors import InputError
 from webrec.catalogue.models import Catalogue
 from webrec.exports import exporting
 from webrec.exports.models import Format, SceneExport
-from webrec.paging import page_of
 from webrec.scenes.listing import SceneFilter
 from webrec.scenes.models import Scene
 from webrec.teams.access import fetch, user_of
+from webrec.web.paging import page_of
 
 
 def export_list(request: HttpRequest, pk: int) -> HttpResponse:

@@ -15,13 +15,13 @@ from PIL import ExifTags, Image
 
 from recognition.reading.images import read_image
 from recognition.reading.privacy import without_location
-from webrec import previews
 from webrec.catalogue.models import Part
 from webrec.exports.records import Record, decided_part, finding_json
 from webrec.review.standing import Finding
 from webrec.scenes.models import Scene
 from webrec.scenes.pictures import pixels_of
-from webrec.storing import opened
+from webrec.storage import previews
+from webrec.storage.storing import opened
 
 UNKNOWN_CATEGORY = {"id": 0, "name": "unknown", "supercategory": "unknown"}
 # What training tools read, and how to write it with little or no loss.

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from webrec.jobs import lifecycle, overview
 from webrec.jobs.models import UNFINISHED, Job, State, Worker
-from webrec.paging import page_of
-from webrec.responses import redirect_back
 from webrec.teams.access import fetch, user_of, visible_to
 from webrec.teams.models import Role
+from webrec.web.paging import page_of
+from webrec.web.responses import redirect_back
 
 FILTERS = {"unfinished": UNFINISHED, "failed": (State.FAILED,), "cancelled": (State.CANCELLED,)}
 RETRY_ALL_WITHIN = timedelta(days=1)

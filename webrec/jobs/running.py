@@ -14,12 +14,12 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from recognition.errors import InputError
-from webrec import logs
 from webrec.celery import app
-from webrec.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
 from webrec.jobs import claiming, lifecycle
 from webrec.jobs.models import SILENCE_LIMIT, Job, State
-from webrec.storing import Drafts
+from webrec.server import logs
+from webrec.storage.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
+from webrec.storage.storing import Drafts
 
 logger = logging.getLogger(__name__)
 

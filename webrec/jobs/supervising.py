@@ -18,9 +18,9 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from webrec.faults import DATABASE_ERRORS
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Job, Queue, State, Worker
+from webrec.storage.faults import DATABASE_ERRORS
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@ from django.db.models.functions import Now
 
 from webrec.jobs.models import HEARTBEAT_SECONDS, SWEEPER, Worker
 from webrec.jobs.sweeping import chore
-from webrec.sqlite3.base import DatabaseWrapper
+from webrec.storage.sqlite3.base import DatabaseWrapper
 
 
 @chore(seconds=HEARTBEAT_SECONDS)

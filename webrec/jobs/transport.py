@@ -6,8 +6,8 @@ from typing import Any
 from django import db
 from kombu.transport import virtual
 
-from webrec.faults import DATABASE_ERRORS
 from webrec.jobs.models import Message
+from webrec.storage.faults import DATABASE_ERRORS
 
 # An idle worker asks up to 100 times a second, and building the query would take longer than running it.
 FIRST = f"SELECT id, payload FROM {Message._meta.db_table} WHERE queue = %s ORDER BY id LIMIT 1"

@@ -21,11 +21,11 @@ from django.utils.module_loading import autodiscover_modules
 
 from recognition.methods import PROPOSERS
 from recognition.warming import warm_up
-from webrec import scratch
 from webrec.celery import app
-from webrec.faults import DATABASE_ERRORS
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
 from webrec.jobs.running import Attempt, run_waiting
+from webrec.storage import scratch
+from webrec.storage.faults import DATABASE_ERRORS
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from webrec.catalogue.models import NAME_LENGTH
 from webrec.jobs import lifecycle
 from webrec.jobs.running import Attempt
 from webrec.measuring.models import Station, StationPhoto
-from webrec.storing import Drafts, opened
+from webrec.storage.storing import Drafts, opened
 
 MAX_PHOTOS = 30
 

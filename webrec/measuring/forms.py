@@ -5,7 +5,7 @@ from django import forms
 from webrec.catalogue.models import Catalogue
 from webrec.measuring.choosing import ScaleChoice, automatic_station
 from webrec.measuring.models import Station
-from webrec.stale_forms import EditForm
+from webrec.web.stale_forms import EditForm
 
 DISTANCE_HELP = "From the lens straight down to the table. It lets a part's thickness be allowed for."
 KEPT = "kept"  # as a source: the scene's own copy of a station that has since been deleted

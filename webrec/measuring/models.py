@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from recognition.measuring.calibration import stations
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
-from webrec.deletable import Deletable
 from webrec.jobs.models import Job
+from webrec.storage.deletable import Deletable
 from webrec.teams.models import TeamOwned, User
 
 

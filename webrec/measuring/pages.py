@@ -8,11 +8,11 @@ from webrec.catalogue.models import Catalogue
 from webrec.measuring import calibrating
 from webrec.measuring.forms import DefaultsForm, StationForm
 from webrec.measuring.models import Station
-from webrec.responses import refuse_invalid
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.pages import announce
+from webrec.web.responses import refuse_invalid
 
 
 def measuring(request: HttpRequest, pk: int) -> HttpResponse:

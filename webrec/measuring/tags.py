@@ -6,8 +6,8 @@ from typing import Any
 from django import template
 
 from recognition.overlay import banded
-from webrec import svg
 from webrec.measuring.forms import ScaleForm
+from webrec.web import svg
 
 register = template.Library()
 

@@ -10,13 +10,13 @@ from recognition.orders import counting, photos
 from recognition.orders.overlaps import Memo, Overlap, Place, find_overlaps
 from recognition.orders.pieces import Piece
 from recognition.orders.tallies import Line
-from webrec import svg
 from webrec.catalogue.models import Part, View
 from webrec.orders.lines import quantities_of
 from webrec.orders.models import Order, OverlapAnswer, Photo
 from webrec.orders.sightings import as_seen
 from webrec.review.standing import findings_of
 from webrec.scenes.models import Recognition
+from webrec.web import svg
 
 LOT = 5  # photos read at a time: as rows, their findings take many times the memory
 THUMBNAIL_ROUGHNESS = 3  # against that of a part's thumbnail

@@ -11,8 +11,8 @@ from recognition.reading.tables import TABLE_SUFFIXES
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
 from webrec.orders import lines
 from webrec.orders.models import Order
-from webrec.responses import refuse_invalid
-from webrec.stale_forms import EditForm
+from webrec.web.responses import refuse_invalid
+from webrec.web.stale_forms import EditForm
 
 
 class OrderForm(EditForm, forms.Form):

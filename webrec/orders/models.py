@@ -2,9 +2,9 @@ from django.db import models
 from django.urls import reverse
 
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
-from webrec.deletable import Deletable, OutsideTrash
 from webrec.jobs.models import Job
 from webrec.scenes.models import Batch, Scene
+from webrec.storage.deletable import Deletable, OutsideTrash
 from webrec.teams.models import TeamOwned, User
 
 

@@ -6,17 +6,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from recognition.errors import InputError
-from webrec.caseless import containing
 from webrec.catalogue.models import Catalogue
 from webrec.orders import counts, lines, photos, stacks
 from webrec.orders.forms import OrderForm, changed_quantities
 from webrec.orders.models import Order, Photo
 from webrec.orders.showing import Counted
-from webrec.paging import page_of
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.pages import announce
+from webrec.web.caseless import containing
+from webrec.web.paging import page_of
 
 PAGE_SIZE = 20
 BATCHES_OFFERED = 100

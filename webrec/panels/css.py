@@ -12,7 +12,7 @@ from recognition.css.settings import DEFAULT, PAPER
 from recognition.geometry.outlines import Part
 from recognition.indexing.artefacts import Artefact
 from webrec.panels.passes import Found, Pass, choice
-from webrec.plots import Axes
+from webrec.web.plots import Axes
 
 CLASSES_PER_PAGE = 36
 LEAST_LOSS = 1e-4  # the foot of a logarithmic axis

@@ -8,7 +8,7 @@ from django.http import Http404, QueryDict
 from recognition.geometry.outlines import Part
 from recognition.indexing.artefacts import Artefact
 from webrec.panels.passes import Found, Pass
-from webrec.plots import Axes
+from webrec.web.plots import Axes
 
 SHADES = 10  # of relevance, as static/css/five-lines.css has
 SERIES = 6

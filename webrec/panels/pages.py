@@ -10,11 +10,11 @@ from webrec.catalogue.training import open_artefact
 from webrec.jobs import lifecycle
 from webrec.panels.finding import Panel, module_name, panels_for
 from webrec.panels.passes import overview
-from webrec.responses import reload_page
 from webrec.scenes import requesting
 from webrec.scenes.models import Explanation, Scene
 from webrec.teams.access import fetch, require_role, user_of
 from webrec.teams.models import Role
+from webrec.web.responses import reload_page
 
 
 def part_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:

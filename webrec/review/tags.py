@@ -6,7 +6,7 @@ from recognition.geometry import places
 from webrec.review import checking, pictures, signing, tiles
 from webrec.review.standing import Finding
 from webrec.scenes.models import Recognition
-from webrec.tags import hue
+from webrec.web.tags import hue
 
 register = template.Library()
 register.filter("obstacle", signing.obstacle)

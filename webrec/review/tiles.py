@@ -7,10 +7,10 @@ import numpy as np
 from django.db.models import F
 
 from recognition.drawing.thumbnails import rough_rings
-from webrec import svg
 from webrec.review.models import Annotation
 from webrec.review.standing import Finding, findings_of
 from webrec.scenes.models import Scene
+from webrec.web import svg
 
 
 @dataclass(frozen=True)

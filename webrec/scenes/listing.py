@@ -6,10 +6,10 @@ import django_filters
 from django.apps import apps
 from django.db.models import Q, QuerySet
 
-from webrec.caseless import containing, equal_to
 from webrec.catalogue.models import Part
 from webrec.jobs.models import UNFINISHED, UNSUCCESSFUL, State
 from webrec.scenes.models import Detection, Recognition, Scene
+from webrec.web.caseless import containing, equal_to
 
 
 class SceneFilter(django_filters.FilterSet):

@@ -10,9 +10,6 @@ from django.views.decorators.http import require_POST
 
 from webrec.catalogue.models import Catalogue
 from webrec.jobs.models import State
-from webrec.links import shareable
-from webrec.paging import page_of
-from webrec.responses import refuse_invalid
 from webrec.scenes import requesting
 from webrec.scenes.forms import BatchForm, OptionsForm
 from webrec.scenes.listing import SceneFilter
@@ -22,6 +19,9 @@ from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.pages import announce
+from webrec.web.links import shareable
+from webrec.web.paging import page_of
+from webrec.web.responses import refuse_invalid
 
 PAGE_SIZE = 20
 BATCHES_OFFERED = 200

@@ -6,9 +6,9 @@ from django.db import models
 from django.urls import reverse
 
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part, Revision
-from webrec.deletable import Deletable
 from webrec.jobs.models import Job
-from webrec.storing import read_json
+from webrec.storage.deletable import Deletable
+from webrec.storage.storing import read_json
 from webrec.teams.models import TeamOwned, User
 
 

@@ -4,15 +4,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from webrec.jobs import lifecycle
-from webrec.responses import refuse_invalid
 from webrec.scenes import pictures, requesting
 from webrec.scenes.forms import OptionsForm
 from webrec.scenes.models import Explanation, Recognition, Scene
-from webrec.storing import file_response
+from webrec.storage.storing import file_response
 from webrec.teams.access import fetch, require_role, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.pages import announce
+from webrec.web.responses import refuse_invalid
 
 
 @require_POST

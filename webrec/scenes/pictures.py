@@ -11,9 +11,9 @@ import numpy as np
 from django.db.models.fields.files import FieldFile
 from django.http import FileResponse, Http404
 
-from webrec import previews
 from webrec.scenes.models import Scene
-from webrec.storing import content_response, file_response, opened
+from webrec.storage import previews
+from webrec.storage.storing import content_response, file_response, opened
 
 SIDES = {"preview": previews.PREVIEW_SIDE, "thumbnail": previews.THUMBNAIL_SIDE}
 QUICK_PIXELS, QUICK_BYTES = 1920 * 1080, 1_000_000

@@ -11,14 +11,14 @@ import numpy as np
 from recognition import Measuring, read_image, recognize
 from recognition.drawing.edge_map import edge_map
 from recognition.measuring.calibration.exif import focal_length_of
-from webrec import previews
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
 from webrec.measuring.choosing import measuring_for, with_automatic_station
 from webrec.scenes import pictures, showing
 from webrec.scenes.models import Explanation, Recognition, Scene
 from webrec.scenes.recording import Record
-from webrec.storing import opened
+from webrec.storage import previews
+from webrec.storage.storing import opened
 from webrec.webhooks.announcing import announce
 from webrec.webhooks.models import Event
 

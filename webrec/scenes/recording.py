@@ -12,9 +12,9 @@ from recognition import results
 from recognition.drawing.thumbnails import rough_rings
 from recognition.geometry.outlines import Outline
 from recognition.measuring.settings import Measuring
-from webrec import svg
 from webrec.scenes import showing
 from webrec.scenes.models import Candidate, Detection, Recognition, Rejection
+from webrec.web import svg
 
 _COPIED_FIELDS = (
     *("centre", "score", "transform", "angle", "scale", "mirrored", "visible", "residual"),

@@ -21,7 +21,7 @@ from webrec.jobs.models import UNFINISHED, Job, Queue, State
 from webrec.measuring.choosing import ScaleChoice, carried_over
 from webrec.scenes import showing
 from webrec.scenes.models import Batch, Explanation, Recognition, Scene
-from webrec.storing import Drafts
+from webrec.storage.storing import Drafts
 from webrec.teams.models import User
 from webrec.trash.deleting import hold
 

@@ -4,11 +4,11 @@ from django.views.decorators.http import require_POST
 
 from webrec.jobs import lifecycle
 from webrec.measuring.forms import ScaleForm
-from webrec.responses import refuse_invalid
 from webrec.scenes import requesting
 from webrec.scenes.models import Scene
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
+from webrec.web.responses import refuse_invalid
 
 
 @require_POST

@@ -17,7 +17,7 @@ from webrec.jobs.models import Queue
 from webrec.jobs.running import Attempt
 from webrec.scenes import requesting
 from webrec.scenes.models import Archive, Batch
-from webrec.storing import Drafts, delete_on_commit, opened
+from webrec.storage.storing import Drafts, delete_on_commit, opened
 from webrec.trash.deleting import hold
 
 LOT_FILES = 50

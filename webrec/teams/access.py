@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from webrec.deletable import outside_trash
+from webrec.storage.deletable import outside_trash
 from webrec.teams.models import Role, TeamOwned, User
 
 Row = TypeVar("Row", bound=TeamOwned)

@@ -7,9 +7,9 @@ from rest_framework import serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
-from webrec import validating
 from webrec.teams.access import require_role, user_of, visible_to
 from webrec.teams.models import Role
+from webrec.web import validating
 
 
 class TeamRowsViewSet(viewsets.ReadOnlyModelViewSet[Any]):

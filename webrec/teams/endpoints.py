@@ -10,12 +10,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from webrec.links import shareable
 from webrec.teams import members
 from webrec.teams.access import user_of
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
 from webrec.teams.models import ROLE_NAMES, Invitation, Membership, Role, Team, Token
 from webrec.teams.resetting import reset_path_from_owner
+from webrec.web.links import shareable
 
 
 class RoleField(serializers.ChoiceField):

@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.throttling import UserRateThrottle
 
-from webrec.errors import error_response, is_for_api, too_many_requests
 from webrec.teams.throttling import address_of
+from webrec.web.errors import error_response, is_for_api, too_many_requests
 
 ANONYMOUS_SHARE = 0.2  # of the rate; the sign-in page and the health check are all that there is to ask for
 

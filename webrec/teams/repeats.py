@@ -13,9 +13,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from webrec.errors import is_for_api
-from webrec.responses import Refusal, redirect_back
 from webrec.teams.models import Submission
+from webrec.web.errors import is_for_api
+from webrec.web.responses import Refusal, redirect_back
 
 CLICK_LIFETIME = timedelta(minutes=1)  # after a redirect, only a second click can send the form again
 PAGE_LIFETIME = timedelta(days=30)  # a page that answers a POST sends it again whenever it is reloaded

@@ -8,7 +8,7 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseRedirect
 
-from webrec.responses import redirect_back
+from webrec.web.responses import redirect_back
 
 
 class SignInRequired(LoginRequiredMiddleware):

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import salted_hmac
 
-from webrec.errors import too_many_requests
+from webrec.web.errors import too_many_requests
 
 # For each of AXES_LOCKOUT_PARAMETERS. The pair's is tightest, so that someone elsewhere cannot easily lock a name out.
 LIMITS = (5, 50, 50)

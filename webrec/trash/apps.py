@@ -1,6 +1,6 @@
 from django.apps import AppConfig, apps
 
-from webrec.storing import delete_files_with_rows
+from webrec.storage.storing import delete_files_with_rows
 
 
 class TrashConfig(AppConfig):

@@ -10,10 +10,10 @@ from django.db import models, transaction
 from django.utils import timezone
 
 from recognition.errors import InputError
-from webrec.deletable import Deletable, owners_of
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Queue
 from webrec.jobs.running import Attempt
+from webrec.storage.deletable import Deletable, owners_of
 from webrec.teams.models import Role, Team, TeamOwned, User
 from webrec.trash import dependants
 from webrec.trash.models import Deletion

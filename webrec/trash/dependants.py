@@ -6,8 +6,8 @@ from typing import Any
 from django.apps import apps
 from django.db import models
 
-from webrec.deletable import Deletable, owners_of
 from webrec.jobs.models import Job
+from webrec.storage.deletable import Deletable, owners_of
 
 LOT = 50  # rows, each with its dependants, in one transaction: on SQLite all other writers wait for it
 

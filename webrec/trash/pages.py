@@ -6,11 +6,11 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from webrec.paging import page_of
 from webrec.teams.access import fetch, user_of, visible_to
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.models import Deletion
+from webrec.web.paging import page_of
 
 IN_TRASH = Deletion.objects.filter(purge=None).select_related("deleted_by").defer("cancelled_jobs").order_by("-id")
 

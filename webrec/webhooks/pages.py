@@ -8,11 +8,11 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from webrec.paging import page_of
-from webrec.responses import redirect_back
-from webrec.stale_forms import EditForm, merged_items
 from webrec.teams.access import fetch
 from webrec.teams.models import Role, Team
+from webrec.web.paging import page_of
+from webrec.web.responses import redirect_back
+from webrec.web.stale_forms import EditForm, merged_items
 from webrec.webhooks import announcing, delivering
 from webrec.webhooks.models import Delivery, Event, Webhook, new_secret
 from webrec.webhooks.posting import validate_url

@@ -9,7 +9,7 @@ from django.apps import apps
 
 from tests import samples
 from webrec.catalogue.models import Part, Revision
-from webrec.storing import Drafts, read_json
+from webrec.storage.storing import Drafts, read_json
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" {}><path d="M0,0H80V20H25V60H0Z"/>{}</svg>'
 DXF = samples.dxf(samples.BRACKET, holes=[(10, 10, 4.125)])

@@ -13,7 +13,7 @@ from tests.end_to_end.installation import Installation
 FILL = """
 from django.core.files.base import ContentFile
 from django.core.management import call_command
-from webrec.storing import Drafts
+from webrec.storage.storing import Drafts
 from webrec.teams.models import Team
 call_command("migrate", verbosity=0)
 catalogue = Team.objects.create(name="Workshop").catalogues.create(name="Plates")

@@ -6,7 +6,7 @@ from webrec.jobs.models import Job, State
 from webrec.review.models import Annotation, Event
 from webrec.scenes import lists, unpacking
 from webrec.scenes.models import Archive, Scene
-from webrec.storing import names_in_use
+from webrec.storage.storing import names_in_use
 
 pytestmark = pytest.mark.django_db
 

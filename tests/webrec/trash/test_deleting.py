@@ -12,11 +12,11 @@ from django.utils import timezone
 from recognition.errors import InputError
 from tests.webrec.crowd import FIRST, list_paths, populate
 from tests.webrec.world import queries_made, routes, row_of
-from webrec import rows
 from webrec.jobs.models import Job, Queue, State
 from webrec.orders.models import Order, Photo
 from webrec.scenes import requesting
 from webrec.scenes.models import Batch, Detection, Scene
+from webrec.storage import rows
 from webrec.teams.models import Membership, Role, Team
 from webrec.trash import deleting, dependants
 from webrec.trash.models import Deletion

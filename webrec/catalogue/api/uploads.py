@@ -15,7 +15,7 @@ from webrec.catalogue.models import Catalogue, Part, SourceFile, TableRow, Uploa
 from webrec.catalogue.outcomes import LIVE_VIEWS, OUTCOMES
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
 from webrec.jobs.models import Job, State
-from webrec.storing import file_response
+from webrec.storage.storing import file_response
 from webrec.teams.access import user_of
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from webrec.catalogue.models.parts import NAME_LENGTH, Catalogue, Part, Revision
 from webrec.jobs.models import Job
-from webrec.storing import read_json
+from webrec.storage.storing import read_json
 from webrec.teams.models import TeamOwned, User
 
 

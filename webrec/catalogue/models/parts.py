@@ -16,8 +16,8 @@ from recognition.geometry.outlines import Outline
 from recognition.measuring.limits import THICKNESSES, TOLERANCES
 from recognition.reading import sizes
 from recognition.reading.tables import folded
-from webrec import svg
 from webrec.teams.models import Team, TeamOwned
+from webrec.web import svg
 
 NAME_LENGTH = 255
 

@@ -15,12 +15,12 @@ from webrec.catalogue.forms import NewCatalogueForm, SettingsForm
 from webrec.catalogue.models import Catalogue, Export, Part
 from webrec.catalogue.status import status_of
 from webrec.jobs.models import UNFINISHED, Job, Queue
-from webrec.paging import page_of
-from webrec.responses import refuse_invalid
 from webrec.teams.access import fetch, user_of, visible_to
 from webrec.teams.models import Role
 from webrec.trash import deleting
 from webrec.trash.pages import announce
+from webrec.web.paging import page_of
+from webrec.web.responses import refuse_invalid
 
 COVERS = 4
 

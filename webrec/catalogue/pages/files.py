@@ -8,10 +8,10 @@ from django.shortcuts import redirect, render
 from webrec.catalogue import uploading
 from webrec.catalogue.models import SourceFile
 from webrec.catalogue.pages.options import form_context, options_from_form, with_shape
-from webrec.responses import reload_page
-from webrec.storing import file_response
+from webrec.storage.storing import file_response
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
+from webrec.web.responses import reload_page
 
 GAP_MARGIN = 1.01
 MARGIN = 0.05  # round a drawing, as a share of its size

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST
 from recognition.index import artefact_names
 from webrec.catalogue import training
 from webrec.catalogue.models import Catalogue, Index
-from webrec.responses import redirect_back
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
+from webrec.web.responses import redirect_back
 
 HISTORY = 30
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.http import QueryDict
 
 from recognition.reading.options import MM_PER_UNIT, ROLES, ImportOptions
-from webrec.stale_forms import OPENED_WITH, opened_values
+from webrec.web.stale_forms import OPENED_WITH, opened_values
 
 GROUPS = ("layers", "colours")
 MAX_GROUPS_SHOWN = 200

@@ -13,10 +13,10 @@ from webrec.catalogue.forms import MeasuresForm, PartForm
 from webrec.catalogue.listing import CHANGES, SHOWN, PartFilter
 from webrec.catalogue.models import Catalogue, Part, Tag, View
 from webrec.catalogue.revisions import earlier_revisions
-from webrec.paging import page_of
-from webrec.responses import redirect_back, refuse_invalid
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
+from webrec.web.paging import page_of
+from webrec.web.responses import redirect_back, refuse_invalid
 
 PAGE_SIZE = 84
 MAX_TAGS_OFFERED = 300

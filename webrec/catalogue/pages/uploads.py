@@ -9,9 +9,9 @@ from webrec.catalogue import uploading
 from webrec.catalogue.models import Catalogue, SourceFile, Upload
 from webrec.catalogue.outcomes import LIVE_VIEWS, ODD_SIZE, OUTCOMES, SAME_CONTENT, UNMATCHED
 from webrec.catalogue.pages.options import form_context, options_from_form
-from webrec.paging import page_of
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
+from webrec.web.paging import page_of
 
 PAGE_SIZE = 60
 

@@ -1,6 +1,6 @@
 from django.db import migrations
 
-import webrec.deletable
+import webrec.storage.deletable
 
 
 class Migration(migrations.Migration):
@@ -13,6 +13,6 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="order",
             name="deleted_in",
-            field=webrec.deletable.Mark(editable=False, null=True),
+            field=webrec.storage.deletable.Mark(editable=False, null=True),
         ),
     ]

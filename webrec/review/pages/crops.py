@@ -10,8 +10,6 @@ from django.views.decorators.http import require_POST, require_safe
 
 from recognition.errors import InputError
 from webrec.catalogue.models import Catalogue
-from webrec.paging import page_of
-from webrec.responses import redirect_back
 from webrec.review import grid, pictures, queueing, signing
 from webrec.review.models import Event, Verdict
 from webrec.review.pages.queries import numbers_in, words_in
@@ -19,6 +17,8 @@ from webrec.review.pages.queue import in_batch, tab
 from webrec.scenes.models import Detection, Scene
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
+from webrec.web.paging import page_of
+from webrec.web.responses import redirect_back
 
 CROPS_A_PAGE = 48
 UNSAVED = "unsaved-ticks"  # in the session, their actions by the ids of their detections

@@ -11,13 +11,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from webrec.catalogue.models import Catalogue
-from webrec.paging import page_of
-from webrec.responses import redirect_back
 from webrec.review import queueing, signing
 from webrec.review.pages.queries import number_in, numbers_in
 from webrec.scenes.models import Scene
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
+from webrec.web.paging import page_of
+from webrec.web.responses import redirect_back
 
 PAGE_SIZE = 25
 BATCHES_OFFERED = 200

@@ -10,7 +10,6 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from webrec.catalogue.listing import PartFilter
-from webrec.responses import reload_page
 from webrec.review import history, queueing, verdicts
 from webrec.review.models import Comment, Event, Verdict
 from webrec.review.pages.queries import number_in, words_in
@@ -18,6 +17,7 @@ from webrec.review.standing import Finding, findings_in
 from webrec.scenes.forms import OptionsForm
 from webrec.scenes.models import Recognition, Scene
 from webrec.teams.access import fetch, user_of
+from webrec.web.responses import reload_page
 
 EVENTS_SHOWN = 100
 CHOICES_SHOWN = 30

@@ -1,6 +1,6 @@
 from django.db import migrations, models
 
-import webrec.deletable
+import webrec.storage.deletable
 
 
 class Migration(migrations.Migration):
@@ -21,12 +21,12 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="batch",
             name="deleted_in",
-            field=webrec.deletable.Mark(editable=False, null=True),
+            field=webrec.storage.deletable.Mark(editable=False, null=True),
         ),
         migrations.AddField(
             model_name="scene",
             name="deleted_in",
-            field=webrec.deletable.Mark(editable=False, null=True),
+            field=webrec.storage.deletable.Mark(editable=False, null=True),
         ),
         migrations.AddIndex(
             model_name="scene",

@@ -9,10 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
-from webrec.links import shareable
 from webrec.teams import throttling
 from webrec.teams.forms import ForgottenPasswordForm, PasswordChangeForm
 from webrec.teams.resetting import reset_tokens
+from webrec.web.links import shareable
 
 logger = logging.getLogger(__name__)
 

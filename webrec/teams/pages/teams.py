@@ -6,14 +6,14 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from webrec.links import shareable
-from webrec.responses import refuse_invalid
 from webrec.teams import members
 from webrec.teams.access import fetch, user_of, visible_to
 from webrec.teams.forms import InvitationForm, NewAccountForm, RoleForm, TeamForm
 from webrec.teams.models import Invitation, Membership, Role, Team
 from webrec.teams.repeats import ShownOnce
 from webrec.teams.resetting import reset_path_from_owner
+from webrec.web.links import shareable
+from webrec.web.responses import refuse_invalid
 
 
 def first_or_new(request: HttpRequest) -> HttpResponse:

@@ -13,8 +13,8 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db import migrations, models, transaction
 
-from webrec import rows
-from webrec.storing import file_fields
+from webrec.storage import rows
+from webrec.storage.storing import file_fields
 
 IDS_IN_A_QUERY = 500
 

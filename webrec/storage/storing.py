@@ -24,8 +24,8 @@ from django.db.models.fields.files import FieldFile
 from django.db.models.signals import post_delete
 from django.http import FileResponse, Http404
 
-from webrec import scratch
-from webrec.faults import DATABASE_ERRORS
+from webrec.storage import scratch
+from webrec.storage.faults import DATABASE_ERRORS
 
 NAMES_IN_A_QUERY = 500
 COPY_LIFETIME_SECONDS = 24 * 3600  # of a local copy, after it was last asked for

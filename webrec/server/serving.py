@@ -11,7 +11,7 @@ from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from webrec.faults import has_room_for_upload
+from webrec.storage.faults import has_room_for_upload
 
 THREADS = 32  # in each pool
 IDLE_SECONDS = 120  # after which a client that neither sends nor reads is given up

@@ -14,8 +14,8 @@ from rest_framework.parsers import JSONParser
 from rest_framework.response import Response
 
 from recognition.errors import InputError
-from webrec.paging import Paginator
-from webrec.validating import refuse_misspelt_filters
+from webrec.web.paging import Paginator
+from webrec.web.validating import refuse_misspelt_filters
 
 
 class Pagination(PageNumberPagination):

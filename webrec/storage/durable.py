@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from django.core.files.storage import FileSystemStorage
 
-from webrec import scratch
+from webrec.storage import scratch
 
 PARTIAL = ".webrec-partial"
 

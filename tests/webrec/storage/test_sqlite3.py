@@ -10,7 +10,9 @@ from django.db.utils import ConnectionHandler
 def connections(tmp_path, django_db_blocker):
     """SQLite's own patience is too short for any writer to wait."""
     options = {"transaction_mode": "IMMEDIATE", "timeout": 0, "init_command": "PRAGMA journal_mode=WAL"}
-    handler = ConnectionHandler({"default": {"ENGINE": "webrec.sqlite3", "NAME": tmp_path / "db", "OPTIONS": options}})
+    handler = ConnectionHandler(
+        {"default": {"ENGINE": "webrec.storage.sqlite3", "NAME": tmp_path / "db", "OPTIONS": options}}
+    )
     with django_db_blocker.unblock():
         handler["default"].cursor().execute("CREATE TABLE notes (text)")
         yield handler

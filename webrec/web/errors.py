@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views import defaults
 
-from webrec.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
+from webrec.storage.faults import DATABASE_ERRORS, DISK_FULL, is_disk_full
 
 
 def is_for_api(request: HttpRequest) -> bool:

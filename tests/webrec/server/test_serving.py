@@ -7,8 +7,9 @@ import pytest
 from django.core import wsgi
 
 from tests.end_to_end.installation import User
-from webrec import faults, serving
 from webrec.cli import listening
+from webrec.server import serving
+from webrec.storage import faults
 
 
 @pytest.fixture

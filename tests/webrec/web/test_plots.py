@@ -1,6 +1,6 @@
 import pytest
 
-from webrec.plots import Axes
+from webrec.web.plots import Axes
 
 
 def test_the_ends_of_the_ranges_lie_on_the_frame():

@@ -14,7 +14,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 
-from webrec import svg
+from webrec.web import svg
 
 HUES = 8  # as static/css/stage.css has
 

@@ -2,8 +2,8 @@ import unicodedata
 
 import pytest
 
-from webrec.caseless import containing, equal_to
 from webrec.teams.models import Team
+from webrec.web.caseless import containing, equal_to
 
 NAMES = ["Träger (links)", unicodedata.normalize("NFD", "TRÄGER"), "Кронштейн", "Trager"]
 

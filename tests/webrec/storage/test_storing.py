@@ -14,10 +14,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests import samples
 from tests.end_to_end import backends
-from webrec import durable, faults, scratch, storing
 from webrec.catalogue.models import Artefact
 from webrec.jobs.models import Job, State
 from webrec.scenes.models import Scene
+from webrec.storage import durable, faults, scratch, storing
 
 pytestmark = pytest.mark.django_db
 
@@ -26,7 +26,7 @@ import django, sys
 from pathlib import Path
 from django.conf import settings
 settings.configure(DATA_DIR=Path(sys.argv[1]))
-from webrec import scratch
+from webrec.storage import scratch
 (scratch.own_folder() / "temporary").touch()
 note = scratch.Note()
 note.add(*sys.argv[2:])

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonRes
 from django.utils.deprecation import MiddlewareMixin
 
 from recognition.errors import InputError
-from webrec.errors import disk_full
-from webrec.faults import has_room_for_upload
-from webrec.responses import Refusal, redirect_back
+from webrec.storage.faults import has_room_for_upload
+from webrec.web.errors import disk_full
+from webrec.web.responses import Refusal, redirect_back
 
 logger = logging.getLogger(__name__)
 

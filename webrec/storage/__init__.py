@@ -1,0 +1,1 @@
+"""Files and rows: how they are written, marked as deleted and copied."""

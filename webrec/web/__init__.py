@@ -1,0 +1,1 @@
+"""What the pages and endpoints of all apps share."""
