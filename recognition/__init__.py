@@ -7,49 +7,7 @@ for detection in recognize(index, read_image("scene.jpg")).detections:
     print(detection.part, detection.score, detection.centre)
 """
 
-import pkgutil
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from recognition.errors import InputError
-    from recognition.geometry.outlines import Outline, Part
-    from recognition.index import Index
-    from recognition.measuring.calibration.stations import Station
-    from recognition.measuring.settings import Measuring, Ruler, Spec
-    from recognition.reading.images import read_image
-    from recognition.reading.models import read_parts
-    from recognition.searching import recognize
-
-__all__ = [
-    "Index",
-    "InputError",
-    "Measuring",
-    "Outline",
-    "Part",
-    "Ruler",
-    "Spec",
-    "Station",
-    "read_image",
-    "read_parts",
-    "recognize",
-]
-_HOMES = {
-    "Index": "index",
-    "InputError": "errors",
-    "Measuring": "measuring.settings",
-    "Ruler": "measuring.settings",
-    "Spec": "measuring.settings",
-    "Station": "measuring.calibration.stations",
-    "Outline": "geometry.outlines",
-    "Part": "geometry.outlines",
-    "read_image": "reading.images",
-    "read_parts": "reading.models",
-    "recognize": "searching",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that a program that needs only the records or the methods' names starts at once."""
-    if name not in _HOMES:
-        raise AttributeError(f"module 'recognition' has no attribute {name!r}")
-    return pkgutil.resolve_name(f"recognition.{_HOMES[name]}:{name}")
+# A name is imported on first use, so a program that needs only records starts at once. __init__.pyi lists them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

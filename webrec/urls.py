@@ -10,8 +10,7 @@ from webrec.jobs import api as jobs
 from webrec.measuring import api as measuring
 from webrec.orders import api as orders
 from webrec.review.api import comments, reviews, verdicts
-from webrec.scenes import api as scenes
-from webrec.scenes import batch_api
+from webrec.scenes import api as scenes, batch_api
 from webrec.teams import endpoints as teams
 from webrec.trash import api as trash
 from webrec.webhooks import api as webhooks

@@ -7,15 +7,17 @@ import shapely
 
 from recognition.geometry.outlines import Outline
 
-SIDE = 1000
+THUMBNAIL_SIDE = 1000
 _TOLERANCE = 0.001  # a third of a pixel where the picture is 300 pixels wide
 
 
 def thumbnail_rings(outline: Outline) -> list[np.ndarray]:
-    """The rings in whole numbers, centred in a square of `SIDE`, the right way up for a screen."""
+    """The rings in whole numbers, centred in a square of `THUMBNAIL_SIDE`, the right way up for a screen."""
     low, high = outline.rings[0].min(0), outline.rings[0].max(0)
-    scale = SIDE / (high - low).max() * np.array([1, -1 if outline.y_up else 1])
-    return rough_rings([(ring - (low + high) / 2) * scale + SIDE / 2 for ring in outline.rings], SIDE)
+    scale = THUMBNAIL_SIDE / (high - low).max() * np.array([1, -1 if outline.y_up else 1])
+    return rough_rings(
+        [(ring - (low + high) / 2) * scale + THUMBNAIL_SIDE / 2 for ring in outline.rings], THUMBNAIL_SIDE
+    )
 
 
 def rough_rings(rings: Sequence[np.ndarray], side: float) -> list[np.ndarray]:

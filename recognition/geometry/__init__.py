@@ -1,1 +1,5 @@
 """Outlines, transforms and overlaps. Nothing here knows of pixels or of an index."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -40,7 +40,7 @@ def sized(outline: Outline, diameter: float) -> Outline:
 def compose_bench(
     parts: Sequence[Part], setting: Setting, rng: Rng, markers: str | None = "a4", camera: Camera | None = None
 ) -> Bench:
-    """Each part once, if it fits, at `setting.px_per_mm`. `markers` is one of `sheets.KINDS`, or None."""
+    """Each part once, if it fits, at `setting.px_per_mm`. `markers` is one of `sheets.PAGE_KINDS`, or None."""
     assert setting.px_per_mm
     camera = camera or Camera.draw(setting, rng)
     depth = setting.px_per_mm * setting.thickness_mm

@@ -17,9 +17,8 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 
-from recognition.errors import InputError
-from recognition.progress import Progress
-from recognition.reading.files import blaming
+from recognition import InputError, Progress
+from recognition.reading import blaming
 from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema, undoing
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Job

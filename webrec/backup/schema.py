@@ -7,7 +7,7 @@ from django.db import connection, models
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from recognition.errors import InputError
+from recognition import InputError
 
 Migration = tuple[str, str]  # an app and a name
 _PASSING = {"jobs.message", "jobs.worker"}  # they mean nothing once their processes are gone

@@ -11,8 +11,7 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from recognition.errors import InputError
-from recognition.progress import Progress
+from recognition import InputError, Progress
 from webrec.backup import FORMAT_VERSION, HEAD, SECRET_KEY, schema
 from webrec.storage import rows, storing
 from webrec.storage.durable import whole_or_nothing

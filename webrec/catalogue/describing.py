@@ -9,10 +9,8 @@ from typing import Any
 from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
-from recognition.errors import InputError
-from recognition.reading import models
-from recognition.reading.files import blaming
-from recognition.reading.tables import folded
+from recognition import InputError
+from recognition.reading import blaming, folded, is_view, part_names
 from webrec.catalogue import editing, tables
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, SourceFile, TableRow, Upload, View
 from webrec.jobs.models import UNFINISHED
@@ -54,7 +52,7 @@ def apply_rows_after_unpacking(upload: Upload) -> None:
 
 def apply_waiting_rows(part: Part, name: str, source: SourceFile) -> None:
     """For a part that has just been enrolled under this name, perhaps after its table was read."""
-    keys = _file_keys(source.path) if name == models.part_names(source.path)[0] else {folded(name)}
+    keys = _file_keys(source.path) if name == part_names(source.path)[0] else {folded(name)}
     rows = TableRow.objects.filter(Q(key__in=keys) | Q(second_key__in=keys), ambiguous=False)
     if found := list(rows.filter(source__upload__catalogue=part.catalogue_id).order_by("id")):
         _apply_stored({part.pk: found})
@@ -101,7 +99,7 @@ def _subjects_in(upload: Upload) -> dict[str, set[Subject]]:
         parts_of[source].add(part)
         subjects[folded(re.sub(r" \(\d+\)$", "", name))].add(part)  # as it was named before it got a number
     for pk, path, original in files.values_list("pk", "path", "duplicate_of"):
-        future = str(PurePosixPath(path).parent) if models.is_view(path) else path
+        future = str(PurePosixPath(path).parent) if is_view(path) else path
         for key in _file_keys(path):
             subjects[key] |= parts_of[original or pk] or {future}
     return subjects
@@ -114,7 +112,7 @@ def _key(text: str) -> str:
 def _file_keys(path: str) -> set[str]:
     """A file may be named with or without its suffix, and with any number of its folders; a view also by its part."""
     whole = PurePosixPath(folded(path))
-    forms = (whole, whole.with_suffix(""), PurePosixPath(models.part_names(str(whole))[0]))
+    forms = (whole, whole.with_suffix(""), PurePosixPath(part_names(str(whole))[0]))
     return {"/".join(form.parts[start:]) for form in forms for start in range(len(form.parts))}
 
 

@@ -8,9 +8,8 @@ from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
 
-from recognition.errors import InputError
-from recognition.reading.options import ImportOptions
-from recognition.reading.tables import folded
+from recognition import InputError
+from recognition.reading import ImportOptions, folded
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, Revision, SourceFile, Tag, View
 
 MEASURES = ("thickness", "tolerance")

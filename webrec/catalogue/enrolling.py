@@ -6,12 +6,9 @@ from pathlib import PurePosixPath
 
 from django.db.models import Q
 
-from recognition.geometry.likeness import alike
-from recognition.geometry.places import pair_by_boxes
-from recognition.reading import models, sizes
-from recognition.reading.contents import Contents, Shape
-from recognition.reading.images import read_image
-from recognition.reading.options import ImportOptions
+from recognition import read_image
+from recognition.geometry import alike, pair_by_boxes
+from recognition.reading import NO_UNIT, Contents, ImportOptions, Shape, examine, in_unit, is_view, part_names
 from webrec.catalogue import describing, editing
 from webrec.catalogue.models import Part, Revision, SourceFile, View
 from webrec.catalogue.uploading import options_in
@@ -26,7 +23,7 @@ def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None
     """Without `enrol`, only the file's previews are made."""
     catalogue, options = source.upload.catalogue, ImportOptions.from_json(options_in(source.upload)(source))
     with opened(source.file) as file:
-        contents = models.examine(file, source.name, options)
+        contents = examine(file, source.name, options)
         if contents.kind == "image" and not source.preview:
             file.seek(0)
             picture = as_jpeg(read_image(file, source.name), PREVIEW_SIDE)
@@ -34,9 +31,7 @@ def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None
     former_sketch = source.sketch
     source.sketch = attempt.files.store_json(catalogue.folder("previews"), contents.preview())
     source.report = _report(contents)
-    source.warning = "\n".join(
-        text for text in contents.warnings if text != sizes.NO_UNIT
-    )  # parts show that themselves
+    source.warning = "\n".join(text for text in contents.warnings if text != NO_UNIT)  # parts show that themselves
     revisions = [Revision.of(shape.outline, catalogue, source.is_drawing) for shape in contents.parts]
     with attempt.finishing(error=contents.problem and f"{source.name}: {contents.problem}"):
         if enrol:
@@ -58,7 +53,7 @@ def _report(contents: Contents) -> dict[str, object]:
 def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision]) -> None:
     former = list(source.views.select_related("revision", "part").order_by("removed", "id"))
     pairs = pair_by_boxes([shape.outline for shape in shapes], [view.revision.outline for view in former])
-    names = models.part_names(source.path, len(shapes))
+    names = part_names(source.path, len(shapes))
     if len(shapes) == 1 and former and (place := _only_part(former, pairs.get(0), names[0])) is not None:
         pairs = {0: place}
     for number, (shape, revision, name) in enumerate(zip(shapes, revisions, names, strict=True)):
@@ -131,7 +126,7 @@ def _part_dropped_on(source: SourceFile, shape: Shape, name: str, shapes_in_file
 
 def _part_of_folder(source: SourceFile) -> Part | None:
     """For a file in NAME.views, the part that an earlier file there began."""
-    if not models.is_view(source.path):
+    if not is_view(source.path):
         return None
     folder = PurePosixPath(source.path).parent
     nearby = View.objects.filter(source__upload=source.upload, source__path__startswith=f"{folder}/")
@@ -144,7 +139,7 @@ def _revise(view: View, shape: Shape, revision: Revision) -> None:
         return
     catalogue, old = revision.catalogue, view.revision
     if view.unit:
-        revision = Revision.of(sizes.in_unit(shape.outline, view.unit), catalogue, old.drawn)
+        revision = Revision.of(in_unit(shape.outline, view.unit), catalogue, old.drawn)
     differs = (bytes(old.points), old.mm_per_unit) != (revision.points, revision.mm_per_unit)
     if differs:
         revision.replaces = old

@@ -6,11 +6,9 @@ from typing import Any
 
 from rest_framework import serializers
 
-from recognition.geometry.outlines import Outline
-from recognition.measuring.limits import THICKNESSES, TOLERANCES
-from recognition.reading.drawings.strokes import check_finite
-from recognition.reading.options import MM_PER_UNIT
-from recognition.reading.sizes import believed_unit
+from recognition import Outline
+from recognition.measuring import THICKNESSES, TOLERANCES
+from recognition.reading import MM_PER_UNIT, believed_unit, check_finite
 from webrec.catalogue.models import NAME_LENGTH
 
 

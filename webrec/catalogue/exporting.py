@@ -11,8 +11,7 @@ from django.http import FileResponse
 from django.urls import reverse
 from django.utils.text import slugify
 
-from recognition.reading.files import blaming
-from recognition.reading.privacy import without_location
+from recognition.reading import blaming, without_location
 from webrec.catalogue import uploading
 from webrec.catalogue.editing import MEASURES
 from webrec.catalogue.models import Catalogue, Export, Part, SourceFile, View

@@ -12,9 +12,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from rest_framework import serializers
 
-from recognition.errors import InputError
-from recognition.reading.bundles import Member
-from recognition.reading.options import ImportOptions
+from recognition import InputError
+from recognition.reading import ImportOptions, Member
 from webrec.catalogue import editing, uploading
 from webrec.catalogue.editing import MEASURES
 from webrec.catalogue.export_format import ExportedPart, Measures

@@ -6,7 +6,7 @@ import django_filters
 from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from recognition.reading.tables import folded
+from recognition.reading import folded
 from webrec.catalogue.models import Catalogue, Part, Tag
 
 _TRAINED = Coalesce(F("catalogue__active_index__version"), 0)

@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from recognition.errors import InputError
-from recognition.measuring.limits import THICKNESSES, TOLERANCES
-from recognition.reading.files import blaming
-from recognition.reading.options import MM_PER_UNIT
-from recognition.reading.tables import PART_HEADINGS, Rows, folded, read_rows
+from recognition import InputError
+from recognition.measuring import THICKNESSES, TOLERANCES
+from recognition.reading import MM_PER_UNIT, PART_HEADINGS, Rows, blaming, folded, read_rows
 from webrec.catalogue.models import NAME_LENGTH
 
 HEADINGS = PART_HEADINGS | {"tags": {"tags", "tag"}}

@@ -9,20 +9,20 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
-from recognition.drawing.thumbnails import SIDE
-from recognition.reading.sizes import length_text
+from recognition.drawing import THUMBNAIL_SIDE
+from recognition.reading import length_text
 from webrec.catalogue.models import Revision, SourceFile
 from webrec.catalogue.status import status_of
 
 register = template.Library()
 register.simple_tag(status_of, name="status_of")
 
-_MARGIN = SIDE // 9
+_MARGIN = THUMBNAIL_SIDE // 9
 
 
 @register.simple_tag
 def shape(revision: Revision, classes: str = "") -> SafeString:
-    box = f"{-_MARGIN} {-_MARGIN} {SIDE + 2 * _MARGIN} {SIDE + 2 * _MARGIN}"
+    box = f"{-_MARGIN} {-_MARGIN} {THUMBNAIL_SIDE + 2 * _MARGIN} {THUMBNAIL_SIDE + 2 * _MARGIN}"
     drawing = '<svg class="shape {}" viewBox="{}" aria-hidden="true"><path d="{}"/></svg>'
     return format_html(drawing, classes, box, revision.thumbnail)
 

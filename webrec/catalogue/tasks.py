@@ -1,4 +1,4 @@
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.catalogue import describing, enrolling, exporting, training, unpacking
 from webrec.catalogue.models import Artefact, Export, SourceFile
 from webrec.jobs.running import Attempt, task

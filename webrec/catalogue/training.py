@@ -12,12 +12,8 @@ from django.db import transaction
 from django.db.models import Max
 from django.db.models.functions import Now
 
-from recognition import index as engine
-from recognition import methods
-from recognition.errors import InputError
-from recognition.geometry import outlines
-from recognition.indexing import artefacts as engine_artefacts
-from recognition.indexing.artefacts import Training
+from recognition import PROPOSERS, SHAPES, Index as EngineIndex, InputError, Part, artefact_names, train_artefact
+from recognition.indexing import Artefact as EngineArtefact, Training
 from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest, Revision, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue
@@ -31,15 +27,15 @@ from webrec.webhooks.models import Event
 MAX_PARTS_FOR_ALL_METHODS = 200
 IDS_IN_A_QUERY = 900
 # Loading the parts is most of a delta's work, so an index's first job leaves them for its worker's next.
-_handed_on: dict[tuple[int, datetime], list[outlines.Part]] = {}
+_handed_on: dict[tuple[int, datetime], list[Part]] = {}
 
 
 def essential_names() -> tuple[str, ...]:
-    return engine.artefact_names("auto")
+    return artefact_names("auto")
 
 
 def all_names() -> list[str]:
-    return list(dict.fromkeys([*essential_names(), *methods.PROPOSERS]))
+    return list(dict.fromkeys([*essential_names(), *PROPOSERS]))
 
 
 @transaction.atomic
@@ -105,8 +101,8 @@ def train(artefact: Artefact, attempt: Attempt) -> None:
     training = Training(attempt.progress, index.seed, open_artefact(previous) if previous else None)
     parts = _handed_on.pop((index.pk, index.created_at), None) or pinned_parts(index)
     _handed_on.clear()
-    trained = engine.train_artefact(artefact.name, parts, training)
-    if artefact.name == engine.SHAPES and trained.base:
+    trained = train_artefact(artefact.name, parts, training)
+    if artefact.name == SHAPES and trained.base:
         _handed_on[index.pk, index.created_at] = parts
     if previous and trained.base:
         artefact.base = previous.base or previous
@@ -143,32 +139,29 @@ def activate(index: Index) -> None:
     Catalogue.objects.filter(pk=index.catalogue_id).update(active_index=index)
 
 
-def pinned_parts(index: Index) -> list[outlines.Part]:
+def pinned_parts(index: Index) -> list[Part]:
     pinned = index.manifest.parts
     ids, shapes = [pk for part in pinned for pk in part["revisions"]], {}
     for start in range(0, len(ids), IDS_IN_A_QUERY):
         revisions = Revision.objects.filter(pk__in=ids[start : start + IDS_IN_A_QUERY])
         for row in revisions.values_list("pk", "points", "ring_sizes", "y_up", "mm_per_unit"):
             shapes[row[0]] = Revision.as_outline(*row[1:])
-    return [
-        outlines.Part(str(part["id"]), tuple(shapes[pk] for pk in part["revisions"]), part["reversible"])
-        for part in pinned
-    ]
+    return [Part(str(part["id"]), tuple(shapes[pk] for pk in part["revisions"]), part["reversible"]) for part in pinned]
 
 
-def open_artefact(artefact: Artefact) -> engine_artefacts.Artefact:
+def open_artefact(artefact: Artefact) -> EngineArtefact:
     base = open_artefact(artefact.base) if artefact.base else None
-    return engine_artefacts.Artefact.load(local_path(artefact.file), base)
+    return EngineArtefact.load(local_path(artefact.file), base)
 
 
 @dataclass(frozen=True)
 class OpenIndex:
-    engine: engine.Index
+    engine: EngineIndex
     revisions: dict[str, list[int]]  # by a part's key, the id of each view's revision
 
 
 def open_index(index: Index, method: str) -> OpenIndex:
-    return _open(index.pk, index.created_at, engine.artefact_names(method))
+    return _open(index.pk, index.created_at, artefact_names(method))
 
 
 @lru_cache(maxsize=8)  # the files never change, and are mapped rather than read
@@ -176,6 +169,6 @@ def _open(index_id: int, created_at: datetime, names: tuple[str, ...]) -> OpenIn
     """The time tells apart two indexes that got one id, as after a backup was restored."""
     artefacts = Artefact.objects.filter(index=index_id, name__in=names).select_related("base")
     return OpenIndex(
-        engine.Index({artefact.name: open_artefact(artefact) for artefact in artefacts}),
+        EngineIndex({artefact.name: open_artefact(artefact) for artefact in artefacts}),
         {str(part["id"]): part["revisions"] for part in Manifest.objects.get(pk=index_id).parts},
     )

@@ -3,8 +3,8 @@
 from django.core.files.base import ContentFile
 from django.template.defaultfilters import pluralize
 
-from recognition.errors import InputError
-from recognition.reading.bundles import Member, open_bundle
+from recognition import InputError
+from recognition.reading import Member, open_bundle
 from webrec.catalogue import describing, importing, uploading
 from webrec.catalogue.models import SourceFile
 from webrec.jobs.models import Job, Queue, State

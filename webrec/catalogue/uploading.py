@@ -14,9 +14,16 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from recognition.reading import bundles, images, models
-from recognition.reading.options import ImportOptions
-from recognition.reading.tables import TABLE_SUFFIXES
+from recognition.reading import (
+    IMAGE_SUFFIXES,
+    OPTIONS_FILE,
+    TABLE_SUFFIXES,
+    ImportOptions,
+    Member,
+    is_junk,
+    is_model_file,
+    stored_options,
+)
 from webrec.catalogue.models import SourceFile, Upload, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue
@@ -35,9 +42,9 @@ QUICK_DRAWING_BYTES = 1_000_000  # a larger one could hold up someone's scene
 
 def kind_of(path: str) -> Kind:
     suffix = PurePosixPath(path).suffix.lower()
-    if models.is_model_file(path):
-        return Kind.IMAGE if suffix in images.IMAGE_SUFFIXES else Kind.DRAWING
-    if PurePosixPath(path).name == models.OPTIONS_FILE:
+    if is_model_file(path):
+        return Kind.IMAGE if suffix in IMAGE_SUFFIXES else Kind.DRAWING
+    if PurePosixPath(path).name == OPTIONS_FILE:
         return Kind.OPTIONS
     return Kind.ARCHIVE if suffix == ".zip" else Kind.TABLE if suffix in TABLE_SUFFIXES else Kind.OTHER
 
@@ -46,7 +53,7 @@ def add_files(upload: Upload, files: Sequence[tuple[str, File[Any]]], alone: boo
     """Each file comes with its path as the user knows it. With `alone`, someone is waiting for this one file."""
     tidied = [(unicodedata.normalize("NFC", path.replace("\\", "/")), content) for path, content in files]
     with Drafts() as drafts, _exports_zipped(tidied) as tidied:
-        sources = [store_file(upload, path, content, drafts) for path, content in tidied if not bundles.is_junk(path)]
+        sources = [store_file(upload, path, content, drafts) for path, content in tidied if not is_junk(path)]
         with transaction.atomic():
             enter_files(sources, _queue_for(sources[0]) if alone and sources else Queue.BATCH)
     return sources
@@ -131,7 +138,7 @@ def _queue_for(source: SourceFile) -> Queue:
 def options_in(upload: Upload) -> Callable[[SourceFile], dict[str, Any]]:
     """A file's own options lie over its upload's, and those over any that came in a `webrec.json`."""
     files = upload.files.filter(kind=Kind.OPTIONS)
-    stored = models.stored_options([bundles.Member(each.path, partial(_content, each)) for each in files])
+    stored = stored_options([Member(each.path, partial(_content, each)) for each in files])
 
     def options_of(source: SourceFile) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -19,7 +19,7 @@ def backup(data_dir: Path, file: Path) -> None:
     if not file.parent.is_dir():
         raise click.ClickException(f"{file.parent}: there is no such folder")
     open_installation(data_dir)
-    from recognition.errors import InputError
+    from recognition import InputError
     from webrec.backup.writing import back_up
 
     with Terminal() as terminal:

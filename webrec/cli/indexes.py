@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from recognition.methods import METHODS
+from recognition import METHODS
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
-    from recognition.index import Index
-    from recognition.indexing.artefacts import Training
+    from recognition import Index
+    from recognition.indexing import Training
 
 COMPILING = "Compiling the engine, once for this installation"
 
@@ -26,14 +26,13 @@ method_option = click.option(
 
 
 def open_index(models: Path | None, index_file: Path | None, method: str, terminal: Terminal) -> "Index":
-    from recognition.index import Index
-    from recognition.warming import compile_once
+    from recognition import Index, compile_once
 
     compile_once(method, lambda: terminal.progress(COMPILING, 0))
     if models is None:
         assert index_file is not None
         return Index.load(index_file)
-    from recognition.reading.models import read_parts
+    from recognition import read_parts
 
     parts = read_parts(models, terminal.fault, terminal.progress, terminal.warn)
     index = Index.train(parts, method, _training(terminal))
@@ -42,7 +41,7 @@ def open_index(models: Path | None, index_file: Path | None, method: str, termin
 
 
 def updated_index(index: "Index", add: Sequence[Path], remove: Sequence[str], terminal: Terminal) -> "Index":
-    from recognition.reading.models import read_parts
+    from recognition import read_parts
 
     parts = [part for path in add for part in read_parts(path, terminal.fault, terminal.progress, terminal.warn)]
     updated = index.updated(parts, remove, _training(terminal))
@@ -51,7 +50,7 @@ def updated_index(index: "Index", add: Sequence[Path], remove: Sequence[str], te
 
 
 def _training(terminal: Terminal) -> "Training":
-    from recognition.indexing.artefacts import Training
+    from recognition.indexing import Training
 
     return Training(lambda stage, done: terminal.progress(f"Training: {stage}", done))
 

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
-    from recognition.measuring.settings import Measuring
-    from recognition.results import Detection, Result
+    from recognition import Detection, Measuring, Result
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -57,8 +56,7 @@ def measuring_options(command: Command) -> Command:
 
 
 def measuring_from(options: dict[str, Any]) -> "Measuring":
-    from recognition.measuring.calibration.stations import Station
-    from recognition.measuring.settings import Measuring, Ruler, Spec
+    from recognition import Measuring, Ruler, Spec, Station
 
     thickness, tolerance, points = options["thickness"], options["tolerance"], options["points"]
     try:
@@ -126,7 +124,7 @@ def _check_lines(found: "Detection") -> list[str]:
 @click.argument("file", type=_NEW_FILE)
 def markers(kind: str, file: Path) -> None:
     """Write markers to a PDF: a sheet to lay parts on, or loose ones for a big table."""
-    from recognition.measuring.calibration.sheets import markers_pdf
+    from recognition.measuring import markers_pdf
 
     with Terminal() as terminal:
         file.write_bytes(markers_pdf(kind))
@@ -144,8 +142,7 @@ def calibrate(distance: float | None, bar: float, output: Path, photos: tuple[st
     In the first PHOTO they lie flat on the table. More photos, with the sheet tilted and in the corners of the
     picture, give the lens's distortion and the camera's distance.
     """
-    from recognition import read_image
-    from recognition.measuring.calibration.stations import Station
+    from recognition import Station, read_image
 
     with Terminal() as terminal:
         station = Station.calibrate(((photo, read_image(photo, photo)) for photo in photos), distance, bar)

@@ -12,9 +12,7 @@ from webrec.cli.measuring import measuring_from, measuring_options, require_know
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
-    from recognition.orders.directory import Directory
-    from recognition.orders.photos import Photo
-    from recognition.orders.tallies import Tally
+    from recognition.orders import Directory, Photo, Tally
 
 EXIT_STATUSES = {"complete": 0, "incomplete": 3, "to-check": 4}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -55,12 +53,10 @@ def order(
     The exit status is 0 if the order is complete, 3 if parts are missing, and 4 if a person should check.
     """
     import recognition
-    from recognition.orders import counting, overlaps, reading, sheets
-    from recognition.orders.directory import Directory
-    from recognition.orders.photos import Photo
-    from recognition.reading.files import blaming
+    from recognition.orders import SHEET_SUFFIXES, Directory, Photo, check_order, find_overlaps, parts_of, read_order
+    from recognition.reading import blaming
 
-    if not (models or index_file) and order_file.suffix.lower() in reading.SHEET_SUFFIXES:
+    if not (models or index_file) and order_file.suffix.lower() in SHEET_SUFFIXES:
         models = order_file
     if (models is None) == (index_file is None):
         raise click.UsageError("Give either --models or --index.")
@@ -69,7 +65,7 @@ def order(
         index = open_index(models, index_file, "auto", terminal)
         require_known_parts(measuring_given, index.part_names)
         directory = Directory.of_names(index.part_names)
-        wanted = reading.read_order(order_file, directory, lambda: sheets.parts_of(index))
+        wanted = read_order(order_file, directory, lambda: parts_of(index))
         for warning in wanted.warnings:
             terminal.warn(f"{order_file.name}: {warning}")
         photos = []
@@ -78,11 +74,11 @@ def order(
             pixels = recognition.read_image(scene, scene)
             with blaming(scene):
                 photos.append(Photo.of(scene, recognition.recognize(index, pixels, measuring=measuring)))
-        shared = [] if overlap is False else overlaps.find_overlaps(photos)
+        shared = [] if overlap is False else find_overlaps(photos)
         shared = [replace(each, sure=True) for each in shared] if overlap else shared
-        tally = counting.check_order(wanted.quantities, photos, shared)
+        tally = check_order(wanted.quantities, photos, shared)
         if stacks:
-            tally = counting.check_order(wanted.quantities, _stacked(tally, stacks, directory), shared)
+            tally = check_order(wanted.quantities, _stacked(tally, stacks, directory), shared)
         _print_tally(terminal, order_file.name, tally)
         if json_file:
             json_file.parent.mkdir(parents=True, exist_ok=True)

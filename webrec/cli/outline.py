@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from recognition.errors import InputError
-from recognition.reading.options import MM_PER_UNIT, ImportOptions
+from recognition import InputError
+from recognition.reading import MM_PER_UNIT, ImportOptions
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
-    from recognition.reading.contents import Contents, Shape
+    from recognition.reading import Contents, Shape
 
 
 def _roles(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
@@ -75,9 +75,7 @@ def outline(files: tuple[str, ...], json_file: Path | None, **flags: Any) -> Non
 
 
 def _examine(file: str, given: dict[str, Any]) -> Iterator[tuple[str, "Contents | InputError"]]:
-    from recognition.reading.bundles import open_bundle
-    from recognition.reading.files import blaming
-    from recognition.reading.models import examine, is_model_file, stored_options
+    from recognition.reading import blaming, examine, is_model_file, open_bundle, stored_options
 
     try:
         if not (Path(file).is_dir() or file.lower().endswith(".zip")):
@@ -102,13 +100,13 @@ def _examine(file: str, given: dict[str, Any]) -> Iterator[tuple[str, "Contents 
 
 
 def _names(file: str, contents: "Contents") -> list[str]:
-    from recognition.reading.models import part_names
+    from recognition.reading import part_names
 
     return part_names(Path(file).as_posix(), len(contents.parts))
 
 
 def _print_contents(terminal: Terminal, file: str, contents: "Contents") -> None:
-    from recognition.reading.sizes import size_of, size_warning
+    from recognition.reading import size_of, size_warning
 
     def row(name: str, shape: "Shape") -> tuple[str, ...]:
         scale = shape.outline.mm_per_unit

@@ -21,7 +21,7 @@ from webrec.cli.terminal import Terminal
 if TYPE_CHECKING:
     import numpy as np
 
-    from recognition.results import Result
+    from recognition import Result
 
 
 @click.command()
@@ -65,8 +65,8 @@ def recognize(
     if (models is None) == (index_file is None):
         raise click.UsageError("Give either --models or --index.")
     import recognition
-    from recognition.measuring.calibration.exif import focal_length_of
-    from recognition.reading.files import blaming
+    from recognition.measuring import focal_length_of
+    from recognition.reading import blaming
 
     measuring, statuses = measuring_from(measuring_given), set()
     with Terminal() as terminal:

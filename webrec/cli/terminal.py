@@ -5,7 +5,7 @@ from types import TracebackType
 
 import click
 
-from recognition.errors import InputError
+from recognition import InputError
 
 
 class Terminal:

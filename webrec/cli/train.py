@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from recognition.methods import PROPOSERS
+from recognition import PROPOSERS
 from webrec.cli.indexes import COMPILING, method_option, models_option, open_index, updated_index
 from webrec.cli.terminal import Terminal
 
@@ -37,7 +37,7 @@ def train(models: Path | None, method: str, add: tuple[Path, ...], remove: tuple
 @click.command("compile")
 def compile_engine() -> None:
     """Compile the engine now, so that no later command waits for it."""
-    from recognition.warming import compile_once
+    from recognition import compile_once
 
     with Terminal() as terminal:
         for done, method in enumerate(methods := ("auto", *PROPOSERS)):

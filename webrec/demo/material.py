@@ -7,10 +7,8 @@ from functools import cache, partial
 import ezdxf
 import numpy as np
 
-from recognition.geometry.outlines import Part
-from recognition.synthetic import shapes
-from recognition.synthetic.benches import SHEET, compose_bench, sized, spoiled
-from recognition.synthetic.settings import BACKLIT, Setting
+from recognition import Part
+from recognition.synthetic import BACKLIT, SHEET, Setting, compose_bench, shapes, sized, spoiled
 from webrec.storage.previews import PREVIEW_SIDE, as_jpeg
 from webrec.web import svg
 

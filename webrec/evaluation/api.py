@@ -8,8 +8,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from recognition import METHODS
 from recognition.evaluating import UNDECIDED
-from recognition.methods import METHODS
 from webrec.catalogue.models import Catalogue, Index
 from webrec.evaluation import reporting, starting
 from webrec.evaluation.forms import runs_asked_for

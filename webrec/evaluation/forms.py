@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from recognition.methods import METHODS
+from recognition import METHODS
 from webrec.catalogue.models import Catalogue, Index
 from webrec.evaluation.models import Evaluation
 from webrec.scenes.models import Batch

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recognition import Measuring
 from recognition.evaluating import Placed
-from recognition.measuring.settings import Measuring
-from recognition.synthetic.rehearsing import rehearsal
+from recognition.synthetic import rehearsal
 from webrec.catalogue.training import pinned_parts
 from webrec.evaluation.models import Evaluation
 from webrec.evaluation.starting import signed_off

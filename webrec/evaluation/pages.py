@@ -3,7 +3,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from recognition.drawing.thumbnails import SIDE
+from recognition.drawing import THUMBNAIL_SIDE
 from webrec.catalogue.models import Catalogue
 from webrec.evaluation import reporting, starting
 from webrec.evaluation.forms import EvaluationForm, runs_asked_for
@@ -69,7 +69,7 @@ def cases(request: HttpRequest, pk: int) -> HttpResponse:
         "catalogue": evaluation.catalogue,
         "evaluation": evaluation,
         "page": page,
-        "side": SIDE,
+        "side": THUMBNAIL_SIDE,
         "outcome": given.get("outcome"),
         **{name: parts.filter(pk=given[name]).first() for name in ("truth", "found", "part") if given.get(name)},
     }

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from recognition import evaluating, recognize
-from recognition.drawing import thumbnails
+from recognition.drawing import THUMBNAIL_SIDE, rough_rings
 from recognition.evaluating import Placed
 from webrec.catalogue.training import open_index
 from webrec.evaluation.material import Sample, samples_of
@@ -110,5 +110,5 @@ def _row(run: Run, case: evaluating.Case, sample: Sample, new_fault: bool) -> Ca
 
 def _path(placed: Placed | None, square: pictures.Square) -> str:
     left, top, side = square
-    rings = [(np.asarray(ring) - (left, top)) * thumbnails.SIDE / side for ring in placed.rings] if placed else []
-    return svg.rings(ring.tolist() for ring in thumbnails.rough_rings(rings, 2 * thumbnails.SIDE))
+    rings = [(np.asarray(ring) - (left, top)) * THUMBNAIL_SIDE / side for ring in placed.rings] if placed else []
+    return svg.rings(ring.tolist() for ring in rough_rings(rings, 2 * THUMBNAIL_SIDE))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.catalogue.models import Catalogue
 from webrec.evaluation.models import Evaluation
 from webrec.jobs import lifecycle

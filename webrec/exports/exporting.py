@@ -14,7 +14,7 @@ from django.http import FileResponse, Http404
 from django.utils import timezone
 from django.utils.text import slugify
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.catalogue.models import Catalogue
 from webrec.exports import pictures, tables
 from webrec.exports.models import Format, SceneExport

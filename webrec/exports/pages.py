@@ -1,7 +1,7 @@
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.catalogue.models import Catalogue
 from webrec.exports import exporting
 from webrec.exports.models import Format, SceneExport

@@ -13,8 +13,8 @@ from typing import IO, Any
 from django.utils import timezone
 from PIL import ExifTags, Image
 
-from recognition.reading.images import read_image
-from recognition.reading.privacy import without_location
+from recognition import read_image
+from recognition.reading import without_location
 from webrec.catalogue.models import Part
 from webrec.exports.records import Record, decided_part, finding_json
 from webrec.review.standing import Finding
@@ -111,7 +111,7 @@ def write_coco(records: Iterable[Record], file: IO[bytes], parts: Iterable[Part]
 
 
 def _annotation(finding: Finding) -> dict[str, Any] | None:
-    from recognition.drawing.coco import coco_shape
+    from recognition.drawing import coco_shape
 
     scene, part = finding.scene, decided_part(finding) if finding.stands else None
     shape = coco_shape(finding.outline, (scene.width or 0, scene.height or 0))

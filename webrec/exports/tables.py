@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.exports.records import Record, decided_part, finding_json
 
 COLUMNS = (

@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.celery import app
 from webrec.jobs import claiming, lifecycle
 from webrec.jobs.models import SILENCE_LIMIT, Job, State

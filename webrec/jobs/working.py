@@ -19,8 +19,7 @@ from django.db.backends.signals import connection_created
 from django.db.models.functions import Now
 from django.utils.module_loading import autodiscover_modules
 
-from recognition.methods import PROPOSERS
-from recognition.warming import warm_up
+from recognition import PROPOSERS, warm_up
 from webrec.celery import app
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
 from webrec.jobs.running import Attempt, run_waiting

@@ -7,7 +7,7 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recognition.measuring.calibration.sheets import KINDS
+from recognition.measuring import PAGE_KINDS
 from webrec.catalogue.models import Catalogue
 from webrec.jobs.api import JobSerializer, Waiting, wait_for
 from webrec.jobs.models import Job
@@ -94,7 +94,8 @@ class MarkersViewSet(viewsets.ViewSet):
     lookup_field = "paper"
 
     @extend_schema(
-        parameters=[OpenApiParameter("paper", str, "path", enum=KINDS)], responses={(200, "application/pdf"): bytes}
+        parameters=[OpenApiParameter("paper", str, "path", enum=PAGE_KINDS)],
+        responses={(200, "application/pdf"): bytes},
     )
     def retrieve(self, request: Request, paper: str) -> HttpResponse:
         """Markers to print at actual size."""

@@ -5,9 +5,7 @@ import numpy as np
 from django.core.files import File
 from django.db import transaction
 
-from recognition import InputError, read_image
-from recognition.measuring.calibration import stations
-from recognition.measuring.settings import Measuring
+from recognition import InputError, Measuring, Station as EngineStation, read_image
 from webrec.catalogue.models import NAME_LENGTH
 from webrec.jobs import lifecycle
 from webrec.jobs.running import Attempt
@@ -46,7 +44,7 @@ def calibrate(station: Station, attempt: Attempt) -> None:
             with opened(photo.file) as file:
                 yield photo.name, read_image(file, photo.name)
 
-    calibration = stations.Station.calibrate(read(), **station.given).to_json()
+    calibration = EngineStation.calibrate(read(), **station.given).to_json()
     with attempt.finishing():
         Station.objects.filter(pk=station.pk).update(calibration=calibration)
         station.photos.all().delete()

@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from recognition.errors import InputError
-from recognition.measuring.calibration import stations
-from recognition.measuring.calibration.markers import scale_from_markers
-from recognition.measuring.limits import BAR
-from recognition.measuring.settings import Measuring, Ruler, Spec
+from recognition import InputError, Measuring, Ruler, Spec, Station as EngineStation
+from recognition.measuring import BAR, scale_from_markers
 from webrec.catalogue.models import Catalogue, Part
 from webrec.measuring.models import Station
 
@@ -55,7 +52,7 @@ def _as_chosen(chosen: dict[str, Any]) -> Measuring:
     return Measuring(
         px_per_mm=chosen.get("px_per_mm"),
         ruler=Ruler(points[:2], points[2:4], points[4]) if points else None,
-        station=stations.Station.from_json(station["calibration"]) if station else None,
+        station=EngineStation.from_json(station["calibration"]) if station else None,
         distance=chosen.get("distance"),
         bar=chosen.get("bar", BAR),
     )

@@ -3,7 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 
-from recognition.measuring.calibration import stations
+from recognition import Station as EngineStation
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
 from webrec.jobs.models import Job
 from webrec.storage.deletable import Deletable
@@ -33,8 +33,8 @@ class Station(Deletable, TeamOwned):
         return reverse("measuring", args=[self.catalogue_id])
 
     @cached_property
-    def calibrated(self) -> stations.Station | None:
-        return stations.Station.from_json(self.calibration) if self.calibration else None
+    def calibrated(self) -> EngineStation | None:
+        return EngineStation.from_json(self.calibration) if self.calibration else None
 
 
 class StationPhoto(models.Model):

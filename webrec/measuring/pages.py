@@ -3,7 +3,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from recognition.measuring.calibration import sheets
+from recognition.measuring import PAGE_KINDS, markers_pdf
 from webrec.catalogue.models import Catalogue
 from webrec.measuring import calibrating
 from webrec.measuring.forms import DefaultsForm, StationForm
@@ -61,7 +61,7 @@ def delete_station(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def markers(request: HttpRequest, paper: str) -> HttpResponse:
-    if paper not in sheets.KINDS:
+    if paper not in PAGE_KINDS:
         raise Http404
     headers = {"Content-Disposition": f'attachment; filename="webrec-markers-{paper}.pdf"'}
-    return HttpResponse(sheets.markers_pdf(paper), content_type="application/pdf", headers=headers)
+    return HttpResponse(markers_pdf(paper), content_type="application/pdf", headers=headers)

@@ -5,11 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from recognition.drawing.thumbnails import rough_rings
-from recognition.orders import counting, photos
-from recognition.orders.overlaps import Memo, Overlap, Place, find_overlaps
-from recognition.orders.pieces import Piece
-from recognition.orders.tallies import Line
+from recognition.drawing import rough_rings
+from recognition.orders import Line, Memo, Overlap, Photo as EnginePhoto, Piece, Place, check_order, find_overlaps
 from webrec.catalogue.models import Part, View
 from webrec.orders.lines import quantities_of
 from webrec.orders.models import Order, OverlapAnswer, Photo
@@ -29,12 +26,12 @@ class Counting:
         seen = [each for start in range(0, len(shown), LOT) for each in self._read(shown[start : start + LOT])]
         self.overruled: list[Overlap] = []
         self.caveats: dict[int, str] = {}
-        tally = counting.check_order(quantities_of(order), seen, self._overlaps(seen) if order.may_overlap else [])
+        tally = check_order(quantities_of(order), seen, self._overlaps(seen) if order.may_overlap else [])
         self._note_unsought([line.part for line in tally.lines if line.missing])
         seen = [replace(each, caveat=each.caveat or self.caveats.get(n, "")) for n, each in enumerate(seen)]
         self.tally = replace(tally, photos=tuple(seen))
 
-    def _read(self, lot: Sequence[Photo]) -> Iterator[photos.Photo]:
+    def _read(self, lot: Sequence[Photo]) -> Iterator[EnginePhoto]:
         found = findings_of(photo.scene for photo in lot)
         revisions = {finding.source.revision_id for findings in found.values() for finding in findings}
         views = View.objects.filter(revision__in=revisions - {None}, removed=False)
@@ -44,7 +41,7 @@ class Counting:
             self.labels.append([{"key": each.key, "centre": each.centre} for each in findings])
             yield as_seen(photo, findings, self.order.catalogue, drawings)
 
-    def _overlaps(self, seen: list[photos.Photo]) -> list[Overlap]:
+    def _overlaps(self, seen: list[EnginePhoto]) -> list[Overlap]:
         """With people's answers applied."""
         numbers = {photo.pk: number for number, photo in enumerate(self.photos)}
         given = OverlapAnswer.objects.filter(first__in=self.photos, second__in=self.photos)

@@ -4,10 +4,9 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from recognition.errors import InputError
-from recognition.orders.quantities import MAX_QUANTITY
-from recognition.orders.reading import SHEET_SUFFIXES
-from recognition.reading.tables import TABLE_SUFFIXES
+from recognition import InputError
+from recognition.orders import MAX_QUANTITY, SHEET_SUFFIXES
+from recognition.reading import TABLE_SUFFIXES
 from webrec.catalogue.models import NAME_LENGTH, Catalogue
 from webrec.orders import lines
 from webrec.orders.models import Order

@@ -9,23 +9,22 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q
 
-from recognition.geometry import outlines
-from recognition.orders import reading
-from recognition.orders.directory import Directory, Entry
+from recognition import Part
+from recognition.orders import Directory, Entry, Order as EngineOrder, parse_order, read_order
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, View
 from webrec.orders.models import Line, Order
 from webrec.teams.models import User
 
 
-def read_lines(catalogue: Catalogue, text: str, file: File[Any] | None, order: Order | None = None) -> reading.Order:
+def read_lines(catalogue: Catalogue, text: str, file: File[Any] | None, order: Order | None = None) -> EngineOrder:
     directory = _directory(catalogue, order)
     if file is None:
-        return reading.parse_order(text, directory)
-    return reading.read_order(cast(BinaryIO, file.open()), directory, lambda: _drawn_parts(catalogue), file.name)
+        return parse_order(text, directory)
+    return read_order(cast(BinaryIO, file.open()), directory, lambda: _drawn_parts(catalogue), file.name)
 
 
 @transaction.atomic
-def create_order(catalogue: Catalogue, name: str, wanted: reading.Order, user: User | None) -> Order:
+def create_order(catalogue: Catalogue, name: str, wanted: EngineOrder, user: User | None) -> Order:
     order = catalogue.orders.create(name=name, created_by=user)
     if not name:
         order.name = f"Order {order.pk}"
@@ -38,7 +37,7 @@ def name_of(file: File[Any] | None) -> str:
 
 
 @transaction.atomic
-def set_lines(order: Order, wanted: reading.Order) -> None:
+def set_lines(order: Order, wanted: EngineOrder) -> None:
     order.warnings = list(wanted.warnings)
     order.save(update_fields=["name", "warnings"])
     order.lines.all().delete()
@@ -69,9 +68,9 @@ def _directory(catalogue: Catalogue, order: Order | None) -> Directory:
     return Directory(Entry(str(pk), name, number) for pk, name, number in parts.values_list("pk", "name", "number"))
 
 
-def _drawn_parts(catalogue: Catalogue) -> Iterator[outlines.Part]:
+def _drawn_parts(catalogue: Catalogue) -> Iterator[Part]:
     views = View.objects.filter(part__catalogue=catalogue, part__archived_at=None, removed=False, revision__drawn=True)
     drawings = defaultdict(list)
     for view in views.select_related("part", "revision"):
         drawings[view.part].append(view.revision.outline)
-    return (outlines.Part(part.key, tuple(each), part.reversible) for part, each in drawings.items())
+    return (Part(part.key, tuple(each), part.reversible) for part, each in drawings.items())

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.catalogue.models import Catalogue
 from webrec.orders import counts, lines, photos, stacks
 from webrec.orders.forms import OrderForm, changed_quantities

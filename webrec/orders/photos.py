@@ -6,7 +6,7 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Queue
 from webrec.orders.models import Order, OverlapAnswer, Photo

@@ -4,9 +4,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from recognition.orders import reading
-from recognition.orders.doubts import Doubt
-from recognition.orders.quantities import MAX_QUANTITY, checked
+from recognition.orders import MAX_QUANTITY, Doubt, Order as EngineOrder, checked
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
 from webrec.orders import lines
 from webrec.orders.models import Line, Order, Photo
@@ -58,7 +56,7 @@ class NewOrder(OrderChange):
     catalogue = TeamRowField(queryset=Catalogue.objects.all())
 
 
-def wanted_in(given: dict[str, Any], catalogue: Catalogue, order: Order | None = None) -> reading.Order | None:
+def wanted_in(given: dict[str, Any], catalogue: Catalogue, order: Order | None = None) -> EngineOrder | None:
     """What a validated OrderChange asks for, if it says."""
     ways = given.keys() & {"lines", "text", "file"}
     if len(ways) > 1 or not (ways or order):
@@ -72,7 +70,7 @@ def wanted_in(given: dict[str, Any], catalogue: Catalogue, order: Order | None =
     known = map(str, Part.objects.filter(catalogue=catalogue, pk__in=list(wanted)).values_list("pk", flat=True))
     if strangers := wanted.keys() - set(known):
         raise serializers.ValidationError({"lines": [f"The catalogue has no part with the id {min(strangers)}."]})
-    return reading.Order(wanted)
+    return EngineOrder(wanted)
 
 
 class MorePhotos(Searching):

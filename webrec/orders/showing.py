@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from recognition.orders.doubts import Doubt
+from recognition.orders import Doubt
 from webrec.catalogue.models import Part
 from webrec.orders.models import Count, Order, Photo, Stack
 from webrec.orders.stacks import stacks_on

@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from recognition.geometry.outlines import Outline
-from recognition.orders import photos
+from recognition import Outline
+from recognition.orders import CUT_SHORT, Check, Photo as EnginePhoto, Sighting
 from webrec.catalogue.models import Catalogue, Part
 from webrec.orders.models import Photo
 from webrec.orders.stacks import place_of, stacks_on
@@ -14,15 +14,15 @@ from webrec.review.standing import Finding, kept
 from webrec.scenes.models import Detection, Scene
 
 
-def as_seen(photo: Photo, findings: Sequence[Finding], catalogue: Catalogue, drawings: Collection[int]) -> photos.Photo:
+def as_seen(photo: Photo, findings: Sequence[Finding], catalogue: Catalogue, drawings: Collection[int]) -> EnginePhoto:
     """`drawings` are the ids of the revisions that the parts have today."""
     scene, stacks = photo.scene, stacks_on(photo, findings)
 
-    def sighting(number: int, finding: Finding) -> photos.Sighting:
+    def sighting(number: int, finding: Finding) -> Sighting:
         found_as = _found_as(finding.detection)
         parts = tuple(part.key for part in finding.candidates or filter(None, [finding.part]))
         named = finding.detection if found_as else None
-        return photos.Sighting(
+        return Sighting(
             Outline(tuple(np.array(ring, float) for ring in place_of(finding))),
             parts if finding.stands else tuple(dict.fromkeys(parts + found_as)),
             quantity=stacks[number].quantity if number in stacks else 1,
@@ -36,7 +36,7 @@ def as_seen(photo: Photo, findings: Sequence[Finding], catalogue: Catalogue, dra
 
     sightings = tuple(sighting(number, finding) for number, finding in enumerate(findings))
     size = scene.width or 0, scene.height or 0
-    return photos.Photo(scene.name, size, sightings, _caveat(scene, findings), scene.digest or str(scene.pk))
+    return EnginePhoto(scene.name, size, sightings, _caveat(scene, findings), scene.digest or str(scene.pk))
 
 
 def _found_as(detection: Detection | None) -> tuple[str, ...]:
@@ -46,7 +46,7 @@ def _found_as(detection: Detection | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(cast(Part, kept(part)).key for part in parts))
 
 
-def _check(finding: Finding, catalogue: Catalogue, drawings: Collection[int]) -> photos.Check:
+def _check(finding: Finding, catalogue: Catalogue, drawings: Collection[int]) -> Check:
     """A pass holds for the tolerance and the drawing of its time. A failure stays until the photo is checked again."""
     inspection, tolerance = finding.inspection, finding.part and (finding.part.tolerance or catalogue.tolerance)
     if finding.check_result == Detection.CheckResult.FAIL:
@@ -70,5 +70,5 @@ def _caveat(scene: Scene, findings: Sequence[Finding]) -> str:
     if any(finding.disputed for finding in findings):
         caveats.append("reviewers disagree about a piece in it")
     if recognition.cut_short and scene.status != Scene.Status.SIGNED_OFF:
-        caveats.append(photos.CUT_SHORT)
+        caveats.append(CUT_SHORT)
     return "; ".join(caveats)

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from recognition.errors import InputError
-from recognition.geometry import places
+from recognition import InputError
+from recognition.geometry import Rings, pair_places
 from webrec.orders.models import Count, Order, Photo, Stack
 from webrec.review.standing import Finding, findings_in
 
 
-def place_of(finding: Finding) -> places.Rings:
+def place_of(finding: Finding) -> Rings:
     """Where the engine found its part, if it did: no verdict moves that."""
     return finding.detection.outline if finding.detection and finding.detection.part_id else finding.outline
 
@@ -22,7 +22,7 @@ def stacks_on(photo: Photo, findings: Sequence[Finding]) -> dict[int, Stack]:
         free = [number for number in range(len(findings)) if number not in placed]
         stands = [findings[number].stands for number in free]
         outlines = [outline_of(findings[number]) for number in free], [each.outline for each in left]
-        pairs = places.pair_places(*outlines, lambda one, _, stands=stands: stands[one])  # type: ignore[misc]
+        pairs = pair_places(*outlines, lambda one, _, stands=stands: stands[one])  # type: ignore[misc]
         placed |= {free[one]: left[other] for one, other in pairs.items()}
         left = [stack for stack in left if stack not in placed.values()]
     return placed

@@ -5,12 +5,19 @@ from typing import Any
 import numpy as np
 from django.http import QueryDict
 
-from recognition.css import figures
-from recognition.css.database import Database
-from recognition.css.recognizers import SIZES
-from recognition.css.settings import DEFAULT, PAPER
-from recognition.geometry.outlines import Part
-from recognition.indexing.artefacts import Artefact
+from recognition import Part
+from recognition.css import (
+    DEFAULT,
+    GALLERY_VIEWS,
+    PAPER,
+    SIZES,
+    Database,
+    back_projections,
+    galleries,
+    hierarchy_figure,
+    scale_space_figure,
+)
+from recognition.indexing import Artefact
 from webrec.panels.passes import Found, Pass, choice
 from webrec.web.plots import Axes
 
@@ -23,11 +30,11 @@ def part_panel(part: Part, artefact: Artefact | None, query: QueryDict) -> dict[
     database = Database.from_artefact(artefact) if artefact else None
     as_published, resampled = query.get("preset") == PAPER.name, query.get("space") != "css"
     settings = PAPER if as_published else database.settings if database else DEFAULT
-    space = figures.scale_space_figure(part.views[view - 1], settings, resampled)
+    space = scale_space_figure(part.views[view - 1], settings, resampled)
     stages = space["stages"]
     sigmas = stages[0]["sigma"], 1.2 * stages[-1]["sigma"]
     axes = Axes("Place, % of the outline", "Sigma, % of the outline", (0, 100), sigmas, log_y=True)
-    levels = figures.hierarchy_figure(part.views[view - 1], settings, database)
+    levels = hierarchy_figure(part.views[view - 1], settings, database)
     level = choice(query, "level", len(levels))
     return {
         "view": view,
@@ -56,8 +63,8 @@ def training_panel(artefact: Artefact, query: QueryDict) -> dict[str, Any]:
         if facts
     ]
     classifier = database.classifier.facts | {"name": "Segment classifier"}
-    galleries = figures.galleries(database)
-    firsts = galleries[::CLASSES_PER_PAGE]
+    classes = galleries(database)
+    firsts = classes[::CLASSES_PER_PAGE]
     page = choice(query, "classes", len(firsts))
     return {
         "classifier": classifier,
@@ -69,8 +76,8 @@ def training_panel(artefact: Artefact, query: QueryDict) -> dict[str, Any]:
             _loss_plot("Loss of the classifier", [classifier]),
             _loss_plot("Loss of the recognizers", recognizers),
         ],
-        "galleries": galleries[(page - 1) * CLASSES_PER_PAGE : page * CLASSES_PER_PAGE],
-        "gallery_views": min(figures.GALLERY_VIEWS, len(database.view_parts)),
+        "galleries": classes[(page - 1) * CLASSES_PER_PAGE : page * CLASSES_PER_PAGE],
+        "gallery_views": min(GALLERY_VIEWS, len(database.view_parts)),
         "first_classes": [gallery["class"] for gallery in firsts],
         "classes_page": page,
     }
@@ -91,8 +98,7 @@ def scene_panel(shown: Pass, wanted: Found, query: QueryDict) -> dict[str, Any]:
     number = choice(query, "contour", len(contours), contours.index(best) + 1)
     contour = contours[number - 1]
     steps = [
-        step | {"outlines": figures.back_projections(shown.steps, step), "found": found_by(step)}
-        for step in contour["steps"]
+        step | {"outlines": back_projections(shown.steps, step), "found": found_by(step)} for step in contour["steps"]
     ]
     return {
         "contours": contours,

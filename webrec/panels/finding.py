@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from recognition.methods import PROPOSERS
+from recognition import PROPOSERS
 
 Panel = Callable[..., dict[str, Any]]
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from django.http import Http404, QueryDict
 
-from recognition.geometry.outlines import Part
-from recognition.indexing.artefacts import Artefact
+from recognition import Part
+from recognition.indexing import Artefact
 from webrec.panels.passes import Found, Pass
 from webrec.web.plots import Axes
 
@@ -15,14 +15,14 @@ SERIES = 6
 
 
 def part_panel(part: Part, artefact: Artefact | None, query: QueryDict) -> dict[str, Any]:
-    from recognition.five_lines.figures import view_polygons
+    from recognition.five_lines import view_polygons
 
     views = view_polygons(part)
     return {"views": views, "findable": any(view.groups for view in views)}
 
 
 def training_panel(artefact: Artefact, query: QueryDict) -> dict[str, Any]:
-    from recognition.five_lines.figures import ANGLE_RANGE, RING_DEVIATIONS, indexing_space
+    from recognition.five_lines import ANGLE_RANGE, RING_DEVIATIONS, indexing_space
 
     polygons = artefact.facts["polygons"]
     unfit = [name for warning in artefact.facts["warnings"] for name in warning["parts"]]

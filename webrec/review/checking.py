@@ -9,9 +9,8 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from recognition.errors import InputError
-from recognition.geometry import outlines, places
-from recognition.geometry.scales import Scale
+from recognition import InputError, Part as EnginePart
+from recognition.geometry import Scale, circle_around
 from webrec.catalogue.models import Part, Revision
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Queue
@@ -78,10 +77,10 @@ def _check_of(finding: Finding, findings: Sequence[Finding], recognition: Recogn
 
 def _basis(finding: Finding, findings: Sequence[Finding]) -> str:
     """A digest of all that its check depends on, but for the recognition. What lies near may hide or touch it."""
-    point, diameter = places.circle_around(finding.outline)
+    point, diameter = circle_around(finding.outline)
 
     def is_near(other: Finding) -> bool:
-        other_point, other_diameter = places.circle_around(other.outline)
+        other_point, other_diameter = circle_around(other.outline)
         return bool(np.hypot(*np.subtract(point, other_point)) < diameter + other_diameter / 2)
 
     near = [(bool(each.part), each.centre) for each in findings if each.stands and is_near(each)]
@@ -109,7 +108,7 @@ def finish(scene: Scene) -> None:
 def _measure(scene: Scene, waiting: QuerySet[Check]) -> Measured:
     """Those that are still of a find in the result that the scene shows."""
     # These bring the compiled kernels, which most requests never need.
-    from recognition.measuring.naming import NamedParts
+    from recognition.measuring import NamedParts
     from webrec.scenes.recognizing import read_scene
 
     wanted, standing = set(waiting), [each for each in findings_in(scene) if each.stands]
@@ -123,7 +122,7 @@ def _measure(scene: Scene, waiting: QuerySet[Check]) -> Measured:
 
     def measure(finding: Finding) -> dict[str, Any]:
         part, view = cast(Part, finding.part), cast(Revision, finding.revision).outline
-        shape, [spec] = outlines.Part(part.key, (view,), part.reversible), measuring.specs_of([part.key]).values()
+        shape, [spec] = EnginePart(part.key, (view,), part.reversible), measuring.specs_of([part.key]).values()
         parts = [each.outline for each in standing if each.part and each is not finding]
         strangers = [each.outline for each in standing if not each.part]
         try:

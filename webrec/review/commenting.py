@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.review import history
 from webrec.review.models import Comment, Event
 from webrec.scenes.models import Scene

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.review.models import Event
 from webrec.scenes.models import Scene
 from webrec.teams.models import User

@@ -8,8 +8,8 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from recognition.errors import InputError
-from recognition.geometry import places
+from recognition import InputError
+from recognition.geometry import SAME_OBJECT, SAME_POSE, Rings, as_outline, covers, pair_places
 from webrec.catalogue import editing
 from webrec.catalogue.models import Part, Revision
 from webrec.review import history, posing, verdicts
@@ -88,7 +88,7 @@ def adopt(scene: Scene, user: User, unknown: Detection, name: str) -> Event:
     if finding.part:
         raise Conflict(f"That object has been named {finding.part} meanwhile.")
     catalogue.begin_change()
-    revision = Revision.of(places.as_outline(unknown.outline), catalogue, drawn=False)
+    revision = Revision.of(as_outline(unknown.outline), catalogue, drawn=False)
     revision.save()
     part = editing.create_part(catalogue, name, revision)
     editing.add_view(part, revision, None)
@@ -172,11 +172,11 @@ def _give(
     return event
 
 
-def _in_the_same_place(findings: Sequence[Finding], outline: places.Rings) -> Finding | None:
+def _in_the_same_place(findings: Sequence[Finding], outline: Rings) -> Finding | None:
     """A named part must lie almost exactly there. An unknown object's outline is only what shows of it."""
-    for named, least in ((True, places.SAME_POSE), (False, places.SAME_OBJECT)):
+    for named, least in ((True, SAME_POSE), (False, SAME_OBJECT)):
         some = [finding for finding in findings if bool(finding.part) == named]
-        if pairs := places.pair_places([outline], [finding.outline for finding in some], least=least):
+        if pairs := pair_places([outline], [finding.outline for finding in some], least=least):
             return some[pairs[0]]
     return None
 
@@ -186,13 +186,11 @@ def _marked_by_others(scene: Scene, findings: Sequence[Finding], user: User) -> 
     return [each for each in findings if each.status in ("added", "relabelled") and each.source.pk not in own]
 
 
-def _meant_too(
-    marks: Sequence[Finding], part: Part, outline: places.Rings, point: tuple[float, float]
-) -> Finding | None:
+def _meant_too(marks: Sequence[Finding], part: Part, outline: Rings, point: tuple[float, float]) -> Finding | None:
     """Where little of a part shows, two people's clicks give poses far apart, and they may not name the same part."""
-    if pairs := places.pair_places([outline], [mark.outline for mark in marks]):
+    if pairs := pair_places([outline], [mark.outline for mark in marks]):
         return marks[pairs[0]]
-    return next((mark for mark in marks if mark.part == part and places.covers(mark.outline, point)), None)
+    return next((mark for mark in marks if mark.part == part and covers(mark.outline, point)), None)
 
 
 def _require_usable(scene: Scene, part: Part) -> None:

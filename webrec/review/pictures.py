@@ -9,7 +9,7 @@ import numpy as np
 from django.http import HttpResponse
 from PIL import Image
 
-from recognition.geometry import places
+from recognition.geometry import Rings, bounds_of
 from webrec.scenes import pictures
 from webrec.scenes.models import Scene
 
@@ -21,8 +21,8 @@ _decoding = threading.Lock()  # a grid asks for many crops of one scene at once,
 Square = tuple[float, float, float]  # left, top and side, in the scene's pixels
 
 
-def square_around(outline: places.Rings) -> Square:
-    left, top, right, bottom = places.bounds_of(outline)
+def square_around(outline: Rings) -> Square:
+    left, top, right, bottom = bounds_of(outline)
     side = max(right - left, bottom - top, 8) * (1 + 2 * MARGIN)
     return round((left + right - side) / 2, 1), round((top + bottom - side) / 2, 1), round(side, 1)
 

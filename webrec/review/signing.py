@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.review import checking, history, judging, verdicts
 from webrec.review.history import Conflict
 from webrec.review.models import Event, Verdict

@@ -7,8 +7,8 @@ from typing import Any, Literal, cast
 
 from django.db.models import Prefetch
 
-from recognition.geometry import places
-from recognition.results import Inspection
+from recognition import Inspection
+from recognition.geometry import pair_places
 from webrec.catalogue.models import Part, Revision
 from webrec.review.models import Annotation, Check
 from webrec.scenes.models import Candidate, Detection, Recognition, Scene
@@ -219,5 +219,5 @@ def _by_place(
         return kept(detections[one].part) == kept(annotations[other].part)
 
     outlines = [each.outline for each in detections], [each.outline for each in annotations]
-    pairs = places.pair_places(*outlines, alike, only_alike=not present)
+    pairs = pair_places(*outlines, alike, only_alike=not present)
     return {detections[one].pk: annotations[other] for one, other in pairs.items()}

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from django import template
 
-from recognition.geometry import places
+from recognition.geometry import Rings, bounds_of
 from webrec.review import checking, pictures, signing, tiles
 from webrec.review.standing import Finding
 from webrec.scenes.models import Recognition
@@ -37,15 +37,15 @@ def counted(findings: Sequence[Finding], recognition: Recognition) -> dict[str, 
 
 
 @register.filter
-def crop_box(outline: places.Rings) -> str:
+def crop_box(outline: Rings) -> str:
     """The viewBox of an outline's crop."""
     left, top, side = pictures.square_around(outline)
     return f"{left} {top} {side} {side}"
 
 
 @register.filter
-def extent(outline: places.Rings) -> int:
-    left, top, right, bottom = places.bounds_of(outline)
+def extent(outline: Rings) -> int:
+    left, top, right, bottom = bounds_of(outline)
     return round(max(right - left, bottom - top))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.db.models import F
 
-from recognition.drawing.thumbnails import rough_rings
+from recognition.drawing import rough_rings
 from webrec.review.models import Annotation
 from webrec.review.standing import Finding, findings_of
 from webrec.scenes.models import Scene

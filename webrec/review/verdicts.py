@@ -7,8 +7,8 @@ from typing import Any, cast
 import numpy as np
 from django.db.models import QuerySet
 
-from recognition.geometry import places
-from recognition.results import points_json
+from recognition import points_json
+from recognition.geometry import centre_of
 from webrec.review import checking
 from webrec.review.models import Annotation, Event, Verdict
 from webrec.review.standing import kept
@@ -31,7 +31,7 @@ def placing(verdict: Verdict) -> dict[str, Any]:
     if verdict.revision is None:
         return {}
     outline = [points_json(ring) for ring in verdict.revision.outline.transformed(np.array(verdict.transform)).rings]
-    return {"outline": outline, "centre": places.centre_of(outline)}
+    return {"outline": outline, "centre": centre_of(outline)}
 
 
 def give(event: Event, given: Sequence[tuple[Annotation | None, Verdict]], overruled: Collection[int] = ()) -> None:

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q
 
-from recognition.methods import METHODS
+from recognition import METHODS
 from webrec.catalogue.models import Catalogue, Part
 from webrec.scenes.models import Batch
 from webrec.scenes.requesting import Options

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from recognition import Measuring, read_image, recognize
-from recognition.drawing.edge_map import edge_map
-from recognition.measuring.calibration.exif import focal_length_of
+from recognition.drawing import edge_map
+from recognition.measuring import focal_length_of
 from webrec.catalogue.training import open_index
 from webrec.jobs.running import Attempt
 from webrec.measuring.choosing import measuring_for, with_automatic_station

@@ -8,10 +8,17 @@ from typing import Any
 import orjson
 from django.db.models import JSONField, Value
 
-from recognition import results
-from recognition.drawing.thumbnails import rough_rings
-from recognition.geometry.outlines import Outline
-from recognition.measuring.settings import Measuring
+from recognition import (
+    Candidate as EngineCandidate,
+    Detection as EngineDetection,
+    Measuring,
+    Outline,
+    Rejection as EngineRejection,
+    Result,
+    Unknown,
+    rounded,
+)
+from recognition.drawing import rough_rings
 from webrec.scenes import showing
 from webrec.scenes.models import Candidate, Detection, Recognition, Rejection
 from webrec.web import svg
@@ -38,7 +45,7 @@ class Record:
     """Made before the transaction that saves it, since on SQLite all other writers wait for that."""
 
     def __init__(
-        self, recognition: Recognition, result: results.Result, revisions: dict[str, list[int]], measuring: Measuring
+        self, recognition: Recognition, result: Result, revisions: dict[str, list[int]], measuring: Measuring
     ) -> None:
         self.recognition, self.summary = recognition, _summary(result, measuring)
         scores = (round(each.score, 4) for each in result.detections)  # as the detections have them
@@ -68,7 +75,7 @@ def check_counts(outcomes: Sequence[str], unknown: int, checked: bool) -> dict[s
     }
 
 
-def _summary(result: results.Result, measuring: Measuring) -> dict[str, Any]:
+def _summary(result: Result, measuring: Measuring) -> dict[str, Any]:
     """Fields of the recognition."""
     outcomes = [each.inspection.result for each in result.detections if each.inspection]
     likely = measuring.specs_of({near.part for each in result.unknown for near in each.nearest})
@@ -88,9 +95,9 @@ def _summary(result: results.Result, measuring: Measuring) -> dict[str, Any]:
     }
 
 
-def _named(recognition: Recognition, found: results.Detection, revisions: dict[str, list[int]]) -> Row:
+def _named(recognition: Recognition, found: EngineDetection, revisions: dict[str, list[int]]) -> Row:
     facts = replace(found, outline=Outline(()), stretches=()).to_json()
-    stretches = [{"kind": each.kind, "points": results.rounded(each.points)} for each in found.stretches]
+    stretches = [{"kind": each.kind, "points": rounded(each.points)} for each in found.stretches]
     detection = Detection(
         recognition=recognition,
         kind=Detection.Kind.UNDECIDED if found.candidates else Detection.Kind.NAMED,
@@ -105,7 +112,7 @@ def _named(recognition: Recognition, found: results.Detection, revisions: dict[s
     return detection, _weighed(detection, Candidate.Role.POSSIBLE, found.candidates) + runners_up
 
 
-def _unknown(recognition: Recognition, unknown: results.Unknown) -> Row:
+def _unknown(recognition: Recognition, unknown: Unknown) -> Row:
     centre = [round(value, 3) for value in unknown.outline.polygon.centroid.coords[0]]
     detection = Detection(
         recognition=recognition, kind=Detection.Kind.UNKNOWN, outline=_rings(unknown.outline), centre=centre
@@ -113,11 +120,11 @@ def _unknown(recognition: Recognition, unknown: results.Unknown) -> Row:
     return detection, _weighed(detection, Candidate.Role.NEAREST, unknown.nearest)
 
 
-def _weighed(detection: Detection, role: str, candidates: Sequence[results.Candidate]) -> list[Candidate]:
+def _weighed(detection: Detection, role: str, candidates: Sequence[EngineCandidate]) -> list[Candidate]:
     return [Candidate(detection=detection, role=role, part_id=int(each.part), score=each.score) for each in candidates]
 
 
-def _rejection(recognition: Recognition, lost: results.Rejection) -> Rejection:
+def _rejection(recognition: Recognition, lost: EngineRejection) -> Rejection:
     return Rejection(
         recognition=recognition,
         part_id=int(lost.part),
@@ -129,4 +136,4 @@ def _rejection(recognition: Recognition, lost: results.Rejection) -> Rejection:
 
 
 def _rings(outline: Outline) -> Value:
-    return Value([results.rounded(ring) for ring in outline.rings], _WITH_ARRAYS)
+    return Value([rounded(ring) for ring in outline.rings], _WITH_ARRAYS)

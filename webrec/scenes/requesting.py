@@ -11,9 +11,8 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from recognition.errors import InputError
-from recognition.index import artefact_names
-from recognition.reading.files import MAX_FILE_BYTES
+from recognition import InputError, artefact_names
+from recognition.reading import MAX_FILE_BYTES
 from webrec.catalogue import training
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part
 from webrec.jobs import lifecycle

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from recognition.methods import METHODS
+from recognition import METHODS
 from webrec.catalogue.models import Catalogue, Index, Part
 from webrec.jobs.api import JobSerializer
 from webrec.measuring.api import Scaling

@@ -1,7 +1,7 @@
 from django import template
 from django.db.models import Prefetch, QuerySet
 
-from recognition.reading.images import IMAGE_SUFFIXES
+from recognition.reading import IMAGE_SUFFIXES
 from webrec.scenes.models import Recognition, Scene
 from webrec.teams.access import visible_to
 from webrec.teams.models import User

@@ -8,9 +8,8 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from recognition.errors import InputError
-from recognition.reading.bundles import Member, open_bundle
-from recognition.reading.images import IMAGE_SUFFIXES
+from recognition import InputError
+from recognition.reading import IMAGE_SUFFIXES, Member, open_bundle
 from webrec.catalogue.models import NAME_LENGTH
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Queue

@@ -6,7 +6,7 @@ from django.core import signing
 from django.db import transaction
 from django.urls import reverse
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.teams.models import Membership, Role, Team, User
 
 LINK_LIFETIME = timedelta(days=1)

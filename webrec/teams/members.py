@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.teams.access import require_role
 from webrec.teams.models import Invitation, Membership, Role, Team, User
 from webrec.teams.tokens import digest_of

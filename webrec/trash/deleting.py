@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import models, transaction
 from django.utils import timezone
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Queue
 from webrec.jobs.running import Attempt

@@ -13,7 +13,7 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
 from rest_framework.response import Response
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.web.paging import Paginator
 from webrec.web.validating import refuse_misspelt_filters
 

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.storage.faults import has_room_for_upload
 from webrec.web.errors import disk_full
 from webrec.web.responses import Refusal, redirect_back

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from recognition.errors import InputError
+from recognition import InputError
 
 
 class Refusal(HttpResponseRedirect):

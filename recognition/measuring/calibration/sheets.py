@@ -51,7 +51,7 @@ def _sheet(width: float, height: float, first_number: int) -> Page:
 # Other programs' boards start at number 0. The loose pages fit both A4 and Letter.
 SHEETS = {"a4": _sheet(297, 210, 150), "letter": _sheet(279.4, 215.9, 180)}
 LOOSE = {number: Page((210, 279), LOOSE_SIDE, {number: (30, 40)}, (55, 230)) for number in range(230, 238)}
-KINDS = (*SHEETS, "loose")
+PAGE_KINDS = (*SHEETS, "loose")
 
 
 @cache
@@ -86,8 +86,8 @@ def markers_pdf(kind: str) -> bytes:
     from pypdf import PdfWriter
     from pypdf.generic import NameObject
 
-    if kind not in KINDS:
-        raise InputError(f"there are no markers named {kind!r}; choose from {', '.join(KINDS)}")
+    if kind not in PAGE_KINDS:
+        raise InputError(f"there are no markers named {kind!r}; choose from {', '.join(PAGE_KINDS)}")
     pages = [SHEETS[kind]] if kind in SHEETS else LOOSE.values()
     first, *rest = (Image.fromarray(draw_page(page) > 127) for page in pages)
     file = io.BytesIO()

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from recognition.fragments.constellations import find_arcs
 from recognition.fragments.cutting import EXTENT, FRAGMENT, cut_fragments, sum_at

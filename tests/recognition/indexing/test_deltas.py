@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from recognition import Index, InputError, Outline, Part, recognize
-from recognition import index as indexing
+from recognition import Index, InputError, Outline, Part, index as indexing, recognize
 from recognition.indexing import deltas
 from recognition.synthetic import shapes
 from tests.pictures import FLIP, LATCH, backlit, pose, shape

@@ -139,7 +139,7 @@ def test_markers_that_give_no_scale_are_not_passed_over_in_silence():
     assert result.scale is None and "too few markers" in result.warnings[0]
 
 
-@pytest.mark.parametrize("kind", sheets.KINDS)
+@pytest.mark.parametrize("kind", sheets.PAGE_KINDS)
 def test_the_pages_have_their_papers_size_and_their_markers_their_places(kind):
     page = sheets.SHEETS.get(kind) or sheets.LOOSE[230]
     pdf = PdfReader(io.BytesIO(sheets.markers_pdf(kind)), strict=True)

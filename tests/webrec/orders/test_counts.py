@@ -14,8 +14,7 @@ from tests.webrec.orders.tables import enter_parts, enter_photo
 from webrec.catalogue import editing, training
 from webrec.catalogue.models import View
 from webrec.jobs.models import Job, Queue, State, Worker
-from webrec.orders import api as orders_api
-from webrec.orders import counts, lines, photos, stacks
+from webrec.orders import api as orders_api, counts, lines, photos, stacks
 from webrec.orders.counting import Counting
 from webrec.review import judging, posing
 from webrec.review.models import Verdict

@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recognition.reading.options import MM_PER_UNIT
+from recognition.reading import MM_PER_UNIT
 from webrec.catalogue import editing
 from webrec.catalogue.exporting import download_response, start_export
 from webrec.catalogue.models import Catalogue, Export

@@ -7,8 +7,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recognition.index import artefact_names
-from recognition.methods import METHODS, PROPOSERS
+from recognition import METHODS, PROPOSERS, artefact_names
 from webrec.catalogue import training
 from webrec.catalogue.models import Artefact, Catalogue, Index
 from webrec.jobs.api import JobSerializer, Waiting, wait_for

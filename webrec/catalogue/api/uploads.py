@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recognition.reading.options import ImportOptions
+from recognition.reading import ImportOptions
 from webrec.catalogue import uploading
 from webrec.catalogue.models import Catalogue, Part, SourceFile, TableRow, Upload
 from webrec.catalogue.outcomes import LIVE_VIEWS, OUTCOMES

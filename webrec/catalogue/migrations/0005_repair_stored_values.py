@@ -6,7 +6,7 @@ from django.db import migrations
 from django.db.models import Value
 from django.db.models.functions import Replace
 
-from recognition.reading.tables import folded
+from recognition.reading import folded
 
 
 def fold_texts(apps: Any, _: Any) -> None:

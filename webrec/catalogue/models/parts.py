@@ -11,11 +11,10 @@ from django.db import models
 from django.db.models import F, Min
 from django.urls import reverse
 
-from recognition.drawing.thumbnails import thumbnail_rings
-from recognition.geometry.outlines import Outline
-from recognition.measuring.limits import THICKNESSES, TOLERANCES
-from recognition.reading import sizes
-from recognition.reading.tables import folded
+from recognition import Outline
+from recognition.drawing import thumbnail_rings
+from recognition.measuring import THICKNESSES, TOLERANCES
+from recognition.reading import folded, in_unit, size_of, size_warning
 from webrec.teams.models import Team, TeamOwned
 from webrec.web import svg
 
@@ -83,7 +82,7 @@ class Revision(models.Model):
 
     @classmethod
     def of(cls, outline: Outline, catalogue: Catalogue, drawn: bool) -> Self:
-        length, width = sizes.size_of(outline)
+        length, width = size_of(outline)
         return cls(
             catalogue=catalogue,
             points=np.concatenate(outline.rings).astype("<f8").tobytes(),
@@ -93,15 +92,15 @@ class Revision(models.Model):
             mm_per_unit=outline.mm_per_unit,
             length=length,
             width=width,
-            size_warning=sizes.size_warning(outline),
+            size_warning=size_warning(outline),
             thumbnail=svg.rings(ring.tolist() for ring in thumbnail_rings(outline)),
         )
 
     def in_unit(self, unit: str) -> Self:
         """Its unsaved successor."""
-        outline, successor = sizes.in_unit(self.outline, unit), copy.copy(self)
+        outline, successor = in_unit(self.outline, unit), copy.copy(self)
         successor.pk, successor.replaces = None, self
-        successor.mm_per_unit, successor.size_warning = outline.mm_per_unit, sizes.size_warning(outline)
+        successor.mm_per_unit, successor.size_warning = outline.mm_per_unit, size_warning(outline)
         return successor
 
     @property

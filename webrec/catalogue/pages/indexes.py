@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from recognition.index import artefact_names
+from recognition import artefact_names
 from webrec.catalogue import training
 from webrec.catalogue.models import Catalogue, Index
 from webrec.teams.access import fetch, user_of

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from recognition.reading.options import MM_PER_UNIT, ROLES, ImportOptions
+from recognition.reading import MM_PER_UNIT, ROLES, ImportOptions
 from webrec.web.stale_forms import OPENED_WITH, opened_values
 
 GROUPS = ("layers", "colours")

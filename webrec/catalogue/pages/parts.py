@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
-from recognition.errors import InputError
-from recognition.reading.options import MM_PER_UNIT
+from recognition import InputError
+from recognition.reading import MM_PER_UNIT
 from webrec.catalogue import editing
 from webrec.catalogue.forms import MeasuresForm, PartForm
 from webrec.catalogue.listing import CHANGES, SHOWN, PartFilter

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
-from recognition.errors import InputError
+from recognition import InputError
 from webrec.catalogue.models import Catalogue
 from webrec.review import grid, pictures, queueing, signing
 from webrec.review.models import Event, Verdict

@@ -1,0 +1,15 @@
+from .likeness import alike as alike
+from .places import (
+    SAME_OBJECT as SAME_OBJECT,
+    SAME_POSE as SAME_POSE,
+    Rings as Rings,
+    as_outline as as_outline,
+    bounds_of as bounds_of,
+    can_place as can_place,
+    centre_of as centre_of,
+    circle_around as circle_around,
+    covers as covers,
+    pair_by_boxes as pair_by_boxes,
+    pair_places as pair_places,
+)
+from .scales import Scale as Scale

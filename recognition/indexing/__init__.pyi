@@ -1,0 +1,1 @@
+from .artefacts import Artefact as Artefact, Training as Training
