@@ -1,3 +1,3 @@
 from .coco import coco_shape as coco_shape
-from .edge_map import edge_map as edge_map
+from .edges import edge_map as edge_map
 from .thumbnails import THUMBNAIL_SIDE as THUMBNAIL_SIDE, rough_rings as rough_rings, thumbnail_rings as thumbnail_rings

@@ -107,7 +107,7 @@ class Case(TeamOwned):
     new_fault = models.BooleanField(default=False)  # the other run did not make it
     score = models.FloatField(null=True)
     square = models.JSONField()  # the crop's left, top and side in the scene
-    # SVG paths in the crop, whose side is recognition.drawing.thumbnails.SIDE.
+    # SVG paths in the crop, whose side is THUMBNAIL_SIDE.
     true_path = models.TextField(blank=True)
     found_path = models.TextField(blank=True)
 
