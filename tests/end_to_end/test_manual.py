@@ -1,5 +1,6 @@
 """The manual is run: each page's `sh` and `python` blocks in order, among the files that `webrec samples` writes.
 
+The next block shows what the example prints: as `text`, or as `json` with some fields of its last line.
 A block marked `not-run` only has its `webrec` commands and options checked. `$WEBREC` and `$TOKEN` lead to a server
 that has the samples' parts in catalogue 1, and workbench.jpg as scene 1.
 """
@@ -10,6 +11,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -23,6 +25,9 @@ PAGES = {
     str(path.relative_to(ROOT)): path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 FENCED = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
+NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
+FRUITLESS = re.compile(r': no parts\b|"(found|count)":0\b|^\{"detail":|"state":"failed"', re.MULTILINE)
+ONLY_DEFINES = "docs/reference/webhooks.md"
 ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 MAKE_OWNER = """
 from pathlib import Path
@@ -38,6 +43,7 @@ api catalogues/ -F name=Samples
 api uploads/ -F catalogue=1 $(printf -- '-F files=@%s ' parts/*) -F wait=60
 api scenes/ -F catalogue=1 -F image=@workbench.jpg -F wait=60
 """
+CLEAR_TOLERANCE = 'curl -fsS -X PATCH -H "Authorization: Bearer $TOKEN" -F tolerance= $WEBREC/api/v1/catalogues/1/'
 
 
 def blocks(page, *languages):
@@ -71,14 +77,72 @@ def installation(tmp_path_factory, samples):
         server.stop()
 
 
+@pytest.fixture
+def server_variables(installation, tmp_path):
+    yield installation
+    run_shell(CLEAR_TOLERANCE, tmp_path, **installation)  # it would change the next page's results
+
+
+def agrees(shown, printed):
+    """Whether `printed` holds all that is shown. Numbers may be off by 2 %, which keeps small counts exact."""
+    if isinstance(shown, dict):
+        return all(key in printed and agrees(value, printed[key]) for key, value in shown.items())
+    if isinstance(shown, list):
+        return len(shown) == len(printed) and all(map(agrees, shown, printed))
+    return printed == (pytest.approx(shown, rel=0.02, abs=0.05) if isinstance(shown, float) else shown)
+
+
+def words_and_numbers(line):
+    pieces = NUMBER.split(re.sub(r"\(\d+ ms\)", "(... ms)", line))
+    return [float(piece) if place % 2 else piece.split() for place, piece in enumerate(pieces)]
+
+
+def assert_text(shown, printed):
+    """Lines may come in any order, as parts with equal scores do. `...` stands for those that are left out."""
+    left = printed.splitlines()
+    for line in (line for line in shown.splitlines() if line.strip() != "..."):
+        same = [each for each in left if agrees(words_and_numbers(line), words_and_numbers(each))]
+        assert same, f"The manual shows\n{line}\nbut the example prints\n{printed}"
+        left.remove(same[0])
+    assert "..." in shown.split() or not left, f"The manual leaves out {left}"
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh", "python")])
-def test_the_examples_run(page, samples, tmp_path, monkeypatch, request):
+def test_the_examples_print_what_the_page_shows(page, samples, tmp_path, monkeypatch, capsys, request):
     monkeypatch.chdir(shutil.copytree(samples, tmp_path / "samples"))
-    if script := "".join(blocks(page, "sh")):
-        variables = request.getfixturevalue("installation") if re.search(r"\$WEBREC|webrec backup", script) else {}
-        output = run_shell(script, Path.cwd(), **variables)
-        assert not re.search(r'^\{"detail":|"state":"failed"', output, re.MULTILINE), output
-    exec(compile("".join(blocks(page, "python")), page, "exec"), {})
+    for (language, code), (form, shown) in pairwise([*FENCED.findall(PAGES[page]), ("", "")]):
+        if language == "sh":
+            variables = request.getfixturevalue("server_variables") if "$WEBREC" in code else {}
+            printed = run_shell(code, Path.cwd(), **variables)
+        elif language == "python":
+            exec(compile(code, page, "exec"), {})
+            printed = capsys.readouterr().out
+        else:
+            continue
+        assert not FRUITLESS.search(printed), f"This finds nothing, or fails:\n{code}\n{printed[:2000]}"
+        if form == "json":
+            assert agrees(json.loads(shown), json.loads(printed.splitlines()[-1])), f"{shown}\n{printed[-2000:]}"
+        elif page != ONLY_DEFINES:
+            assert form == "text" and shown.split() not in ([], ["..."]), f"Show what this prints:\n{code}\n{printed}"
+            assert_text(shown, printed)
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "a.jpg: 3 parts (40 ms)\n  lever 1.00 82.3",
+        "a.jpg: 2 parts (40 ms)\n  rocker 1.00 82.3",
+        "a.jpg: 2 parts (40 ms)\n  lever 0.80 82.3",
+        "a.jpg: 2 parts (40 ms)\n  lever 1.00 85.0",
+        "a.jpg: 2 parts (40 ms)\n  lever 1.00 82.3\n  lever 1.00 82.3",
+        "a.jpg: 2 parts (40 ms)",
+    ],
+)
+def test_output_may_differ_only_in_times_and_last_digits(printed):
+    shown = "a.jpg: 2 parts (... ms)\n  lever 1.00 82.3"
+    assert_text(shown, "a.jpg: 2 parts (2704 ms)\n  lever  0.99  82.4")
+    with pytest.raises(AssertionError):
+        assert_text(shown, printed)
 
 
 @pytest.mark.parametrize("page", PAGES)
