@@ -67,34 +67,26 @@ def trial(case):
     return parts, [compose(parts, setting, rng) for _ in range(SCENES)]
 
 
-def floor_of(content):
-    """The least that any method spends on a scene: decode it, find its edges and trace them."""
-    grey = cv2.cvtColor(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR), cv2.COLOR_BGR2GRAY)
-    cv2.findContours(cv2.Canny(cv2.GaussianBlur(grey, (5, 5), 1), 40, 100), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-
-
 def measure(index, proposers, scenes):
-    """The tally, and the median CPU seconds of a scene and of its floor, each from the JPEG file on."""
+    """The tally, and the median CPU seconds of a scene, from the JPEG file on."""
     tally, seconds = Tally(), []
     for scene in scenes:
         Image.fromarray(scene.pixels).save(file := io.BytesIO(), "JPEG", quality=92)
         start = time.process_time()
         result = search_scene(index, TracedScene(read_image(io.BytesIO(file.getvalue()), "scene.jpg")), proposers)
-        middle = time.process_time()
-        floor_of(file.getvalue())
-        seconds.append((middle - start, time.process_time() - middle))
+        seconds.append(time.process_time() - start)
         tally += score(result.detections, scene.placements)
-    return tally, *np.median(seconds, axis=0)
+    return tally, np.median(seconds)
 
 
 def scenes():
-    print("| Scenes | Parts to find | Recall | False | Error, px | Time, ms | Floors |\n|---|--:|--:|--:|--:|--:|--:|")
+    print("| Scenes | Parts to find | Recall | False | Error, px | Time, ms |\n|---|--:|--:|--:|--:|--:|")
     for case in CASES:
         parts, pictures = trial(case)
         index = Index.train(parts)
-        tally, seconds, floor = measure(index, index.proposers("auto"), pictures)
+        tally, seconds = measure(index, index.proposers("auto"), pictures)
         recall, error = (f"{tally.recall:.3f}", f"{tally.median_error:.3f}") if tally.found else ("", "")
-        cells = (case, len(tally.found), recall, tally.false, error, f"{1000 * seconds:.0f}", f"{seconds / floor:.1f}")
+        cells = (case, len(tally.found), recall, tally.false, error, f"{1000 * seconds:.0f}")
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
@@ -103,8 +95,8 @@ def ablation():
     for case in ABLATED:
         parts, pictures = trial(case)
         index = Index({name: train_artefact(name, parts) for name in ("shapes", "fragments", "css", "five-lines")})
-        runs = (measure(index, {name: index.proposers(name)[name] for name in names}, pictures) for names in LINE_UPS)
-        cells = (f"{tally.recall:.3f}, {tally.false}, {1000 * seconds:.0f} ms" for tally, seconds, _ in runs)
+        runs = [measure(index, {name: index.proposers(name)[name] for name in names}, pictures) for names in LINE_UPS]
+        cells = (f"{tally.recall:.3f}, {tally.false}, {seconds / runs[0][1]:.1f}" for tally, seconds in runs)
         print(f"| {case} | {' | '.join(cells)} |", flush=True)
 
 

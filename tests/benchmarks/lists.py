@@ -61,12 +61,12 @@ def measure(parts, scenes, only="", clock=time.perf_counter):
             yield Timing(path, statistics.median(times), queries[-1], when_small)
 
 
-def figures(quick):
+def figures():
     """For `make bench`. It runs in a process of its own, since it sets Django up."""
-    command = [sys.executable, "-m", __spec__.name, "--all", *(["--scenes", "20000"] if quick else [])]
+    command = [sys.executable, "-m", __spec__.name, "--all"]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     rows = [line.split("|")[1:-1] for line in table.splitlines() if line.startswith("| `")]
-    size = f"10,000 parts and {20_000 if quick else 100_000:,} scenes"
+    size = "10,000 parts and 100,000 scenes"
     return [
         (f"Slowest list, {size}: {rows[0][0].strip(' `')}", float(rows[0][1]), LIMIT_MS, "ms"),
         (f"Median list, {size}", statistics.median(float(row[1]) for row in rows), LIMIT_MS, "ms"),

@@ -50,15 +50,14 @@ FRAMES = """async (redraw) => {
 
 def snapping():
     rng = np.random.default_rng(12)
-    print("| Scenes | Right after a click | Right after a drag | CPU for a click |\n|---|--:|--:|--:|")
+    print("| Scenes | Right after a click | Right after a drag |\n|---|--:|--:|")
     for name, setting in SNAPPED.items():
         tries = []
         while len(tries) < SNAPS:
             scene = compose(PARTS, setting, rng)
             tries += [(scene, each) for each in scene.placements[:4] if len(scene.placements) > 1]
-        clicks, drags = ([try_snap(*each, sized, rng) for each in tries[:SNAPS]] for sized in (False, True))
-        rights = (f"{sum(right for right, _ in results)} of {SNAPS}" for results in (clicks, drags))
-        print(f"| {name} | {' | '.join(rights)} | {1000 * statistics.median(cpu for _, cpu in clicks):.0f} ms |")
+        clicks, drags = (sum(try_snap(*each, sized, rng) for each in tries[:SNAPS]) for sized in (False, True))
+        print(f"| {name} | {clicks} of {SNAPS} | {drags} of {SNAPS} |")
 
 
 def try_snap(scene, wanted, sized, rng):
@@ -70,11 +69,9 @@ def try_snap(scene, wanted, sized, rng):
         points = rng.uniform(0, size, (50_000, 2))
         point, diameter = points[shapely.contains_xy(wanted.outline.polygon, points)][0], None
     hint = Hint(tuple(point), diameter, [each.outline.rings for each in others], others[0].scene_from_model)
-    started = time.process_time()
     found = snap(next(part for part in PARTS if part.name == wanted.part), scene.pixels, hint, size)
-    cpu = time.process_time() - started
     error = outline_distance(wanted.model.transformed(found.transform), wanted.outline) if found else np.inf
-    return error <= TOLERANCE * wanted.diameter, cpu
+    return error <= TOLERANCE * wanted.diameter
 
 
 def full_table():

@@ -32,7 +32,7 @@ from tests import samples
 from tests.end_to_end.driving import Server, cpu_seconds, eventually
 
 LOT = 50  # files in a request, as the pages send them
-SINGLES = 20
+DRAWINGS, SCENES, SINGLES = 1000, 1000, 20
 CORES = 2  # the server has as many processes for batches
 BATCH_LIMIT = 1 / 0.5
 
@@ -181,16 +181,16 @@ def _measure_own_server(part_count, scene_count):
             server.stop()
 
 
-def figures(quick):
+def figures():
     """Each is (label, value, limit or None, unit), and lower is better."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:  # a process sets Django up only once
-        return pool.submit(_measure_own_server, *((250, 300) if quick else (1000, 1000))).result()
+        return pool.submit(_measure_own_server, DRAWINGS, SCENES).result()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--drawings", type=int, default=1000)
-    parser.add_argument("--scenes", type=int, default=1000)
+    parser.add_argument("--drawings", type=int, default=DRAWINGS)
+    parser.add_argument("--scenes", type=int, default=SCENES)
     sizes = parser.parse_args()
     print("| | Measured | Target |\n|---|--:|--:|")
     for label, value, limit, unit in _measure_own_server(sizes.drawings, sizes.scenes):

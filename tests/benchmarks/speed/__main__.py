@@ -31,8 +31,8 @@ def main():
         "Command": lambda: commands.figures(material),
         PEERS: lambda: peers.runs(material, given.peers),
         "Web": lambda: web.figures(material),
-        "Server": lambda: server.figures(quick=True),
-        "Lists": lambda: lists.figures(quick=True),
+        "Server": server.figures,
+        "Lists": lists.figures,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="a Python that has opencv-contrib")

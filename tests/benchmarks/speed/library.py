@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from recognition import Index, Part, read_image, read_parts, recognize
+from recognition import Index, Part, read_image, recognize
 from recognition.measuring.settings import Measuring, Spec
 from recognition.orders.counting import check_order
 from recognition.orders.photos import Photo
@@ -16,7 +16,7 @@ from recognition.snapping import Hint, snap
 from recognition.synthetic import settings
 from recognition.synthetic.benches import SHEET, compose_bench, sized
 from tests import samples
-from tests.benchmarks.accuracy import HEAP, floor_of
+from tests.benchmarks.accuracy import HEAP
 from tests.benchmarks.speed.figures import Figure, median_ms, timed
 from tests.benchmarks.speed.material import MOST_PARTS, SEED, plate
 from tests.pictures import disc, shape
@@ -33,13 +33,19 @@ def figures(material):
     yield from _hard_scenes(material)
 
 
+def _floor(content):
+    """The least that any method spends on a scene: decode it, find its edges and trace them."""
+    grey = cv2.cvtColor(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR), cv2.COLOR_BGR2GRAY)
+    cv2.findContours(cv2.Canny(cv2.GaussianBlur(grey, (5, 5), 1), 40, 100), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+
+
 def _floors(label, index, photos, limit):
     recognize(index, read_image(photos[0].path))
     own, floors = [], []
     for photo in photos:
         own.append(timed(lambda path=photo.path: recognize(index, read_image(path)), time.process_time)[0])
-        floors.append(timed(lambda path=photo.path: floor_of(path.read_bytes()), time.process_time)[0])
-    yield Figure(f"{label} ({1000 * np.median(own):.0f} ms)", np.median(own) / np.median(floors), limit, "floors")
+        floors.append(timed(lambda path=photo.path: _floor(path.read_bytes()), time.process_time)[0])
+    yield Figure(label, np.median(own) / np.median(floors), limit, "floors")
     if len(photos) >= 20:
         yield Figure(f"{label}: slowest in twenty", np.percentile(own, 95) / np.median(own), 3, "medians")
 
@@ -89,8 +95,7 @@ def _features(material):
     drawn, sheets = Index.train(in_mm), [compose_bench(in_mm, SHEET, rng).scene.pixels for _ in range(3)]
     five_lines = Index.train(parts[:10], "five-lines")
     for label, work, items in (
-        ("Read a DXF", lambda drawing: read_outlines(io.BytesIO(drawing), "part.dxf"), drawings),
-        ("Read a silhouette", read_parts, sorted(material.models(20).iterdir())),
+        ("Read a DXF of polylines", lambda drawing: read_outlines(io.BytesIO(drawing), "part.dxf"), drawings),
         ("Backlit heap, with its trace", lambda pixels: recognize(index, pixels, explain=True), heaps),
         ("Backlit heap by five-lines, 10 parts", lambda pixels: recognize(five_lines, pixels, "five-lines"), heaps),
         ("Snap a part to a click", lambda photo: _snap(parts, photo), photos),
