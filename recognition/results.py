@@ -137,6 +137,7 @@ class Detection:
     deviating: bool  # it is this part but for a small local difference
     runner_up: Candidate | None
     stretches: tuple[Stretch, ...]
+    angle_known: bool = True  # false if what is visible would fit as well at a turn that is no symmetry of the part
     millimetres: Millimetres | None = None  # if the scene has a scale
     inspection: Inspection | None = None  # if the part has a tolerance
 
@@ -152,6 +153,7 @@ class Detection:
             "transform": self.transform.tolist(),
             "centre": [round(value, 3) for value in self.centre],
             "angle": round(self.angle, 3),
+            "angle_known": self.angle_known,
             "scale": self.scale,
             "mirrored": self.mirrored,
             "visible": round(self.visible, 3),

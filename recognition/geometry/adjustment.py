@@ -9,7 +9,7 @@ from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import move_pose, pose_jacobian
 from recognition.geometry.transforms import fit_similarities, project, similarity
 
-SHIFT, GROWTH = 2, 3  # as numbers of unknowns; then come those of a `Freedom`
+SHIFT = 2  # as a number of unknowns, beside those of a `PoseKind`
 FINEST_SIGMA = 0.15  # pixels
 # Neighbouring edges share their errors, so a shape counts as this many measurements however long its outline is.
 INDEPENDENT_POINTS = 30

@@ -26,6 +26,7 @@ EARLY_SLACK = 0.55  # of an exact match's share, what exceeds this is added to w
 DECISIVE = 5.0
 # So far behind a flawless champion, as a share of its outline, a challenger cannot win, or is not even a runner-up.
 BEATEN, NOT_CLOSE = 0.018, 0.06
+LEAST_LEVER = 0.15  # radii. An edge whose normal passes nearer the centre than this does not hold a turn
 
 
 class Challenger(NamedTuple):
@@ -107,7 +108,23 @@ def contest(match: Match, examiner: Examiner, chiralities: np.ndarray) -> Match:
             leads[challenger] = lead
     others = (entrant for entrant in entrants if owners[entrant.view] != owners[champion.view])
     champion.rivals = [(other, leads[other] if other in leads else advantage(champion, other)) for other in others]
+    turned = (entrant for entrant in entrants if entrant.view == champion.view and entrant is not champion)
+    champion.turn_tied = not champion.flawless and any(_ties_at_another_turn(champion, other) for other in turned)
     return champion
+
+
+def _ties_at_another_turn(match: Match, other: Match) -> bool:
+    everywhere, apart = np.full_like(match.states, INLIER), max(2.0, 0.02 * match.radius)
+    differing = match.fit.spacing * _balance(match.correspondences, everywhere, other.correspondences, apart)
+    return differing > DECISIVE > advantage(match, other)
+
+
+def can_slide(match: Match) -> bool:
+    """Whether the visible edges are arcs about one centre, so that the part could turn along them unnoticed."""
+    (x, y, nx, ny), shifts = match.samples[match.states == INLIER].T, match.samples[match.states == INLIER, 2:]
+    turning = ny * x - nx * y
+    felt = turning - shifts @ np.linalg.lstsq(shifts, turning)[0]
+    return bool(np.count_nonzero(np.abs(felt) > LEAST_LEVER) * match.fit.spacing < DECISIVE)
 
 
 def advantage(one: Match, other: Match) -> float:

@@ -50,6 +50,7 @@ class Match:
     score: float = 0.0
     # The other parts that were tried in this place, each with the pixels of outline by which it lost.
     rivals: list[tuple["Match", float]] | None = field(default=None, repr=False)
+    turn_tied: bool = False  # another turn of the part, which is no symmetry of it, fits what is visible as well
 
     @cached_property
     def evidence(self) -> np.void:

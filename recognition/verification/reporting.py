@@ -14,7 +14,7 @@ from recognition.results import Candidate, Detection, Rejection, Result, Stretch
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import RESIDUAL, Correspondences
 from recognition.verification.evidence.occlusion import CORNER, INLIER
-from recognition.verification.lookalikes import DECISIVE
+from recognition.verification.lookalikes import DECISIVE, can_slide
 from recognition.verification.matches import Match
 from recognition.verification.selection import Fate
 from recognition.verification.verifier import Verifier
@@ -35,6 +35,7 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
     score = match.score / (1 + len(tied))
+    symmetry = catalogue.relatives_of(view).symmetry
     return Detection(
         part=catalogue.name_of(view),
         view=view - int(shapes.owners.searchsorted(shapes.owners[view])),
@@ -49,7 +50,8 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         outline=shapes.outline(view).transformed(pose),
         pose=_POSES[match.fit.dof],
         method=match.origin.method,
-        symmetry=catalogue.relatives_of(view).symmetry,
+        symmetry=symmetry,
+        angle_known=not symmetry or match.flawless or not (match.turn_tied or can_slide(match)),
         candidates=tuple(Candidate(name, score) for name in [catalogue.name_of(view), *tied]) if tied else (),
         deviating=match.deviating,
         runner_up=next((Candidate(name, _rival_score(*rival, score)) for name, rival in rivals.items()), None),

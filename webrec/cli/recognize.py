@@ -113,6 +113,7 @@ def _print_result(terminal: Terminal, scene: str, result: "Result", seconds: flo
     rows = []
     for found in result.detections:
         notes = ["turned over"] * found.mirrored + ["deviates"] * found.deviating
+        notes += ["angle unknown"] * (not found.angle_known)
         notes += [f"or {candidate.part}" for candidate in found.candidates[1:]]
         place = (f"{value:.1f}" for value in (*found.centre, found.angle))
         rows.append(

@@ -13,7 +13,7 @@ from webrec.scenes.models import Scene
 
 SCENES_AT_ONCE = 100
 OUTLINES_AT_ONCE = 200  # as lists of points, an intricate one takes a quarter of a megabyte
-_ENGINES_FACTS = ("angle", "scale", "mirrored", "visible", "deviating")
+_ENGINES_FACTS = ("angle", "angle_known", "scale", "mirrored", "visible", "deviating")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ COLUMNS = (
     *("batch", "scene", "kind", "part", "number", "candidates", "score", "review", "disputed"),
     *("x_px", "y_px", "angle", "mirrored", "visible", "deviating"),
     *("x_mm", "y_mm", "length_mm", "width_mm", "check", "check_findings"),
-    *("scene_status", "scene_note", "scene_id", "part_id"),
+    *("scene_status", "scene_note", "scene_id", "part_id", "angle_known"),
 )
 MAX_SHEET_ROWS = 1_048_576
 WIDE_COLUMNS = {"batch", "scene", "part", "candidates", "check_findings", "scene_note"}

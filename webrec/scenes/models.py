@@ -214,6 +214,7 @@ class Detection(TeamOwned):
     score = models.FloatField(null=True)
     transform = models.JSONField(null=True)
     angle = models.FloatField(null=True)
+    angle_known = models.BooleanField(null=True)
     scale = models.FloatField(null=True)
     mirrored = models.BooleanField(null=True)
     visible = models.FloatField(null=True)

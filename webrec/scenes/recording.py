@@ -25,7 +25,7 @@ from webrec.web import svg
 
 _COPIED_FIELDS = (
     *("centre", "score", "transform", "angle", "scale", "mirrored", "visible", "residual"),
-    *("pose", "method", "symmetry", "deviating", "millimetres", "inspection"),
+    *("pose", "method", "symmetry", "angle_known", "deviating", "millimetres", "inspection"),
 )
 
 Row = tuple[Detection, list[Candidate]]

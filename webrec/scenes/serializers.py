@@ -55,6 +55,7 @@ class DetectionSerializer(serializers.ModelSerializer[Detection]):
         fields = (
             *("id", "recognition", "kind", "part", "name", "number", "revision", "score", "deviating"),
             *("transform", "centre", "angle", "scale", "mirrored", "visible", "residual", "pose", "method", "symmetry"),
+            "angle_known",
             *("candidates", "nearest", "runner_up", "outline", "stretches"),
             *("millimetres", "check_result", "inspection"),
         )
