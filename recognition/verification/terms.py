@@ -1,4 +1,7 @@
-"""The inputs of the score's network: products of factors, which are features and numbers derived from them."""
+"""The inputs of the score's network: products of factors, which are features and numbers derived from them.
+
+A term multiplies merits alone or faults alone, by any conditions, and no weight is negative. So the score is monotonic.
+"""
 
 import numpy as np
 
@@ -21,17 +24,18 @@ CONTRADICTION = (
 # These are neither. They say how much the rest counts: where colours are even, a fault cannot be put down to print.
 CONTEXT = ("covered", "loose", "part scatter", "ground scatter", "blots", "table known")
 
-# Derived factors, never negative. Merits rise with support and fall with contradiction, and faults do the opposite.
+# Derived factors. Merits rise with support and fall with contradiction, faults do the opposite, and conditions come
+# from the context alone. A factor that is multiplied by another must never be negative.
 _MERITS = (
     *("nearly whole", "mostly seen", "largely seen", "half seen", "seen or covered", "seen or loose", "large"),
     *("beyond chance", "not by chance", "spare sides", "spare constraints", "close fit", "deep bays", "steady step"),
-    *("crisp", "two tones"),
+    "crisp",
 )
 _FAULTS = (
     *("unsupported", "unaccounted", "partial", "not whole", "free", "small", "smallish", "loose fit", "noisy edges"),
     *("backdrop face", "indistinct", "not salient", "holed", "print on a part", "face unlike part", "detail unseen"),
 )
-_CONDITIONS = ("even ground", "uneven ground", "even face", "blotted", "table unknown")
+_CONDITIONS = ("even ground", "uneven ground", "even face", "plain face", "blotted", "unblotted", "table unknown")
 FACTORS = (*FEATURES, *_MERITS, *_FAULTS, *_CONDITIONS)
 _NAMED = np.dtype([(name, float) for name in FACTORS])
 
@@ -40,8 +44,8 @@ TERMS = (
     *("concave turning", "detail", "share of detail", "sustained", "constraints", "salient", "crossed", "accounted"),
     *("missing", "excess", "merged", "hidden", "holes unseen", "near misses", "chance", "overruns", "short gaps"),
     *("relative spread", "misfit", "alignment", "swell", "part roughness", "face roughness", "turns in", "turns out"),
-    *("freedom", "squash", "perspective", "parts", "longest gap"),
-    *("face like ground * two tones", "face like ground * unsupported", "nearly whole * large", "beyond chance"),
+    *("freedom", "squash", "perspective", "parts", "longest gap", "face like ground"),
+    *("face like ground * unsupported", "nearly whole * large", "beyond chance"),
     *("seen or covered", "seen or loose", "half seen", "detail * crisp", "spare sides", "spare constraints"),
     *("spare constraints * close fit", "spare constraints * salient * not by chance"),
     *("backdrop face * not whole", "face like backdrop * unsupported", "indistinct", "chance * indistinct"),
@@ -49,13 +53,16 @@ TERMS = (
     *("largely seen * deep bays", "largely seen * deep bays * distinct * salient"),
     # A free pose bends to fit much that is not there.
     *("free * partial * small", "free * partial * loose fit * even ground", "free * partial * swell * even ground"),
+    # Ground that shows in a plain face is a hole. In any other it may be print.
+    *("face like ground * plain face", "face like ground * plain face * unblotted"),
+    "face like ground * even ground * even face",
     *("holed", "holed * even face", "holed * partial", "holed * freedom", "blotted * even face * partial"),
-    *("steady step", "print on a part", "covered * face unlike part", "unsupported * crisp * noisy edges"),
-    *("missing * even ground", "missing * crisp", "missing * unaccounted", "face like ground * unaccounted"),
+    *("steady step", "print on a part", "covered * face unlike part", "unsupported * noisy edges * even ground"),
+    *("missing * even ground", "missing * unaccounted", "face like ground * unaccounted"),
     *("holes unseen * unaccounted", "unsupported * unaccounted", "excess * even face", "excess * unaccounted"),
     *("merged * uneven ground", "merged * uneven ground * unaccounted", "turns out * uneven ground"),
-    "face like ground * even ground * even face * two tones",
-    *("near misses * crisp", "loose * crisp", "short gaps * crisp", "overruns * crisp", "turns in * crisp"),
+    *("near misses * even ground * even face", "short gaps * even ground * even face"),
+    *("overruns * even ground * even face", "turns in * even ground * even face"),
     *("squash * table known", "freedom * table known", "squash * unsupported", "unsupported * table unknown"),
     *("unsupported * parts", "unsupported * freedom", "unsupported * detail unseen"),
 )
@@ -63,7 +70,11 @@ TERMS = (
 
 def sign_of(term: str) -> int:
     """1 if the term speaks for a match, and -1 if against."""
-    return -1 if term == "loose * crisp" or set(term.split(" * ")) & {*CONTRADICTION, *_FAULTS} else 1
+    factors = set(term.split(" * "))
+    merits, faults = factors & {*SUPPORT, *_MERITS}, factors & {*CONTRADICTION, *_FAULTS}
+    if bool(merits) == bool(faults):
+        raise ValueError(f"The term {term!r} must hold either merits or faults, or evidence could count the wrong way")
+    return 1 if merits else -1
 
 
 _SIGNS = np.array([sign_of(term) for term in TERMS], float)
@@ -92,7 +103,8 @@ def factors_of(features: np.ndarray) -> np.ndarray:
 
     of["even ground"], of["even face"] = _below(of["ground scatter"], -1.8), _below(of["part scatter"], -1.8)
     of["uneven ground"], of["table unknown"] = 1 - of["even ground"], 1 - of["table known"]
-    of["blotted"] = min(of["blots"], 1.1)
+    of["plain face"] = _below(of["part scatter"], -1.2)  # it may be stained or shaded, but not printed
+    of["blotted"], of["unblotted"] = min(of["blots"], 1.1), 1 / (1 + of["blots"] ** 2)
 
     of["nearly whole"], of["mostly seen"] = max(seen - 0.93, 0.0), max(seen - 0.9, 0.0)
     of["largely seen"], of["large"] = max(seen - 0.85, 0.0), max(of["radius"] - 4, 0.0)
@@ -104,8 +116,6 @@ def factors_of(features: np.ndarray) -> np.ndarray:
     of["spare constraints"], of["close fit"] = np.log1p(spare_constraints), max(-4.5 - of["misfit"], 0.0)
     of["deep bays"] = min(max(of["bays"], 0.12), 0.3)  # the hull has few sides, so a convex outline can reach the lower
     of["steady step"], of["crisp"] = min(of["sustained"], 0.8), _below(of["alignment"], -2.4)
-    # A hole shows the ground in a face that is otherwise all part. In a face of many tones it may be print.
-    of["two tones"] = min(max((of["face like part"] + of["face like ground"] ** 2 - 0.85) * 10, 0.0), 1.0)
 
     of["unsupported"], of["unaccounted"] = 1 - of["supported"], 1 - of["accounted"]
     of["partial"], of["not whole"], of["free"] = min(1 - seen, 0.2), max(0.97 - seen, 0.0), min(of["freedom"], 1.0)
@@ -115,7 +125,7 @@ def factors_of(features: np.ndarray) -> np.ndarray:
     of["not salient"], of["detail unseen"] = 1 - of["salient"], 1 - of["share of detail"]
     # Print can have any colour, so colours must not outweigh an intricate outline.
     of["indistinct"] = (1 - of["distinct"]) / (1 + (spare_constraints / 20) ** 2)
-    of["holed"] = min(of["extra holes"], 1.4) / (1 + of["blots"] ** 2) * min(of["face like part"] * 1.3, 1.0)
+    of["holed"] = min(of["extra holes"], 1.4) * of["unblotted"]
     of["print on a part"] = min(of["on a part"], of["covered"])  # it lies both over and under that part
     return factors
 

@@ -16,7 +16,7 @@ from recognition.learning.score import fit_score
 from recognition.verification.cascade import CASCADE_FILE, fitted_cascade, margin
 from recognition.verification.evidence.features import FEATURES
 from recognition.verification.scoring import WEIGHTS_FILE, fitted_network, probability
-from recognition.verification.terms import CONTEXT, CONTRADICTION, SUPPORT, terms_of
+from recognition.verification.terms import CONTEXT, CONTRADICTION, SUPPORT, sign_of, terms_of
 
 
 @pytest.fixture(scope="module")
@@ -77,10 +77,14 @@ def test_every_feature_is_support_or_contradiction_or_context():
     assert sorted(SUPPORT + CONTRADICTION + CONTEXT) == sorted(FEATURES)
 
 
+@pytest.mark.parametrize("term", ["missing * crisp", "face like part * holed", "even ground"])
+def test_a_term_that_could_count_the_wrong_way_is_refused(term):
+    with pytest.raises(ValueError, match="either merits or faults"):
+        sign_of(term)
+
+
 @pytest.mark.parametrize("name", SUPPORT + CONTRADICTION)
-def test_more_support_never_lowers_a_score_and_more_contradiction_never_raises_one(name, examples, request):
-    if name in ("face like part", "alignment"):
-        request.applymarker(pytest.mark.xfail(reason="it also weighs faults", strict=True))
+def test_more_support_never_lowers_a_score_and_more_contradiction_never_raises_one(name, examples):
     column, rng = FEATURES.index(name), np.random.default_rng(0)
     for match in rng.choice(examples.matches, 100):
         worse, better = match.copy(), match.copy()
