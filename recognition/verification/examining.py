@@ -46,7 +46,9 @@ class Examiner:
         """The match weighed again, knowing that others hide it and own their edges, and on what plane they lie."""
         placed = match.samples, match.ring_starts, match.pose, match.fit
         evidence = weigh(*placed, plane, self.picture, others.owners, others.cover)
-        return self._judged(Match(match.view, match.origin, *placed, *evidence, rivals=match.rivals))
+        return self._judged(
+            Match(match.view, match.origin, *placed, *evidence, rivals=match.rivals, turn_tied=match.turn_tied)
+        )
 
     def _judged(self, match: Match) -> Match:
         match.evidence["parts"] = math.log(len(self.catalogue.names))
