@@ -66,7 +66,7 @@ CLEAR = 0.75  # share of an outline on edges. Such a match passes every classifi
 CLEAR_MARGIN = 100.0  # it gets this and its share as its margin, which no classifier gives
 # Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
 LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.2, 0.1
-CASCADE_FILE = Path(__file__).with_name("gates.json")
+CASCADE_FILE = Path(__file__).with_name("cascade.json")
 _FEATURE_COUNT = len(CASCADE_FEATURES)
 
 
@@ -243,7 +243,7 @@ def _screen_in_turn(
                 noted = features[min(guess, len(features) - 1), stage]
                 of = noted.view(BY_NAME)[0]
                 of["share"], of["fresh"], of["crosswise"] = share, fresh, crosswise / share
-                of["freedom"], of["busy"] = dof / 2 - 2, conditions.busy
+                of["extra dof"], of["busy"] = dof / 2 - 2, conditions.busy
                 note_pose(of, pose, near, conditions.table_from_scene, on_table)
                 note_probes(of, some, picture, anchors[guess])
                 note_neighbours(of, some, edges.table)

@@ -19,8 +19,8 @@ from recognition.verification.correspondences import (
 )
 
 CASCADE_FEATURES = (
-    *("share", "fresh", "crosswise", "freedom", "busy"),  # the screening has these at hand
-    *("radius", "squash", "perspective", "table known", "anchor"),
+    *("share", "fresh", "crosswise", "extra dof", "busy"),  # the screening has these at hand
+    *("radius", "anisotropy", "perspective", "table known", "anchor"),
     *("outside", "beyond", "paired beyond", "aligned", "close", "strength", "salient"),
     *("neighbours", "steps", "same polarity", "strength change", "turning", "share of turning", "spacing"),
     *("contrast", "part scatter", "ground scatter", "missing", "merged", "loose"),
@@ -40,7 +40,7 @@ def note_pose(
         compose_into(table_from_scene, pose, on_table)
         _, anisotropy, perspective, _ = measure_pose(on_table)
     of["radius"], of["anchor"], of["table known"] = np.log(radius), min(float(near / radius), 1.0), known
-    of["squash"], of["perspective"] = np.sqrt(abs(np.log(anisotropy))), np.sqrt(perspective)
+    of["anisotropy"], of["perspective"] = np.sqrt(abs(np.log(anisotropy))), np.sqrt(perspective)
 
 
 @kernel

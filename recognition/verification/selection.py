@@ -55,7 +55,7 @@ def select_matches(verifier: Verifier) -> list[Fate]:
 def _weigh_again(fate: Fate, verifier: Verifier, occupancy: Occupancy, witnesses: list[Match]) -> None:
     examiner, alone = verifier.examiner, fate.match
     plane = examiner.plane = plane_of(witnesses)
-    if witnesses and alone.evidence["freedom"] > 0 and not alone.evidence["table known"] and alone.rivals is None:
+    if witnesses and alone.evidence["extra dof"] > 0 and not alone.evidence["table known"] and alone.rivals is None:
         alone = examiner.examine(alone.view, alone.pose, alone.origin)  # it may lie on the table, now that is known
     fate.match = examiner.among(alone, occupancy, plane)
     if fate.match.score >= ACCEPTED and alone.rivals is None:
@@ -64,7 +64,7 @@ def _weigh_again(fate: Fate, verifier: Verifier, occupancy: Occupancy, witnesses
 
 def _worth(match: Match) -> float:
     """A freer pose fits a little more of any outline."""
-    return match.merit * min(match.score, SURE) * (1 - 0.04 * match.evidence["freedom"])
+    return match.merit * min(match.score, SURE) * (1 - 0.04 * match.evidence["extra dof"])
 
 
 def _shadows(match: Match, other: Match) -> bool:

@@ -17,8 +17,17 @@ SUPPORT = (
 # More of these never raises one.
 CONTRADICTION = (
     *("missing", "excess", "merged", "hidden", "holes unseen", "near misses", "chance", "overruns", "short gaps"),
-    *("relative spread", "misfit", "alignment", "swell", "part roughness", "face roughness", "turns in", "turns out"),
-    *("freedom", "squash", "perspective", "parts", "longest gap", "face like ground", "face like backdrop"),
+    *(
+        "relative sigma",
+        "misfit",
+        "alignment",
+        "edge bias",
+        "part roughness",
+        "face roughness",
+        "turns in",
+        "turns out",
+    ),
+    *("extra dof", "anisotropy", "perspective", "parts", "longest gap", "face like ground", "face like backdrop"),
     *("on a part", "extra holes"),
 )
 # These are neither. They say how much the rest counts: where colours are even, a fault cannot be put down to print.
@@ -43,8 +52,17 @@ TERMS = (
     *("supported", "length", "turning", "radius", "longest run", "holes", "face like part"),
     *("concave turning", "detail", "share of detail", "sustained", "constraints", "salient", "crossed", "accounted"),
     *("missing", "excess", "merged", "hidden", "holes unseen", "near misses", "chance", "overruns", "short gaps"),
-    *("relative spread", "misfit", "alignment", "swell", "part roughness", "face roughness", "turns in", "turns out"),
-    *("freedom", "squash", "perspective", "parts", "longest gap", "face like ground"),
+    *(
+        "relative sigma",
+        "misfit",
+        "alignment",
+        "edge bias",
+        "part roughness",
+        "face roughness",
+        "turns in",
+        "turns out",
+    ),
+    *("extra dof", "anisotropy", "perspective", "parts", "longest gap", "face like ground"),
     *("face like ground * unsupported", "nearly whole * large", "beyond chance"),
     *("seen or covered", "seen or loose", "half seen", "detail * crisp", "spare sides", "spare constraints"),
     *("spare constraints * close fit", "spare constraints * salient * not by chance"),
@@ -52,19 +70,19 @@ TERMS = (
     *("short gaps * not salient", "merged * unaccounted * smallish", "mostly seen * distinct"),
     *("largely seen * deep bays", "largely seen * deep bays * distinct * salient"),
     # A free pose bends to fit much that is not there.
-    *("free * partial * small", "free * partial * loose fit * even ground", "free * partial * swell * even ground"),
+    *("free * partial * small", "free * partial * loose fit * even ground", "free * partial * edge bias * even ground"),
     # Ground that shows in a plain face is a hole. In any other it may be print.
     *("face like ground * plain face", "face like ground * plain face * unblotted"),
     "face like ground * even ground * even face",
-    *("holed", "holed * even face", "holed * partial", "holed * freedom", "blotted * even face * partial"),
+    *("holed", "holed * even face", "holed * partial", "holed * extra dof", "blotted * even face * partial"),
     *("steady step", "print on a part", "covered * face unlike part", "unsupported * noisy edges * even ground"),
     *("missing * even ground", "missing * unaccounted", "face like ground * unaccounted"),
     *("holes unseen * unaccounted", "unsupported * unaccounted", "excess * even face", "excess * unaccounted"),
     *("merged * uneven ground", "merged * uneven ground * unaccounted", "turns out * uneven ground"),
     *("near misses * even ground * even face", "short gaps * even ground * even face"),
     *("overruns * even ground * even face", "turns in * even ground * even face"),
-    *("squash * table known", "freedom * table known", "squash * unsupported", "unsupported * table unknown"),
-    *("unsupported * parts", "unsupported * freedom", "unsupported * detail unseen"),
+    *("anisotropy * table known", "extra dof * table known", "anisotropy * unsupported", "unsupported * table unknown"),
+    *("unsupported * parts", "unsupported * extra dof", "unsupported * detail unseen"),
 )
 
 
@@ -99,7 +117,7 @@ def factors_of(features: np.ndarray) -> np.ndarray:
     factors[: len(features)] = features
     of = factors.view(_NAMED)[0]
     seen, chance = of["supported"] + of["corner"] ** 2, of["chance"] ** 2
-    spare_constraints = max(np.expm1(of["constraints"]) - 4 - 2 * of["freedom"], 0.0)
+    spare_constraints = max(np.expm1(of["constraints"]) - 4 - 2 * of["extra dof"], 0.0)
 
     of["even ground"], of["even face"] = _below(of["ground scatter"], -1.8), _below(of["part scatter"], -1.8)
     of["uneven ground"], of["table unknown"] = 1 - of["even ground"], 1 - of["table known"]
@@ -112,15 +130,15 @@ def factors_of(features: np.ndarray) -> np.ndarray:
     of["seen or covered"] = seen + of["covered"] ** 2 + of["outside"] ** 2
     of["seen or loose"] = seen + of["loose"] ** 2
     of["beyond chance"], of["not by chance"] = (of["supported"] - chance) / (1.05 - chance), 1 - chance
-    of["spare sides"] = min(np.expm1(of["sides"]) - of["freedom"], 7.0)
+    of["spare sides"] = min(np.expm1(of["sides"]) - of["extra dof"], 7.0)
     of["spare constraints"], of["close fit"] = np.log1p(spare_constraints), max(-4.5 - of["misfit"], 0.0)
     of["deep bays"] = min(max(of["bays"], 0.12), 0.3)  # the hull has few sides, so a convex outline can reach the lower
     of["steady step"], of["crisp"] = min(of["sustained"], 0.8), _below(of["alignment"], -2.4)
 
     of["unsupported"], of["unaccounted"] = 1 - of["supported"], 1 - of["accounted"]
-    of["partial"], of["not whole"], of["free"] = min(1 - seen, 0.2), max(0.97 - seen, 0.0), min(of["freedom"], 1.0)
+    of["partial"], of["not whole"], of["free"] = min(1 - seen, 0.2), max(0.97 - seen, 0.0), min(of["extra dof"], 1.0)
     of["small"], of["smallish"] = max(4.8 - of["radius"], 0.0), max(5 - of["radius"], 0.0)
-    of["loose fit"], of["noisy edges"] = max(of["misfit"] + 6.5, 0.0), max(of["relative spread"] + 7, 0.0)
+    of["loose fit"], of["noisy edges"] = max(of["misfit"] + 6.5, 0.0), max(of["relative sigma"] + 7, 0.0)
     of["backdrop face"], of["face unlike part"] = max(of["face like backdrop"] - 0.3, 0.0), 1 - of["face like part"]
     of["not salient"], of["detail unseen"] = 1 - of["salient"], 1 - of["share of detail"]
     # Print can have any colour, so colours must not outweigh an intricate outline.

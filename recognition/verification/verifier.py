@@ -164,4 +164,4 @@ class Verifier:
 
 def _is_strained(match: Match) -> bool:
     """Half an outline at a slant of its own. It leaves its edges open, since a plainer reading may yet explain them."""
-    return match.visible < STRAINED and match.evidence["freedom"] > 0
+    return match.visible < STRAINED and match.evidence["extra dof"] > 0

@@ -42,13 +42,13 @@ from recognition.verification.icp import LEAST_COSINE, Fit, widest_tolerance
 
 FEATURES = (
     *("supported", "corner", "loose", "outside", "covered", "merged", "hidden", "missing", "excess"),  # by state
-    *("length", "turning", "radius", "relative spread", "swell", "alignment"),
+    *("length", "turning", "radius", "relative sigma", "edge bias", "alignment"),
     *("short gaps", "longest run", "longest gap", "holes", "holes unseen", "near misses", "chance"),
     *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
     *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
     *("face roughness", "constraints", "misfit", "salient", "crossed", "turns in", "turns out", "accounted"),
     *("face like backdrop", "ground like backdrop", "bays", "extra holes", "blots"),
-    *("freedom", "squash", "perspective", "table known"),  # against the table, where that is known
+    *("extra dof", "anisotropy", "perspective", "table known"),  # against the table, where that is known
     "parts",  # the examiner fills it in
 )
 EVIDENCE = np.dtype([(name, float) for name in FEATURES])  # the same numbers by name
@@ -92,7 +92,7 @@ def weigh(
     # The pose, and how closely it fits
     _note_pose(of, pose, dof, plane)
     of["radius"], of["length"] = np.log(radius), np.log(len(inliers) * spacing)
-    of["relative spread"], of["swell"] = np.log(sigma / radius + 3e-4), abs(bias) / widest_tolerance(radius)
+    of["relative sigma"], of["edge bias"] = np.log(sigma / radius + 3e-4), abs(bias) / widest_tolerance(radius)
     of["misfit"], of["salient"] = np.log(misfit / radius + 2e-4), _salient_share(pairs, inliers, salient)
     strength = _note_edges(of, placed, edges.table)
     _note_surroundings(of, placed, edges, tolerance, strength)
@@ -120,8 +120,8 @@ def weigh(
 def _note_pose(of: np.void, pose: np.ndarray, dof: int, plane: np.ndarray) -> None:
     known = plane[2, 2] != 0
     shape = measure_pose(compose(invert(plane), pose) if known else pose)
-    of["freedom"] = 0.0 if known and shape.anisotropy < 1.004 else dof / 2 - 2  # beyond a similarity
-    of["squash"], of["perspective"] = np.sqrt(abs(np.log(shape.anisotropy))), np.sqrt(shape.perspective)
+    of["extra dof"] = 0.0 if known and shape.anisotropy < 1.004 else dof / 2 - 2  # beyond a similarity
+    of["anisotropy"], of["perspective"] = np.sqrt(abs(np.log(shape.anisotropy))), np.sqrt(shape.perspective)
     of["table known"] = known
 
 
