@@ -17,7 +17,7 @@ KEYED = {
         ("ring", [1], False),
         ("ring", [-1], True),
         ("frame", [1, -1], False),
-        ("frame", [1], True),  # at any other turn its small hole would show
+        ("frame", [-1], True),
     ],
 )
 def test_the_angle_is_unknown_if_the_key_may_lie_in_several_places(name, covered, known):
