@@ -3,7 +3,7 @@
 const SIGN_IN = "/sign-in/";
 
 // The page's own copy goes stale when the user signs in again in another tab.
-const csrfToken = () => document.cookie.match(/(?:^|; )webrec_csrf=(\w+)/)?.[1];
+export const csrfToken = () => document.cookie.match(/(?:^|; )webrec_csrf=(\w+)/)?.[1];
 
 const failure = (message, status) => Object.assign(new Error(message), { status });
 

@@ -1,6 +1,10 @@
 // Forms are sent once, and a dialog stays as it is, with the cause, when the server refuses what was entered.
 
+import { csrfToken } from "./api.js";
+import { keepEntries } from "./unsent.js";
+
 const DOUBLE_CLICK_MS = 3000;
+const firstToken = csrfToken();
 
 let visit; // tells the server a form that is sent on purpose after going Back from one that is sent twice
 const pressedAt = new WeakMap();
@@ -62,9 +66,17 @@ addEventListener("submit", (event) => {
   const dialog = (button ?? form).closest("dialog");
   if (dialog || isSecondClick(button)) event.preventDefault();
   if (dialog) sendFrom(dialog, form, button);
+  if (form.closest("main:not(.door)")) keepEntries(form, dialog);
 });
 
-addEventListener("formdata", ({ target, formData }) => target.getAttribute("method") === "post" && formData.set("visit", visit), true);
+function stamp({ target: form, formData }) {
+  if (form.getAttribute("method") !== "post") return;
+  formData.set("visit", visit);
+  // Otherwise the page's own token stays, by which the server knows a repeat.
+  if (csrfToken() !== firstToken) formData.set("csrfmiddlewaretoken", csrfToken());
+}
+
+addEventListener("formdata", stamp, true);
 addEventListener("close", ({ target }) => target.querySelector?.(".refused")?.remove(), true);
 
 // On a phone, the field that was refused may lie below the first screen.

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseRedirect
+from django.urls import reverse
 
-from webrec.web.responses import redirect_back
+from webrec.web.responses import UNSENT, redirect_back
 
 
 class SignInRequired(LoginRequiredMiddleware):
@@ -22,4 +24,6 @@ class SignInRequired(LoginRequiredMiddleware):
         response = redirect_to_login(page.geturl())
         if from_htmx:  # which would follow a redirect unseen, and put the sign-in page into the one that is open
             response.status_code, response["HX-Redirect"] = 204, response.url
+        elif request.path != reverse("sign-out"):
+            messages.warning(request, "Your session had ended, so that was not saved.", UNSENT)
         return response

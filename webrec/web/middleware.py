@@ -9,7 +9,7 @@ from django.utils.deprecation import MiddlewareMixin
 from recognition import InputError
 from webrec.storage.faults import has_room_for_upload
 from webrec.web.errors import disk_full
-from webrec.web.responses import Refusal, redirect_back
+from webrec.web.responses import UNSENT, Refusal, redirect_back
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Refusals(MiddlewareMixin):
             return None
         if _is_from_dialog(request):
             return JsonResponse({"refusal": str(exception)})
-        messages.error(request, str(exception))
+        messages.error(request, str(exception), UNSENT)
         return Refusal(redirect_back(request)["Location"])
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:

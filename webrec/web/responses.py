@@ -7,6 +7,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from recognition import InputError
 
+UNSENT = "unsent"  # the tag of a message on which static/js/unsent.js puts back what was entered
+
 
 class Refusal(HttpResponseRedirect):
     """Leads back from a form that changed nothing."""
