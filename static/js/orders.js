@@ -14,6 +14,7 @@ document.querySelector(".pieces")?.closest("form").addEventListener("formdata", 
   pieces.forEach((piece, row) => {
     if (shown[row] === quantities[row]) return;
     formData.append("piece", piece);
+    formData.append("shown", shown[row]);
     formData.append("quantity", quantities[row]);
   });
 });

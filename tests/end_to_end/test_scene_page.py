@@ -140,6 +140,38 @@ def test_an_ended_session_leads_to_sign_in_from_an_upload_a_search_and_a_poll(wo
         expect(page.locator("[name=next]")).to_have_value(path)
 
 
+def test_a_form_outlasts_an_ended_session_and_a_sign_in_in_another_tab(workshop, chromium):
+    page = workshop.open(chromium, path := f"/catalogues/{workshop.catalogue}/orders/new/")
+    cookies, make = page.context.cookies(), page.get_by_role("button", name="Make the order")
+    page.get_by_label("Parts").fill("3 x Lever")
+    page.context.clear_cookies()
+    make.click()
+    expect(page.get_by_role("status")).to_contain_text("that was not saved")
+    page.wait_for_load_state()
+    page.context.add_cookies(cookies)
+    page.goto(path)
+    expect(page.get_by_role("alert")).to_contain_text("Send it again")
+    page.context.add_cookies([{"name": "webrec_csrf", "value": "n" * 32, "url": workshop.site.address}])
+    make.click()
+    expect(page.locator(".totals")).to_contain_text("of 3")
+
+
+def test_a_refused_stack_loses_none_of_the_quantities_that_were_typed(workshop, chromium, scene):
+    order = workshop.owner.api("orders/", catalogue=workshop.catalogue, text="3 x Lever")["id"]
+    [shown] = workshop.owner.api(f"orders/{order}/photos/", scenes=scene)["photos"]
+    page = workshop.open(chromium, f"/order-photos/{shown['id']}/")
+    fields, save = page.get_by_role("spinbutton"), page.get_by_role("button", name="Save the quantities")
+    piece = page.locator("[name=piece]").first.input_value()
+    workshop.owner.api(f"order-photos/{shown['id']}/stack/", piece=piece, quantity=10)
+    fields.nth(0).fill("8")
+    fields.nth(1).fill("5")
+    save.click()
+    expect(page.get_by_role("status")).to_contain_text("changed this to “10”")
+    page.wait_for_load_state()
+    save.click()
+    expect(page.locator(".stacked")).to_have_text(["\N{MULTIPLICATION SIGN}8", "\N{MULTIPLICATION SIGN}5"])
+
+
 def test_a_phone_shows_whole_names_and_numbers_on_its_first_screen(workshop, chromium):
     for count, heading in {1: "1 part found", 14: "14 parts found", 0: "No parts found"}.items():
         page = workshop.open(chromium, f"/scenes/{workshop.add_scene(count)}/", **PHONE)

@@ -17,11 +17,12 @@ from webrec.trash import deleting
 from webrec.trash.pages import announce
 from webrec.web.caseless import containing
 from webrec.web.paging import page_of
+from webrec.web.stale_forms import conflict_message
 
 PAGE_SIZE = 20
 BATCHES_OFFERED = 100
 PHOTOS_SHOWN, PARTS_SHOWN = 24, 100  # on an order's page
-OVERLAPS_SHOWN = 3  # of those that are settled; more are folded away
+OVERLAPS_SHOWN = 3  # of the open ones, and of the settled; more are folded away
 
 
 def order_list(request: HttpRequest, pk: int) -> HttpResponse:
@@ -62,6 +63,7 @@ def order(request: HttpRequest, pk: int) -> HttpResponse:
     counted = counts.current(fetch(request, Order, pk))
     page = Paginator(counted.photos, PHOTOS_SHOWN).get_page(request.GET.get("page"))
     rows = counted.rows(None if "all" in request.GET else PARTS_SHOWN)
+    questions = [each for each in counted.overlaps if each["judged"] == "possible"]
     settled = [each for each in counted.overlaps if each["judged"] != "possible"]
     return _render(
         request,
@@ -72,7 +74,8 @@ def order(request: HttpRequest, pk: int) -> HttpResponse:
         rows_left=len(counted.count.lines[PARTS_SHOWN:]) * ("all" not in request.GET),
         page=page,
         tiles=counted.tiles(list(page)),
-        questions=[each for each in counted.overlaps if each["judged"] == "possible"],
+        questions=questions[:OVERLAPS_SHOWN],
+        more_questions=questions[OVERLAPS_SHOWN:],
         settled=settled,
         folded=len(settled) > OVERLAPS_SHOWN,
     )
@@ -105,6 +108,16 @@ def _render(request: HttpRequest, name: str, counted: Counted, **more: object) -
     return render(request, f"orders/{name}.html", context | more)
 
 
+def _require_as_shown(request: HttpRequest, *meant: Photo) -> None:
+    """A form names the scenes that its page showed, and the stacks about which it asked."""
+    for photo, scene in zip(meant, request.POST.getlist("scene"), strict=False):
+        if scene != str(photo.scene_id):
+            raise InputError(f"That photo was retaken after you opened the page. Look at {photo} first.")
+    typed = meant[0].stacks.filter(quantity__gt=1).order_by("pk").values_list("quantity", flat=True)
+    if "typed" in request.POST and typed and request.POST["typed"].split() != list(map(str, typed)):
+        raise InputError(f"Stacks were typed for {meant[0]} after you opened the page. Look at them first.")
+
+
 @require_POST
 def add_photos(request: HttpRequest, pk: int) -> HttpResponse:
     order, chosen = fetch(request, Order, pk, Role.REVIEWER), request.POST.get("batch", "")
@@ -127,6 +140,7 @@ def answer_overlap(request: HttpRequest, pk: int) -> HttpResponse:
     second = photo.order.photos.filter(pk=other if other.isdecimal() else 0).first()
     if second is None:
         raise InputError("The other photo is no longer in the order.")
+    _require_as_shown(request, photo, second)
     photos.answer_overlap(photo, second, request.POST.get("same") == "yes")
     return redirect(photo.order)
 
@@ -144,6 +158,7 @@ def retake(request: HttpRequest, pk: int) -> HttpResponse:
     photo, images = fetch(request, Photo, pk, Role.REVIEWER), request.FILES.getlist("image")
     if not images:
         raise InputError("Choose the new photo.")
+    _require_as_shown(request, photo)
     former, had_stacks = str(photo), photo.stacks.filter(quantity__gt=1).exists()
     photos.retake(photo, images[0], user_of(request))
     messages.success(request, f"{former} has been replaced." + " Type its stacks again." * had_stacks)
@@ -153,7 +168,13 @@ def retake(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def set_stack(request: HttpRequest, pk: int) -> HttpResponse:
     photo = fetch(request, Photo, pk, Role.REVIEWER)
-    stacks.set_stacks(photo, changed_quantities(request.POST))
+    changed = changed_quantities(request.POST)
+    shown = dict(zip(request.POST.getlist("piece"), request.POST.getlist("shown"), strict=False))
+    for mark in counts.current(photo.order).marks_in(photo):
+        key, present = mark["finding"].key, mark["quantity"]
+        if changed.get(key, present) != present and shown.get(key, "") not in ("", str(present)):
+            raise InputError(f"Nothing was saved. {mark['part'] or 'Unknown'}: {conflict_message(f'{present:,}')}")
+    stacks.set_stacks(photo, changed)
     messages.success(request, "The quantities have been saved.")
     return redirect(photo)
 
@@ -161,6 +182,7 @@ def set_stack(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def remove_photo(request: HttpRequest, pk: int) -> HttpResponse:
     photo = fetch(request, Photo, pk, Role.REVIEWER)
+    _require_as_shown(request, photo)
     photo.delete()
     messages.success(request, f"{photo} no longer counts. It is still among the scenes.")
     return redirect(photo.order)

@@ -239,6 +239,25 @@ def test_all_quantities_are_saved_at_once_and_only_those_that_were_changed(table
     assert "typed for it (7, 4, 5) go with it" in browser.get(table.order.get_absolute_url()).text
 
 
+def test_a_page_from_before_a_stack_was_typed_does_not_remove_its_photo(table, browser):
+    photo = table.photos[0]
+    stacks.set_stacks(photo, {table.counted().marks_in(photo)[0]["finding"].key: 7})
+    remove = f"{photo.get_absolute_url()}remove/"
+    assert "after you opened" in browser.post(remove, {"scene": photo.scene_id, "typed": ""}, follow=True).text
+    assert table.order.photos.count() == 2
+    browser.post(remove, {"scene": photo.scene_id, "typed": "7"})
+    assert table.order.photos.count() == 1
+
+
+def test_an_answer_about_a_photo_that_has_been_retaken_is_refused(table, browser):
+    first, second = table.photos
+    form = {"other": second.pk, "same": "no", "scene": [first.scene_id, second.scene_id + 1]}
+    assert "was retaken" in browser.post(f"{first.get_absolute_url()}overlap/", form, follow=True).text
+    assert not first.answers.exists()
+    browser.post(f"{first.get_absolute_url()}overlap/", form | {"scene": [first.scene_id, second.scene_id]})
+    assert first.answers.exists()
+
+
 def test_the_report_lists_every_problem_with_its_whole_name(table, browser):
     names = [f"Bracket for the left-hand guard of the conveyor, size {number}" for number in range(30)]
     enter_parts(table.catalogue, [type(PLATES[0])(name, PLATES[0].views) for name in names])
