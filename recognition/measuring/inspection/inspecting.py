@@ -13,7 +13,7 @@ from recognition.geometry.transforms import project
 from recognition.measuring.inspection.backdrops import DEEPEST, Backdrop, Neighbours
 from recognition.measuring.inspection.dimensions import Dimensions
 from recognition.measuring.inspection.gauging import MOST_POINTS, Gauge
-from recognition.measuring.inspection.holes import Holes
+from recognition.measuring.inspection.holes import SUSPECT, Holes
 from recognition.measuring.inspection.rims import Rim
 from recognition.measuring.inspection.spots import doubt_about_face
 from recognition.measuring.probing import SIDE_STEPS, Crossings, probe
@@ -23,6 +23,7 @@ from recognition.results import Dimension, Finding, Inspection, Kind, Outcome
 FINEST, FINEST_IN_BLURS, FINEST_IN_NOISE = 1.0, 0.7, 4.0
 LAG = 9  # points. Further apart than a block of JPEG, edges have their own noise
 MAP_POINTS = 400
+SURE_OVAL = 0.6  # pixels beyond the tolerance, from which a hole fails for its width
 LARGEST_LIMB = 2  # times the area that is missing
 
 
@@ -66,6 +67,11 @@ class Inspector:
         for flaw in holes.flaws():
             findings.append(self._finding(flaw.kind, flaw.size * self.radius_mm, flaw.place, flaw.radius))
             settled[flaw.rows], shown[flaw.rows] = True, flaw.offsets
+        ovals = [] if findings else self._holes_out_of_round(offsets)
+        for rows, error in ovals:
+            if backdrop.even and abs(error) > self.widest + SURE_OVAL + track.walls[rows].max():
+                size_mm, points = error / self.px_per_mm[rows].mean(), track.points[rows]
+                findings.append(self._finding("wrong-hole-size", size_mm, points.mean(0), np.ptp(points, 0).max() / 2))
         rim = Rim(backdrop, holes, edges._replace(offsets=offsets), self.limits, self.noise)
         for rows in self._runs(~settled):
             if (depths := rim.flaw(rows)) is not None:
@@ -80,6 +86,8 @@ class Inspector:
         if any(each.kind == "missing-material" for each in findings):
             self.limbs = self._strangers_attached(-LARGEST_LIMB * self.spacing * shown[shown < 0].sum())
         reasons = [*reasons, *self._reasons(settled)]
+        if ovals and not findings and not reasons:
+            reasons.append("a hole may be out of round")
         if size and not findings and not reasons and (doubt := size.doubt(self.tolerance)):
             reasons.append(doubt)
         if not findings and not reasons:
@@ -112,6 +120,23 @@ class Inspector:
             if (np.abs(shares) <= 1).any() and not (np.abs(shares) > 1).any():
                 wrong[rows] = 2 * abs(np.nanmean(shares)) > 1
         return wrong
+
+    def _holes_out_of_round(self, offsets: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        """The rows and worst error, in pixels, of each hole whose edge is in place but which is too wide or narrow.
+
+        Over the normal's direction, the offsets' first harmonic is a shift, and the even ones change the width.
+        """
+        holes = []
+        for rows in filter(len, self.track.rings[1:]):
+            if len(seen := rows[np.abs(offsets[rows]) <= self.limits[rows]]) < (1 - SUSPECT) * len(rows):
+                continue
+            x, y = self.track.normals[seen].T
+            harmonics = np.c_[x, y, np.ones_like(x), x * x - y * y, 2 * x * y]
+            weights = np.linalg.lstsq(harmonics, offsets[seen], rcond=0.1)[0]
+            errors = -2 * harmonics[:, 2:] @ weights[2:]
+            if abs(worst := float(errors[np.abs(errors).argmax()])) > self.widest:
+                holes.append((rows, worst))
+        return holes
 
     def _strangers_attached(self, largest: float) -> list[shapely.Polygon]:
         attached = self.neighbours.strangers_at(self.body, self.gauge.lens)

@@ -103,6 +103,13 @@ def test_a_washer_with_another_bore_fails(bore):
     assert finding.kind == "wrong-hole-size" and finding.size_mm == pytest.approx(bore - 13, abs=0.15)
 
 
+@pytest.mark.parametrize("turn", [0, 30])
+def test_an_oval_hole_fails_although_its_edge_and_its_mean_diameter_are_within_the_tolerance(turn):
+    oval = affinity.rotate(affinity.scale(disc(66, 11, 4), 8.8 / 8, 7.4 / 8), turn)
+    [finding] = check(picture(BODY - HOLES[0] - oval), 0.5).findings
+    assert finding.kind == "wrong-hole-size" and finding.size_mm == pytest.approx(0.8, abs=0.15)
+
+
 def test_the_trace_lists_a_part_that_was_found_by_its_size():
     pixels, measuring = picture(disc(0, 0, 12) - disc(0, 0, 5.5)), Measuring(5, spec=Spec(tolerance=0.5))
     result = recognize(Index.train([SMALL]), pixels, explain=True, measuring=measuring)
