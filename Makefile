@@ -19,7 +19,7 @@ test: compile
 bench: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m tests.benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)
 
-fit: compile
+fit: $(INSTALLED)
 	$(BIN)/python -m recognition.learning --processes $(PROCESSES) $(ARGS)
 
 lint: $(INSTALLED)
