@@ -19,7 +19,9 @@ test: compile
 bench: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m tests.benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)
 
+# The tiny fit only compiles the kernels, which round differently in the process that compiles them.
 fit: $(INSTALLED)
+	$(BIN)/python -m recognition.learning --seed 5 --catalogues 3 --scenes 2 --processes 1 --output build/tiny-fit
 	$(BIN)/python -m recognition.learning --processes $(PROCESSES) $(ARGS)
 
 lint: $(INSTALLED)

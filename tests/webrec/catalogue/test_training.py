@@ -40,13 +40,13 @@ def test_in_a_large_catalogue_other_methods_wait_to_be_asked_for(api, upload, tr
 
 
 def test_training_is_handed_the_former_artefact_and_the_seed(trained, train, monkeypatch):
-    given, real = {}, training.engine.train_artefact
+    given, real = {}, training.train_artefact
 
     def spy(name, parts, how):
         given[name] = how
         return real(name, parts, how)
 
-    monkeypatch.setattr(training.engine, "train_artefact", spy)
+    monkeypatch.setattr(training, "train_artefact", spy)
     train()
     former = training.open_artefact(trained.artefacts.get(name="fragments"))
     assert (given["fragments"].previous.facts, given["fragments"].seed) == (former.facts, 0)
