@@ -28,10 +28,15 @@ _ADVICE = "head one column quantity, and one name, number or file"
 
 def quantities_on(sheets: list[Sheet], directory: Directory, notes: list[str]) -> Counter[str]:
     """All visible worksheets add up. None that lists a part is left out in silence."""
+
+    def is_entry(cells: dict[str, str]) -> bool:
+        names = (cells.get(column, "") for column in _HEADINGS if column != "quantity")
+        return _is_number(cells.get("quantity", "")) and any(_names_a_part(name, directory) for name in names if name)
+
     quantities: Counter[str] = Counter()
     read = []
     for sheet in sheets:
-        rows, title = sheet.rows(_HEADINGS, _suffice), f"worksheet “{sheet.name}”"
+        rows, title = sheet.rows(_HEADINGS, _suffice, is_entry), f"worksheet “{sheet.name}”"
         if sheet.hidden:
             if rows or _lists_a_part(sheet, directory):
                 notes.append(f"the hidden {title} was left out")

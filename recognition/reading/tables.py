@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from recognition.errors import InputError
@@ -52,15 +52,26 @@ class Sheet:
     readings: Iterable[Iterable[Cells]]  # a text file has one for each delimiter
     hidden: bool = False
 
-    def rows(self, meanings: Mapping[str, Collection[str]], suffice: Callable[[set[str]], bool]) -> Rows | None:
-        """The rows under the first headings whose meanings `suffice`. Other columns keep their headings."""
+    def rows(
+        self,
+        meanings: Mapping[str, Collection[str]],
+        suffice: Callable[[set[str]], bool],
+        is_entry: Callable[[dict[str, str]], bool] = lambda _: False,
+    ) -> Rows | None:
+        """The rows under the first headings whose meanings `suffice`. Other columns keep their headings.
+
+        A row above them is a title, unless it `is_entry`: sorting a sheet can move its headings down.
+        """
         meaning_of = {word: meaning for meaning, words in meanings.items() for word in words}
         for reading in self.readings:
             lines = enumerate(([cell.strip() for cell in cells] for cells in reading), start=1)
-            for _, headings in islice(lines, HEADER_WITHIN):
+            above: list[tuple[int, list[str]]] = []
+            for line, headings in islice(lines, HEADER_WITHIN):
                 columns = [meaning_of.get(re.sub(r"[\W_]", "", folded(heading)), heading) for heading in headings]
                 if sum(map(bool, columns)) > 1 and suffice(set(columns)):
-                    return _rows(headings, columns, lines)
+                    entries = [each for each in above if is_entry(dict(zip(columns, each[1], strict=False)))]
+                    return _rows(headings, columns, chain(entries, lines))
+                above.append((line, headings))
         return None
 
     @classmethod
@@ -112,9 +123,13 @@ def read_sheets(content: bytes) -> tuple[list[Sheet], str]:
 
 
 def _csv_lines(text: str, delimiter: str) -> Iterator[Cells]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    lines, start = io.StringIO(text, newline=None).readlines(), 1
+    reader = csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
+            if cells and reader.line_num > len(lines):  # only an open quote reads on into the line that was added
+                raise InputError(f"line {start} has a quote that is not closed; close or remove it")
+            start = reader.line_num + 1
             # ="007" is how exports keep Excel from dropping zeros.
             yield [cell[2:-1] if re.fullmatch(r'=".*"', cell) else cell for cell in cells]
     except csv.Error as error:

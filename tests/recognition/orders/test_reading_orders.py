@@ -57,6 +57,16 @@ def test_a_table_is_read_as_people_write_it(table):
     assert from_file(table.encode()).quantities == {"a": 1200, "d": 2}
 
 
+def test_a_quote_that_is_not_closed_swallows_no_rows():
+    with pytest.raises(InputError, match="line 2 has a quote"):
+        from_file(b'Part,Qty,Note\nPlate,1,"5 inch\nRib 7,4,\n')
+    assert from_file(b'Part,Qty,Note\nRib 7,4,\nPlate,1,"two\nlines"').quantities == {"c": 1, "d": 4}
+
+
+def test_a_row_that_was_sorted_above_the_headings_counts():
+    assert from_file("Order,12\nTräger,4\nPart,Qty\nPlate,1".encode()).quantities == {"a": 4, "c": 1}
+
+
 def test_a_row_that_is_taken_for_a_note_is_pointed_out():
     assert "left out: “Lever”" in from_file(b"name;qty\nPlate;1\nLever;").warnings[0]
 
