@@ -23,6 +23,7 @@ from recognition.results import Detection, Inspection, Millimetres
 
 FIRST_REACH = 6.0  # pixels. The verifier's pose is at least this good
 WIDEST_VIEW = 0.85  # the tangent of half the diagonal angle of view of a phone's main camera
+PLAIN_FINDINGS = ("missing-hole", "extra-hole", "misplaced-hole", "missing-material")
 UNSTATED_WALL = 1.5  # mm of its side that a part may show, if nobody gave its thickness
 MOSTLY_VISIBLE = 0.85  # of the outline. Less does not fix both length and width
 _ORIGIN = np.zeros(2)
@@ -62,7 +63,8 @@ class Workpiece:
         size = self._dimensions(gauge, scale) if scale else None
         if scale and size:
             millimetres, deviating = self._millimetres(gauge, scale, size), self._is_stretched(size)
-            detection = replace(detection, millimetres=millimetres, deviating=detection.deviating or deviating)
+            deviating = detection.deviating or deviating or (not tolerance and self._is_miscut(gauge, size))
+            detection = replace(detection, millimetres=millimetres, deviating=deviating)
         return replace(detection, inspection=self._inspection(gauge, size, tolerance, caveats) if tolerance else None)
 
     def _gauge(self, pixels: np.ndarray) -> Gauge:
@@ -99,6 +101,14 @@ class Workpiece:
         """Plainly, with no need of a tolerance."""
         slack = SIZE_SLACK * size.measured + UNSTATED_WALL
         return bool(size.drawn and self.detection.visible > MOSTLY_VISIBLE and (size.least_errors > slack).any())
+
+    def _is_miscut(self, gauge: Gauge, size: Dimensions) -> bool:
+        """Plainly, with no need of a tolerance. Walls that nobody stated could cause the other kinds of finding."""
+        if not size.drawn or gauge.face is None or self.detection.candidates:
+            return False
+        slack = SIZE_SLACK * float(size.measured[0])
+        inspector = Inspector(gauge, float(self.radius_mm), slack, self.neighbours, self.model_from_unit, 0.0)
+        return any(each.kind in PLAIN_FINDINGS for each in inspector.inspect(None, [], True).findings)
 
     def _inspection(
         self, gauge: Gauge, size: Dimensions | None, tolerance: float, caveats: Sequence[str]

@@ -110,6 +110,15 @@ def test_an_oval_hole_fails_although_its_edge_and_its_mean_diameter_are_within_t
     assert finding.kind == "wrong-hole-size" and finding.size_mm == pytest.approx(0.8, abs=0.15)
 
 
+@pytest.mark.parametrize(
+    ("made", "deviates"),
+    [(BRACKET, False), (BODY - HOLES[0], True), (BRACKET - disc(30, 12, 2.5), True), (BRACKET - disc(40, 0, 5), True)],
+)
+def test_with_a_scale_a_plain_miscut_deviates_although_it_has_no_tolerance(made, deviates):
+    [found] = recognize(index(), picture(made), measuring=Measuring(px_per_mm=5)).detections
+    assert (found.deviating, found.inspection) == (deviates, None)
+
+
 def test_the_trace_lists_a_part_that_was_found_by_its_size():
     pixels, measuring = picture(disc(0, 0, 12) - disc(0, 0, 5.5)), Measuring(5, spec=Spec(tolerance=0.5))
     result = recognize(Index.train([SMALL]), pixels, explain=True, measuring=measuring)
