@@ -36,7 +36,7 @@ function putBack({ action, number, dialog, entries }) {
 function sayUnsent({ hadFiles }) {
   const textContent = `Your session had ended, so that was not saved. ${hadFiles ? "Choose the files again." : "Send it again."}`;
   const notice = Object.assign(document.createElement("p"), { className: "notice warning", role: "alert", textContent });
-  (document.querySelector("dialog[open]") ?? document.querySelector("main")).prepend(notice);
+  (document.querySelector("dialog[open] .stack, dialog.stack[open]") ?? document.querySelector("dialog[open]") ?? document.querySelector("main")).prepend(notice);
 }
 
 // By then the page's other scripts are listening.
