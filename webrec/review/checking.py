@@ -156,7 +156,8 @@ def counts_of(findings: Sequence[Finding], recognition: Recognition) -> dict[str
 
 def count_uncounted() -> None:
     """The judged results of version 0.1.0, whose counts took no notice of verdicts. A few at a time."""
-    uncounted = Recognition.objects.filter(checked=None).only("scene")
+    # One in the trash waits until it is restored: no job would check its named parts meanwhile.
+    uncounted = Recognition.objects.filter(checked=None, scene__deleted_in=None).only("scene")
     for recognition in uncounted.order_by("-id")[:UNCOUNTED_AT_ONCE]:
         with transaction.atomic():
             scene = Scene._base_manager.select_for_update().get(pk=recognition.scene_id)

@@ -16,9 +16,11 @@ from tests import benches
 from tests.webrec.review.acts import post, say
 from webrec.catalogue.models import Part
 from webrec.exports.models import SceneExport
+from webrec.review import checking
 from webrec.review.models import Check
 from webrec.scenes import recognizing
 from webrec.scenes.models import Detection, Recognition
+from webrec.trash import deleting
 from webrec.webhooks.models import Delivery, Webhook
 
 
@@ -91,6 +93,19 @@ def test_a_relabelled_find_is_no_pass_until_it_is_checked_as_its_new_part(api, b
     assert Detection.objects.get(pk=large.pk).check_result == "pass"
     post(api, f"events/{event}/undo")
     assert counts(api, sheet) == (2, 1, 0, 0) and not Check.objects.exists()
+
+
+def test_a_named_part_that_lay_in_the_trash_during_the_upgrade_is_checked_once_restored(api, sheet, parts, work, owner):
+    say(api, "relabel", found(sheet, "large"), part=parts["small"])
+    Check.objects.all().delete()
+    Recognition.objects.update(checked=None)
+    deletion = deleting.delete(sheet, owner)
+    checking.count_uncounted()
+    work()
+    deleting.restore(deletion)
+    checking.count_uncounted()
+    work()
+    assert counts(api, sheet) == (1, 2, 0, 0)
 
 
 def test_a_check_that_a_later_verdict_overtakes_is_dropped(api, sheet, parts, work):
