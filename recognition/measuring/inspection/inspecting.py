@@ -77,7 +77,7 @@ class Inspector:
             if (depths := rim.flaw(rows)) is not None:
                 settled[rows], shown[rows] = True, depths
                 findings.append(self._material_finding(rows, depths))
-            elif self._is_slight(rows, offsets):
+            elif self._is_slight(rows, offsets, rim):
                 settled[rows], shown[rows] = True, np.nan
         for rows, depths in rim.gaps(~settled):
             settled[rows], shown[rows] = True, depths
@@ -160,14 +160,14 @@ class Inspector:
         runs = runs_of(flags, self.track.firsts)
         return [first + np.arange(start, start + length) % size for first, size, start, length in runs]
 
-    def _is_slight(self, rows: np.ndarray, offsets: np.ndarray) -> bool:
+    def _is_slight(self, rows: np.ndarray, offsets: np.ndarray, rim: Rim) -> bool:
         """Whether a run is only the blur of a sharp tip or notch, or a gap too short to hold anything visible."""
         if self.backdrop.covered[rows].any() or any(
             len(rows) == len(ring) for ring in self.track.rings if rows[0] in ring
         ):
             return False
         if self.backdrop.narrow[rows].mean() > 0.5:
-            return len(rows) * self.spacing <= 4 * self.side
+            return len(rows) * self.spacing <= 4 * self.side and rim.looks_as_drawn(rows)
         return len(rows) * self.spacing <= self.side and np.isfinite(offsets[rows]).sum() < 2
 
     def _material_finding(self, rows: np.ndarray, depths: np.ndarray) -> Finding:

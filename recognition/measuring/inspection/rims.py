@@ -8,7 +8,7 @@ import shapely
 
 from recognition.measuring.inspection.backdrops import EVEN_GROUND, LIKE_FACE, Backdrop
 from recognition.measuring.inspection.holes import Holes
-from recognition.measuring.probing import Crossings, colours_at, probe
+from recognition.measuring.probing import Crossings, colours_at, fill, probe
 
 SURE_IN_NOISE = 1.5  # a finding lies this much beyond the tolerance
 LONGEST = 1.6  # radii of outline, for a flaw of which not all the edge was found
@@ -18,6 +18,9 @@ FAINTEST = {1: 0.06, -1: 0.2}  # of an edge in the drawing's place. A nick has i
 VERY_FACE = 0.2  # of the contrast at the edge
 CLEAR_GROUND = 0.6  # a pattern does no harm while its nearest colour is this share as far from the face as its furthest
 SHORTEST_GAP = 6  # times the distance at which an edge's colours are read
+SUPERSAMPLING = 4
+# The share of a pixel by which a tip's picture changes for each pixel that it is short, and that a shadow may add.
+COVERAGE_PER_PIXEL, SHADOW_COVERAGE = 0.25, 0.35
 PLAIN_FACE = 0.95  # share of it that has one colour
 
 
@@ -81,6 +84,28 @@ class Rim:
             crisp = all(plain[some].sum() > PLAIN_FACE * some.sum() for some in (inner, inner & beside))
             if label and crisp and (depths[rows] > self.limits[rows] + self.side + track.walls.max()).any():
                 yield rows, -depths[rows]
+
+    def looks_as_drawn(self, rows: np.ndarray) -> bool:
+        """Whether a tip or notch, too narrow to have edges of its own, looks as the blurred drawing does."""
+        backdrop, track, zoom, margin = self.backdrop, self.track, SUPERSAMPLING, int(2 * self.side) + 2
+        low = track.points[rows].min(0).astype(int) - margin
+        width, height = track.points[rows].max(0).astype(int) + margin + 1 - low
+        body = (track.points + track.walls[:, None] * track.normals - low + 0.5) * zoom - 0.5
+        drawn = np.zeros((height * zoom, width * zoom), np.float32)
+        fill(drawn, [body[ring] for ring in track.rings if len(ring)], 1)
+        drawn = cv2.resize(
+            cv2.GaussianBlur(drawn, (0, 0), zoom * self.gauge.blur), (width, height), interpolation=cv2.INTER_AREA
+        )
+        pixels = np.mgrid[:height, :width].reshape(2, -1).T[:, ::-1] + low
+        near = np.abs(pixels[:, None] - track.points[rows]).max(2).min(1) <= self.side
+        ground = np.median(backdrop.palette, axis=0) if len(backdrop.palette) else backdrop.ground
+        towards = backdrop.faces[rows[0]] - ground
+        seen = (colours_at(self.gauge.pixels, pixels[near]) - ground) @ towards / (towards @ towards + 1e-9)
+        lacking, allowed = (
+            drawn.ravel()[near] - np.clip(seen, 0, 1),
+            COVERAGE_PER_PIXEL * max(self.limits[rows].max(), 1.5),
+        )
+        return bool(lacking.max() < allowed and -lacking.min() < allowed + SHADOW_COVERAGE)
 
     def _proof(self, rows: np.ndarray) -> tuple[int, np.ndarray]:
         """Whether material is missing (-1) or in excess (1), and the points at which the ground shows accordingly."""

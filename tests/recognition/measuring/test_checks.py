@@ -86,6 +86,13 @@ def test_a_part_of_another_size_fails_with_the_error_of_each_side(factors, error
     assert {each.dimension: each.size_mm for each in result.findings} == pytest.approx(errors, abs=0.1)
 
 
+@pytest.mark.parametrize(("broken", "passes"), [(0, True), (0.2, True), (0.9, False), (1.3, False)])
+def test_a_sharp_tip_that_is_broken_off_does_not_pass(broken, passes):
+    spiked = BRACKET | shapely.Polygon([(79, 0), (104, 11), (79, 22)])
+    made = spiked & shapely.box(-1, -1, 104 - broken, 60)
+    assert (check(picture(made), among=Index.train([part("bracket", spiked)])).result == "pass") == passes
+
+
 def test_a_skewed_part_fails_by_its_diagonal():
     assert [each.dimension for each in check(picture(affinity.skew(BRACKET, 2))).findings] == ["diagonal"]
 
