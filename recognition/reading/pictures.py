@@ -1,8 +1,8 @@
 """The parts in a silhouette or a photo, with the user's corrections."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import shapely
 
@@ -11,22 +11,22 @@ from recognition.geometry.transforms import similarity
 from recognition.reading.contents import Contents, Shape
 from recognition.reading.drawings.nesting import materials, nest
 from recognition.reading.images import Picture
-from recognition.reading.options import ImportOptions
-from recognition.reading.photos.segmenting import segment
-from recognition.reading.photos.snapping import snap_ring
+from recognition.reading.options import ImportOptions, Point
+from recognition.reading.photos.edges import WELL_SUPPORTED
+from recognition.reading.photos.marks import marks_of
+from recognition.reading.photos.outlining import LEAST_SHARE, MOST_OBJECTS, Found, outline_photo
+from recognition.reading.photos.regions import shrunk
 from recognition.tracing.silhouettes import trace_coverage, two_tone_coverage, valid_outline
 
-_SEGMENTING_SIDE = 640  # pixels; enough to tell part from ground in a fraction of a second
-_SNAPPING_SIDE = 2000  # a phone's photo has no finer detail than this
-_REACH = 2.5  # how far the rough outline may be off, in the pixels that it was found in
 _MOST_RAGGED = 0.12  # of an outline, before the user is asked to check it
 _BOX_MARGIN = 0.06  # of the box's size: the ground is learnt from around it
-_LEAST_SHARE = 0.01  # of the largest object's area; less is dirt
 _RIVAL_SHARE = 0.2  # an object this large may be the one that was meant
-_CUT_OFF_WEIGHT = 0.15
-_MOST_OBJECTS = 200
+_THIRD_TONE = 0.15  # of the contrast between the other two
 _MOST_LOOPS = 2000
 _WIDEST_LINE = 6  # pixels
+_LEAST_SUPPORT = 0.3  # with less of its outline on edges it is a stain or a patch of light
+_NO_EDGE = "what stands out from the ground has no sharp edge; take the photo again in focus, or brush the part"
+_NO_PART = "no part stands out from the ground; click it, draw a box round it, or use a ground of another colour"
 
 
 def find_objects(picture: Picture, options: ImportOptions) -> Contents:
@@ -36,37 +36,37 @@ def find_objects(picture: Picture, options: ImportOptions) -> Contents:
     if min(right - left, bottom - top) < 8:
         what = "the box holds too little of the image; draw it" if options.box else "the image is too small; crop it"
         return replace(contents, problem=f"{what} around the whole part")
-    window, corner = np.s_[top:bottom, left:right], np.array([left, top])
-    pixels = picture.pixels[window]
-    coverage = two_tone_coverage(pixels) if picture.opacity is None else picture.opacity[window]
-    # Each outline, with the share of it that is ragged, as a cut edge seldom is.
-    ragged = _from_photo(pixels, corner, options) if coverage is None else _from_coverage(coverage, corner, options)
-    outlines = list(ragged)
-    if not outlines:
-        problem = (
-            "no part stands out from the ground; mark it with a box or the brush, or use a ground of another colour"
-        )
-        return replace(contents, problem=problem)
-
-    def is_cut_off(outline: Outline) -> bool:
-        ring = outline.rings[0]
-        return coverage is None and bool((ring < 1.5).any() or (ring > (width - 2.5, height - 2.5)).any())
-
-    # What reaches in from the frame is more often a hand or the table's edge than the part.
-    outlines.sort(key=lambda outline: -outline.polygon.area * (_CUT_OFF_WEIGHT if is_cut_off(outline) else 1))
-    shapes = _choose(outlines, [not is_cut_off(each) and _is_in_box(each, options) for each in outlines], options)
+    window = np.s_[top:bottom, left:right]
+    coverage = _silhouette(picture.pixels[window]) if picture.opacity is None else picture.opacity[window]
+    if coverage is None:
+        objects, sheet = outline_photo(picture.pixels, (left, top, right, bottom), options)
+    else:
+        objects, sheet = _from_coverage(coverage, np.array([left, top]), options), None
+    if not objects:
+        return replace(contents, problem=_NO_PART)
+    objects = [each for each in objects if each.support > _LEAST_SUPPORT or options.brushes]
+    if not objects:
+        return replace(contents, problem=_NO_EDGE)
+    objects.sort(key=lambda each: -each.weight)
+    shapes = _choose(objects, sheet, options)
     contents = replace(contents, shapes=tuple(shapes))
-    if not contents.parts:
+    taken = [each for each, shape in zip([*objects, sheet], shapes, strict=False) if each and not shape.dropped]
+    if not taken:
         return replace(contents, problem="every object is dropped; choose one")
-    warnings = []
+    return replace(contents, warnings=tuple(_warnings(objects, taken, options)))
+
+
+def _warnings(objects: list[Found], taken: list[Found], options: ImportOptions) -> Iterator[str]:
     chosen = options.every_object or options.picks or options.keep or options.drop
-    if not chosen and len(outlines) > 1 and outlines[1].polygon.area > _RIVAL_SHARE * outlines[0].polygon.area:
-        warnings.append("the image shows several objects and one was taken; choose another, or all")
-    if any(ragged[each] > _MOST_RAGGED for each, shape in zip(outlines, shapes, strict=True) if not shape.dropped):
-        warnings.append("the outline is ragged and may follow print or the ground; check it and correct it")
-    if any(is_cut_off(shape.outline) for shape in contents.parts):
-        warnings.append("the part touches the edge of the photo and may be cut off; check the outline")
-    return replace(contents, warnings=tuple(warnings))
+    areas = [each.outline.polygon.area for each in objects[:2]]
+    if not chosen and len(areas) > 1 and areas[1] > _RIVAL_SHARE * areas[0]:
+        yield "the image shows several objects and one was taken; choose another, or all"
+    if any(each.support < WELL_SUPPORTED for each in taken):
+        yield "some of the outline lies on no edge and may follow a shadow or glare; check it and correct it"
+    elif any(each.ragged > _MOST_RAGGED for each in taken):
+        yield "the outline is ragged and may follow print or the ground; check it and correct it"
+    if any(each.is_cut_off for each in taken):
+        yield "the part touches the edge of the photo and may be cut off; check the outline"
 
 
 def _window(options: ImportOptions, width: int, height: int) -> list[int]:
@@ -78,30 +78,26 @@ def _window(options: ImportOptions, width: int, height: int) -> list[int]:
     return (box + margin * np.array([-1, -1, 1, 1])).clip(0, [width, height] * 2).astype(int).tolist()
 
 
-def _marks(shape: tuple[int, ...], corner: np.ndarray, scale: float, options: ImportOptions) -> list[np.ndarray]:
-    """Masks of a scaled window: brushed as part, brushed as ground, beyond the box. Later strokes cover earlier."""
-    part, ground, beyond = 1, 2, 3
-    marks = np.zeros(shape[:2], np.uint8)
-
-    def placed(points: object) -> np.ndarray:
-        return np.rint((np.reshape(np.array(points), (-1, 2)) - corner + 0.5) * scale - 0.5).astype(np.int32)
-
-    if options.box is not None:
-        marks[:] = beyond
-        start, end = placed(options.box).tolist()
-        cv2.rectangle(marks, start, end, 0, cv2.FILLED)
-    for brush in options.brushes:
-        thickness = int(np.clip(2 * brush.radius * scale, 1, max(shape)))
-        points = placed([brush.points[0], *brush.points])
-        cv2.polylines(marks, [points], False, part if brush.paints == "part" else ground, thickness)
-    return [marks == kind for kind in (part, ground, beyond)]
+def _silhouette(pixels: np.ndarray) -> np.ndarray | None:
+    """The coverage, if there are just two tones. A clean photo has a third, broader than any edge: the shadow."""
+    coverage = two_tone_coverage(pixels)
+    if coverage is None:
+        return None
+    step = max(2, max(coverage.shape) // 200)
+    sparse, covered = np.atleast_3d(pixels[::step, ::step]).astype(np.float32), coverage[::step, ::step] > 127
+    if covered.all() or not covered.any():
+        return coverage
+    ground, part = (np.median(sparse[each][::7], axis=0) for each in (~covered, covered))
+    off_both = np.minimum(*(np.abs(sparse - tone).max(axis=2) for tone in (ground, part)))
+    third = (off_both > _THIRD_TONE * np.abs(part - ground).max()) & (coverage[::step, ::step] > 0)
+    return None if shrunk(third, 2).sum() > 0.005 * covered.sum() else coverage
 
 
-def _from_coverage(coverage: np.ndarray, corner: np.ndarray, options: ImportOptions) -> dict[Outline, float]:
+def _from_coverage(coverage: np.ndarray, corner: np.ndarray, options: ImportOptions) -> list[Found]:
     if options.box or options.brushes:
-        is_part, is_ground, beyond = _marks(coverage.shape, corner, 1, options)
+        is_part, is_ground, beyond = marks_of(coverage.shape, corner, 1, options)
         coverage = np.where(is_part, np.uint8(255), coverage * ~(is_ground | beyond))
-    outlines = trace_coverage(coverage, _LEAST_SHARE, _MOST_OBJECTS)
+    outlines = trace_coverage(coverage, LEAST_SHARE, MOST_OBJECTS)
     if outlines and _is_drawn_line(outlines[0]):
         loops = nest(
             [shapely.Polygon(each.rings[0]) for each in trace_coverage(coverage, 0, _MOST_LOOPS) if each.rings[1:]]
@@ -109,7 +105,7 @@ def _from_coverage(coverage: np.ndarray, corner: np.ndarray, options: ImportOpti
         pieces = sorted(materials(loops), key=lambda piece: -piece.area)
         width = 2 * outlines[0].polygon.area / outlines[0].polygon.length
         outlines = [_between_lines(piece, width) for piece in pieces]
-    return {each.transformed(similarity(shift=tuple(corner))) if corner.any() else each: 0 for each in outlines}
+    return [Found(each.transformed(similarity(shift=tuple(corner))) if corner.any() else each) for each in outlines]
 
 
 def _is_drawn_line(outline: Outline) -> bool:
@@ -125,38 +121,28 @@ def _between_lines(piece: shapely.Polygon, width: float) -> Outline:
     return valid_outline([shapely.get_coordinates(middle.exterior)[:-1] for middle in middles or [piece]])
 
 
-def _reduced(pixels: np.ndarray, side: int) -> tuple[np.ndarray, float]:
-    scale = min(1, side / max(pixels.shape[:2]))
-    scale = max(scale, 8 / min(pixels.shape[:2]))
-    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), scale
-
-
-def _from_photo(pixels: np.ndarray, corner: np.ndarray, options: ImportOptions) -> dict[Outline, float]:
-    fine, fine_scale = _reduced(pixels, _SNAPPING_SIDE)
-    coarse, scale = _reduced(fine, _SEGMENTING_SIDE)
-    mask = segment(coarse, *_marks(coarse.shape, corner, scale * fine_scale, options))
-    colours = cv2.GaussianBlur(fine.astype(np.float32), (0, 0), max(0.8, 0.45 / scale))
-    outlines = {}
-    for rough in trace_coverage(255 * mask.view(np.uint8), _LEAST_SHARE, _MOST_OBJECTS):
-        snapped = [snap_ring((ring + 0.5) / scale - 0.5, colours, _REACH / scale) for ring in rough.rings]
-        outline = valid_outline([(ring + 0.5) / fine_scale - 0.5 + corner for ring, _ in snapped])
-        outlines[outline] = snapped[0][1]
-    return outlines
-
-
 def _is_in_box(outline: Outline, options: ImportOptions) -> bool:
     return options.box is None or shapely.box(*options.box).buffer(-1).contains(outline.polygon)
 
 
-def _choose(outlines: list[Outline], whole: list[bool], options: ImportOptions) -> list[Shape]:
+def _choose(objects: list[Found], sheet: Found | None, options: ImportOptions) -> list[Shape]:
+    keys = [f"object-{number + 1}" for number in range(len(objects))]
+    whole = [not each.is_cut_off and _is_in_box(each.outline, options) for each in objects]
+    reasons = ["another object" if each else "cut off" for each in whole]
     wanted = set(np.flatnonzero(whole).tolist()) if options.every_object and any(whole) else {0}
     if options.picks:
-        tree = shapely.STRtree([outline.polygon for outline in outlines])
-        wanted = set(tree.nearest(shapely.points(options.picks)).tolist())
+        wanted = {_picked(objects, sheet, pick) for pick in options.picks}
+    if sheet:
+        objects, keys, reasons = [*objects, sheet], [*keys, "sheet"], [*reasons, "the sheet under the part"]
     shapes = []
-    for number, outline in enumerate(outlines):
-        key = f"object-{number + 1}"
-        dropped = "" if number in wanted or key in options.keep else "another object" if whole[number] else "cut off"
-        outline = outline if options.holes else Outline(outline.rings[:1])
+    for number, (found, key, reason) in enumerate(zip(objects, keys, reasons, strict=True)):
+        dropped = "" if number in wanted or key in options.keep else reason
+        outline = found.outline if options.holes else Outline(found.outline.rings[:1])
         shapes.append(Shape(key, outline, (), "dropped by choice" if key in options.drop else dropped))
     return shapes
+
+
+def _picked(objects: list[Found], sheet: Found | None, pick: Point) -> int:
+    """The number of the object nearest to a click. The sheet comes last, and is meant by a click on its bare face."""
+    nearest = int(shapely.distance([each.outline.polygon for each in objects], shapely.Point(pick)).argmin())
+    return len(objects) if sheet and sheet.is_at(pick) and not objects[nearest].is_at(pick) else nearest

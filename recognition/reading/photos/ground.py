@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 
 _BLACK = 16  # grey levels added before the logarithm, so that noise in the dark stays small
+_GREYING = 0.3  # the share of grey mixed in, since the empty channel of a vivid colour is all noise
+_FROM_LOGS = np.array([[1 / 3] * 3, [0.5, -0.5, 0], [0.25, 0.25, -0.5]]) / [[1], [1 - _GREYING], [1 - _GREYING]]
 _TONES = 4  # enough for the grain of wood or the joints of tiles
 _SECTORS = 32
 _SAMPLES = 6000
@@ -18,8 +20,15 @@ _RARE = 0.99  # the ground's own variation is taken up to this quantile
 def log_colours(pixels: np.ndarray) -> np.ndarray:
     """(H, W, 3) float32: log lightness and two log ratios of colour, which shadows hardly change."""
     rgb = pixels if pixels.ndim == 3 else cv2.merge([pixels] * 3)
-    logs = cv2.LUT(rgb, np.log(np.arange(256, dtype=np.float32) + _BLACK))
-    return cv2.transform(logs, np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, -0.5, 0], [0.25, 0.25, -0.5]]))
+    mixing = np.c_[(1 - _GREYING) * np.eye(3) + _GREYING / 3, [_BLACK] * 3]
+    logs = cv2.log(cv2.transform(rgb.astype(np.float32), mixing))
+    return cv2.transform(logs, _FROM_LOGS)
+
+
+def plain_colours(colours: np.ndarray) -> np.ndarray:
+    """Red, green and blue again, from log colours."""
+    greyed = cv2.exp(cv2.transform(colours, np.linalg.inv(_FROM_LOGS))) - _BLACK
+    return cv2.transform(greyed, (np.eye(3) - _GREYING / 3) / (1 - _GREYING))
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,9 @@ class Likeness:
 
     def __getitem__(self, window: tuple[slice, slice]) -> "Likeness":
         return Likeness(self.lit[window], self.shaded[window], self.offsets[window])
+
+    def with_ground_at(self, mask: np.ndarray) -> "Likeness":
+        return Likeness(self.lit * ~mask, self.shaded * ~mask, self.offsets * ~mask[..., None])
 
     @property
     def contrast(self) -> np.ndarray:
@@ -57,7 +69,9 @@ def compare_with_ground(colours: np.ndarray, is_ground: np.ndarray, trusted: boo
     for tone in tones:
         own = samples[tone_of == tone]
         in_light, in_shade = _distances(
-            offsets - own.mean(0), np.cov(own.T), _DEEPEST_SHADOW + min(own[:, 0].mean(), 0)
+            offsets - own.mean(0),
+            np.cov(own.T),
+            _DEEPEST_SHADOW + min(own[:, 0].mean(), 0),
         )
         lit, shaded = np.minimum(lit, in_light), np.minimum(shaded, in_shade)
     lit, shaded = (cv2.medianBlur(each, 5) for each in (lit, shaded))

@@ -5,21 +5,42 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from recognition.reading.photos.edges import Edges
 from recognition.reading.photos.ground import Likeness
-from recognition.reading.photos.regions import filled, grown, label, opened, reaching, regions, shrunk
+from recognition.reading.photos.regions import filled, grown, hull, label, opened, reaching, regions, shrunk
 
 _LEAST_HOLE = 1e-4  # of the object's area
+_LEAST_BORE = 2e-3
+_BRIGHTEST_BORE = 1.15  # of the light on the open ground
 _EVEN = 0.25  # a face is of one colour if it varies by less than this share of its contrast with the ground
 
 
-def find_holes(objects: np.ndarray, likeness: Likeness, sharp: np.ndarray, face: np.ndarray) -> np.ndarray:
+def find_holes(
+    objects: np.ndarray, likeness: Likeness, edges: Edges, face: np.ndarray, light: np.ndarray
+) -> np.ndarray:
     """The middles of the places where the ground shows through the objects in a mask. `face` is known to be part."""
     holes = np.zeros_like(objects)
     face = grown(face, 4)
     likeness = replace(likeness, lit=np.maximum(likeness.lit, 2 * face), shaded=np.maximum(likeness.shaded, 2 * face))
     for window, body in regions(objects, 1):
-        holes[window] |= _holes_in(body, likeness[window], sharp[window])
+        holes[window] |= _holes_in(body, likeness[window], edges.sharp[window])
+        holes[window] |= _bores(body, light[window], edges[window])
     return holes
+
+
+def _bores(body: np.ndarray, light: np.ndarray, edges: Edges) -> np.ndarray:
+    """Round holes so deep that little light reaches the ground in them. Print as dark has other shapes too."""
+    bores, others = np.zeros_like(body), 0
+    inner = shrunk(body, 2)
+    for window, spot in regions(opened(body & (light < _BRIGHTEST_BORE), 2), _LEAST_BORE * body.sum()):
+        if inner[window][spot].all():
+            lightness, around = edges.colours[window][..., 0], grown(spot, 4) & ~grown(spot, 2)
+            is_darker = np.median(lightness[spot]) < np.median(lightness[around]) - 0.25
+            if is_darker and _is_round(spot) and edges[window].support(spot) > 0.7:
+                bores[window] |= shrunk(spot, 1)
+            else:
+                others += spot.sum()
+    return bores if bores.sum() > 4 * others else np.zeros_like(body)
 
 
 def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.ndarray:
@@ -53,6 +74,9 @@ def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.nda
             middle = shrunk(spot, 1) if shrunk(spot, 1).any() else spot
             is_ground = np.median(likeness.shaded[window][middle]) < 0.8
             is_lit = np.quantile(likeness.lit[window][middle], 0.25) < 0.8
+            if shrunk(spot, 8).any() and not _is_round(spot) and np.quantile(likeness.lit[window][middle], 0.1) > 2:
+                ragged += candidates is nearer_ground  # some light would reach the ground in so wide a hole
+                continue
             stands_out = np.median(from_own[window][middle]) > _EVEN
             # Print has chance patches of the ground's colour, but they are small and seldom round.
             is_clear = (shrunk(spot, 3).any() and _is_round(spot)) or (is_lit and _is_large(spot))
@@ -73,16 +97,11 @@ def _slots(body: np.ndarray, ground_coloured: np.ndarray) -> tuple[np.ndarray, i
     inner, deep = shrunk(body, 2), shrunk(body, 5)
     for window, spot in regions(reaching(ground_coloured & inner, ~shrunk(body, 3)), 6):
         if (spot & deep[window]).any():
-            if (_hull(spot) & ~grown(spot, 1)).sum() < 0.05 * spot.sum() or opened(spot, 4).sum() > 0.8 * spot.sum():
+            if (hull(spot) & ~grown(spot, 1)).sum() < 0.05 * spot.sum() or opened(spot, 4).sum() > 0.8 * spot.sum():
                 slots[window] |= grown(spot, 3) & ground_coloured[window]
             else:
                 crooked += 1
     return slots, crooked
-
-
-def _hull(spot: np.ndarray) -> np.ndarray:
-    corners = cv2.convexHull(cv2.findNonZero(spot.view(np.uint8)))
-    return cv2.fillConvexPoly(np.zeros(spot.shape, np.uint8), corners, 1) > 0
 
 
 def _has_edge(spot: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> bool:
@@ -94,7 +113,7 @@ def _is_hole_shaped(spot: np.ndarray) -> bool:
     """Convex, or else broad throughout. Letters and stains are neither."""
     if filled(np.pad(spot, 1)).sum() > 1.1 * spot.sum():
         return False
-    return bool(spot.sum() > 0.86 * _hull(spot).sum() or opened(spot, 6).sum() > 0.9 * spot.sum())
+    return bool(spot.sum() > 0.86 * hull(spot).sum() or opened(spot, 6).sum() > 0.9 * spot.sum())
 
 
 def _is_round(spot: np.ndarray) -> bool:

@@ -55,3 +55,13 @@ def frame_band(shape: tuple[int, ...], width: int) -> np.ndarray:
 def filled(mask: np.ndarray) -> np.ndarray:
     """With its holes filled."""
     return ~reaching(~mask, frame_band(mask.shape, 1))
+
+
+def hull(spot: np.ndarray) -> np.ndarray:
+    corners = cv2.convexHull(cv2.findNonZero(spot.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(spot.shape, np.uint8), corners, 1) > 0
+
+
+def distances(mask: np.ndarray) -> np.ndarray:
+    """How far each pixel is from the mask."""
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)

@@ -69,7 +69,10 @@ def _snap(ring: np.ndarray, colours: np.ndarray, reach: float) -> tuple[np.ndarr
     path = path.clip(1, 2 * steps - 1)
     before, here, after = (slopes[rows, path + side] for side in (-1, 0, 1))
     crest = ((after - before) / np.maximum(2 * (2 * here - before - after), 1e-6)).clip(-0.5, 0.5)
-    return points + ((path + crest - steps) * _STEP)[:, None] * normals, crisp[rows, path]
+    # Where the part runs out of the picture there is no edge to move to.
+    at_frame = ((points < 0.5) | (points > np.array(colours.shape[1::-1]) - 1.5)).any(1)
+    moves = np.where(at_frame, 0, (path + crest - steps) * _STEP)
+    return points + moves[:, None] * normals, np.where(at_frame, peaks.max(), crisp[rows, path])
 
 
 def _lengths(colours: np.ndarray) -> np.ndarray:
