@@ -18,7 +18,9 @@ _HEADINGS = {
     "file": PART_HEADINGS["file"],
     "number": PART_HEADINGS["number"] - _POSITIONS,
     "name": PART_HEADINGS["name"],
-    "quantity": {"quantity", "qty", "count", "pieces", "pcs", "quantitypcs", "qtypcs", "orderqty", "qtyordered"},
+    "quantity": {"quantity", "qty", "count", "pieces", "pcs", "quantitypcs", "qtypcs", "orderqty", "qtyordered"}
+    # Beside a quantity for one assembly, these make the table ambiguous, and two columns of one meaning are refused.
+    | {"totalqty", "totalquantity", "qtytotal", "quantitytotal", "totalpcs", "totalpieces"},
     **{f"{word}?": {word} for word in (*sorted(_POSITIONS), "item", "description")},
 }
 _SURE_COLUMNS = ("file", "number", "name")

@@ -63,6 +63,12 @@ def test_a_quote_that_is_not_closed_swallows_no_rows():
     assert from_file(b'Part,Qty,Note\nRib 7,4,\nPlate,1,"two\nlines"').quantities == {"c": 1, "d": 4}
 
 
+def test_a_quantity_beside_a_total_quantity_is_not_taken_in_silence():
+    assert from_file(b"Part,Total qty\nPlate,20").quantities == {"c": 20}
+    with pytest.raises(InputError, match="Total qty"):
+        from_file(b"Part,Qty,Total qty\nPlate,2,20")
+
+
 def test_a_row_that_was_sorted_above_the_headings_counts():
     assert from_file("Order,12\nTräger,4\nPart,Qty\nPlate,1".encode()).quantities == {"a": 4, "c": 1}
 
