@@ -4,7 +4,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 
-import pytest
 from django.db import connection
 from django.test import Client
 
@@ -57,9 +56,7 @@ def signed_in(user):
 
 
 def at_once(*acts):
-    """Each in a thread with a connection of its own. The test needs `transactional_db`."""
-    if connection.vendor == "sqlite":
-        pytest.skip("the tests' SQLite lies in memory, where writers cannot wait for each other")
+    """Each in a thread with a connection of its own. The test needs `transactional_db`, and the mark `at_once`."""
     start = threading.Barrier(len(acts))
 
     def run(act):

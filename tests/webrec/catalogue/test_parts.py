@@ -140,6 +140,7 @@ def test_an_imported_part_does_not_take_the_name_of_another(team, parts, exporte
     assert elsewhere.parts.get(number="007").name == f"{parts[0].name} (2)"
 
 
+@pytest.mark.at_once
 def test_two_people_who_import_at_once_get_each_part_once(transactional_db, api, team, catalogue, exported):
     elsewhere = Catalogue.objects.create(team=team, name="Elsewhere")
     for folder in ["a/", "b/"]:

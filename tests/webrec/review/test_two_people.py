@@ -9,8 +9,10 @@ from webrec.review import posing
 from webrec.review.standing import findings_in
 from webrec.scenes.models import Detection
 
+AT_ONCE = pytest.param("at once", marks=[pytest.mark.at_once, pytest.mark.django_db(transaction=True)])
 
-@pytest.fixture(params=["in order", "reversed", pytest.param("at once", marks=pytest.mark.django_db(transaction=True))])
+
+@pytest.fixture(params=["in order", "reversed", AT_ONCE])
 def both(request):
     def one_by_one(*acts):
         step = -1 if request.param == "reversed" else 1

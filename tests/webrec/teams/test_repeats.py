@@ -74,6 +74,7 @@ def test_a_dialog_is_told_why_it_was_refused_or_where_to_go(browser, team):
     assert send("Clips") == {"location": Catalogue.objects.get().get_absolute_url()}
 
 
+@pytest.mark.at_once
 def test_clicks_that_arrive_together_act_once(transactional_db, owner, team):
     clients = [signed_in(owner) for _ in range(4)]
     send = open_form(clients[0], "/", "name")

@@ -73,6 +73,7 @@ def test_a_catalogue_keeps_the_description_that_was_set_since(browser, api, cata
     assert (catalogue.name, catalogue.description) == ("Clips", "From the laser")
 
 
+@pytest.mark.at_once
 def test_people_who_save_a_part_at_once_all_keep_their_tag(transactional_db, owner, part, change):
     forms = {tag: open_form(signed_in(owner), part.get_absolute_url(), "number") for tag in "abcd"}
     at_once(*(lambda tag=tag: forms[tag](tags=tag) for tag in forms))
