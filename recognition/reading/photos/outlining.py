@@ -174,8 +174,8 @@ class _Photo:
         margin = 6 * _REACH * pixel + 4
         left, top = start = (rings[0].min(0) - margin).clip(0).astype(int)
         right, bottom = (rings[0].max(0) + margin).astype(int)
-        colours = self.fine[top:bottom, left:right].astype(np.float32)
-        colours = cv2.GaussianBlur(colours, (0, 0), max(0.8, 0.45 * pixel))
+        window = self.fine[top:bottom, left:right].astype(np.float32)
+        colours = cv2.GaussianBlur(window, (0, 0), max(0.8, 0.45 * pixel))
         snapped = [snap_ring(ring - start, colours, _REACH * pixel) for ring in rings]
         outline = valid_outline([(ring + start + 0.5) / self.scale - 0.5 + self.corner for ring, _ in snapped])
         return replace(found, outline=outline, ragged=snapped[0][1])
