@@ -14,6 +14,7 @@ from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, 
 
 FIT_POINTS, MOST_POINTS = 360, 6000
 SWATCHES, NEAREST_SWATCHES = 32, 5
+ASTRAY = 1.0  # pixels
 RAGGED, SHADED_BRIGHTNESS = 0.25, 0.2
 
 
@@ -165,6 +166,20 @@ class Gauge:
         trust = np.minimum(slopes / (np.sort(slopes)[-len(slopes) // 4] + 1e-9), 1) ** 4 + 0.01
         amounts, self.bias, self.sigma = fit_motion(track.jacobian(dof), found.offsets, trust)
         self.ideal_from_unit = self.ideal_from_unit @ motion_matrix(amounts)
+
+    def best_turn(self, turns: np.ndarray, dof: int, search_radius: float) -> "Gauge":
+        """Of a nearly symmetric part's turns, the one that leaves the fewest points astray."""
+
+        def astray(gauge: Gauge) -> int:
+            offsets = gauge.edges(gauge.track(4 * FIT_POINTS), search_radius).offsets
+            return int(np.count_nonzero(~(np.abs(offsets - gauge.bias) < ASTRAY)))
+
+        def turned(turn: np.ndarray) -> Gauge:
+            gauge = replace(self, ideal_from_unit=self.ideal_from_unit @ turn)
+            gauge.fit(dof, search_radius)
+            return gauge
+
+        return min([self, *map(turned, turns)], key=astray) if len(turns) > 1 else self
 
     def _learn(self, track: Track, found: Crossings) -> None:
         distances = np.abs(found.offsets)

@@ -27,18 +27,17 @@ def doubt_about_face(backdrop: Backdrop, offsets: np.ndarray, smallest: float) -
     def hides_none(contrast: np.ndarray | float) -> bool:
         return bool((np.maximum(spots, FAINTEST_SPOT) < contrast * NEARLY * min(inner - outer, MOST_RESPONSE)).all())
 
-    # Glare may give the face the ground's colour in places, and a pattern may give the ground the face's.
-    contrast = np.linalg.norm(surroundings - backdrop.ground, axis=1)
-    if not backdrop.even and len(backdrop.palette):
-        contrast = np.minimum(contrast, np.quantile(np.linalg.norm(backdrop.palette - backdrop.face, axis=1), 0.2))
-    if not hides_none(SHADED_GROUND * contrast):
+    # Glare may give the face the ground's colour in places, and a shadow or pattern may give the ground the face's.
+    contrast = SHADED_GROUND * np.linalg.norm(surroundings - backdrop.ground, axis=1)
+    if len(backdrop.palette):
+        nearest = np.quantile(np.linalg.norm(backdrop.palette - backdrop.face, axis=1), 0.05)
+        contrast = np.minimum(contrast, nearest)
+    if not hides_none(contrast):
         return "its face has marks or glare that could hide a hole"
     # Blur can mix a hole's dark wall and its bright ground into just the face's colour.
     groundwards = (backdrop.ground - backdrop.face) / (np.linalg.norm(backdrop.ground - backdrop.face) + 1e-9)
     walled = min(4 / np.pi * backdrop.track.walls.max() / smallest, 1)  # the share of the hole that shows its wall
-    if not hides_none(
-        (1 - walled) * SHADED_GROUND * contrast - walled * DARK_WALL * max(backdrop.face @ groundwards, 0)
-    ):
+    if not hides_none((1 - walled) * contrast - walled * DARK_WALL * max(backdrop.face @ groundwards, 0)):
         wall, resolved = _wall_contrast(backdrop), smallest > RESOLVED * backdrop.gauge.blur
         if not (resolved and wall > LIKE_FACE * backdrop.gauge.contrast and hides_none(wall)):
             return "at this slant its walls could hide a small hole or nick; take the photo from straight above"

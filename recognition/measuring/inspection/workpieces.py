@@ -51,6 +51,9 @@ class Workpiece:
         self.model_from_unit = np.linalg.inv(shapes.unit_from_model(view))
         self.centre, self.upright, self.radius_mm = shapes.centres[view], shapes.upright[view], shapes.radii_mm[view]
         self.reversible = bool(shapes.reversible[view])
+        relatives = catalogue.relatives_of(view)
+        turns = np.concatenate([relatives.turns, relatives.view_from_relative[relatives.views == view]])
+        self.turns = turns[(np.linalg.det(turns) > 0) | self.reversible]
         self.limbs: list[shapely.Polygon] = []  # once measured, the strangers that are its own material
 
     def measured(self, pixels: np.ndarray, caveats: Sequence[str] = ()) -> Detection:
@@ -59,13 +62,20 @@ class Workpiece:
         if not (scale or tolerance):
             return detection
         gauge = self._gauge(pixels)
-        gauge.align(PoseKind.AFFINE if scale and not self.may_lean else PoseKind.HOMOGRAPHY, FIRST_REACH)
+        dof = PoseKind.AFFINE if scale and not self.may_lean else PoseKind.HOMOGRAPHY
+        gauge.align(dof, FIRST_REACH)
         size = self._dimensions(gauge, scale) if scale else None
         if scale and size:
             millimetres, deviating = self._millimetres(gauge, scale, size), self._is_stretched(size)
             deviating = detection.deviating or deviating or (not tolerance and self._is_miscut(gauge, size))
             detection = replace(detection, millimetres=millimetres, deviating=deviating)
-        return replace(detection, inspection=self._inspection(gauge, size, tolerance, caveats) if tolerance else None)
+        inspection = self._inspection(gauge, size, tolerance, caveats) if tolerance else None
+        # Turns that the verifier takes for the same, as of a gear with bolt holes, may differ by more than a tolerance.
+        doubted = inspection and (inspection.findings or inspection.seen < 1) and not self.may_lean
+        if tolerance and doubted and (turned := gauge.best_turn(self.turns, dof, FIRST_REACH)) is not gauge:
+            turned.fit(dof, FIRST_REACH)
+            inspection = self._inspection(turned, scale and self._dimensions(turned, scale), tolerance, caveats)
+        return replace(detection, inspection=inspection)
 
     def _gauge(self, pixels: np.ndarray) -> Gauge:
         """At the verifier's pose, which is put into the table's plane if the part must lie in it."""

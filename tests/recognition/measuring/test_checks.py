@@ -9,7 +9,8 @@ from shapely import affinity
 from recognition import Index, Measuring, Outline, Part, Spec, Station, recognize
 from recognition.geometry.lenses import Lens
 from recognition.geometry.scales import Scale
-from recognition.geometry.transforms import project
+from recognition.geometry.transforms import project, similarity
+from recognition.measuring.naming import NamedParts
 from recognition.overlay import banded
 from tests.benches import BODY, BRACKET, HOLES, ON_PAPER, PLATE, SMALL, disc, index, part, photo
 
@@ -91,6 +92,19 @@ def test_a_sharp_tip_that_is_broken_off_does_not_pass(broken, passes):
     spiked = BRACKET | shapely.Polygon([(79, 0), (104, 11), (79, 22)])
     made = spiked & shapely.box(-1, -1, 104 - broken, 60)
     assert (check(picture(made), among=Index.train([part("bracket", spiked)])).result == "pass") == passes
+
+
+def test_a_good_gear_passes_at_a_turn_that_is_nearly_a_symmetry():
+    around = np.linspace(0, 2 * np.pi, 23 * 4, endpoint=False)
+    rim = np.tile([36, 36, 31, 31], 23)[:, None] * np.c_[np.cos(around), np.sin(around)]
+    holes = [affinity.rotate(disc(14, 0, 3), 60 * n, (0, 0)) for n in range(6)]
+    gear = part("gear", shapely.Polygon(rim) - shapely.union_all(holes))
+    scene = photo([gear]).scene
+    four_teeth_on = scene.placements[0].scene_from_model @ similarity(1, 4 * 360 / 23)  # its holes are 0.6 mm off
+    scale = Scale("px-per-mm", similarity(1 / 5), Lens.perfect((800, 600)))
+    assert (
+        NamedParts(scene.pixels, scale).measured(gear, four_teeth_on, Spec(tolerance=0.3)).inspection.result == "pass"
+    )
 
 
 def test_a_skewed_part_fails_by_its_diagonal():
