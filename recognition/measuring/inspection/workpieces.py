@@ -74,7 +74,8 @@ class Workpiece:
         doubted = inspection and (inspection.findings or inspection.seen < 1) and not self.may_lean
         if tolerance and doubted and (turned := gauge.best_turn(self.turns, dof, FIRST_REACH)) is not gauge:
             turned.fit(dof, FIRST_REACH)
-            inspection = self._inspection(turned, scale and self._dimensions(turned, scale), tolerance, caveats)
+            size = self._dimensions(turned, scale) if scale else None
+            inspection = self._inspection(turned, size, tolerance, caveats)
         return replace(detection, inspection=inspection)
 
     def _gauge(self, pixels: np.ndarray) -> Gauge:
