@@ -7,7 +7,6 @@ import numpy as np
 from recognition.geometry import places
 from recognition.geometry.outlines import Part
 from recognition.geometry.scales import Scale
-from recognition.geometry.transforms import jacobian, project
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.calibration.printing import Print
@@ -17,6 +16,7 @@ from recognition.measuring.limits import BAR
 from recognition.measuring.probing import with_channels
 from recognition.measuring.settings import Spec
 from recognition.results import Detection
+from recognition.verification.reporting import placement_of
 
 
 class NamedParts:
@@ -47,18 +47,16 @@ def _placed(catalogue: Catalogue, scene_from_model: np.ndarray) -> Detection:
     """The catalogue's first view at a pose that is taken on trust. The gauge finds out how well it fits."""
     shapes = catalogue.shapes
     pose = scene_from_model @ np.linalg.inv(shapes.unit_from_model(0))
-    x, y = project(pose, shapes.centres[0]).tolist()
-    linear = jacobian(pose, shapes.centres[0]) * [1, shapes.upright[0]]
-    mirrored = bool(np.linalg.det(linear) < 0)
-    (a, b), (c, d) = linear * [-1 if mirrored else 1, 1]
+    u, v = shapes.centres[0].tolist()
+    centre, turn, size, mirrored = placement_of(pose, u, v, int(shapes.upright[0]))
     return Detection(
         part=catalogue.names[0],
         view=0,
         score=1.0,
         transform=scene_from_model,
-        centre=(x, y),
-        angle=float(np.degrees(np.arctan2(c - b, a + d)) % 360),
-        scale=float(abs(np.linalg.det(linear)) ** 0.5 / shapes.placing[0, 2]),
+        centre=(centre.real, centre.imag),
+        angle=turn,
+        scale=size / float(shapes.placing[0, 2]),
         mirrored=mirrored,
         visible=1.0,
         residual=0.0,

@@ -31,7 +31,7 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     pose = _plainest_pose(match, catalogue)
     transform = compose(pose, shapes.unit_from_model(view))
     u, v = shapes.centres[view].tolist()
-    centre, turn, size, mirrored = _placement(pose, u, v, int(shapes.upright[view]))
+    centre, turn, size, mirrored = placement_of(pose, u, v, int(shapes.upright[view]))
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
     score = match.score / (1 + len(tied))
@@ -80,7 +80,7 @@ def _rival_score(rival: Match, lead: float, winning_score: float) -> float:
 
 
 @kernel
-def _placement(pose: np.ndarray, u: float, v: float, upright: int) -> tuple[complex, float, float, bool]:
+def placement_of(pose: np.ndarray, u: float, v: float, upright: int) -> tuple[complex, float, float, bool]:
     """Where a point of the part falls, and there its turn in degrees, its pixels to a unit, and if it is mirrored."""
     centre, step = apply(pose, u, v), 1e-6
     right = (apply(pose, u + step, v) - apply(pose, u - step, v)) / (2 * step)
