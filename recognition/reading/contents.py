@@ -10,6 +10,8 @@ from recognition.geometry.outlines import Outline
 from recognition.reading.options import Role
 from recognition.reading.sizes import size_of, size_warning
 
+Kind = Literal["dxf", "svg", "pdf", "step", "image"]
+
 _PREVIEW_STEPS = 4000  # a preview resolves this many steps across the drawing
 _PREVIEW_LINES = 20_000
 
@@ -71,7 +73,7 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    kind: Literal["dxf", "svg", "image"]
+    kind: Kind
     bounds: tuple[float, float, float, float]  # least x and y, then greatest
     shapes: tuple[Shape, ...]  # largest first
     problem: str = ""  # why the file is refused with these options; a preview can still be shown

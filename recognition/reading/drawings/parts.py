@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import shapely
 
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline
-from recognition.reading.contents import Contents, Line, Shape
+from recognition.reading.contents import Contents, Kind, Line, Shape
 from recognition.reading.drawings.congruence import group_identical
 from recognition.reading.drawings.fills import merge_fills
 from recognition.reading.drawings.loops import close_loops
@@ -27,7 +26,13 @@ _TINY_GAP_SHARES = (5e-5, 3e-3)  # its bounds as shares of the drawing's extent,
 _SIMPLIFICATION = 2e-5  # of a part's size
 
 
-def find_parts(drawing: Drawing, kind: Literal["dxf", "svg"], options: ImportOptions) -> Contents:
+def find_parts(drawing: Drawing, kind: Kind, options: ImportOptions) -> Contents:
+    edges = [
+        Stroke(shapely.get_coordinates(ring), fill.layer, fill.colour, filled=True)
+        for fill in drawing.fills
+        for ring in shapely.get_rings(shapely.get_parts(fill.area))
+    ]
+    drawing = replace(drawing, strokes=drawing.strokes + edges)
     mm_per_unit = MM_PER_UNIT[options.unit] if options.unit else drawing.mm_per_unit
     roles, layers, colours = assign_roles(drawing, options)
     lines = [Line(*stroke[:3], role) for stroke, role in zip(drawing.strokes, roles, strict=True)]

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from recognition.errors import InputError
+from recognition.reading.options import Point
 
 MAX_DRAWING_BYTES = 200_000_000
 MAX_ENTITIES = 250_000  # with every use of a block counted
@@ -16,6 +18,8 @@ MAX_NESTING = 64  # of blocks, groups and `use`
 # A side of such a polygon strays from its circle by less than a ten-thousandth of the radius.
 _FINEST_STEPS_PER_TURN = 240
 
+Box = tuple[float, float, float, float]  # least x and y, then greatest
+
 
 class Stroke(NamedTuple):
     points: np.ndarray  # (n, 2); a closed stroke ends on its first point
@@ -23,22 +27,51 @@ class Stroke(NamedTuple):
     colour: str  # "#rrggbb"
     dashed: bool = False
     filled: bool = False  # it is the edge of a painted area, not a line
+    width: float = 0.0  # of the pen; 0 for a hairline, or if it is not known
+
+
+class Fill(NamedTuple):
+    """A painted area that has no line round it, with its fill rule and clips applied."""
+
+    area: shapely.Geometry  # a valid polygon or multipolygon
+    layer: str
+    colour: str
 
 
 class Label(NamedTuple):
+    """A run of text on one line, from the start of its baseline."""
+
     x: float
     y: float
     text: str
+    height: float = 0.0  # the font's size; 0 if it is not known
+    angle: float = 0.0  # of the baseline, in radians from the x axis towards the y axis
+    width: float = 0.0  # along the baseline; 0 if it is not known
+
+
+class Dimension(NamedTuple):
+    """A length that the drawing states, and what it spans there."""
+
+    start: Point
+    end: Point
+    drawn: float  # in the drawing's coordinates
+    stated: float  # the number that is shown
+    mm_per_stated: float | None = None  # if its text names a unit
 
 
 @dataclass
 class Drawing:
+    """What a reader found, all in the file's coordinates."""
+
     strokes: list[Stroke] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     y_up: bool = False
     mm_per_unit: float | None = None
     hidden_layers: frozenset[str] = frozenset()
     warnings: list[str] = field(default_factory=list)
+    fills: list[Fill] = field(default_factory=list)  # in the order of painting
+    dimensions: list[Dimension] = field(default_factory=list)  # those that the format stores as such
+    pages: list[Box] = field(default_factory=list)  # of paper, side by side; `mm_per_unit` is then that of the paper
 
 
 def check_entity_count(count: int) -> None:
