@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from recognition.errors import InputError
 from recognition.reading.files import Source, blaming, name_of, read_bytes
@@ -20,6 +20,12 @@ MAX_PIXELS = 210_000_000  # phones take up to 200 megapixels
 # Pillow knows more formats, but some of them run outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "GIF", "AVIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
+_PNG_DEPTH = 24  # the place of the byte that gives the bits of a sample
+_PNG_METADATA = (b"eXIf", b"com.adobe.xmp", b"profile type exif")
+_FLIPS: dict[object, int] = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # cv2.flip's code for each EXIF orientation
+_WHITE_IS_ZERO, _PREMULTIPLIED = 0, (1,)  # values of TIFF tags; OpenCV does not undo the second
+# Pillow knows this layout only in the other byte order.
+TiffImagePlugin.OPEN_INFO.setdefault((TiffImagePlugin.MM, _WHITE_IS_ZERO, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 # Pillow's own limit is lower than ours, and it warns of faults in metadata that nothing here reads.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -75,21 +81,49 @@ def _open(data: bytes) -> Image.Image:
 
 def _decode_with_opencv(image: Image.Image, data: bytes) -> np.ndarray | None:
     """OpenCV is quicker on the usual files, and keeps 16 bits of colour. None leaves the file to Pillow."""
-    if image.mode not in ("L", "RGB", "I") or "transparency" in image.info:
-        return None
-    if image.format == "TIFF":
-        suits = image.mode == "RGB" and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16
-    elif image.format == "PPM":  # Pillow unpacks deep samples one by one
-        suits = image.mode == "I" or len(data) >= 6 * image.width * image.height
+    is_deep, has_alpha = _is_deep(image, data), image.has_transparency_data
+    if image.format in ("JPEG", "MPO", "PNG") and image.mode in ("L", "RGB") and not has_alpha:
+        flags = cv2.IMREAD_COLOR_RGB if image.mode == "RGB" else cv2.IMREAD_GRAYSCALE
+    elif is_deep and image.mode in ("RGB", "RGBA", "LA", "I"):
+        flags = cv2.IMREAD_UNCHANGED if has_alpha or image.mode == "I" else cv2.IMREAD_COLOR_RGB
     else:
-        suits = image.format in ("JPEG", "MPO", "PNG")
-    if not suits:
         return None
-    colours = cv2.IMREAD_COLOR_RGB if image.mode == "RGB" else cv2.IMREAD_GRAYSCALE
     try:
-        return cv2.imdecode(np.frombuffer(data, np.uint8), colours | cv2.IMREAD_ANYDEPTH)
+        samples = cv2.imdecode(
+            np.frombuffer(data, np.uint8), flags | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+        )
     except cv2.error:
         return None
+    if samples is None:
+        return None
+    if samples.ndim == 3 and samples.shape[2] == 4:
+        samples = cv2.cvtColor(samples, cv2.COLOR_BGRA2RGBA)
+    return _upright(samples, _orientation_left(image, data))
+
+
+def _is_deep(image: Image.Image, data: bytes) -> bool:
+    """Whether it has samples of 16 bits that Pillow would cut to 8, or unpack one by one."""
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        is_plain = image.mode != "I" and image.tag_v2.get(ExifTags.Base.ExtraSamples) != _PREMULTIPLIED
+        return is_plain and np.max(image.tag_v2.get(ExifTags.Base.BitsPerSample, 8)) == 16
+    if image.format == "PPM":
+        return image.mode == "I" or len(data) >= 6 * image.width * image.height
+    return image.format == "PNG" and data[_PNG_DEPTH] == 16
+
+
+def _orientation_left(image: Image.Image, data: bytes) -> object:
+    """The orientation, in EXIF or else in XMP, that OpenCV's samples still need. It always obeys a TIFF's own tag."""
+    if isinstance(image, TiffImagePlugin.TiffImageFile) and ExifTags.Base.Orientation in image.tag_v2:
+        return None
+    if image.format == "PNG" and not any(word in data for word in _PNG_METADATA):
+        return None  # Pillow would decode all the pixels to look behind them
+    return image.getexif().get(ExifTags.Base.Orientation)
+
+
+def _upright(samples: np.ndarray, orientation: object) -> np.ndarray:
+    if orientation in (5, 6, 7, 8):
+        samples = cv2.transpose(samples)
+    return cv2.flip(samples, _FLIPS[orientation]) if orientation in _FLIPS else samples
 
 
 def _decode_with_pillow(image: Image.Image) -> np.ndarray:
@@ -97,6 +131,8 @@ def _decode_with_pillow(image: Image.Image) -> np.ndarray:
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
         samples = np.array(image)
+        if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO:
+            samples = _full_scale(samples) - samples  # Pillow does this only up to 8 bits
         if "transparency" in image.info:
             return np.dstack([samples, np.where(samples == image.info["transparency"], 0, 65535).astype(np.uint16)])
         return samples
@@ -111,10 +147,13 @@ def _to_eight_bits(samples: np.ndarray) -> np.ndarray:
         return samples
     samples = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
     samples -= min(samples.min(), 0)
-    # Cameras put 10, 12 or 14 bits in 16 without saying so. Floating-point files run from 0 to 1.
-    peak = float(samples.max())
-    white = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if peak < 2**bits - 0.5), peak)
-    return cv2.convertScaleAbs(samples, alpha=255 / white)
+    return cv2.convertScaleAbs(samples, alpha=255 / _full_scale(samples))
+
+
+def _full_scale(samples: np.ndarray) -> float:
+    """Cameras put 10, 12 or 14 bits in 16 without saying so. Floating-point files run from 0 to 1."""
+    peak = float(np.nanmax(samples))
+    return next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if peak < 2**bits - 0.5), peak)
 
 
 def _flatten(samples: np.ndarray) -> Picture:

@@ -5,10 +5,11 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from recognition.errors import InputError
 from recognition.reading.images import read_image
+from recognition.reading.privacy import without_location
 from tests.samples import read_outlines
 
 GREY = cv2.GaussianBlur(
@@ -59,6 +60,58 @@ def test_deep_samples_are_scaled_to_eight_bits(pixels, suffix, bits):
     deep = np.rint(pixels / 255 * (2**bits - 1)).astype(np.uint16)
     _, data = cv2.imencode(suffix, deep if deep.ndim == 2 else deep[..., ::-1])
     assert difference(io.BytesIO(data), pixels) < 0.1
+
+
+def xmp(orientation):
+    return f'<x:xmpmeta><rdf:Description tiff:Orientation="{orientation}"/></x:xmpmeta>'.encode()
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("pixels", [GREY, COLOUR], ids=["grey", "colour"])
+def test_an_orientation_in_xmp_is_obeyed_by_the_reader_as_by_the_export(form, pixels):
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", xmp(6).decode())
+    file = saved(np.rot90(pixels), form, xmp=xmp(6), pnginfo=text, tiffinfo={700: xmp(6)})
+    exported = read_image(io.BytesIO(without_location(file.getvalue())))
+    assert np.array_equal(found := read_image(file), exported)
+    assert np.abs(np.atleast_3d(found)[..., 0].astype(int) - GREY).mean() < 4
+
+
+def test_exif_overrules_xmp():
+    exif = Image.Exif()
+    exif[0x0112] = 1
+    assert difference(saved(COLOUR, "JPEG", exif=exif.tobytes(), xmp=xmp(6)), COLOUR) < 4
+
+
+def tiff(samples, order="<", photometric=1, orientation=1):
+    """Pillow cannot write deep samples in these layouts."""
+    height, width, channels = np.atleast_3d(samples).shape
+    tags = {256: width, 257: height, 258: 16, 262: photometric, 273: 8, 274: orientation, 277: channels}
+    tags |= {279: samples.size * 2} | ({338: 2} if channels == 4 else {})
+    head = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HL", 42, 8 + samples.size * 2)
+    fields = b"".join(struct.pack(f"{order}HHLHH", tag, 3, 1, value, 0) for tag, value in tags.items())
+    return io.BytesIO(
+        head + samples.astype(f"{order}u2").tobytes() + struct.pack(f"{order}H", len(tags)) + fields + bytes(4)
+    )
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize(("bits", "black"), [(16, 65535), (12, 4095), (12, 65535)])
+def test_a_deep_tiff_in_which_white_is_zero_is_not_inverted(order, bits, black):
+    assert difference(tiff(black - np.rint(GREY / 255 * (2**bits - 1)), order, photometric=0), GREY) < 0.1
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_deep_colour_tiff_is_turned_once(channels):
+    samples = np.dstack([COLOUR, np.full_like(GREY, 255)])[..., :channels].astype(int) * 16
+    assert difference(tiff(np.rot90(samples), photometric=2, orientation=6), COLOUR) < 1
+
+
+@pytest.mark.parametrize("opaque", [4095, 65535])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_twelve_bits_beside_an_alpha_channel_are_scaled_too(suffix, opaque):
+    deep = np.dstack([np.rint(COLOUR[..., ::-1] / 255 * 4095), np.full(GREY.shape, opaque)]).astype(np.uint16)
+    assert difference(io.BytesIO(cv2.imencode(suffix, deep)[1]), COLOUR) < 0.1
 
 
 @pytest.mark.parametrize(("mode", "form"), [("CMYK", "JPEG"), ("CMYK", "TIFF"), ("RGBA", "PNG"), ("P", "PNG")])
