@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from recognition.errors import InputError
 from recognition.reading.files import MAX_FILE_BYTES, Source, blaming, name_of, read_bytes
+from recognition.reading.zip_names import entry_names
 
 MAX_ZIP_FILES = 50_000
 MAX_UNPACKED_BYTES = 50_000_000_000
@@ -20,13 +21,14 @@ MAX_UNPACKED_BYTES = 50_000_000_000
 MAX_SHRINKAGE = 200
 _ANY_SHRINKAGE_BYTES = 1_000_000_000
 
-_UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # flags of a ZIP entry
+_ENCRYPTED = 0x1  # a flag of a ZIP entry
 
 
 @dataclass(frozen=True)
 class Member:
     path: str  # within the bundle, with forward slashes
     load: Callable[[], bytes]
+    bundle_warning: str = ""  # the same for all members
 
     def read(self) -> bytes:
         """Raises an InputError that names this file. The other members can still be read."""
@@ -74,7 +76,8 @@ def _folder_members(folder: Path) -> Iterator[Member]:
 
 
 def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
-    named = ((_entry_path(entry), entry) for entry in archive.infolist())
+    names, warning = entry_names(archive.infolist())
+    named = zip((_tidy(name.replace("\\", "/")) for name in names), archive.infolist(), strict=True)
     entries = [(path, entry) for path, entry in named if not path.endswith("/") and not is_junk(path)]
     if len(entries) > MAX_ZIP_FILES:
         raise InputError(f"the ZIP holds {len(entries):,} files, over the limit of {MAX_ZIP_FILES:,}; split it")
@@ -85,16 +88,7 @@ def _zip_members(archive: zipfile.ZipFile) -> list[Member]:
         raise InputError(
             f"the ZIP would unpack to {unpacked / 1e9:,.1f} GB, over its limit of {allowed / 1e9:,.1f} GB; split it"
         )
-    return [Member(path, partial(_unpack, archive, entry, path)) for path, entry in entries]
-
-
-def _entry_path(entry: zipfile.ZipInfo) -> str:
-    name = entry.filename
-    if not entry.flag_bits & _UTF8_NAME:
-        # macOS writes UTF-8 without saying so.
-        as_utf8 = name.encode("cp437", "replace").decode(errors="replace")
-        name = name if "\ufffd" in as_utf8 else as_utf8
-    return _tidy(name.replace("\\", "/"))
+    return [Member(path, partial(_unpack, archive, entry, path), warning) for path, entry in entries]
 
 
 def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: str) -> bytes:

@@ -85,6 +85,8 @@ def read_parts(
         files = [member for member in members if is_model_file(member.path)]
         if not files:
             raise InputError(f"{folder}: there are no model files in it; add a drawing or an image of each part")
+        if on_warning and files[0].bundle_warning:
+            on_warning(f"{folder}: {files[0].bundle_warning}")
         options_for = stored_options(members)
         for done, file in enumerate(files):
             progress("Reading models", done / len(files))

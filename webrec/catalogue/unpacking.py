@@ -16,6 +16,7 @@ Kind = SourceFile.Kind
 
 def unpack(archive: SourceFile, attempt: Attempt) -> None:
     with opened(archive.file) as file, open_bundle(file, archive.name) as members:
+        warning = members[0].bundle_warning if members else ""
         if export := importing.read_export(archive, members, attempt):
             members = [member for member in members if member.path not in export.paths]
         sources, refused = [], []
@@ -28,7 +29,7 @@ def unpack(archive: SourceFile, attempt: Attempt) -> None:
     catalogue, summary = archive.upload.catalogue, f"Unpacked {len(members):,} file{pluralize(len(members))}"
     with attempt.finishing():
         catalogue.begin_change()
-        summary, warning = importing.save(catalogue, export) if export else (summary, "")
+        summary, warning = importing.save(catalogue, export) if export else (summary, warning)
         Job.objects.bulk_create([source.job for source in refused if source.job])
         uploading.enter_files([*refused, *sources], Queue.BATCH)
         uploading.note_unpacked(archive, summary, warning)

@@ -60,7 +60,7 @@ def outline(files: tuple[str, ...], json_file: Path | None, **flags: Any) -> Non
         report: dict[str, Any] = {}
         for done, file in enumerate(files):
             terminal.progress("Reading", done / len(files))
-            for name, contents in _examine(file, given):
+            for name, contents in _examine(file, given, terminal):
                 if isinstance(contents, InputError):
                     terminal.fault(contents)
                     report[name] = {"problem": str(contents).removeprefix(f"{name}: "), "parts": []}
@@ -74,7 +74,7 @@ def outline(files: tuple[str, ...], json_file: Path | None, **flags: Any) -> Non
             json_file.write_text(json.dumps({"files": report, "errors": terminal.faults}))
 
 
-def _examine(file: str, given: dict[str, Any]) -> Iterator[tuple[str, "Contents | InputError"]]:
+def _examine(file: str, given: dict[str, Any], terminal: Terminal) -> Iterator[tuple[str, "Contents | InputError"]]:
     from recognition.reading import blaming, examine, is_model_file, open_bundle, stored_options
 
     try:
@@ -86,6 +86,8 @@ def _examine(file: str, given: dict[str, Any]) -> Iterator[tuple[str, "Contents 
             models = [member for member in members if is_model_file(member.path)]
             if not models:
                 raise InputError(f"{file}: there are no model files in it; add a drawing or an image of each part")
+            if models[0].bundle_warning:
+                terminal.warn(f"{file}: {models[0].bundle_warning}")
             for member in models:
                 name = f"{file.rstrip('/')}/{member.path}"
                 options = ImportOptions.from_json(options_for(member.path).to_json() | given)
