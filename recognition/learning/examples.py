@@ -11,7 +11,7 @@ import numpy as np
 from recognition.index import Index
 from recognition.learning.truth import Truth
 from recognition.proposing import Hypotheses
-from recognition.synthetic.assortment import assorted_trial
+from recognition.synthetic.assortment import training_trial
 from recognition.synthetic.scenes import Scene
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.cascade import STAGES, Cascade, Screening, blank_features
@@ -49,7 +49,7 @@ def joined(examples: Iterable[Examples]) -> Examples:
 
 def collect_examples(seed: int, number: int, scenes: int, cascade: Cascade) -> Examples:
     """From the scenes of one generated catalogue."""
-    parts, rendered = assorted_trial(seed, number, scenes)
+    parts, rendered = training_trial(seed, number, scenes)
     index = Index.train(parts)
     return joined(
         _Recorder(index, scene, cascade, MOST_OBJECTS * count + 1).examples()
@@ -73,7 +73,9 @@ class _Recorder(Verifier):
     def examples(self) -> Examples:
         self.run(self._index.proposers("auto"))
         found = [fate.match for fate in select_matches(self) if fate.accepted]
-        matches = [*self._right, *_hard_negatives(self._wrong, found)]
+        # A part that is fitted to its rim or its foot is still that part, which the score must not learn to refuse.
+        wrong = [match for match in self._wrong if not self._parts.is_beside(match)]
+        matches = [*self._right, *_hard_negatives(wrong, found)]
         return Examples(
             np.concatenate(self._hypotheses),
             np.concatenate(self._objects),

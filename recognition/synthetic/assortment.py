@@ -1,17 +1,21 @@
 """Catalogues and scenes of every kind mixed, for fitting the score and for checking it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from recognition.geometry.outlines import Outline, Part
-from recognition.synthetic.drafting import Rng, largest
+from recognition.synthetic.drafting import Rng, largest, on_circle, rounded
 from recognition.synthetic.finishes import FINISHES
-from recognition.synthetic.grounds import TEXTURES
+from recognition.synthetic.goods import coin, key, nail, nut, polyomino, strip, tile, tool, washer
+from recognition.synthetic.grounds import TABLES, TEXTURES
 from recognition.synthetic.scenes import Scene, compose
 from recognition.synthetic.settings import Setting
-from recognition.synthetic.shapes import blank, catalogue, figure, hook, paddle, plain, plate, polygon, tag
+from recognition.synthetic.shapes import Maker, blank, catalogue, figure, hook, paddle, plain, plate, polygon, tag
+from recognition.synthetic.staging import Kind, backlit, elsewhere, foreign, loose, nest, packed, pile, tiled
 
 SEED, CATALOGUES, SCENES = 1, 180, 16  # the cascade and the score are fitted to these
 _MIXES = (
@@ -21,6 +25,152 @@ _MIXES = (
     (figure, polygon, hook, paddle),
     (polygon, polygon, plate, figure),
 )
+
+
+class Trade(NamedTuple):
+    """What one kind of user enrols and photographs."""
+
+    makers: tuple[Maker, ...]
+    counts: tuple[int, ...]  # of parts in the catalogue
+    kinds: tuple[Kind, ...]  # of scene, in turn
+    diameter: tuple[float, float]  # of a middling part, in pixels
+    traced: float  # the chance that the catalogue is traced from photos
+
+
+_EVERYTHING = (nail, strip, key, plate, tool, washer, tile, nut, hook, polyomino, nail, tag)
+# Only trades with scenes from `elsewhere` use real photographs. The first two have none, so a small fit needs none.
+TRADES = (
+    Trade(
+        (plate, plate, tag, figure, plain),
+        (10, 30, 100),
+        (loose, pile, nest, pile, nest, loose, foreign, nest),
+        (130, 300),
+        0,
+    ),
+    Trade((tile,), (3, 5, 8), (tiled, loose, tiled, foreign), (50, 170), 0.4),
+    Trade(
+        (washer, nut, coin, washer, nail),
+        (2, 3, 5, 10),
+        (packed, loose, foreign, packed, loose, elsewhere, backlit, loose),
+        (36, 150),
+        0.5,
+    ),
+    Trade(
+        (key, tool, nail, tool, hook, key), (4, 8, 20), (loose, foreign, loose, elsewhere, loose, pile), (170, 450), 0.9
+    ),
+    Trade(
+        (plate, tag, polygon, blank, strip),
+        (10, 30, 200),
+        (pile, loose, nest, foreign, pile, nest, loose, elsewhere),
+        (130, 300),
+        0.15,
+    ),
+    Trade(
+        (polyomino, polyomino, polyomino, tile),
+        (3, 6, 12),
+        (loose, tiled, foreign, loose, tiled, loose, elsewhere),
+        (70, 200),
+        0.5,
+    ),
+    Trade(
+        (nail, strip, nail),
+        (2, 4, 9),
+        (loose, foreign, elsewhere, loose, packed, foreign, backlit, loose),
+        (140, 450),
+        0.6,
+    ),
+    Trade(_EVERYTHING, (12, 24, 48), (loose, foreign, elsewhere, loose, foreign, pile), (100, 300), 0.6),
+)
+_LEAST_DIAMETER, _LEAST_WIDTH = 30, 4  # in pixels, of a part that is put in a scene
+
+
+def training_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Part], list[Scene]]:
+    """Assorted and staged trials in turn."""
+    return (staged_trial if number % 2 else assorted_trial)(seed, number // 2, scenes)
+
+
+def staged_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Part], list[Scene]]:
+    """The catalogue of one of the trades, and scenes of solid specimens of its parts."""
+    rng, trade = np.random.default_rng([seed, number, 1]), TRADES[number % len(TRADES)]
+    designs = list(_distinct(catalogue(int(rng.choice(trade.counts)), rng, trade.makers), rng))
+    traced = rng.random() < trade.traced
+    parts = [Part(part.name, (_as_traced(part.views[0], rng),)) for part in designs] if traced else designs
+    made = [Part(part.name, (_specimen(part.views[0], traced, rng),)) for part in designs[:40]]
+    kinds = (trade.kinds[count % len(trade.kinds)] for count in range(scenes))
+    return parts, [kind(*_staged_setting(made, trade, rng), rng) for kind in kinds]
+
+
+def _distinct(parts: list[Part], rng: Rng) -> Iterator[Part]:
+    """Each with a real size, and without the twins that makers of few shapes give."""
+    seen = set()
+    for part in parts:
+        view = part.views[0]
+        if (shape := (round(view.polygon.area, 3), round(view.polygon.length, 3))) not in seen:
+            seen.add(shape)
+            yield Part(part.name, (replace(view, mm_per_unit=view.mm_per_unit or rng.uniform(0.5, 1.1)),))
+
+
+def _width(outline: Outline) -> float:
+    return 2 * outline.polygon.area / outline.polygon.length
+
+
+def _as_traced(outline: Outline, rng: Rng) -> Outline:
+    """As from a photo: with some of a wall, a little slanted, with blunt corners and a ragged edge, and of no size."""
+    size = min(outline.diameter, 8 * _width(outline))
+    wall = on_circle(np.array(rng.uniform(0, 7)), size * rng.uniform(0, 0.015))
+    shape = largest(outline.polygon | shapely.transform(outline.polygon, lambda at: at + wall))
+    shape = rounded(shape, size * rng.uniform(0.002, 0.01)).segmentize(outline.diameter / 120)
+    slant = np.eye(2) + rng.normal(0, 0.008, (2, 2))
+    ripples, phases = rng.normal(0, 0.4, (6, 2, 2)), rng.uniform(0, 7, (6, 1, 2))
+    height = size * rng.uniform(0.0002, 0.001)
+    shape = shapely.transform(shape, lambda at: at @ slant + height * np.sin(at @ ripples + phases).sum(0))
+    return Outline.from_polygon(largest(shape.buffer(0)))
+
+
+def _specimen(design: Outline, traced: bool, rng: Rng) -> Outline:
+    """The one that is photographed is seldom the one that was traced."""
+    if not traced or _width(design) < 0.08 * design.diameter or rng.random() < 0.5:
+        return design
+    return replace(_as_made(design, rng), mm_per_unit=design.mm_per_unit)
+
+
+def _staged_setting(parts: list[Part], trade: Trade, rng: Rng) -> tuple[list[Part], Setting]:
+    """A setting, and the parts that are of a size to be seen in it."""
+    diameter = np.exp(rng.uniform(*np.log(trade.diameter)))
+    size = (640, 480) if diameter < 100 else (800, 600) if diameter < 200 else (1024, 768)
+    views = [part.views[0] for part in parts]
+    lengths, widths = np.array([np.multiply((view.diameter, _width(view)), view.mm_per_unit or 1) for view in views]).T
+    chosen = rng.integers(len(parts))
+    px_per_mm = max(diameter / lengths[chosen], 1.01 * _LEAST_WIDTH / widths[chosen])
+    fitting = (lengths * px_per_mm >= _LEAST_DIAMETER) & (widths * px_per_mm >= _LEAST_WIDTH)
+    fitting &= lengths * px_per_mm < 0.7 * size[0]
+    fitting[chosen] = True
+    photographs = ("photograph",) * (elsewhere in trade.kinds)
+    setting = Setting(
+        size=size,
+        count=(1, 3) if diameter > 300 else (1, 7),
+        strangers=(0, 2),
+        stranger_makers=trade.makers if rng.random() < 0.7 else _EVERYTHING,
+        diameter=(0.7 * diameter, 1.3 * diameter),
+        px_per_mm=px_per_mm,
+        heaped=0.3,
+        min_visible=rng.choice([0.6, 1, 1]),
+        cut_by_frame=rng.random() < 0.3,
+        turned_over=0.5,
+        tilt=(0, rng.choice([0, 4, 12, 35])),
+        focal=(0.8, 1.6),
+        grounds=TEXTURES if rng.random() < 0.15 else TABLES + photographs,
+        contrast=rng.uniform(25, 110),
+        thickness_mm=min(np.exp(rng.uniform(0, np.log(10))), 0.1 * lengths[chosen]),
+        kerf=rng.choice([0, 0.001]),
+        roughness=rng.choice([0, 0, 0.25]),
+        exposure=(0.6, 1.15),
+        blur=(0.5, 1.1 if diameter < 100 else 1.7),
+        noise=(0.7, 4),
+        sharpening=rng.choice([0, rng.uniform(0.3, 1.3)]),
+        jpeg=int(rng.integers(65, 96)),
+    )
+    return [part for part, fits in zip(parts, fitting, strict=True) if fits], setting
 
 
 def assorted_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Part], list[Scene]]:

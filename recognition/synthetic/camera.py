@@ -21,7 +21,7 @@ class Camera:
 
     @classmethod
     def draw(cls, setting: Setting, rng: Rng) -> "Camera":
-        tilt, focal = np.radians(rng.uniform(*setting.tilt)), max(setting.size) * rng.uniform(1.3, 2)
+        tilt, focal = np.radians(rng.uniform(*setting.tilt)), max(setting.size) * rng.uniform(*setting.focal)
         return cls(setting.size, tilt, rng.uniform(0, 360), focal, rng.uniform(-1, 1) * setting.distortion)
 
     @property
@@ -52,6 +52,8 @@ def expose(radiance: np.ndarray, setting: Setting, rng: Rng) -> np.ndarray:
         radiance = cv2.GaussianBlur(radiance, (0, 0), blur)
     noise = per_channel(rng.standard_normal((height, width), np.float32))
     pixels = cv2.addWeighted(radiance, 1, noise, rng.uniform(*setting.noise), 0, dtype=cv2.CV_8U)
+    if gain := setting.sharpening:
+        pixels = cv2.addWeighted(pixels, 1 + gain, cv2.GaussianBlur(pixels, (0, 0), rng.uniform(1, 2)), -gain, 0)
     if setting.jpeg is None:
         return pixels
     flip = (..., slice(None, None, -1)) if pixels.ndim == 3 else ...  # OpenCV's codecs take BGR

@@ -40,6 +40,18 @@ def shiny(rng: Rng, width: int, height: int, tone: np.ndarray) -> np.ndarray:
     return (1 + 0.2 * sheen + 0.04 * waves(rng, width, height, 1.5, 30))[..., None] * tone + glare[..., None]
 
 
-FINISHES: dict[str, Callable[[Rng, int, int, np.ndarray], np.ndarray]] = {
-    finish.__name__: finish for finish in (plain, printed, stained, shiny)
-}
+def brushed(rng: Rng, width: int, height: int, tone: np.ndarray) -> np.ndarray:
+    """Rolled metal or plywood, with a grain along either axis."""
+    grain, amount = rng.uniform(1.5, 5), rng.uniform(0.01, 0.06)
+    lines = waves(rng, width, height, grain, 30) if rng.random() < 0.5 else waves(rng, height, width, grain, 30).T
+    return (1 + amount * lines)[..., None] * tone
+
+
+def mottled(rng: Rng, width: int, height: int, tone: np.ndarray) -> np.ndarray:
+    """Mill scale, the spangle of zinc or the stamp of a coin."""
+    patches = clouds(rng, width, height, rng.uniform(4, 30), 0.7) * rng.uniform(0.5, 3)
+    return (1 + rng.choice([0.03, 0.06, 0.12, 0.25]) * patches.clip(-1, 1))[..., None] * tone
+
+
+Finish = Callable[[Rng, int, int, np.ndarray], np.ndarray]
+FINISHES: dict[str, Finish] = {finish.__name__: finish for finish in (plain, printed, stained, shiny)}

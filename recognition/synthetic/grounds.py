@@ -1,4 +1,4 @@
-"""Procedural surfaces: each maker takes (rng, width, height) and gives RGB pixels."""
+"""Surfaces: each maker takes (rng, width, height) and gives RGB pixels."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from recognition.synthetic.drafting import Rng, on_circle
+from recognition.synthetic.photographs import photograph
 
 Ground = Callable[[Rng, int, int], np.ndarray]
 
@@ -154,9 +155,62 @@ def linen(rng: Rng, width: int, height: int) -> np.ndarray:
     return _weather(rng, _tint(rng, field * rng.uniform(0.2, 0.6)), 0.05)
 
 
+def mat(rng: Rng, width: int, height: int) -> np.ndarray:
+    """Bare and of any colour, from black rubber to a green screen."""
+    tone = colour(rng, 12, 235) if rng.random() < 0.8 else rng.uniform(20, 230, 3)
+    return _weather(rng, np.full((height, width, 3), tone, np.uint8), rng.uniform(0.004, 0.03))
+
+
+def worktop(rng: Rng, width: int, height: int) -> np.ndarray:
+    """Chipboard, concrete or steel, with specks and scratches."""
+    pixels = np.full((height, width, 3), colour(rng, 60, 200), np.uint8)
+    for _ in range(rng.integers(10, 200)):
+        start = rng.integers((width, height))
+        end = start + rng.normal(0, rng.choice([1, 1, 2, 3, 60]), 2).astype(int)
+        tone = (pixels[0, 0] * rng.uniform(0.65, 1.3)).tolist()
+        cv2.line(pixels, start.tolist(), end.tolist(), tone, int(rng.choice([1, 1, 2])), cv2.LINE_AA)
+    return _weather(rng, pixels, rng.uniform(0.015, 0.1))
+
+
+def cloth(rng: Rng, width: int, height: int) -> np.ndarray:
+    """A fine weave with folds, each lit on one side and dark on the other."""
+    u, v = _axes(rng, width, height, rng.uniform(3, 9), 3)
+    shade = 1 + rng.uniform(0.03, 0.3) * _swing(u) * _swing(v) + 0.04 * waves(rng, width, height, 2)
+    for _ in range(rng.integers(1, 4)):
+        breadth = rng.uniform(3, 25)
+        across = _axes(rng, width, height, breadth, rng.uniform(2, 25))[0]
+        across -= across[rng.integers(height), rng.integers(width)]
+        shade *= 1 + (rng.uniform(0.1, 0.6) * across - rng.uniform(0, 0.5)) / (1 + across * across)
+    return cv2.merge([cv2.convertScaleAbs(shade, alpha=level) for level in colour(rng, 50, 200)])
+
+
+def page(rng: Rng, width: int, height: int) -> np.ndarray:
+    """A printed form: lines of text, rules and boxes."""
+    pixels, ink, pitch = paper(rng, width, height), colour(rng, 10, 90).tolist(), int(rng.integers(14, 70))
+    for y in range(pitch, height, pitch):
+        left, right = np.sort(rng.integers(width, size=2)).tolist()
+        if rng.random() < 0.55:
+            words = "".join(rng.choice(list("aeinorstlhdHILTOE0147    "), (right - left) * 2 // pitch + 1))
+            cv2.putText(pixels, words, (left, y), 0, pitch / 45, ink, 1 + pitch // 30, cv2.LINE_AA)
+        elif rng.random() < 0.6:
+            cv2.rectangle(pixels, (left, y), (right, y + pitch * int(rng.choice([0, 0, 1, 3]))), ink, 1 + pitch // 40)
+    return pixels
+
+
+def slats(rng: Rng, width: int, height: int) -> np.ndarray:
+    """The dark bed of a cutting machine."""
+    period = rng.uniform(50, 160)
+    across = _axes(rng, width, height, period, 0)[0] % 1
+    shade = rng.uniform(5, 30) * (1 + across) + rng.uniform(20, 90) * (
+        rng.uniform(2, 5) - abs(across - 0.5) * period
+    ).clip(0, 1)
+    return cv2.merge([cv2.convertScaleAbs(shade, alpha=level) for level in (1, 0.85, 0.75)])
+
+
+_PATTERNS = (leaves, stripes, weave, chequers, cracks, bubbles, wood, tiles, stone, linen)
 GROUNDS: dict[str, Ground] = {
-    ground.__name__: ground
-    for ground in (paper, leaves, stripes, weave, chequers, cracks, bubbles, wood, tiles, stone, linen)
+    ground.__name__: ground for ground in (paper, *_PATTERNS, mat, worktop, cloth, page, slats, photograph)
 }
 # Clutter is the most varied, so it comes up most often.
-TEXTURES = (*(name for name in GROUNDS if name != "paper"), "leaves", "leaves", "stone")
+TEXTURES = (*(ground.__name__ for ground in _PATTERNS), "leaves", "leaves", "stone")
+TABLES = ("paper", "mat", "mat", "worktop", "worktop", "wood", "cloth", "page")  # what people really lay parts on

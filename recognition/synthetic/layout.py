@@ -97,9 +97,14 @@ def _drop(part: Part, placed: list[Placement], setting: Setting, camera: Camera,
     mirrored = bool(part.reversible and rng.random() < setting.turned_over)
     scale = diameter / (2 * shapely.minimum_bounding_radius(model.polygon))
     on_table = project(np.linalg.inv(camera.scene_from_table()), spot)
+    return place(part, camera.scene_from_table() @ similarity(scale, rng.uniform(0, 360), tuple(on_table)), mirrored)
+
+
+def place(part: Part, scene_from_centred: np.ndarray, mirrored: bool = False) -> Placement:
+    """The part under a pose that starts from its centroid."""
+    model = part.views[0]
     scene_from_model = (
-        camera.scene_from_table()
-        @ similarity(scale, rng.uniform(0, 360), tuple(on_table))
+        scene_from_centred
         @ np.diag([-1.0 if mirrored else 1.0, -1.0 if model.y_up else 1.0, 1.0])
         @ similarity(shift=tuple(-shapely.get_coordinates(model.polygon.centroid)[0]))
     )

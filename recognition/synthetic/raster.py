@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.outlines import Outline
@@ -36,11 +37,34 @@ def _add_ring(changes: np.ndarray, ring: np.ndarray, sign: float) -> None:
 
 def coverage(rings: Sequence[np.ndarray], size: tuple[int, int], origin: tuple[int, int] = (0, 0)) -> np.ndarray:
     """The covered share (float32) of each pixel in a window of `size` (width, height). Later rings are holes."""
+    windings = [float(np.sign(x @ np.roll(y, -1) - y @ np.roll(x, -1))) for x, y in (ring.T for ring in rings)]
+    return _filled(rings, [windings[0], *(-winding for winding in windings[1:])], size, origin)
+
+
+def oriented_rings(shape: shapely.Geometry) -> list[np.ndarray]:
+    """The rings of all its polygons: outer ones of positive area, and holes of negative."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape)))
+    return [shapely.get_coordinates(ring)[:-1] for ring in rings if not ring.is_empty]
+
+
+def winding_coverage(rings: Sequence[np.ndarray], size: tuple[int, int], origin: tuple[int, int]) -> np.ndarray:
+    """As `coverage`, of all that oriented rings wind round. They may cross."""
+    return _filled(rings, [1.0] * len(rings), size, origin)
+
+
+def swept(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """A ring that winds round all that an oriented ring covers while it moves from `start` to `end`."""
+    sides, moves = np.roll(start, -1, axis=0) - start, end - start
+    leading = (sides[:, 1] * moves[:, 0] > sides[:, 0] * moves[:, 1])[:, None]
+    return np.hstack([np.where(np.roll(leading, 1), end, start), np.where(leading, end, start)]).reshape(-1, 2)
+
+
+def _filled(
+    rings: Sequence[np.ndarray], signs: Sequence[float], size: tuple[int, int], origin: tuple[int, int]
+) -> np.ndarray:
     changes = np.zeros((size[1], size[0] + 2), np.float32)
-    for number, ring in enumerate(rings):
-        x, y = ring.T
-        winding = np.sign(x @ np.roll(y, -1) - y @ np.roll(x, -1))
-        _add_ring(changes, ring - origin + 0.5, float(-winding if number else winding))
+    for ring, sign in zip(rings, signs, strict=True):
+        _add_ring(changes, ring - origin + 0.5, sign)
     return np.cumsum(changes[:, :-2], axis=1).clip(0, 1)
 
 

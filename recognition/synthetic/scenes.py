@@ -27,6 +27,11 @@ class Scene:
     placements: tuple[Placement, ...]  # the catalogue's parts, lowest first
     strangers: tuple[Placement, ...]
 
+    @classmethod
+    def of(cls, pixels: np.ndarray, heap: Sequence[Placement]) -> "Scene":
+        known, strangers = (tuple(each for each in heap if bool(each.part) == named) for named in (True, False))
+        return cls(pixels, known, strangers)
+
 
 def compose(parts: Sequence[Part], setting: Setting, rng: Rng) -> Scene:
     camera = Camera.draw(setting, rng)
@@ -39,7 +44,7 @@ def photograph(heap: Sequence[Placement], radiance: np.ndarray, setting: Setting
     sun = on_circle(np.array(rng.uniform(0, 7)), rng.uniform(0.005, 0.025))
     darkness, ink = setting.shadow * rng.uniform(0.4, 1), rng.uniform(8, 50)
     for placement in heap:
-        top = _as_cut(placement, setting, rng)
+        top = as_cut(placement, setting, rng)
         margin = int(0.08 * placement.diameter) + 4 + int(1.5 * setting.thickness_mm * (setting.px_per_mm or 0))
         low = np.maximum(top.rings[0].min(0).astype(int) - margin, 0)
         high = np.minimum(top.rings[0].max(0).astype(int) + margin, setting.size)
@@ -50,15 +55,14 @@ def photograph(heap: Sequence[Placement], radiance: np.ndarray, setting: Setting
         if not setting.grounds:
             window += body * (ink - window)
             continue
-        tone = _standing_out(window, setting.contrast, rng)
+        tone = standing_out(window, setting.contrast, rng)
         if darkness:
             window *= (1 - darkness * _shadow(body, sun * placement.diameter))[..., None]
         if depth:
             window += body[..., None] * (tone * rng.uniform(0.3, 0.8) - window)
         finish = FINISHES[rng.choice(setting.finishes)]
         window += face[..., None] * (finish(rng, face.shape[1], face.shape[0], tone) - window)
-    known, strangers = (tuple(each for each in heap if bool(each.part) == named) for named in (True, False))
-    return Scene(expose(radiance, setting, rng), known, strangers)
+    return Scene.of(expose(radiance, setting, rng), heap)
 
 
 def ground_of(setting: Setting, camera: Camera, rng: Rng) -> np.ndarray:
@@ -72,7 +76,7 @@ def ground_of(setting: Setting, camera: Camera, rng: Rng) -> np.ndarray:
     return cv2.warpPerspective(texture, scene_from_texture, setting.size, borderMode=cv2.BORDER_REFLECT).astype("f4")
 
 
-def _as_cut(placement: Placement, setting: Setting, rng: Rng) -> Outline:
+def as_cut(placement: Placement, setting: Setting, rng: Rng) -> Outline:
     """The top face as it was really made: off by the kerf, with rough edges."""
     shape = placement.outline.polygon
     if setting.kerf:
@@ -104,7 +108,7 @@ def _face_and_body(
     return face, body
 
 
-def _standing_out(window: np.ndarray, contrast: float, rng: Rng) -> np.ndarray:
+def standing_out(window: np.ndarray, contrast: float, rng: Rng) -> np.ndarray:
     around = np.array(cv2.mean(window)[:3])
     tones = np.array([colour(rng) for _ in range(12)], np.float32)
     return tones[np.minimum(np.linalg.norm(tones - around, axis=1), contrast).argmax()]

@@ -20,6 +20,7 @@ class Setting:
     cut_by_frame: bool = False
     turned_over: float = 0.0  # the chance, for a part that may be
     tilt: tuple[float, float] = (0, 0)  # of the camera, in degrees
+    focal: tuple[float, float] = (1.3, 2)  # in longer sides of the frame; the shorter, the more of the walls shows
     grounds: tuple[str, ...] = ()  # keys of GROUNDS. With none the scene is backlit and grey, else front-lit and RGB
     finishes: tuple[str, ...] = ("plain",)  # keys of FINISHES
     contrast: float = 45  # least distance, in RGB levels, from a part's colour to the mean of what it lies on
@@ -32,6 +33,7 @@ class Setting:
     exposure: tuple[float, float] = (1, 1)
     blur: tuple[float, float] = (0.6, 1.1)  # sigma in pixels
     noise: tuple[float, float] = (1, 3)  # sigma in grey levels
+    sharpening: float = 0.0  # the gain of a phone's unsharp mask, which puts a halo beside each edge
     jpeg: int | None = None  # quality
 
 

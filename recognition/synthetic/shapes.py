@@ -18,17 +18,17 @@ DIAMETER = 100.0  # of the smallest circle round the shape
 
 def plate(rng: Rng, kind: str | None = None) -> Outline:
     """A laser-cut bracket, lever, gusset, gasket or panel: that `kind`, or any."""
-    return _standard(plates.draw_plate(rng, kind))
+    return standard(plates.draw_plate(rng, kind))
 
 
 def tag(rng: Rng) -> Outline:
     """A plain blank with a few notches, tabs or holes."""
-    return _standard(plates.draw_tag(rng))
+    return standard(plates.draw_tag(rng))
 
 
 def blank(rng: Rng) -> Outline:
     """A convex shape with no features at all."""
-    return _standard(plates.draw_blank(rng))
+    return standard(plates.draw_blank(rng))
 
 
 def hook(rng: Rng) -> Outline:
@@ -39,7 +39,7 @@ def hook(rng: Rng) -> Outline:
     widest = rng.uniform(0.1, 0.4 if bends.any() else 0.7)
     widths = widest * np.interp(along, np.linspace(0, 1, 5), rng.uniform(0.4, 1, 5))
     beads = [disc(point, width) for point, width in zip(path, widths, strict=True)]
-    return _standard(largest(shapely.union_all([a.union(b).convex_hull for a, b in pairwise(beads)])))
+    return standard(largest(shapely.union_all([a.union(b).convex_hull for a, b in pairwise(beads)])))
 
 
 def paddle(rng: Rng) -> Outline:
@@ -48,7 +48,7 @@ def paddle(rng: Rng) -> Outline:
     length, width = rng.uniform(1.8, 5), rng.uniform(0.1, 0.45)
     knobs = [disc((along, 0), rng.uniform(0.25, 0.9)) for along in (rng.uniform(1, 1.6), length) if rng.random() < 0.5]
     body = shapely.union_all([head, bar((0, 0), (length, 0), width), *knobs])
-    return _standard(largest(rounded(body, rng.choice([0.02, 0.08]))))
+    return standard(largest(rounded(body, rng.choice([0.02, 0.08]))))
 
 
 def polygon(rng: Rng) -> Outline:
@@ -68,7 +68,7 @@ def polygon(rng: Rng) -> Outline:
             if len(corners) == sides:
                 shape = shapely.Polygon(corners)
                 if shape.area < 0.9 * shape.convex_hull.area:
-                    return _standard(shape)
+                    return standard(shape)
                 break
 
 
@@ -98,7 +98,7 @@ def figure(rng: Rng) -> Outline:
     points = shapely.get_coordinates(body.exterior.segmentize(0.012))
     for _ in range(3):  # gentle waves make the sides of the limbs unlike each other
         points = points + 0.009 * np.sin(points @ rng.normal(0, 9, (2, 2)) + rng.uniform(0, 7, 2))
-    return _standard(largest(shapely.Polygon(points).buffer(0)).simplify(0.0002))
+    return standard(largest(shapely.Polygon(points).buffer(0)).simplify(0.0002))
 
 
 def _limb(rng: Rng, root: np.ndarray, heading: float, length: float, width: float) -> tuple[np.ndarray, np.ndarray]:
@@ -140,7 +140,7 @@ def plain(rng: Rng) -> Outline:
         centres = on_circle(np.linspace(0, 2 * np.pi, count, endpoint=False), room * rng.uniform(0.7, 0.76))
         size = room * rng.uniform(0.07, 0.13)
         holes += [disc(centre, size) for centre in centres]
-    return _standard(largest(body.difference(shapely.union_all(holes))))
+    return standard(largest(body.difference(shapely.union_all(holes))))
 
 
 def revisions(rng: Rng) -> list[Outline]:
@@ -166,7 +166,8 @@ def catalogue(count: int, rng: Rng, makers: Sequence[Maker] = (plate, figure)) -
     return [Part(f"{maker.__name__}-{number:04}", (maker(rng),)) for number, maker in enumerate(turns)]
 
 
-def _standard(shape: shapely.Polygon) -> Outline:
+def standard(shape: shapely.Polygon) -> Outline:
+    """Centred, and `DIAMETER` across."""
     centre = shapely.get_coordinates(shape.centroid)
     scale = DIAMETER / (2 * shapely.minimum_bounding_radius(shape))
     return Outline.from_polygon(shapely.transform(shape, lambda points: (points - centre) * scale))
