@@ -1,189 +1,298 @@
-"""SVG files to strokes, in the file's user units (those of its viewBox)."""
+"""SVG files to strokes and fills, in the file's user units (those of its viewBox)."""
 
-import io
 import math
 import re
 from collections.abc import Iterator
-from itertools import pairwise
-from xml.etree import ElementTree
-from xml.parsers import expat
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
-import svgelements as svg
+import shapely
 
 from recognition.errors import InputError
+from recognition.reading.drawings import svg_geometry as geometry
+from recognition.reading.drawings.painting import (
+    FAINTEST,
+    PATTERNED,
+    Path,
+    Pen,
+    affine,
+    enclosed,
+    magnification,
+    moved,
+    paint,
+    within,
+)
 from recognition.reading.drawings.strokes import (
-    MAX_ENTITIES,
     Drawing,
     Label,
-    Stroke,
     check_entity_count,
     check_finite,
     check_nesting,
     check_point_count,
-    shares,
     steps_per_turn,
 )
-from recognition.reading.options import MM_PER_UNIT
-from recognition.reading.sizes import believed_unit
+from recognition.reading.drawings.svg_document import Document, Node
+from recognition.reading.drawings.svg_geometry import Values, Viewport
+from recognition.reading.drawings.svg_page import INKSCAPE, set_up_page
+from recognition.reading.drawings.svg_styles import computed, computed_in_place, opacity, paint_of
 
-_INKSCAPE = "{http://www.inkscape.org/namespaces/inkscape}"
-_LAYER = "data-webrec-layer"  # svgelements hands attributes down from groups to their shapes
-_NEVER_DRAWN = ("symbol", "marker", "mask", "style", "metadata")
+_CONTAINERS = ("g", "a", "switch", "svg", "symbol", "use")
+_LUMINANCE = (0.2125, 0.7154, 0.0721)
 
 
 def read_svg(data: bytes) -> Drawing:
-    root = _parse(data)
-    fineness = steps_per_turn(_count(root, {each.get("id", ""): each for each in root.iter()}, {}, 0))
+    drawing = Drawing()
     try:
-        stated = _take_viewport(root)
-        drawing = Drawing(mm_per_unit=min(filter(None, map(believed_unit, stated)), default=None))
-        if not all(map(believed_unit, stated)):
-            drawing.warnings.append("the page's width or height is no real size and was passed over; check the unit")
-        _prepare(root)
-        points = 0
-        for element in svg.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise").elements():
-            if isinstance(element, svg.Text) and element.text:
-                x, y = element.transform.point_in_matrix_space((element.x, element.y))
-                drawing.labels.append(Label(x, y, element.text))
-            elif isinstance(element, svg.Shape):
-                for stroke in _strokes(element, fineness):
-                    check_point_count(points := points + len(stroke.points))
-                    drawing.strokes.append(stroke)
+        document = Document(data)
+        painter = _Painter(document, drawing)
+        with np.errstate(all="ignore"):  # numbers that are not finite are refused where they end up
+            paths = painter.paths(document.root, _Place(*set_up_page(document.root, drawing), {}))
     except InputError:
         raise
-    except (ValueError, ArithmeticError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, ArithmeticError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError("the SVG holds a malformed path, length or transform; export it again") from error
+    if document.lacks_styles:
+        painter.warn("a style sheet in another file was not read; embed it if lines are missing")
+    # Viewers do not show a line of no width, but some programs write their hairlines so.
+    seen = [path for path in paths if path.pen is None or path.pen.width]
+    if not any(path.pen or path.fill != "#ffffff" for path in seen):
+        seen = paths
+    elif len(seen) < len(paths):
+        painter.warn("lines of no width, which viewers do not show, were left out; give them a width if they are cut")
+    if not seen and painter.has_pictures:
+        raise InputError("the SVG holds a picture and no lines; trace it, or upload the picture itself")
+    if painter.has_pictures:
+        painter.warn("a picture in the SVG was left out; check that no part is missing")
+    paint(seen, drawing)
     return drawing
 
 
-def _parse(data: bytes) -> ElementTree.Element:
-    elements = 0
+class _Place(NamedTuple):
+    """What an element is handed by the one that holds or uses it."""
 
-    def declare_entity(name: str, is_parameter: bool, value: str | None, *_: object) -> None:
-        # Illustrator abbreviates its namespaces with entities, and those can neither grow nor fetch anything.
-        if is_parameter or not re.fullmatch(r"http://[\w./-]{1,80}", value or ""):
-            raise InputError("the SVG declares XML entities, which are not safe to expand; save it as plain SVG")
-
-    def start_element(*_: object) -> None:
-        nonlocal elements
-        check_entity_count(elements := elements + 1)
-
-    scanner = expat.ParserCreate()
-    scanner.EntityDeclHandler, scanner.StartElementHandler = declare_entity, start_element
-    try:
-        scanner.Parse(data.lstrip(), True)
-        root = ElementTree.fromstring(data.lstrip())
-    except InputError:
-        raise
-    except (expat.ExpatError, ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"the SVG is not well-formed XML ({error}); export it again") from error
-    if _tag(root) != "svg":
-        raise InputError("this is XML but not SVG; export the drawing as SVG or DXF")
-    return root
+    matrix: np.ndarray
+    port: Viewport
+    values: Values
+    layer: str = ""
+    opacity: float = 1.0
+    role: str = "paint"  # or "mask"; or "clip" and "bounds", for which shapes count whatever their paint
+    depth: int = 0
 
 
-def _tag(element: ElementTree.Element) -> str:
-    return element.tag.rpartition("}")[2]
+class _Painter:
+    """Walks the elements as a renderer does."""
 
+    def __init__(self, document: Document, drawing: Drawing) -> None:
+        self.document, self.drawing, self.has_pictures = document, drawing, False
+        self._fineness, self._elements, self._points = steps_per_turn(document.entities), 0, 0
+        self._regions: dict[tuple[Node, bytes, Viewport | None], shapely.Geometry] = {}
 
-def _target(use: ElementTree.Element) -> str | None:
-    return use.get("href", use.get("{http://www.w3.org/1999/xlink}href", "#"))[1:] or None
+    def warn(self, warning: str) -> None:
+        if warning not in self.drawing.warnings:
+            self.drawing.warnings.append(warning)
 
+    def paths(self, node: Node, outer: _Place, user: Values | None = None) -> list[Path]:
+        """What an element paints. `user` is the `use` that refers to it."""
+        is_drawn = node.tag in (*geometry.SHAPES, *_CONTAINERS, "text", "image") and (node.tag != "symbol" or user)
+        if not is_drawn or not _applies(node):
+            return []
+        values = computed(node, outer.values)
+        if values.get("display") == "none" and node.tag != "symbol":
+            return []
+        check_nesting(outer.depth)
+        self._elements += 1
+        check_entity_count(self._elements)
+        layer, strength = _layer(node) or outer.layer, outer.opacity * opacity(values)
+        place = outer._replace(values=values, layer=layer, opacity=strength, depth=outer.depth + 1)
+        if "transform" in values:
+            is_own = values.get("transform-box") in ("fill-box", "content-box", "stroke-box", "border-box")
+            box = self._bounds(node, place, user) if is_own else place.port._replace(x=0, y=0)
+            place = place._replace(matrix=place.matrix @ geometry.transform(values, box, np.array(box[:2])))
+        if node.tag == "use":
+            x, y, *_ = place.port.rectangle(values)
+            place = place._replace(matrix=place.matrix @ geometry.shift(x, y))
+        paths = self._content(node, place, user)
+        for name in ("clip-path", "mask") if paths and place.role != "bounds" else ():
+            if (region := self._region(name, values, node, place, user)) is not None:
+                paths = _clipped(paths, region)
+        return paths
 
-def _count(
-    element: ElementTree.Element, by_id: dict[str, ElementTree.Element], known: dict[int, int], depth: int
-) -> int:
-    """The number of elements with every `use` expanded, found without expanding them."""
-    check_nesting(depth)
-    if id(element) not in known:
-        children = list(element)
-        if _tag(element) == "use" and (target := _target(element)) in by_id:
-            children.append(by_id[target])
-        # A path counts for more as it grows, or one long path could be used without end.
-        weight = 1 + len(element.get("d", "") + element.get("points", "")) * MAX_ENTITIES // 100_000_000
-        known[id(element)] = weight + sum(_count(child, by_id, known, depth + 1) for child in children)
-        check_entity_count(known[id(element)])
-    return known[id(element)]
+    def _content(self, node: Node, place: _Place, user: Values | None) -> list[Path]:
+        is_visible = place.values["visibility"] not in ("hidden", "collapse")
+        if node.tag in geometry.SHAPES:
+            return self._shape(node, place) if is_visible or place.role == "bounds" else []
+        if node.tag == "use":
+            if used := self.document.target(place.values["href"]):
+                return self.paths(used, place, place.values)
+            if place.values["href"]:
+                self.warn("a `use` refers to something that is not in the file, and was left out; embed it")
+        elif node.tag in ("svg", "symbol") and node.parent:
+            return self._viewport(node, place, user or {})
+        elif node.tag in _CONTAINERS:
+            children = [child for child in node.children if _applies(child)][: 1 if node.tag == "switch" else None]
+            return [path for child in children for path in self.paths(child, place)]
+        elif place.role in ("clip", "mask"):
+            self.warn("text or a picture in a clip or mask was passed over; convert it to paths")
+        elif place.role == "paint" and is_visible and place.opacity >= FAINTEST:
+            self.has_pictures |= node.tag == "image"
+            self.drawing.labels += _labels(node, place)
+        return []
 
+    def _viewport(self, node: Node, place: _Place, user: Values) -> list[Path]:
+        sizes = {side: user[side] for side in ("width", "height") if geometry.quantity(user.get(side, ""))}
+        port = place.port.rectangle({**place.values, **sizes})
+        if min(port.width, port.height) <= 0:
+            return []
+        box = geometry.view_box(place.values, port.dpi) or port._replace(x=0, y=0)
+        inner = place._replace(matrix=place.matrix @ geometry.fitted(box, port, place.values), port=box)
+        paths = [path for child in node.children for path in self.paths(child, inner)]
+        if place.values.get("overflow") in ("visible", "auto"):
+            return paths
+        return _clipped(paths, enclosed([moved(port.corners(), place.matrix)], even_odd=True))
 
-def _take_viewport(root: ElementTree.Element) -> list[float]:
-    """Millimetres per user unit, by each side that has a real size. The viewBox is removed, to keep user units."""
-    box = svg.Viewbox(root.attrib.pop("viewBox", None))
-    scales = []
-    for side, extent in (("width", box.width), ("height", box.height)):
-        length = svg.Length(root.get(side, "100%"))
-        if length.units in MM_PER_UNIT and length.units != "px" and length.amount > 0:
-            scales.append(length.amount * MM_PER_UNIT[length.units] / extent if extent else MM_PER_UNIT["px"])
-        if extent:
-            root.set(side, str(extent))
-    return scales
+    def _shape(self, node: Node, place: _Place) -> list[Path]:
+        values = place.values
+        outline = geometry.outline(node.tag, values, place.port, self._fineness)
+        runs = [moved(run, place.matrix) for run in outline if len(run) > 1]
+        for run in runs:
+            check_finite(run)
+            self._points += len(run)
+        check_point_count(self._points)
+        if not runs or not magnification(place.matrix):
+            return []
+        if place.role in ("clip", "bounds"):
+            return [Path(runs, fill=PATTERNED, even_odd=values["clip-rule"] == "evenodd")]
+        (line, line_alpha), (fill, fill_alpha) = (paint_of(values, name, self.document) for name in ("stroke", "fill"))
+        is_filled = node.tag != "line" and fill_alpha * place.opacity >= FAINTEST
+        width, pen = place.port.length(values["stroke-width"], default=1) * magnification(place.matrix), None
+        if line_alpha * place.opacity >= FAINTEST and (width > 0 or not is_filled):
+            pen = Pen(line, max(width, 0), any((geometry.numbers(values["stroke-dasharray"]) * 2)[1::2]))
+        is_page = node.tag == "rect" and values.get("width") == values.get("height") == "100%"
+        if pen is None and not is_filled:
+            return []
+        if pen is None and is_page and place.role == "paint" and _is_backdrop(node):
+            if fill != "#ffffff":
+                self.warn("a rectangle that fills the page was taken for the background; check that it is no part")
+            return []
+        strength = place.opacity * (fill_alpha if is_filled else line_alpha)
+        return [
+            Path(runs, place.layer, pen, fill if is_filled else None, values["fill-rule"] == "evenodd", None, strength)
+        ]
 
+    def _bounds(self, node: Node, place: _Place, user: Values | None) -> Viewport:
+        """The element's bounding box in its own coordinates."""
+        paths = self._content(node, place._replace(matrix=np.eye(3), role="bounds"), user)
+        points = np.concatenate([run for path in paths for run in path.runs] or [np.zeros((1, 2))])
+        (x, y), (width, height) = points.min(0), np.ptp(points, axis=0)
+        return Viewport(x, y, width, height, place.port.dpi)
 
-def _prepare(root: ElementTree.Element) -> None:
-    """Name the layers, and make up for what svgelements lacks: it draws symbols and markers where they are defined."""
-    definitions = ElementTree.Element("defs")
-    for parent in list(root.iter()):
-        undrawn = [child for child in parent if _tag(child) in _NEVER_DRAWN]
-        if undrawn:
-            definitions.extend(undrawn)
-            parent[:] = [child for child in parent if _tag(child) not in _NEVER_DRAWN]
-        if parent.get(f"{_INKSCAPE}groupmode") == "layer":
-            parent.set(_LAYER, parent.get(f"{_INKSCAPE}label", parent.get("id", "")))
-    groups = [child for child in root if _tag(child) == "g" and child.get("id") and _LAYER not in child.attrib]
-    for group in groups:  # other programs write layers as named groups; numbered ones are just groups
-        if not re.fullmatch(r"(g|p|group|path)[-_]?\d+", group.attrib["id"]):
-            group.set(_LAYER, group.get("data-name", group.attrib["id"]))
-    root.insert(0, definitions)
-    boxes = {each.get("id"): svg.Viewbox(each.get("viewBox")) for each in definitions if each.get("viewBox")}
-    for use in root.iter():
-        if _tag(use) == "use" and (box := boxes.get(_target(use))) and use.get("width") and use.get("height"):
-            x, y, width, height = (
-                svg.Length(use.attrib.pop(key, 0)).value(ppi=96) for key in ("x", "y", "width", "height")
+    def _region(
+        self, name: str, values: Values, node: Node, place: _Place, user: Values | None
+    ) -> shapely.Geometry | None:
+        """Where the "clip-path" or "mask" among the values lets the element show."""
+        reference = values.get(name, "none")
+        source = self.document.target(reference)
+        if source is None or source.tag != {"clip-path": "clipPath", "mask": "mask"}[name]:
+            if reference != "none":
+                self.warn(
+                    "a clip or mask is missing from the file or is a CSS shape, and was passed over; check the outline"
+                )
+            return None
+        own = computed_in_place(source)
+        is_relative = "objectBoundingBox" in (own.get("clipPathUnits"), own.get("maskContentUnits"))
+        box = self._bounds(node, place, user) if is_relative or name == "mask" or "clip-path" in own else None
+        if (key := (source, place.matrix.tobytes(), box)) not in self._regions:
+            in_box = place.matrix @ affine(box.width, 0, 0, box.height, box.x, box.y) if box else place.matrix
+            matrix = in_box if is_relative else place.matrix
+            if name == "clip-path":
+                matrix = matrix @ geometry.transform(own, place.port, np.zeros(2))
+            inner = _Place(
+                matrix, place.port, own, role="clip" if name == "clip-path" else "mask", depth=place.depth + 1
             )
-            fit = svg.Viewbox.viewbox_transform(x, y, width, height, box.x, box.y, box.width, box.height, None)
-            use.set("transform", f"{use.get('transform', '')} {fit}")
+            paths = [path for child in source.children for path in self.paths(child, inner)]
+            region = self._lit(paths, own.get("mask-type") == "alpha" or name == "clip-path")
+            if name == "mask":
+                is_absolute = own.get("maskUnits") == "userSpaceOnUse"
+                window = (place.port if is_absolute else Viewport(0, 0, 1, 1, 1)).rectangle(own, "-10%", "120%")
+                region = within(
+                    region, enclosed([moved(window.corners(), place.matrix if is_absolute else in_box)], True)
+                )
+            check_nesting(inner.depth)
+            self._regions[key] = within(region, self._region(name, own, node, place._replace(depth=inner.depth), user))
+        return self._regions[key]
+
+    def _lit(self, paths: list[Path], by_opacity: bool) -> shapely.Geometry:
+        """Where the paths of a mask leave it more light than dark, or with `by_opacity`, where they paint at all."""
+        region = shapely.Polygon()
+        coats = [coat for path in paths if path.opacity >= 0.5 for coat in _coats(path)]
+        if not by_opacity and any(colour == PATTERNED for colour, _ in coats):
+            self.warn("a mask fades gradually, and all of it was taken to show; check the outline")
+        for is_light, run in groupby(coats, lambda coat: by_opacity or _luminance(coat[0]) >= 0.5):
+            area = shapely.union_all([area for _, area in run])
+            region = region.union(area) if is_light else region.difference(area)
+        return region
 
 
-def _strokes(shape: svg.Shape, fineness: int) -> Iterator[Stroke]:
-    line, fill = (
-        paint if paint is not None and paint.value is not None and paint.alpha else None
-        for paint in (shape.stroke, shape.fill)
-    )
-    values = shape.values
-    paint = line if line is not None else fill
-    if paint is None or values.get("visibility") in ("hidden", "collapse") or values.get("opacity") == "0":
-        return
-    if line is None and isinstance(shape, svg.Rect) and values.get("width") == "100%":
-        return  # the page's background
-    dashed = line is not None and bool(re.search("[1-9]", values.get("stroke-dasharray", "")))
-    matrix = shape.transform
-    for run in _subpaths(shape.segments(transformed=False), fineness):
-        points = np.vstack([run, run[:1]]) if line is None else run
-        with np.errstate(all="ignore"):
-            points = points @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + [matrix.e, matrix.f]
-        check_finite(points)
-        yield Stroke(points, values.get(_LAYER, ""), paint.hexrgb, dashed, filled=line is None)
+def _coats(path: Path) -> Iterator[tuple[str, shapely.Geometry]]:
+    """The colours and areas of its fill and its line."""
+    if path.fill:
+        yield path.fill, within(enclosed(path.runs, path.even_odd), path.clip)
+    if path.pen:
+        lines = shapely.MultiLineString(path.runs)
+        yield path.pen.colour, within(lines.buffer(path.pen.width / 2, cap_style="flat", join_style="mitre"), path.clip)
 
 
-def _subpaths(segments: list[svg.PathSegment], fineness: int) -> Iterator[np.ndarray]:
-    run: list[np.ndarray] = []
-    for segment in (*segments, None):
-        if segment is None or isinstance(segment, svg.Move):
-            if len(run) > 1:
-                yield np.concatenate(run)
-            run = []
-        elif segment.start is not None and segment.end is not None:
-            run = run or [np.array([(segment.start.x, segment.start.y)], float)]
-            if isinstance(segment, svg.Curve):
-                turn = segment.sweep if isinstance(segment, svg.Arc) else _turn(segment)
-                run.append(np.asarray(segment.npoint(shares(turn, fineness)[1:-1]), float).reshape(-1, 2))
-            run.append(np.array([(segment.end.x, segment.end.y)], float))
+def _luminance(colour: str) -> float:
+    return float(np.dot(list(bytes.fromhex(colour[1:])), _LUMINANCE)) / 255
 
 
-def _turn(curve: svg.Curve) -> float:
-    """How far a Bézier curve's control polygon turns, which is at least as far as the curve does."""
-    points = [complex(point.x, point.y) for point in (curve[number] for number in range(len(curve)))]
-    sides = [after - before for before, after in pairwise(points) if after != before]
-    bends = [after / before for before, after in pairwise(sides)]
-    return sum(abs(math.atan2(bend.imag, bend.real)) for bend in bends)
+def _clipped(paths: list[Path], region: shapely.Geometry) -> list[Path]:
+    clips = {id(path.clip): path.clip for path in paths}
+    narrowed = {key: within(region, clip) for key, clip in clips.items()}
+    return [path._replace(clip=narrowed[id(path.clip)]) for path in paths]
+
+
+def _is_backdrop(node: Node) -> bool:
+    """Whether other things are drawn after it."""
+    while node.parent:
+        if node.parent.children[-1] is not node:
+            return True
+        node = node.parent
+    return False
+
+
+def _applies(node: Node) -> bool:
+    """Whether a viewer with no extensions, set to English, would consider it."""
+    is_english = re.search(r"\ben\b", node.values.get("systemLanguage", "en"))
+    is_content = node.tag not in ("title", "desc", "metadata") and not node.tag.startswith("{")
+    return is_content and "requiredExtensions" not in node.values and bool(is_english)
+
+
+def _layer(node: Node) -> str:
+    values = node.values
+    if values.get(f"{INKSCAPE}groupmode") == "layer":
+        return values.get(f"{INKSCAPE}label", values.get("id", ""))
+    # Other programs write layers as named groups; numbered ones are just groups.
+    is_top_group = node.tag == "g" and node.parent and not node.parent.parent
+    if is_top_group and not re.fullmatch(r"((g|p|group|path)[-_]?\d+)?", values.get("id", "")):
+        return values.get("data-name", values["id"])
+    return ""
+
+
+def _labels(text: Node, place: _Place) -> Iterator[Label]:
+    """One for each line. Fonts are not opened, so a line's width is estimated."""
+    lines = [(child, computed(child, place.values)) for child in text.children if "y" in child.values]
+    for node, values in lines or [(text, dict(place.values))]:
+        if words := " ".join(node.text.split()):
+            x, y, *_ = place.port.rectangle({**place.values, **values})
+            size = place.port.length(values["font-size"], default=16)
+            width = 0.55 * size * len(words)
+            x -= width * {"middle": 0.5, "end": 1}.get(values["text-anchor"], 0)
+            start, end = moved([complex(x, y), complex(x + width, y)], place.matrix)
+            check_finite(start)
+            across, down = end - start
+            height = size * magnification(place.matrix)
+            yield Label(
+                float(start[0]), float(start[1]), words, height, math.atan2(down, across), math.hypot(across, down)
+            )

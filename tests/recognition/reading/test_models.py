@@ -8,7 +8,7 @@ from recognition.reading import bundles
 from recognition.reading.models import read_parts
 from recognition.reading.options import ImportOptions
 
-SQUARE = '<svg><path d="M0 0H50V50H0zM10 10h9v9h-9z"/></svg>'
+SQUARE = '<svg><path d="M0 0H50V50H0zM10 10v9h9v-9z"/></svg>'
 SHEET = '<svg><path d="M0 0H50V50H0zM60 0h20v20zM90 0h20v20z"/></svg>'
 
 

@@ -1,11 +1,14 @@
 import io
+from itertools import pairwise
 from math import pi
 
 import pytest
+import shapely
 from pytest import approx
 
 from recognition.errors import InputError
 from recognition.reading.models import examine
+from recognition.reading.sizes import size_of
 
 HAIRLINE = 'fill="none" stroke="black" stroke-width="0.01"'
 NAMESPACES = (
@@ -103,11 +106,123 @@ def test_other_entities_are_refused(entity):
         ('<g id="a"><use href="#a"/></g>', "contain themselves"),
         ("<g>" * 500 + "</g>" * 500, "nest over"),
         ("".join(f'<g id="g{n}">' + f'<use href="#g{n - 1}"/>' * 9 + "</g>" for n in range(9)), "250,000 entities"),
+        (
+            '<clipPath id="c"><rect width="9" height="9" clip-path="url(#c)"/></clipPath>'
+            '<circle r="9" clip-path="url(#c)"/>',
+            "contain themselves",
+        ),
+        ('<image width="9" height="9"/>', "holds a picture"),
         ("<g>", "not well-formed"),
         ('<path d="M0 0L9 9 1e999 0z"/>', "malformed"),
     ],
-    ids=["loop", "deep", "multiplying", "xml", "infinite"],
+    ids=["loop", "deep", "multiplying", "clip-loop", "picture", "xml", "infinite"],
 )
 def test_refusals_name_their_cause(body, cause):
     with pytest.raises(InputError, match=f"^part.svg: .*{cause}"):
         read(body)
+
+
+def in_mm(contents):
+    [shape] = contents.parts
+    return (*(side * shape.outline.mm_per_unit for side in size_of(shape.outline)), len(shape.outline.rings) - 1)
+
+
+@pytest.mark.parametrize(
+    ("page", "size", "is_doubtful"),
+    [
+        ('width="200mm" height="200mm" viewBox="0 0 200 100" preserveAspectRatio="none"', (90, 90), False),
+        ('width="200mm" height="200mm" viewBox="0 0 200 100" preserveAspectRatio="xMinYMin slice"', (180, 90), False),
+        ('style="width:12pc" viewBox="0 0 200 100"', (22.86, 11.43), False),
+        ('width="210mm" height="297mm" inkscape:version="0.48.4 r9939"', (25.4, 12.7), True),
+        ('width="744.09" height="1052.36" inkscape:version="0.91 r13725"', (25.4, 12.7), True),
+        ('width="200mm" height="100mm" viewBox="0 0 200 100" inkscape:version="0.91"', (90, 45), False),
+        ('width="210mm" height="297mm" inkscape:version="0.92.4"', (23.8125, 11.90625), False),
+    ],
+)
+def test_the_page_and_its_program_give_the_real_size(page, size, is_doubtful):
+    contents = read('<rect width="90" height="45"/>', page=page)
+    assert in_mm(contents) == approx((*size, 0))
+    assert ["90 pixels" in warning for warning in contents.warnings] == [True] * is_doubtful
+
+
+BRACKET = shapely.Polygon([(0, 0), (80, 0), (80, 20), (30, 20), (30, 50), (0, 50)]) - shapely.Point(10, 10).buffer(2)
+
+
+def filled(area, colour="#000"):
+    rings = shapely.get_rings(shapely.get_parts(area))
+    data = "".join("M" + " ".join(map(str, shapely.get_coordinates(ring).flat)) + "Z" for ring in rings)
+    return f'<path fill="{colour}" fill-rule="evenodd" d="{data}"/>'
+
+
+def expansions(width, join):
+    band = BRACKET.boundary.buffer(width / 2, join_style=join)
+    sides = [shapely.LineString(ends) for ends in pairwise(BRACKET.exterior.coords)]
+    centre_line = shapely.LineString([(5, 10), (15, 10)]).buffer(width / 2)
+    return {
+        "whole": filled(band),
+        "over its fill": filled(BRACKET, "#ccc") + filled(band),
+        "side by side": "".join(filled(side.buffer(width / 2, cap_style="square")) for side in sides)
+        + filled(BRACKET.interiors[0].buffer(width / 2)),
+        "with a centre line": filled(band | centre_line),
+    }
+
+
+@pytest.mark.parametrize(("width", "join"), [(0.1, "mitre"), (0.5, "round"), (1, "mitre")])
+@pytest.mark.parametrize("kind", expansions(1, "round"))
+def test_expanded_strokes_are_read_along_their_middle(width, join, kind):
+    contents = read(expansions(width, join)[kind])
+    [shape] = contents.parts
+    assert shape.outline.polygon.boundary.hausdorff_distance(BRACKET.boundary) < 0.1
+    assert "expanded strokes" in contents.warnings[0]
+
+
+def test_a_wide_band_is_a_gasket_unless_it_has_others_for_holes():
+    gasket = read(filled(shapely.box(0, 0, 80, 50).boundary.buffer(1, join_style="mitre")))
+    assert (in_mm(gasket), gasket.warnings) == (approx((82, 52, 1)), ())
+    assert in_mm(read(expansions(2, "mitre")["whole"])) == approx((80, 50, 1), abs=0.05)
+
+
+def test_a_fill_and_a_line_of_one_shape_are_read_once():
+    contents = read(filled(BRACKET, "#ccc") + filled(BRACKET, "none").replace("<path", '<path stroke="red"'))
+    assert (in_mm(contents), contents.warnings) == (approx((80, 50, 1)), ())
+
+
+def test_a_clip_is_named_only_if_it_hides_something():
+    body = '<clipPath id="c"><rect width="{}" height="50"/></clipPath><g clip-path="url(#c)" {}>{}</g>'
+    for style in ("", 'stroke="red"'):
+        whole, cut = (read(body.format(width, style, filled(BRACKET))) for width in (80, 60))
+        assert (in_mm(whole), whole.warnings) == (approx((80, 50, 1)), ())
+        assert in_mm(cut) == approx((60, 50, 1))
+        assert "hides some" in cut.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("extra", "warning"),
+    [
+        ('<use href="{}/other.svg#a"/>', "not in the file"),
+        ('<image href="{}/other.svg" width="9" height="9"/>', "picture"),
+        ('<style>@import url("{}/other.css");</style>', "style sheet"),
+        ('<g clip-path="url({}/other.svg#c)"><path d="M0 0h9" stroke="red"/></g>', "clip or mask is missing"),
+        ('<circle cx="9" cy="9" r="3" fill="none" stroke="red" stroke-width="0"/>', "no width"),
+    ],
+)
+def test_other_files_are_not_opened_and_what_is_left_out_is_named(tmp_path, extra, warning):
+    (tmp_path / "other.svg").write_text('<svg><circle id="a" cx="9" cy="9" r="3" stroke="red"/></svg>')
+    (tmp_path / "other.css").write_text("rect{display:none}")
+    contents = read(f'<rect width="90" height="45" {HAIRLINE}/>' + extra.format(tmp_path))
+    assert in_mm(contents) == (90, 45, 0)
+    assert warning in contents.warnings[0]
+
+
+def test_a_drawing_of_lines_without_width_and_empty_paths_is_read():
+    contents = read(
+        '<path/><path d=""/><polygon/><rect width="90" height="45" fill="none" stroke="red" stroke-width="0"/>'
+    )
+    assert (in_mm(contents), contents.warnings) == ((90, 45, 0), ())
+
+
+@pytest.mark.parametrize(("inner", "holes"), [("v9h9v-9", 1), ("h9v9h-9", 0)])
+def test_a_loop_that_the_fill_rule_paints_over_is_no_hole_and_is_named(inner, holes):
+    contents = read(f'<path d="M0 0H90V45H0zM9 9{inner}z"/>')
+    assert in_mm(contents) == (90, 45, holes)
+    assert ["painted over" in warning for warning in contents.warnings] == [True] * (1 - holes)
