@@ -9,7 +9,7 @@ from typing import NamedTuple
 from recognition.errors import InputError
 from recognition.reading.tables import folded
 
-_FILE_SUFFIX = re.compile(r"\.(dxf|dwg|svg|png|jpe?g)$", re.IGNORECASE)
+_FILE_SUFFIX = re.compile(r"\.(dxf|dwg|svg|pdf|png|jpe?g)$", re.IGNORECASE)
 
 
 class Entry(NamedTuple):

@@ -17,7 +17,7 @@ from recognition.reading.text import as_text
 if TYPE_CHECKING:
     from recognition.geometry.outlines import Part
 
-SHEET_SUFFIXES = frozenset({".dxf", ".svg", ".dwg"})
+SHEET_SUFFIXES = frozenset({".dxf", ".svg", ".pdf", ".dwg"})
 MAX_BYTES = 20_000_000
 
 _OUTRIGHT = re.compile(rf"(?P<amount>\d+) [{TIMES}] (?P<part>.+)")
@@ -44,7 +44,7 @@ def read_order(
             text, warning = as_text(content)
             return _warned(lambda: parse_order(text, directory), warning)
         if suffix not in SHEET_SUFFIXES:
-            raise InputError("an order is read from CSV, XLSX, TXT, DXF or SVG; save it as one of those")
+            raise InputError("an order is read from CSV, XLSX, TXT, DXF, SVG or PDF; save it as one of those")
     from recognition.orders.sheets import count_on_sheet
 
     return Order(*count_on_sheet(content, name, parts(), directory))

@@ -23,7 +23,7 @@ from recognition.reading.pictures import find_objects
 from recognition.reading.sizes import NO_UNIT
 
 # A DWG cannot be read, but is taken for a model so that the user is told what to do.
-MODEL_SUFFIXES = IMAGE_SUFFIXES | {".dxf", ".svg", ".dwg"}
+MODEL_SUFFIXES = IMAGE_SUFFIXES | {".dxf", ".svg", ".pdf", ".dwg"}
 VIEWS_SUFFIX = ".views"
 OPTIONS_FILE = "webrec.json"
 
@@ -47,6 +47,10 @@ def examine(source: Source, name: str | None = None, options: ImportOptions = _D
             from recognition.reading.drawings.svg import read_svg
 
             return find_parts(read_svg(read_bytes(source, MAX_DRAWING_BYTES)), "svg", options)
+        if suffix == ".pdf":
+            from recognition.reading.drawings.pdf import read_pdf
+
+            return find_parts(read_pdf(read_bytes(source, MAX_DRAWING_BYTES)), "pdf", options)
         return find_objects(decode_picture(read_bytes(source)), options)
 
 

@@ -22,7 +22,7 @@ from recognition.orders.reading import read_order
 from recognition.reading.images import read_image
 from recognition.reading.models import examine
 from recognition.reading.privacy import without_location
-from tests import samples
+from tests import pdfs, samples
 from webrec.catalogue.tables import read_table
 from webrec.jobs.models import Job
 
@@ -140,6 +140,7 @@ READERS = {
     **{f"a.{kind.lower()}": (as_image, lambda _, kind=kind: image(kind)) for kind in ("BMP", "PPM", "GIF", "AVIF")},
     "a.dxf": (as_model, lambda _: drawing()),
     "a.svg": (as_model, lambda _: SVG),
+    "a.pdf": (as_model, lambda _: pdfs.pdf(pdfs.BRACKET + "S " + pdfs.text(9, 9, "1:1"))),
     "a.zip": (read_parts, lambda _: samples.zipped({"a.svg": SVG, "webrec.json": OPTIONS})),
     "a.csv": (as_table, lambda _: CSV),
     "a.xlsx": (as_table, lambda _: workbook()),

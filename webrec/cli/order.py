@@ -47,7 +47,7 @@ def order(
 ) -> None:
     """Check whether the PHOTOs hold all that an ORDER asks for.
 
-    ORDER is a CSV or XLSX table, a TXT file with lines such as "4 x Bracket", or a nested sheet as DXF or SVG.
+    ORDER is a CSV or XLSX table, a TXT file with lines such as "4 x Bracket", or a nested sheet as DXF, SVG or PDF.
     A sheet needs no other models.
 
     The exit status is 0 if the order is complete, 3 if parts are missing, and 4 if a person should check.

@@ -27,7 +27,7 @@ class OrderForm(EditForm, forms.Form):
         label="Or a file",
         required=False,
         widget=forms.FileInput({"accept": ",".join(sorted({*TABLE_SUFFIXES, *SHEET_SUFFIXES, ".txt"}))}),
-        help_text="A CSV or XLSX table with a quantity column, or a nested sheet as DXF or SVG.",
+        help_text="A CSV or XLSX table with a quantity column, or a nested sheet as DXF, SVG or PDF.",
     )
 
     def __init__(self, catalogue: Catalogue, order: Order | None, data: Any, files: Any) -> None:

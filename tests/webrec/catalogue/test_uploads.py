@@ -30,7 +30,7 @@ def test_a_drawing_keeps_its_size_and_holes(api, upload):
 
 
 def test_bad_files_lose_none_of_the_rest(catalogue, upload, browser):
-    done = upload({"empty.png": b"", "a/good.dxf": DRILLED, "bad.dxf": b"words", "notes.pdf": b"x", ".DS_Store": b"x"})
+    done = upload({"empty.png": b"", "a/good.dxf": DRILLED, "bad.dxf": b"words", "notes.doc": b"x", ".DS_Store": b"x"})
     assert (names(catalogue), set(errors(done)), done.files.count()) == (["good"], {"empty.png", "bad.dxf"}, 4)
     for source in done.files.all():
         assert browser.get(source.get_absolute_url()).status_code == 200

@@ -1,0 +1,72 @@
+"""A PDF page's letters, gathered into runs of text."""
+
+import cmath
+import ctypes
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from recognition.reading.drawings.painting import magnification, moved
+from recognition.reading.drawings.strokes import Label, check_entity_count
+
+_WIDEST_SPACE, _NARROWEST_SPACE = 0.9, 0.2  # of the font's size
+
+
+class _Letter(NamedTuple):
+    text: str
+    origin: complex
+    direction: complex  # of the baseline, of length 1
+    size: float
+    advance: float
+
+
+def labels_of(page: pdfium.PdfPage, drawing_from_page: np.ndarray) -> Iterator[Label]:
+    scale = magnification(drawing_from_page)
+    for letters, text in _runs(page):
+        first, last = letters[0], letters[-1]
+        start, end = moved([first.origin, last.origin + last.advance * last.direction], drawing_from_page)
+        along = complex(*(end - start))
+        yield Label(float(start[0]), float(start[1]), text, first.size * scale, cmath.phase(along), abs(along))
+
+
+def _runs(page: pdfium.PdfPage) -> Iterator[tuple[list[_Letter], str]]:
+    run: list[_Letter] = []
+    text = ""
+    for letter in _letters(page):
+        if run:
+            last = run[-1]
+            step = ((letter.origin - last.origin) / last.direction - last.advance) / last.size
+            goes_on = -0.5 < step.real < _WIDEST_SPACE and abs(step.imag) < 0.2
+            if not goes_on or abs(letter.direction - last.direction) > 0.05:
+                yield run, text
+                run, text = [], ""
+            elif step.real > _NARROWEST_SPACE:
+                text += " "
+        run.append(letter)
+        text += letter.text
+    if run:
+        yield run, text
+
+
+def _letters(page: pdfium.PdfPage) -> Iterator[_Letter]:
+    x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX(), raw.FS_RECTF()
+    with closing(page.get_textpage()) as text:
+        check_entity_count(count := text.count_chars())
+        for number in range(count):
+            code = raw.FPDFText_GetUnicode(text, number)
+            if code > 0x10FFFF or chr(code).isspace() or not chr(code).isprintable():
+                continue
+            raw.FPDFText_GetCharOrigin(text, number, x, y)
+            raw.FPDFText_GetMatrix(text, number, matrix)
+            raw.FPDFText_GetLooseCharBox(text, number, box)
+            baseline, origin = complex(matrix.a, matrix.b), complex(x.value, y.value)
+            size = abs(raw.FPDFText_GetFontSize(text, number) * complex(matrix.c, matrix.d))
+            if baseline and size:
+                direction = baseline / abs(baseline)
+                middle = complex(box.left + box.right, box.top + box.bottom) / 2
+                advance = max(2 * ((middle - origin) / direction).real, 0.1 * size)
+                yield _Letter(chr(code), origin, direction, size, advance)
