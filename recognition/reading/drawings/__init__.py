@@ -1,1 +1,1 @@
-"""DXF and SVG files to parts: strokes, their roles, closed loops, nesting, strays."""
+"""DXF, SVG and PDF files to parts: strokes, their roles, closed loops, nesting, strays."""

@@ -29,7 +29,7 @@ from recognition.reading.drawings.painting import (
     within,
 )
 from recognition.reading.drawings.pdf_survey import Content, survey
-from recognition.reading.drawings.pdf_text import labels_of
+from recognition.reading.drawings.pdf_text import labels_of, take_lettering
 from recognition.reading.drawings.strokes import Drawing, check_finite, check_point_count, steps_per_turn
 from recognition.reading.options import MM_PER_UNIT
 
@@ -48,7 +48,7 @@ def read_pdf(data: bytes) -> Drawing:
             pages = _read_pages(document, drawing)
     except InputError:
         raise
-    except (pdfium.PdfiumError, PyPdfError, ValueError, ArithmeticError, NotImplementedError) as error:
+    except (pdfium.PdfiumError, PyPdfError, ValueError, TypeError, ArithmeticError, NotImplementedError) as error:
         raise InputError(_DAMAGED) from error
     paths = [path for page in pages for path in page.paths]
     if not paths and any(page.pictures for page in pages):
@@ -84,7 +84,12 @@ def _read_pages(document: pdfium.PdfDocument, drawing: Drawing) -> list["_Page"]
             pages.append(found := _Page(shapely.box(*drawing.pages[-1]), steps_per_turn(whole.entities), points))
             objects = [raw.FPDFPage_GetObject(page, each) for each in range(raw.FPDFPage_CountObjects(page))]
             found.read(objects, content, drawing_from_page, "", found.paper)
-            drawing.labels += labels_of(page, drawing_from_page)
+            lettering = [
+                (words, shapely.box(*moved([complex(*box[:2]), complex(*box[2:])], drawing_from_page).flat))
+                for words, box in content.lettering
+            ]
+            found.paths, drawn_labels = take_lettering(found.paths, lettering)
+            drawing.labels += [*labels_of(page, drawing_from_page), *drawn_labels]
             points = found.points
     return pages
 

@@ -16,7 +16,7 @@ from recognition.reading.drawings.strokes import check_entity_count, check_nesti
 
 MAX_CONTENT_BYTES = 30_000_000  # of drawing instructions, unpacked, with every use of a form counted
 
-_ENTITY = re.compile(rb"[\s\d.](?:m|re)(?![a-zA-Z])|T[jJ]")
+_ENTITY = re.compile(rb"[\s\d.](?:[mcvy]|re)(?![a-zA-Z])|T[jJ]")  # subpaths, curves and pieces of text
 _FORM_USE = re.compile(rb"/([^\s/<>\[\]()]{1,127})\s+Do(?![a-zA-Z])")
 _TOO_MUCH = f"the PDF's pages unpack to over {MAX_CONTENT_BYTES // 10**6} MB; save the part's pages alone"
 
@@ -32,6 +32,7 @@ class Content:
     forms: list["Content"] = field(default_factory=list)  # in the order of their use
     layer: str = ""
     points_per_unit: float = 1.0
+    lettering: list[tuple[str, list[float]]] = field(default_factory=list)  # text that is drawn as lines, and its box
 
     def include(self, other: "Content") -> None:
         self.entities, self.size = self.entities + other.entities + 1, self.size + other.size
@@ -52,6 +53,7 @@ def survey(data: bytes) -> tuple[Content, frozenset[str]]:
         for page in reader.pages:
             content = _content(_entry(page, "/Contents"), _entry(page, "/Resources"), known, 0)
             content.points_per_unit = float(_entry(page, "/UserUnit") or 1)
+            content.lettering = list(_lettering(page))
             document.include(content)
     except LimitReachedError as error:
         raise InputError(_TOO_MUCH) from error
@@ -91,6 +93,14 @@ def _content(streams: Any, resources: Any, known: dict[int, Content], depth: int
             known[id(form)].layer = str(_entry(form, "/OC", "/Name") or "")
         content.include(known[id(form)])
     return content
+
+
+def _lettering(page: DictionaryObject) -> Iterator[tuple[str, list[float]]]:
+    """AutoCAD plots its own fonts as lines, and lays a comment with the words over them."""
+    for comment in _items(_entry(page, "/Annots")):
+        words, box = _entry(comment, "/Contents"), _items(_entry(comment, "/Rect"))
+        if _entry(comment, "/T") == "AutoCAD SHX Text" and isinstance(words, str) and len(box) == 4:
+            yield str(words), [float(each) for each in box]
 
 
 def _hidden_layers(properties: Any) -> Iterator[str]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+import shapely
 
-from recognition.reading.drawings.painting import magnification, moved
+from recognition.reading.drawings.painting import Path, magnification, moved
 from recognition.reading.drawings.strokes import Label, check_entity_count
 
 _WIDEST_SPACE, _NARROWEST_SPACE = 0.9, 0.2  # of the font's size
@@ -31,6 +32,24 @@ def labels_of(page: pdfium.PdfPage, drawing_from_page: np.ndarray) -> Iterator[L
         start, end = moved([first.origin, last.origin + last.advance * last.direction], drawing_from_page)
         along = complex(*(end - start))
         yield Label(float(start[0]), float(start[1]), text, first.size * scale, cmath.phase(along), abs(along))
+
+
+def take_lettering(paths: list[Path], lettering: list[tuple[str, shapely.Polygon]]) -> tuple[list[Path], list[Label]]:
+    """The paths without the lines that make up these words, and the words as labels."""
+    if not lettering:
+        return paths, []
+    labels, boxes = [], shapely.STRtree([box.buffer(0.01 * box.length, join_style="mitre") for _, box in lettering])
+    for words, box in lettering:
+        left, low, right, high = box.bounds
+        if len(words) > 1 and high - low > 1.3 * (right - left):
+            labels.append(Label(right, low, words, right - left, np.pi / 2, high - low))
+        else:
+            labels.append(Label(left, low, words, high - low, 0, right - left))
+    left_over = (
+        path._replace(runs=[run for run in path.runs if not len(boxes.query(shapely.linestrings(run), "within"))])
+        for path in paths
+    )
+    return [path for path in left_over if path.runs], labels
 
 
 def _runs(page: pdfium.PdfPage) -> Iterator[tuple[list[_Letter], str]]:

@@ -85,7 +85,7 @@ def test_what_is_read_is_what_a_viewer_draws(turn):
     assert (shade == 0).sum() > 5000
     assert found[shade == 0].all()
     assert not found[shade == 255].any()
-    assert "hides some" in drawing.warnings[0]
+    assert "hides some" in drawing.warnings[-1]
 
 
 def test_layers_have_roles_and_those_that_are_off_are_not_cut():
@@ -112,6 +112,13 @@ def test_letters_are_gathered_into_runs():
         [9, 50, 3.5, 3.9], 0.02
     )
     assert upright.angle == approx(pi / 2)
+
+
+def test_autocads_lettering_is_text_and_no_hole():
+    comment = "/Annots[<</Subtype/Square/T(AutoCAD SHX Text)/Contents(O)/Rect[91 161 108 179]>>]"
+    data = pdf(BRACKET + HOLE + "S", page=comment)
+    assert parts(read(data)) == [(80, 50, 2, 1)]
+    assert [label[:3] for label in read_pdf(data).labels] == [(91, 161, "O")]
 
 
 def test_each_page_gives_its_parts_and_a_scanned_one_is_named():
