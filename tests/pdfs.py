@@ -55,3 +55,13 @@ def text(x, y, words, direction="1 0 0 1"):
 BRACKET = (
     line((20, 20), (100, 20), (100, 40), (50, 40), (50, 70), (20, 70)) + "h " + circle(30, 30, 3) + circle(88, 30, 4)
 )
+
+
+def sheet(outlines=BRACKET):
+    """A drawing sheet at 1:2 with frame, title block, a dimension and a side view. The part is 160 x 100 mm."""
+    frame = ".7 w 10 10 277 190 re S .35 w 187 10 100 30 re S " + line((187, 25), (287, 25)) + "S "
+    title = text(190, 30, "Bracket") + text(190, 15, "SCALE 1:2")
+    views = f".5 w {outlines}S 120 20 1.5 50 re S .18 w "
+    lines = line((20, 19), (20, 3)) + line((100, 19), (100, 3)) + line((20, 5), (100, 5)) + "S "
+    arrows = line((20, 5), (23, 5.5), (23, 4.5)) + line((100, 5), (97, 5.5), (97, 4.5)) + "f "
+    return frame + title + "1 0 0 1 30 60 cm " + views + lines + arrows + text(57, 6, "160")

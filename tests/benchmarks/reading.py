@@ -25,6 +25,7 @@ from recognition.synthetic.finishes import FINISHES
 from recognition.synthetic.layout import points_along
 from recognition.synthetic.scenes import Setting, compose, model_image
 from recognition.synthetic.scoring import outline_distance
+from tests import pdfs
 from tests.samples import read_outlines
 
 rng = np.random.default_rng(100)
@@ -70,6 +71,22 @@ def speed(folder):
     sheet = [plates[n % 100].transformed(similarity(1, n, (n % 30 * 150, n // 30 * 150))) for n in range(300)]
     name = f"Sheet of 300 parts, {write_dxf(sheet, folder / 'sheet.dxf'):,} lines"
     compare(name, read_outlines, "ezdxf.readfile", ezdxf.readfile, [folder / "sheet.dxf"])
+
+
+def growth():
+    """The time for a cut file of so many plates, as PDF and as SVG."""
+    plates = [shapes.plate(rng) for _ in range(200)]
+    for count in (20, 200):
+        placed = (
+            plate.transformed(similarity(1, n, (n % 15 * 150 + 150, n // 15 * 150 + 150)))
+            for n, plate in enumerate(plates[:count])
+        )
+        rings = [ring for outline in placed for ring in outline.rings]
+        page = pdfs.pdf("".join(pdfs.line(*ring) + "s " for ring in rings), size=(7000, 7000))
+        shown = "".join(f'<polygon points="{" ".join(map(str, ring.round(4).flat))}"/>' for ring in rings)
+        for name, data in (("cut.pdf", page), ("cut.svg", f'<svg fill="none" stroke="red">{shown}</svg>'.encode())):
+            taken = seconds(lambda data, name=name: read_outlines(io.BytesIO(data), name), [data] * 2)
+            print(f"{name} of {count} parts, {sum(map(len, rings)):,} points: {1000 * taken:,.0f} ms")
 
 
 def silhouettes():
@@ -132,5 +149,6 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as scratch:
             speed(Path(scratch))
+        growth()
         silhouettes()
         photos()

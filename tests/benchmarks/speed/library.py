@@ -12,10 +12,11 @@ from recognition.measuring.settings import Measuring, Spec
 from recognition.orders.counting import check_order
 from recognition.orders.photos import Photo
 from recognition.overlay import draw_overlay
+from recognition.reading.models import examine
 from recognition.snapping import Hint, snap
 from recognition.synthetic import settings
 from recognition.synthetic.benches import SHEET, compose_bench, sized
-from tests import samples
+from tests import pdfs, samples
 from tests.benchmarks.accuracy import HEAP
 from tests.benchmarks.speed.figures import Figure, median_ms, timed
 from tests.benchmarks.speed.material import MOST_PARTS, SEED, plate
@@ -108,6 +109,17 @@ def _features(material):
         ("Draw an overlay", lambda pair: draw_overlay(*pair), results),
     ):
         yield Figure(label, median_ms(work, items), None, "ms")
+    faces = ("".join(pdfs.line(*ring, ring[0]) for ring in _on_paper(part.views[0])) for part in parts)
+    pages = [pdfs.pdf(pdfs.sheet(face)) for face in faces]
+    yield Figure(
+        "Read a PDF drawing sheet", median_ms(lambda page: examine(io.BytesIO(page), "part.pdf"), pages), 1000, "ms"
+    )
+
+
+def _on_paper(outline):
+    """Its rings, stretched to the place of the view on `pdfs.sheet`."""
+    low, size = outline.rings[0].min(0), np.ptp(outline.rings[0], axis=0)
+    return [(ring - low) / size * (80, 50) + 20 for ring in outline.rings]
 
 
 def _snap(parts, photo):
