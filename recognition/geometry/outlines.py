@@ -70,6 +70,7 @@ class Part:
     name: str
     views: tuple[Outline, ...]
     reversible: bool = True  # whether it may lie turned over
+    thickness: float | None = None  # in mm, if its model states one
 
 
 def numbered_views(parts: Sequence[Part]) -> list[tuple[Part, Outline]]:

@@ -37,6 +37,7 @@ class Relatives:
 class Catalogue:
     def __init__(self, artefact: Artefact) -> None:
         self.names: list[str] = artefact.facts["parts"]
+        self.thicknesses: dict[str, float] = artefact.facts.get("thicknesses", {})  # of the parts that state one
         self.shapes = Shapes(artefact)
         self._signatures = by_view(artefact, "signatures")
         self._areas = self._signatures[:, 0].T.copy()
@@ -48,6 +49,7 @@ class Catalogue:
         arrays = tabulate(plan.fresh, training.progress) | tabulate_owners(parts)
         arrays["signatures"] = relatives.signatures(arrays["polar"])
         artefact = plan.artefact(arrays, {"parts": [part.name for part in parts]})
+        artefact.facts["thicknesses"] = {part.name: part.thickness for part in parts if part.thickness}
         training.progress("lookalikes", 0.8)
         catalogue = cls(artefact)
         artefact.arrays["twins"] = catalogue._find_twins(plan)

@@ -113,7 +113,8 @@ def stored_parts(artefact: Artefact) -> list[Part]:
         vars(outline)["fingerprint"] = int(arrays["fingerprints"][row])  # which the rounding would change
         views[owner].append(outline)
     reversible = dict(zip(shapes.owners.tolist(), shapes.reversible.tolist(), strict=True))
-    return [Part(name, tuple(views[n]), reversible[n]) for n, name in enumerate(artefact.facts["parts"])]
+    names, thicknesses = artefact.facts["parts"], artefact.facts.get("thicknesses", {})
+    return [Part(name, tuple(views[n]), reversible[n], thicknesses.get(name)) for n, name in enumerate(names)]
 
 
 def oriented(outline: Outline) -> Outline:

@@ -9,6 +9,7 @@ from .models import (
     is_model_file as is_model_file,
     is_view as is_view,
     part_names as part_names,
+    shape_names as shape_names,
     stored_options as stored_options,
 )
 from .options import MM_PER_UNIT as MM_PER_UNIT, ROLES as ROLES, ImportOptions as ImportOptions

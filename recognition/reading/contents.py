@@ -24,6 +24,8 @@ class Shape:
     outline: Outline
     copies: tuple[Outline, ...] = ()  # the identical others on the same sheet
     dropped: str = ""  # why it is not a part, such as "scale bar"; empty for a part
+    name: str = ""  # its own, in an assembly
+    thickness: float | None = None  # in mm, of a solid
 
     @property
     def count(self) -> int:
@@ -37,6 +39,7 @@ class Shape:
             "size_mm": self.outline.mm_per_unit and [side * self.outline.mm_per_unit for side in size_of(self.outline)],
             "size_warning": size_warning(self.outline),
             "holes": len(self.outline.rings) - 1,
+            "thickness": self.thickness,
             "dropped": self.dropped,
             "outline": self.outline.to_json(),
         }

@@ -3,27 +3,29 @@
 import io
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from recognition.errors import InputError
-from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.outlines import Part
 from recognition.progress import Progress, no_progress
 from recognition.reading.bundles import Member, open_bundle
-from recognition.reading.contents import Contents
+from recognition.reading.contents import Contents, Shape
 from recognition.reading.drawings.parts import find_parts
 from recognition.reading.drawings.strokes import MAX_DRAWING_BYTES
-from recognition.reading.files import Source, blaming, name_of, read_bytes
+from recognition.reading.files import MAX_FILE_BYTES, Source, blaming, name_of, read_bytes
 from recognition.reading.images import IMAGE_SUFFIXES, decode_picture
 from recognition.reading.options import ImportOptions
+from recognition.reading.other_formats import format_by_content, format_by_name, passed_over
 from recognition.reading.pictures import find_objects
 from recognition.reading.sizes import NO_UNIT
+from recognition.reading.solids.limits import MAX_STEP_BYTES, STEP_SUFFIXES
 
-# A DWG cannot be read, but is taken for a model so that the user is told what to do.
-MODEL_SUFFIXES = IMAGE_SUFFIXES | {".dxf", ".svg", ".pdf", ".dwg"}
+DRAWING_SUFFIXES = frozenset({".dxf", ".svg", ".pdf"})
+MODEL_SUFFIXES = IMAGE_SUFFIXES | DRAWING_SUFFIXES | STEP_SUFFIXES
 VIEWS_SUFFIX = ".views"
 OPTIONS_FILE = "webrec.json"
 
@@ -31,7 +33,8 @@ _DEFAULTS = ImportOptions()
 
 
 def is_model_file(path: str) -> bool:
-    return PurePosixPath(path).suffix.lower() in MODEL_SUFFIXES
+    """Also one of a CAD format that cannot be read, so that the user is told what to do."""
+    return PurePosixPath(path).suffix.lower() in MODEL_SUFFIXES or format_by_name(path) is not None
 
 
 def examine(source: Source, name: str | None = None, options: ImportOptions = _DEFAULTS) -> Contents:
@@ -39,19 +42,29 @@ def examine(source: Source, name: str | None = None, options: ImportOptions = _D
     name = name_of(source, name)
     suffix = PurePosixPath(name).suffix.lower()
     with blaming(name):
-        if suffix in (".dxf", ".dwg"):
+        if other := format_by_name(name):
+            raise InputError(other.refusal)
+        limit = MAX_DRAWING_BYTES if suffix in DRAWING_SUFFIXES else MAX_FILE_BYTES
+        data = read_bytes(source, MAX_STEP_BYTES if suffix in STEP_SUFFIXES else limit)
+        if other := format_by_content(data):
+            raise InputError(other.refusal)
+        if suffix in STEP_SUFFIXES or data.startswith(b"ISO-10303-21"):
+            from recognition.reading.solids.step import read_step
+
+            return read_step(data, options)
+        if suffix == ".dxf":
             from recognition.reading.drawings.dxf import read_dxf  # ezdxf takes a third of a second to import
 
-            return find_parts(read_dxf(read_bytes(source, MAX_DRAWING_BYTES)), "dxf", options)
+            return find_parts(read_dxf(data), "dxf", options)
         if suffix == ".svg":
             from recognition.reading.drawings.svg import read_svg
 
-            return find_parts(read_svg(read_bytes(source, MAX_DRAWING_BYTES)), "svg", options)
+            return find_parts(read_svg(data), "svg", options)
         if suffix == ".pdf":
             from recognition.reading.drawings.pdf import read_pdf
 
-            return find_parts(read_pdf(read_bytes(source, MAX_DRAWING_BYTES)), "pdf", options)
-        return find_objects(decode_picture(read_bytes(source)), options)
+            return find_parts(read_pdf(data), "pdf", options)
+        return find_objects(decode_picture(data), options)
 
 
 def _accepted(source: Source, name: str | None, options: ImportOptions) -> Contents:
@@ -69,9 +82,20 @@ def is_view(path: str) -> bool:
 def part_names(path: str, count: int = 1) -> list[str]:
     """The names of the `count` parts in a file: its stem, numbered on a sheet. Views share their folder's stem."""
     file = PurePosixPath(path)
-    if is_view(path):
-        return [file.parent.stem] * count
-    return [file.stem] if count == 1 else [f"{file.stem}-{number + 1}" for number in range(count)]
+    return [file.parent.stem] * count if is_view(path) else _numbered(file.stem, count)
+
+
+def shape_names(path: str, shapes: Sequence[Shape]) -> list[str]:
+    """As `part_names`, but the parts of an assembly keep their own names, which are numbered if they recur."""
+    own = [shape.name if not is_view(path) else "" for shape in shapes]
+    names = {
+        name: iter(_numbered(name, count) if name else part_names(path, count)) for name, count in Counter(own).items()
+    }
+    return [next(names[name]) for name in own]
+
+
+def _numbered(name: str, count: int) -> list[str]:
+    return [name] if count == 1 else [f"{name}-{number + 1}" for number in range(count)]
 
 
 def read_parts(
@@ -84,13 +108,18 @@ def read_parts(
 
     A file that cannot be read raises an InputError, unless `on_error` is there to take it.
     """
-    found: dict[tuple[str, str], list[Outline]] = {}  # by name and by the file or folder that gave it
+    found: dict[tuple[str, str], list[Shape]] = {}  # by name and by the file or folder that gave it
     with _open_models(Path(folder)) as members:
         files = [member for member in members if is_model_file(member.path)]
         if not files:
             raise InputError(f"{folder}: there are no model files in it; add a drawing or an image of each part")
         if on_warning and files[0].bundle_warning:
             on_warning(f"{folder}: {files[0].bundle_warning}")
+        unused = passed_over([file.path for file in files])
+        for path, reason in unused.items():
+            if on_warning:
+                on_warning(f"{path}: {reason}")
+        files = [file for file in files if file.path not in unused]
         options_for = stored_options(members)
         for done, file in enumerate(files):
             progress("Reading models", done / len(files))
@@ -105,13 +134,17 @@ def read_parts(
                 # Recognition does not depend on size.
                 if on_warning and warning != NO_UNIT:
                     on_warning(f"{file.path}: {warning}")
-            outlines = [shape.outline for shape in contents.parts]
             origin = str(PurePosixPath(file.path).parent) if is_view(file.path) else file.path
-            for name, outline in zip(part_names(file.path, len(outlines)), outlines, strict=True):
-                found.setdefault((name, origin), []).append(outline)
+            for name, shape in zip(shape_names(file.path, contents.parts), contents.parts, strict=True):
+                found.setdefault((name, origin), []).append(shape)
     uses = Counter(name for name, _ in found)
     return [
-        Part(name if uses[name] == 1 else f"{name} ({origin})", tuple(views)) for (name, origin), views in found.items()
+        Part(
+            name if uses[name] == 1 else f"{name} ({origin})",
+            tuple(view.outline for view in views),
+            thickness=views[0].thickness,
+        )
+        for (name, origin), views in found.items()
     ]
 
 

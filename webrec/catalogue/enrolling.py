@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from recognition import read_image
 from recognition.geometry import alike, pair_by_boxes
-from recognition.reading import NO_UNIT, Contents, ImportOptions, Shape, examine, in_unit, is_view, part_names
+from recognition.reading import NO_UNIT, Contents, ImportOptions, Shape, examine, in_unit, is_view, shape_names
 from webrec.catalogue import describing, editing
 from webrec.catalogue.models import Part, Revision, SourceFile, View
 from webrec.catalogue.uploading import options_in
@@ -53,7 +53,7 @@ def _report(contents: Contents) -> dict[str, object]:
 def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision]) -> None:
     former = list(source.views.select_related("revision", "part").order_by("removed", "id"))
     pairs = pair_by_boxes([shape.outline for shape in shapes], [view.revision.outline for view in former])
-    names = part_names(source.path, len(shapes))
+    names = shape_names(source.path, shapes)
     if len(shapes) == 1 and former and (place := _only_part(former, pairs.get(0), names[0])) is not None:
         pairs = {0: place}
     for number, (shape, revision, name) in enumerate(zip(shapes, revisions, names, strict=True)):
@@ -103,6 +103,9 @@ def _add(source: SourceFile, shape: Shape, revision: Revision, name: str, shapes
         editing.add_view(part, revision, source, shape.count)
         if part.name != name:
             source.warning += f"\nthere was a part named {name} already, so this one is {part.name}"
+    if shape.thickness and part.thickness is None:
+        part.thickness = shape.thickness
+        part.save(update_fields=["thickness"])
     describing.apply_waiting_rows(part, name, source)
 
 

@@ -102,9 +102,9 @@ def _examine(file: str, given: dict[str, Any], terminal: Terminal) -> Iterator[t
 
 
 def _names(file: str, contents: "Contents") -> list[str]:
-    from recognition.reading import part_names
+    from recognition.reading import shape_names
 
-    return part_names(Path(file).as_posix(), len(contents.parts))
+    return shape_names(Path(file).as_posix(), contents.parts)
 
 
 def _print_contents(terminal: Terminal, file: str, contents: "Contents") -> None:
@@ -115,7 +115,8 @@ def _print_contents(terminal: Terminal, file: str, contents: "Contents") -> None
         length, width = (side * (scale or 1) for side in size_of(shape.outline))
         unit = "mm" if scale else "px" if contents.kind == "image" else "units"
         digits = 1 if length >= 10 else 3
-        size = f"{length:,.{digits}f} x {width:,.{digits}f} {unit}"
+        thickness = f" x {shape.thickness:g}" if shape.thickness else ""
+        size = f"{length:,.{digits}f} x {width:,.{digits}f}{thickness} {unit}"
         return name, str(shape.count), size, str(len(shape.outline.rings) - 1), shape.key
 
     if contents.problem:
@@ -123,7 +124,7 @@ def _print_contents(terminal: Terminal, file: str, contents: "Contents") -> None
         return
     named = list(zip(_names(file, contents), contents.parts, strict=True))
     rows = [row(name, shape) for name, shape in named]
-    rows += [row(f"({shape.dropped})", shape) for shape in contents.shapes if shape.dropped]
+    rows += [row(f"{shape.name} ({shape.dropped})".strip(), shape) for shape in contents.shapes if shape.dropped]
     title = f"{file}: {len(named)} part{'' if len(named) == 1 else 's'}"
     terminal.table(title, ("Part", "Count", "Size", "Holes", "Key"), rows)
     for heading, groups in (("Layers", contents.layers), ("Colours", contents.colours)):

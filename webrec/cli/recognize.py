@@ -84,7 +84,7 @@ def recognize(
             start = time.perf_counter()
             try:
                 pixels = recognition.read_image(scene, scene)
-                if measuring_given["thickness"]:
+                if measuring_given["thickness"] or index.catalogue.thicknesses:
                     measuring = replace(measuring, focal_length=focal_length_of(scene))
                 with blaming(scene):
                     result = recognition.recognize(index, pixels, method, only=only or None, measuring=measuring)

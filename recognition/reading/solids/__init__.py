@@ -1,0 +1,1 @@
+"""STEP files: the outline, holes and thickness of each flat solid."""
