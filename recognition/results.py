@@ -57,6 +57,32 @@ def _rounded(values: Any, places: int = 3) -> Any:
 
 
 @dataclass(frozen=True)
+class HoleSize:
+    """In mm."""
+
+    centre: tuple[float, float]
+    length: float
+    width: float
+    is_round: bool
+
+    def to_json(self) -> dict[str, Any]:
+        diameter = self.length if self.is_round else None
+        sizes = {"centre": self.centre, "diameter": diameter, "length": self.length, "width": self.width}
+        return {name: _rounded(value) for name, value in sizes.items()}
+
+
+@dataclass(frozen=True)
+class Hole:
+    """One of a part's holes, in its drawing's coordinates."""
+
+    drawn: HoleSize | None  # unless the model has no size
+    measured: HoleSize | None  # unless it is missing, hidden, or not of the drawn shape
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: size and size.to_json() for name, size in vars(self).items()}
+
+
+@dataclass(frozen=True)
 class Millimetres:
     """A part on the table."""
 
@@ -64,9 +90,11 @@ class Millimetres:
     angle: float  # degrees clockwise from the table's x axis
     length: float  # as measured, along the sides of the drawing's box
     width: float
+    holes: tuple[Hole, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {name: _rounded(getattr(self, name)) for name in ("centre", "angle", "length", "width")}
+        sizes = {name: _rounded(getattr(self, name)) for name in ("centre", "angle", "length", "width")}
+        return sizes | {"holes": [hole.to_json() for hole in self.holes]}
 
 
 @dataclass(frozen=True)

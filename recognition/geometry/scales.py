@@ -74,8 +74,8 @@ class Scale:
     def to_mm(self, points: np.ndarray, height: float | None = None) -> np.ndarray:
         return project(self.plane(height), self.lens.ideal(points))
 
-    def to_scene(self, mm: np.ndarray) -> np.ndarray:
-        return self.lens.real(project(np.linalg.inv(self.mm_from_ideal), mm))
+    def to_scene(self, mm: np.ndarray, height: float | None = None) -> np.ndarray:
+        return self.lens.real(project(np.linalg.inv(self.plane(height)), mm))
 
     def doubt_at(self, point: np.ndarray, thickness: float | None) -> float:
         """A thickness that cannot be corrected for adds its effect under a wide lens."""

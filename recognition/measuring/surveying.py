@@ -3,18 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import shapely
 
-from recognition.errors import InputError
 from recognition.geometry.adjustment import INDEPENDENT_POINTS, level
-from recognition.geometry.lenses import FILM_DIAGONAL, Lens
+from recognition.geometry.lenses import Lens
 from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Doubt, Scale
-from recognition.geometry.transforms import project, similarity
+from recognition.geometry.transforms import similarity
 from recognition.measuring import sizing
-from recognition.measuring.calibration.markers import read_markers, scale_from_markers
+from recognition.measuring.calibration.choosing import ruled, scale_of
+from recognition.measuring.calibration.markers import read_markers
 from recognition.measuring.calibration.misprints import Witness, common_factor, warning_of
 from recognition.measuring.calibration.printing import Print
 from recognition.measuring.inspection.backdrops import Neighbours
@@ -53,9 +54,8 @@ class Survey:
 
     def sort_by_size(self, found: Sequence[Match]) -> list[Match]:
         self._found = found
-        self.scale = scale = self._find_scale(found)
-        if scale and scale.camera is None and (focal := self.measuring.focal_length):
-            self.scale = scale = scale.seen_from(2 * scale.lens.half_diagonal * focal / FILM_DIAGONAL, None)
+        by_ruler = partial(self._scale_from_ruler, found=found)
+        self.scale = scale = scale_of(self.pixels, self.measuring, by_ruler, self._has_markers)
         if scale:
             self._print = Print(scale, self.measuring.bar)
             self._objects = [match for match in found if not self._print.explains(match.outline)]
@@ -132,7 +132,8 @@ class Survey:
         return replace(result, unknown=(*result.unknown, *unknown), rejected=(*rejected, *result.rejected))
 
     def _specs_of(self, names: Sequence[str]) -> list[Spec]:
-        self._specs |= self.measuring.specs_of({name for name in names if name not in self._specs})
+        for name, spec in self.measuring.specs_of({name for name in names if name not in self._specs}).items():
+            self._specs[name] = spec.over(Spec(self.catalogue.thicknesses.get(name)))
         return [self._specs[name] for name in names]
 
     def _spec_of(self, match: Match) -> Spec:
@@ -140,17 +141,6 @@ class Survey:
 
     def _outline(self, match: Match) -> Outline:
         return self.catalogue.shapes.outline(match.view).transformed(match.pose)
-
-    def _find_scale(self, found: Sequence[Match]) -> Scale | None:
-        given = self.measuring
-        if given.station:
-            return given.station.scale_for(self.size, given.distance)
-        if given.ruler:
-            return self._scale_from_ruler(given.ruler, found).seen_from(None, given.distance)
-        if given.px_per_mm:
-            scale = Scale("px-per-mm", similarity(1 / given.px_per_mm), Lens.perfect(self.size))
-            return scale.seen_from(None, given.distance)
-        return scale_from_markers(self.pixels, given.distance, given.bar) if self._has_markers else None
 
     def _by_size(self, match: Match, scale: Scale) -> Match | None:
         """The reading of the right size. If the scale is in doubt, all that are right with it or without it."""
@@ -185,13 +175,9 @@ class Survey:
 
     def _scale_from_ruler(self, ruler: Ruler, found: Sequence[Match]) -> Scale:
         ends = np.array([ruler.start, ruler.end], float)
-        if (ends < -0.5).any() or (ends > self.size).any():
-            raise InputError(f"the two points must lie in the photo, which is {self.size[0]} by {self.size[1]} pixels")
         found = [match for match in found if match.flawless] or found  # a bent part looks like perspective
         plane, growth = self._levelled(found)
-        plane = similarity(ruler.mm / math.dist(*project(plane, ends))) @ plane
-        plane = similarity(shift=tuple(-project(plane, ends[0]))) @ plane
-        scale = Scale("points", plane, Lens.perfect(self.size))
+        scale = ruled(ruler, plane, self.size)
         # A stretched part bends the plane towards itself, so that is only as sure as most parts agree with it.
         strains = sorted(Size.of(match, scale, Spec()).anisotropy - 1 for match in found) or [0.0]
         strain = strains[math.ceil(AGREEING_WITNESSES * len(strains)) - 1]

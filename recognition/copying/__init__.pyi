@@ -1,0 +1,2 @@
+from .copies import Copied as Copied, Copy as Copy, copy_objects as copy_objects
+from .dxf import dxf_of as dxf_of
