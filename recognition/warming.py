@@ -19,6 +19,8 @@ from recognition.index import Index
 from recognition.measuring.settings import Measuring, Spec
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
+from recognition.reading.photos.flooding import flood
+from recognition.reading.photos.views import Photo
 from recognition.reading.pictures import find_objects
 from recognition.searching import recognize
 from recognition.tracing.silhouettes import trace_silhouette
@@ -59,5 +61,7 @@ def warm_up(method: str = "auto") -> None:
 def _read_models(silhouette: np.ndarray) -> None:
     """A stepped silhouette and a photo take other kernels than a smooth silhouette does."""
     photo = silhouette[..., None] + np.random.default_rng(0).integers(0, 24, (*silhouette.shape, 3), np.uint8)
-    for pixels in (silhouette.copy(), photo):
-        find_objects(Picture(pixels), ImportOptions())
+    find_objects(Picture(silhouette.copy()), ImportOptions())
+    # The segmenter has no kernels, and must not be downloaded before a photo calls for it.
+    whole = Photo(photo, (0, 0, photo.shape[1], photo.shape[0]))
+    whole.snapped(flood(whole, ImportOptions()).objects[0])

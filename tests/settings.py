@@ -10,6 +10,7 @@ for _name in list(os.environ):
     if _name.startswith(("WEBREC_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")):
         del os.environ[_name]
 os.environ.update(WEBREC_DATA_DIR=_data_dir.name, AWS_EC2_METADATA_DISABLED="true")
+os.environ["WEBREC_SEGMENTER"] = "off"  # it takes seconds for each photo, so only its own tests turn it on
 
 from webrec.settings import *  # noqa: E402, F403
 

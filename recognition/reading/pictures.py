@@ -11,20 +11,21 @@ from recognition.geometry.transforms import similarity
 from recognition.reading.contents import Contents, Shape
 from recognition.reading.drawings.nesting import materials, nest
 from recognition.reading.images import Picture
-from recognition.reading.options import ImportOptions, Point
+from recognition.reading.options import ImportOptions
 from recognition.reading.photos.edges import WELL_SUPPORTED
 from recognition.reading.photos.marks import marks_of
-from recognition.reading.photos.outlining import LEAST_SHARE, MOST_OBJECTS, Found, outline_photo
+from recognition.reading.photos.objects import LEAST_SHARE, LEAST_SUPPORT, MOST_OBJECTS, Found, Sighting
+from recognition.reading.photos.outlining import outline_photo
 from recognition.reading.photos.regions import shrunk
 from recognition.tracing.silhouettes import trace_coverage, two_tone_coverage, valid_outline
 
 _MOST_RAGGED = 0.12  # of an outline, before the user is asked to check it
+_MOST_UNSURE = 0.1
 _BOX_MARGIN = 0.06  # of the box's size: the ground is learnt from around it
 _RIVAL_SHARE = 0.2  # an object this large may be the one that was meant
 _THIRD_TONE = 0.15  # of the contrast between the other two
 _MOST_LOOPS = 2000
 _WIDEST_LINE = 6  # pixels
-_LEAST_SUPPORT = 0.3  # with less of its outline on edges it is a stain or a patch of light
 _NO_EDGE = "what stands out from the ground has no sharp edge; take the photo again in focus, or brush the part"
 _NO_PART = "no part stands out from the ground; click it, draw a box round it, or use a ground of another colour"
 
@@ -39,34 +40,40 @@ def find_objects(picture: Picture, options: ImportOptions) -> Contents:
     window = np.s_[top:bottom, left:right]
     coverage = _silhouette(picture.pixels[window]) if picture.opacity is None else picture.opacity[window]
     if coverage is None:
-        objects, sheet = outline_photo(picture.pixels, (left, top, right, bottom), options)
+        sighting = outline_photo(picture.pixels, (left, top, right, bottom), options)
     else:
-        objects, sheet = _from_coverage(coverage, np.array([left, top]), options), None
-    if not objects:
+        sighting = Sighting(_from_coverage(coverage, np.array([left, top]), options))
+    if not sighting.objects:
         return replace(contents, problem=_NO_PART)
-    objects = [each for each in objects if each.support > _LEAST_SUPPORT or options.brushes]
-    if not objects:
+    if not options.brushes and all(each.support <= LEAST_SUPPORT for each in sighting.objects):
         return replace(contents, problem=_NO_EDGE)
-    objects.sort(key=lambda each: -each.weight)
-    shapes = _choose(objects, sheet, options)
+    found, dropped = sighting.by_key(), sighting.dropped(options)
+    shapes = [
+        Shape(key, each.outline if options.holes else Outline(each.outline.rings[:1]), (), dropped[key])
+        for key, each in found.items()
+    ]
     contents = replace(contents, shapes=tuple(shapes))
-    taken = [each for each, shape in zip([*objects, sheet], shapes, strict=False) if each and not shape.dropped]
+    taken = [each for key, each in found.items() if not dropped[key]]
     if not taken:
         return replace(contents, problem="every object is dropped; choose one")
-    return replace(contents, warnings=tuple(_warnings(objects, taken, options)))
+    return replace(contents, warnings=tuple(_warnings(sighting, taken, options)))
 
 
-def _warnings(objects: list[Found], taken: list[Found], options: ImportOptions) -> Iterator[str]:
+def _warnings(sighting: Sighting, taken: list[Found], options: ImportOptions) -> Iterator[str]:
     chosen = options.every_object or options.picks or options.keep or options.drop
-    areas = [each.outline.polygon.area for each in objects[:2]]
-    if not chosen and len(areas) > 1 and areas[1] > _RIVAL_SHARE * areas[0]:
+    weights = [each.weight for each in sighting.objects]
+    if not chosen and max(weights[1:], default=0) > _RIVAL_SHARE * weights[0]:
         yield "the image shows several objects and one was taken; choose another, or all"
     if any(each.support < WELL_SUPPORTED for each in taken):
         yield "some of the outline lies on no edge and may follow a shadow or glare; check it and correct it"
     elif any(each.ragged > _MOST_RAGGED for each in taken):
         yield "the outline is ragged and may follow print or the ground; check it and correct it"
+    elif any(each.unsure > _MOST_UNSURE for each in taken):
+        yield "the part is hard to tell from its shadow or its ground; check the outline and correct it"
     if any(each.is_cut_off for each in taken):
         yield "the part touches the edge of the photo and may be cut off; check the outline"
+    if sighting.lacks_segmenter:
+        yield "the segmenter could not be downloaded, so a shadow or glare may have misled the outline; check it"
 
 
 def _window(options: ImportOptions, width: int, height: int) -> list[int]:
@@ -119,30 +126,3 @@ def _between_lines(piece: shapely.Polygon, width: float) -> Outline:
     rings = (shapely.Polygon(ring).buffer(-width / 2, join_style="mitre") for ring in shapely.get_rings(piece))
     middles = [max(shapely.get_parts(ring), key=lambda each: each.area) for ring in rings if not ring.is_empty]
     return valid_outline([shapely.get_coordinates(middle.exterior)[:-1] for middle in middles or [piece]])
-
-
-def _is_in_box(outline: Outline, options: ImportOptions) -> bool:
-    return options.box is None or shapely.box(*options.box).buffer(-1).contains(outline.polygon)
-
-
-def _choose(objects: list[Found], sheet: Found | None, options: ImportOptions) -> list[Shape]:
-    keys = [f"object-{number + 1}" for number in range(len(objects))]
-    whole = [not each.is_cut_off and _is_in_box(each.outline, options) for each in objects]
-    reasons = ["another object" if each else "cut off" for each in whole]
-    wanted = set(np.flatnonzero(whole).tolist()) if options.every_object and any(whole) else {0}
-    if options.picks:
-        wanted = {_picked(objects, sheet, pick) for pick in options.picks}
-    if sheet:
-        objects, keys, reasons = [*objects, sheet], [*keys, "sheet"], [*reasons, "the sheet under the part"]
-    shapes = []
-    for number, (found, key, reason) in enumerate(zip(objects, keys, reasons, strict=True)):
-        dropped = "" if number in wanted or key in options.keep else reason
-        outline = found.outline if options.holes else Outline(found.outline.rings[:1])
-        shapes.append(Shape(key, outline, (), "dropped by choice" if key in options.drop else dropped))
-    return shapes
-
-
-def _picked(objects: list[Found], sheet: Found | None, pick: Point) -> int:
-    """The number of the object nearest to a click. The sheet comes last, and is meant by a click on its bare face."""
-    nearest = int(shapely.distance([each.outline.polygon for each in objects], shapely.Point(pick)).argmin())
-    return len(objects) if sheet and sheet.is_at(pick) and not objects[nearest].is_at(pick) else nearest

@@ -1,1 +1,1 @@
-"""Parts in photos: learn the ground, flood it from the frame, leave out shadows, and snap the rest to its edges."""
+"""Parts in photos. Start at `outlining`."""

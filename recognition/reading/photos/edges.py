@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 
 from recognition.geometry.rings import blur_ring
-from recognition.reading.photos.regions import frame_band, grown, label
+from recognition.reading.photos.regions import frame_band, grown, label, shrunk
 
 HUE_WEIGHT = np.array([1, 2, 2], np.float32)  # hues vary less than lightness, and tell more
 LEAST_SHARPNESS = 0.012  # in log lightness per pixel; noise on plain paper stays under it
 _GRAIN = 14  # pixels
 _STRONG = 0.5  # of the photo's main edges
 _STEP_REACH = 2.5  # pixels to either side
+_USUAL_STEP = 0.08  # in log colours
+_PLAIN = 0.03  # the share of a plain region that may be edges
 WELL_SUPPORTED = 0.85  # a boundary with this share on edges is believed
 
 
@@ -48,6 +50,17 @@ class Edges:
     colours: np.ndarray  # log colours
     sharp: np.ndarray  # edges sharper than the ground's own
     least_step: float  # in weighted log colours
+
+    @classmethod
+    def of(cls, colours: np.ndarray) -> "Edges":
+        """Where the ground is not known. Most of a photo is free of edges, so its median tells the grain."""
+        steepness = steepness_of(colours)
+        least = max(LEAST_SHARPNESS, 2 * float(np.median(steepness)))
+        return cls(colours, without_grain(sharpness_of(colours, steepness), least), _USUAL_STEP)
+
+    def is_plain(self, region: np.ndarray) -> bool:
+        inner = shrunk(region, 4)
+        return bool(inner.any() and self.sharp[inner].mean() < _PLAIN)
 
     def __getitem__(self, window: tuple[slice, slice]) -> "Edges":
         return Edges(self.colours[window], self.sharp[window], self.least_step)

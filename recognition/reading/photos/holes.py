@@ -36,7 +36,7 @@ def _bores(body: np.ndarray, light: np.ndarray, edges: Edges) -> np.ndarray:
         if inner[window][spot].all():
             lightness, around = edges.colours[window][..., 0], grown(spot, 4) & ~grown(spot, 2)
             is_darker = np.median(lightness[spot]) < np.median(lightness[around]) - 0.25
-            if is_darker and _is_round(spot) and edges[window].support(spot) > 0.7:
+            if is_darker and is_round(spot) and edges[window].support(spot) > 0.7:
                 bores[window] |= shrunk(spot, 1)
             else:
                 others += spot.sum()
@@ -68,18 +68,18 @@ def _holes_in(body: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> np.nda
                 if shrunk(spot, 14).any() and np.median(likeness.lit[window][spot]) < 0.6:
                     sure[window] |= spot & lit[window]
                 continue
-            if not (_has_edge(spot, likeness[window], sharp[window]) and _is_hole_shaped(spot)):
+            if not (_has_edge(spot, likeness[window], sharp[window]) and is_hole_shaped(spot)):
                 ragged += candidates is nearer_ground
                 continue
             middle = shrunk(spot, 1) if shrunk(spot, 1).any() else spot
             is_ground = np.median(likeness.shaded[window][middle]) < 0.8
             is_lit = np.quantile(likeness.lit[window][middle], 0.25) < 0.8
-            if shrunk(spot, 8).any() and not _is_round(spot) and np.quantile(likeness.lit[window][middle], 0.1) > 2:
+            if shrunk(spot, 8).any() and not is_round(spot) and np.quantile(likeness.lit[window][middle], 0.1) > 2:
                 ragged += candidates is nearer_ground  # some light would reach the ground in so wide a hole
                 continue
             stands_out = np.median(from_own[window][middle]) > _EVEN
             # Print has chance patches of the ground's colour, but they are small and seldom round.
-            is_clear = (shrunk(spot, 3).any() and _is_round(spot)) or (is_lit and _is_large(spot))
+            is_clear = (shrunk(spot, 3).any() and is_round(spot)) or (is_lit and _is_large(spot))
             if is_ground and is_clear and (is_lit or stands_out):
                 sure[window] |= middle
             elif is_even and stands_out and (is_ground or from_ground[window][spot].min() < 0.45):
@@ -109,14 +109,14 @@ def _has_edge(spot: np.ndarray, likeness: Likeness, sharp: np.ndarray) -> bool:
     return bool(around.any() and (grown(sharp, 4) | (likeness.shaded > 1.5))[around].mean() > 0.8)
 
 
-def _is_hole_shaped(spot: np.ndarray) -> bool:
+def is_hole_shaped(spot: np.ndarray) -> bool:
     """Convex, or else broad throughout. Letters and stains are neither."""
     if filled(np.pad(spot, 1)).sum() > 1.1 * spot.sum():
         return False
     return bool(spot.sum() > 0.86 * hull(spot).sum() or opened(spot, 6).sum() > 0.9 * spot.sum())
 
 
-def _is_round(spot: np.ndarray) -> bool:
+def is_round(spot: np.ndarray) -> bool:
     _, radius = cv2.minEnclosingCircle(cv2.findNonZero(spot.view(np.uint8)))
     return bool(spot.sum() > 0.8 * np.pi * radius**2)
 

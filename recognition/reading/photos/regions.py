@@ -7,6 +7,8 @@ import numpy as np
 
 _MARGIN = 8  # pixels around a region that are looked at with it
 
+Window = tuple[slice, slice]
+
 
 def _disc(radius: int) -> np.ndarray:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
@@ -31,7 +33,7 @@ def label(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return numbers, facts
 
 
-def regions(mask: np.ndarray, least_area: float) -> Iterator[tuple[tuple[slice, slice], np.ndarray]]:
+def regions(mask: np.ndarray, least_area: float) -> Iterator[tuple[Window, np.ndarray]]:
     """A window on each region, and the region's mask within it."""
     numbers, facts = label(mask)
     for number, (x, y, width, height, area) in enumerate(facts[1:], 1):
@@ -65,3 +67,34 @@ def hull(spot: np.ndarray) -> np.ndarray:
 def distances(mask: np.ndarray) -> np.ndarray:
     """How far each pixel is from the mask."""
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
+
+
+def largest(mask: np.ndarray) -> np.ndarray:
+    """The largest region alone."""
+    numbers, facts = label(mask)
+    return numbers == 1 + facts[1:, 4].argmax() if len(facts) > 1 else mask
+
+
+def box_of(mask: np.ndarray) -> np.ndarray:
+    """The top left and bottom right pixel (2, 2)."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.array([[x, y], [x + width - 1, y + height - 1]])
+
+
+def innermost(mask: np.ndarray) -> np.ndarray:
+    """The pixel (x, y) that lies deepest within the mask."""
+    return np.array(cv2.minMaxLoc(distances(np.pad(~mask, 1, constant_values=True)))[3]) - 1
+
+
+def iou(one: np.ndarray, other: np.ndarray) -> float:
+    return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)
+
+
+def count(mask: np.ndarray) -> int:
+    return len(label(mask)[1]) - 1
+
+
+def core(mask: np.ndarray, margin: int) -> np.ndarray:
+    """Without a margin, except that the middle of whatever is narrow stays."""
+    depth = distances(~mask)
+    return mask & (depth >= np.minimum(margin + 1, 0.6 * cv2.dilate(depth, _disc(margin + 1))))

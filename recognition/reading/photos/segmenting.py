@@ -30,11 +30,10 @@ from recognition.reading.photos.regions import (
     shrunk,
 )
 from recognition.reading.photos.shadows import cast_shadows, dimming
-from recognition.reading.photos.walking import walk_to_part
+from recognition.reading.photos.walking import BRUSH_SLACK, Divider
 
 _FOREIGN = 1.3  # a likeness beyond this is not the ground's
 _HARD_SHADOW = 5  # pixels: a rim this wide may be a contact shadow, so the edges decide it
-_BRUSH_SLACK = 12  # pixels round a brush stroke in which the edges decide afresh
 _PLAIN = 0.2  # in log colours, how much a plain ground varies
 _LAYERS = (0.06, 0.12, 0.2, 0.3, 0.45)  # shares of the contrast at the main edges
 _LEAST_STEP = (0.05, 0.15)  # in log colours, beside a pale part and a bold one
@@ -45,13 +44,14 @@ def segment(
     pixels: np.ndarray, marks: Marks, field: np.ndarray, known: np.ndarray | None = None
 ) -> tuple[np.ndarray, Edges]:
     """A mask of all objects within the `field`, and the edges. The ground is `known`, or shows at the rim."""
-    is_part, is_ground, beyond = marks.is_part, marks.is_ground, marks.beyond | ~field
     colours = cv2.GaussianBlur(log_colours(pixels), (0, 0), 0.8)
     steepness = steepness_of(colours)
     sharpness = sharpness_of(colours, steepness)
     known = _rim(field, max(2, min(field.shape) // 30)) if known is None else known
     likeness, sharp, outside = _learn_ground(colours, sharpness, known, field, marks)
-    shaded = _flood((likeness.shaded < _FOREIGN) & ~sharp, _rim(field, 2) & (likeness.lit < 1) | is_ground) | ~field
+    shaded = (
+        _flood((likeness.shaded < _FOREIGN) & ~sharp, _rim(field, 2) & (likeness.lit < 1) | marks.is_ground) | ~field
+    )
     cores = _cores(likeness, shaded) & ~outside
     contrast = likeness.contrast
     main_contrast = float(np.quantile(contrast[cores & sharp], 0.9)) if (cores & sharp).any() else 0
@@ -59,25 +59,15 @@ def segment(
     cores &= _peeled(cores | grown(cores, _HARD_SHADOW) & ~shaded & ~outside, contrast, main_contrast, edges)
     cores |= _plateaus(likeness, steepness, edges) & field
     smooth = _smoother_than_ground(steepness, known) & field
-    is_part, is_ground = (
-        _spread(marks, colours, sharp, others) for marks, others in ((is_part, is_ground), (is_ground, is_part))
-    )
-    relief = (steepness + sharpness).clip(0) / 2
-    resistance = (1 + relief / max(float(np.median(relief)), 0.2 * LEAST_SHARPNESS)) ** 5
-
-    def divide(part: np.ndarray, ground: np.ndarray) -> np.ndarray:
-        """Give each undecided pixel to the side that reaches it without crossing the sharper edge."""
-        part = part & ~grown(is_ground, _BRUSH_SLACK) & ~beyond | is_part
-        ground = ground & ~grown(is_part, _BRUSH_SLACK) | is_ground | beyond
-        return walk_to_part(resistance, part, ground)
-
+    divide = Divider(edges, marks._replace(beyond=marks.beyond | ~field))
+    is_part, is_ground = divide.marks.is_part, divide.marks.is_ground
     solid = divide(cores | smooth, outside & ~grown(smooth, 8))
     whole = filled(reaching(solid, solid, _LEAST_OBJECT * solid.size) | reaching(solid, is_part))
     light = dimming(plain_colours(colours), plain_colours(colours - likeness.offsets))
-    shadows = cast_shadows(whole, light, edges) & ~grown(is_part, _BRUSH_SLACK)
+    shadows = cast_shadows(whole, light, edges) & ~grown(is_part, BRUSH_SLACK)
     if shadows.any():
         likeness = likeness.with_ground_at(shadows)
-        bare = reaching(~whole | grown(shadows, 2) | grown(shadows, _BRUSH_SLACK) & (likeness.lit < 1), ~whole)
+        bare = reaching(~whole | grown(shadows, 2) | grown(shadows, BRUSH_SLACK) & (likeness.lit < 1), ~whole)
         whole = filled(
             divide(opened(~grown(bare, 1), 2) | whole & ~grown(shadows, 8), ~whole | bare & shrunk(shadows, 1))
         )
@@ -112,7 +102,7 @@ def _learn_ground(
     colours: np.ndarray, sharpness: np.ndarray, known: np.ndarray, field: np.ndarray, marks: Marks
 ) -> tuple[Likeness, np.ndarray, np.ndarray]:
     """Each pixel's likeness to the ground, the edges sharper than the ground's own, and the well-lit ground."""
-    if (unbrushed := known & ~grown(marks.is_part, _BRUSH_SLACK)).any():
+    if (unbrushed := known & ~grown(marks.is_part, BRUSH_SLACK)).any():
         known = unbrushed
     # The frame shows the ground, and the ground that this finds shows it better.
     for trusted in (False, True):
@@ -191,13 +181,3 @@ def _smoother_than_ground(steepness: np.ndarray, known: np.ndarray) -> np.ndarra
         return np.zeros_like(known)
     smooth = roughness < 0.6 * least
     return reaching(roughness < 0.8 * least, opened(smooth, 3), 100)
-
-
-def _spread(marks: np.ndarray, colours: np.ndarray, sharp: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A dab of the brush stands for the whole patch of its colour, unless that runs out to the frame."""
-    if not marks.any():
-        return marks
-    distance = np.linalg.norm((colours - np.median(colours[marks], axis=0)) * HUE_WEIGHT, axis=2)
-    alike = distance < np.clip(2 * np.median(distance[marks]), 0.08, 0.2)
-    patch = reaching(opened(alike & ~sharp & ~grown(others, 2), 2), marks)
-    return marks | patch & ~reaching(patch, frame_band(marks.shape, 1))

@@ -42,7 +42,7 @@ def _shadow_in(body: np.ndarray, light: np.ndarray, edges: Edges) -> np.ndarray:
         face = opened(body & ~dark & ~lit, 2)
         if not 0.02 * body.sum() < dark.sum() < face.sum() or label(face)[1][1:, 4].max() < 0.9 * face.sum():
             continue
-        match, cast = _match(face, dark, body & ~lit)
+        match, cast = best_shadow(face, dark, body & ~lit)
         if match < best_match or edges.support(face) < _LEAST_SUPPORT:
             continue
         # A dark rim that goes on along the lit side is the part's own, and so is one with detail in it.
@@ -62,7 +62,7 @@ def _bordering(dark: np.ndarray, ground: np.ndarray) -> np.ndarray:
     return found
 
 
-def _match(face: np.ndarray, dark: np.ndarray, unlit: np.ndarray) -> tuple[float, np.ndarray]:
+def best_shadow(face: np.ndarray, dark: np.ndarray, unlit: np.ndarray) -> tuple[float, np.ndarray]:
     """The shadow of the face that covers the dark pixels best, and its IoU with them."""
     scale = min(1, _SIDE / max(face.shape))
     reach = int(_LONGEST * scale * max(face.shape)) + 1

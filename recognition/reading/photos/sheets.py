@@ -24,17 +24,22 @@ def find_sheet(pixels: np.ndarray) -> np.ndarray | None:
     numbers, facts = label(shrunk(plain, 2))
     for number in 1 + np.flatnonzero(facts[1:, 4] > (1 - _MOST_COVERED) * _LEAST_SHEET * plain.size):
         bare = cv2.dilate((numbers == number).view(np.uint8), np.ones((5, 5), np.uint8)) > 0
-        sheet = filled(bare)
-        table = ~grown(sheet, 4)
-        if sheet.mean() < _LEAST_SHEET or table.mean() < 0.02 or bare.sum() < (1 - _MOST_COVERED) * sheet.sum():
-            continue
-        paper, around = (np.median(colours[each][::7], axis=0) for each in (bare, table))
-        is_paper = paper[0] > around[0] - 0.1 and np.abs(paper[1:]).max() < _PAPER_HUE
-        # A part of another colour is not photographed with three of its sides cut off.
-        runs_out = sum(side.any() for side in (sheet[0], sheet[-1], sheet[:, 0], sheet[:, -1])) >= 3
-        if (is_paper or runs_out) and _is_cut_straight(sheet) and _bears_a_part(sheet, bare, colours, around):
-            return hull(sheet)
+        if is_sheet(bare, colours):
+            return hull(bare)
     return None
+
+
+def is_sheet(bare: np.ndarray, colours: np.ndarray) -> bool:
+    """Whether a plain region is what shows of a sheet that something lies on."""
+    sheet = filled(bare)
+    table = ~grown(sheet, 4)
+    if sheet.mean() < _LEAST_SHEET or table.mean() < 0.02 or bare.sum() < (1 - _MOST_COVERED) * sheet.sum():
+        return False
+    paper, around = (np.median(colours[each][::7], axis=0) for each in (bare, table))
+    is_paper = paper[0] > around[0] - 0.1 and np.abs(paper[1:]).max() < _PAPER_HUE
+    # A part of another colour is not photographed with three of its sides cut off.
+    runs_out = sum(side.any() for side in (sheet[0], sheet[-1], sheet[:, 0], sheet[:, -1])) >= 3
+    return (is_paper or runs_out) and _is_cut_straight(sheet) and _bears_a_part(sheet, bare, colours, around)
 
 
 def _is_cut_straight(sheet: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import shapely
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.rings import blur_ring, polyline_length, resample, simplify_ring, smooth_ring
@@ -11,6 +12,9 @@ _SWERVE = 0.12  # the cost of a step sideways, where an edge of the usual streng
 _STRAY = 0.3  # the cost of lying at the limit of the reach
 _SOFT = 0.9  # how much of a broad slope is discounted
 _CLEAR = 0.7  # an edge with this share of the ring's median slope is trusted
+_ROUND = 0.6  # with this share of it on an ellipse, a hole may be a bore
+_SLANT = 0.7  # the least ratio of that ellipse's axes
+_RIM = 0.4  # of the ring's median slope: the least that the rim must have where the ring left it
 _TOLERANCE = 0.06  # pixels
 
 
@@ -28,6 +32,37 @@ def snap_ring(ring: np.ndarray, colours: np.ndarray, reach: float) -> tuple[np.n
     wiggles = np.hypot(*(smooth_ring(points, 1.5 * reach, leash=reach) - points).T)
     ragged = float(np.mean(wiggles > reach / 4))
     return simplify_ring(smooth_ring(points, min(2.0, len(points) / 16), leash=0.7), _TOLERANCE), ragged
+
+
+def rounded(hole: np.ndarray, colours: np.ndarray, reach: float) -> np.ndarray:
+    """The rim of a bore, where the ring has strayed from it to the edge of a shadow or a chamfer. Else the ring."""
+    points, slopes = _snap(hole, colours, reach / 2)
+    ellipse = _ellipse_through_most(points, reach / 2)
+    if ellipse is None:
+        return hole
+    rim, rim_slopes = _snap(ellipse, colours, reach / 2)
+    is_new = ~shapely.dwithin(shapely.LinearRing(points), shapely.points(rim), reach / 2)
+    # Across the mouth of a keyway there is no edge.
+    if is_new.sum() < 3 or np.quantile(rim_slopes[is_new], 0.25) < _RIM * np.median(slopes):
+        return hole
+    return rim
+
+
+def _ellipse_through_most(points: np.ndarray, tolerance: float) -> np.ndarray | None:
+    """Points of the ellipse that most of a ring lies on, if there is one. Each trial leaves out a third of the ring."""
+    best, most = None, _ROUND * len(points)
+    turn = np.linspace(0, 2 * np.pi, len(points), endpoint=False)
+    for start in range(0, len(points), max(1, len(points) // 12)):
+        kept = np.roll(points, -start, axis=0)[len(points) // 3 :]
+        centre, sides, degrees = cv2.fitEllipseDirect(kept.astype(np.float32))
+        if not min(sides) > max(_SLANT * max(sides), 4 * tolerance):
+            continue
+        cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+        from_circle = np.array(sides)[:, None] / 2 * [[cos, sin], [-sin, cos]]
+        radii = np.hypot(*((points - centre) @ np.linalg.inv(from_circle)).T)
+        if (on_it := np.count_nonzero(np.abs(radii - 1) * max(sides) / 2 < tolerance)) > most:
+            best, most = np.c_[np.cos(turn), np.sin(turn)] @ from_circle + centre, on_it
+    return best if most < len(points) else None
 
 
 def _snap(ring: np.ndarray, colours: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
