@@ -19,7 +19,7 @@ from django.db.backends.signals import connection_created
 from django.db.models.functions import Now
 from django.utils.module_loading import autodiscover_modules
 
-from recognition import PROPOSERS, warm_up
+from recognition import PROPOSERS, compile_once, warm_up
 from webrec.celery import app
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
 from webrec.jobs.running import Attempt, run_waiting
@@ -41,14 +41,14 @@ def work(name: str, queues: list[str]) -> None:
     ready = threading.Event()
     threading.Thread(target=_beat, args=(name, queues, ready), daemon=True).start()
     autodiscover_modules("tasks")
-    _warm_up()
+    _warm_up(queues)
     os.nice(min(NICENESS[Queue(queue)] for queue in queues))
     gc.freeze()  # what is loaded by now stays, so collections need not walk through it
     ready.set()
     if Queue.SLOW_TRAINING in queues:
         # No scene can be recognised by these before this worker has trained them.
         for method in PROPOSERS:
-            warm_up(method)
+            compile_once(method, lambda: None)
 
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root; messages are JSON, never pickles
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's configuration
@@ -83,14 +83,17 @@ def _run_waiting(queues: list[str], name: str) -> None:
         logger.exception("%s: it could not take a job", name)
 
 
-def _warm_up() -> None:
+def _warm_up(queues: list[str]) -> None:
     # The first worker to start compiles the kernels; the others wait, and load them from the cache.
     with (settings.DATA_DIR / "compiling.lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             fcntl.flock(lock, fcntl.LOCK_SH)
-        warm_up()
+        if queues == [Queue.SLOW_TRAINING]:  # nobody notices a second more of its first job
+            compile_once("auto", lambda: None)
+        else:
+            warm_up()
 
 
 def _exit_with_supervisor() -> None:
