@@ -13,8 +13,10 @@ run: $(INSTALLED)
 compile: $(INSTALLED)
 	$(BIN)/webrec compile
 
+# The processes share the cores, so threads would only spin. In the files' own order the long end-to-end tests come first.
 test: compile
-	$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 bench: $(INSTALLED) $(PEERS)/installed
 	$(BIN)/python -m tests.benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)

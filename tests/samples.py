@@ -43,6 +43,11 @@ def scene():
     return compose(PARTS, setting, np.random.default_rng(2))
 
 
+@cache
+def scene_file():
+    return png(scene().pixels)
+
+
 def dxf(*rings, units=ezdxf.units.MM, closed=True, holes=()):
     """Rings on the layer CUT, and holes (x, y, radius) on the layer DRILL."""
     drawing = ezdxf.new(units=units)

@@ -23,8 +23,8 @@ def services(request):
 
 
 @pytest.fixture
-def server(tmp_path, services):
-    started = Server(tmp_path, services)
+def server(tmp_path, services, request):
+    started = Server(tmp_path, services, first_start=bool(request.node.get_closest_marker("first_start")))
     try:
         started.start()
         yield started
@@ -32,13 +32,20 @@ def server(tmp_path, services):
         started.stop()
 
 
-@pytest.fixture
-def chromium():
+@pytest.fixture(scope="module")  # no wider, as Django refuses queries while Playwright's event loop runs
+def running_chromium():
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if path is None:
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def chromium(running_chromium):
+    yield running_chromium
+    for context in running_chromium.contexts:
+        context.close()
 
 
 @pytest.fixture

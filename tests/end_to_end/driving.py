@@ -14,6 +14,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
+from tests.migrated import add_database
+
 AXE = Path(__file__).parents[1] / "vendor/axe-core/axe.min.js"
 COMPILING_SECONDS = 420  # a first start on a slow machine
 
@@ -41,20 +43,24 @@ def cpu_seconds(process):
 
 
 class Server:
-    """`webrec serve`, run outside the checkout. TEST_WEBREC_COMMAND names another installation's `webrec`."""
+    """`webrec serve`, run outside the checkout.
 
-    def __init__(self, folder, environment):
+    A `first_start` begins without a database, and runs the installed `webrec` that TEST_WEBREC_COMMAND names, if any.
+    """
+
+    def __init__(self, folder, environment, first_start=False):
         self.folder, self.log = folder, folder / "serve.log"
-        self.environment = dict(os.environ) | environment
-        if "TEST_WEBREC_COMMAND" in os.environ:
+        self.environment, self.command = dict(os.environ) | environment, [sys.executable, "-m", "webrec"]
+        if not first_start:
+            add_database(folder / "data")
+        elif installed := os.environ.get("TEST_WEBREC_COMMAND"):
+            self.command = [installed]
             self.environment.pop("PYTHONPATH", None)
 
     def start(self):
-        installed = os.environ.get("TEST_WEBREC_COMMAND")
-        command = [installed] if installed else [sys.executable, "-m", "webrec"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*command, "serve", "--port", "0", "--data-dir", "data", "--batch-workers", "1"],
+                [*self.command, "serve", "--port", "0", "--data-dir", "data", "--batch-workers", "1"],
                 cwd=self.folder,
                 env=self.environment,
                 stdout=log,

@@ -15,6 +15,7 @@ import requests
 from tests import samples
 from tests.end_to_end.backends import free_port
 from tests.end_to_end.driving import COMPILING_SECONDS, eventually
+from tests.migrated import add_database
 
 EMBEDDED = {"serve": ["serve", "--batch-workers", "1"]}
 APART = {"web": ["web"], "worker": ["worker", "--batch-workers", "1"], "sweeper": ["sweeper"]}
@@ -83,6 +84,8 @@ class Installation:
 
     def start(self, name, arguments, through=()):
         port = ["--port", str(self.port)] if arguments[0] in ("serve", "web") else []
+        if port and not self.on_postgresql:
+            add_database(self.data_dir)
         with (self.folder / f"{name}.log").open("a") as log:
             command = [*through, sys.executable, "-m", "webrec", *arguments, *port]
             self.processes[name] = subprocess.Popen(command, cwd=self.folder, env=self.settings, stdout=log, stderr=log)

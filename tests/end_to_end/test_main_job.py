@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests import samples
@@ -22,6 +23,7 @@ BOUNDS = """path => {
 }"""
 
 
+@pytest.mark.first_start
 def test_from_first_sign_in_to_the_overlay_and_ctrl_c(page, server):
     page.wait_for_load_state()
     page.evaluate(DROP, [[name, list(content)] for name, content in samples.model_files().items()])

@@ -115,7 +115,7 @@ def trained(upload, train):
 @pytest.fixture
 def add_scene(api, catalogue):
     def add(content=None, name="table.png", **fields):
-        image = SimpleUploadedFile(name, content or samples.png(samples.scene().pixels))
+        image = SimpleUploadedFile(name, content or samples.scene_file())
         response = api.post("/api/v1/scenes/", {"catalogue": catalogue.pk, "image": image} | fields)
         assert response.status_code == 201, response.text
         return Scene.objects.get(pk=response.json()["id"])

@@ -9,13 +9,12 @@ import pytest
 from tests import samples
 from tests.end_to_end.driving import eventually
 from tests.end_to_end.installation import Installation
+from tests.migrated import add_database
 
 FILL = """
 from django.core.files.base import ContentFile
-from django.core.management import call_command
 from webrec.storage.storing import Drafts
 from webrec.teams.models import Team
-call_command("migrate", verbosity=0)
 catalogue = Team.objects.create(name="Workshop").catalogues.create(name="Plates")
 with Drafts() as drafts:
     answer = [drafts.store("1/models", "", ContentFile(text)) for text in ("kept", "lost")]
@@ -28,6 +27,7 @@ Team.objects.create(name="Deleted").delete()
 @pytest.fixture(scope="module")
 def backed_up(tmp_path_factory):
     site = Installation(tmp_path_factory.mktemp("source"))
+    add_database(site.data_dir)
     kept, lost = site.evaluate(FILL)
     (site.data_dir / "files" / lost).unlink()
     return site, site.run("backup", "backup.zip"), kept, lost
