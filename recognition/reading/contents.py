@@ -26,6 +26,7 @@ class Shape:
     dropped: str = ""  # why it is not a part, such as "scale bar"; empty for a part
     name: str = ""  # its own, in an assembly
     thickness: float | None = None  # in mm, of a solid
+    reversible: bool = True  # false if it is kept apart from its mirror image
 
     @property
     def count(self) -> int:
@@ -87,6 +88,7 @@ class Contents:
     colours: tuple[Group, ...] = ()
     lines: tuple[Line, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    doubts: tuple[np.ndarray, ...] = ()  # the lines that the warnings are about
 
     @property
     def parts(self) -> list[Shape]:
@@ -130,6 +132,7 @@ class Contents:
         return {name: value for name, value in self.to_json().items() if name not in ("parts", "dropped")} | {
             "view_box": [left, -high if self.y_up else low, right - left, high - low],
             "shapes": shapes,
+            "doubts": path(self.doubts[:_PREVIEW_LINES]),
             "lines": [
                 {"layer": layer, "colour": colour, "role": role, "path": path(runs)}
                 for (layer, colour, role), runs in styles.items()

@@ -47,10 +47,14 @@ class ImportOptions:
     drop: tuple[str, ...] = ()  # keys of shapes; a shape has the same key in every drawing of a batch
     keep: tuple[str, ...] = ()  # keys of shapes that would be dropped as strays
     # For drawings
+    only: tuple[str, ...] = ()  # keys of the shapes to take, such as one view on a sheet; all others are dropped
     layers: Mapping[str, Role] = field(default_factory=dict)
     colours: Mapping[str, Role] = field(default_factory=dict)  # by "#rrggbb"
     unit: str | None = None  # a key of MM_PER_UNIT, in place of the file's own
     frame: bool | None = None  # whether the outermost outline is a drawing frame or the edge of the sheet
+    scale: float | None = None  # real lengths over drawn ones, in place of what dimensions and the title block say
+    common_lines: bool | None = None  # whether a line across a shape is a cut that two parts share, or a bend
+    hands_apart: bool = False  # a part and its mirror image are two parts
     close_gaps: float = 0.0  # also bridge gaps up to this wide, in the drawing's coordinates
     # For photos
     every_object: bool = False  # not just the largest
@@ -98,6 +102,11 @@ def _length(value: Any) -> float:
     return _checked(min(float(value), _LONGEST), 0 <= value < math.inf)
 
 
+def _scale(value: Any) -> float:
+    drawn, real = map(float, value.split(":")) if isinstance(value, str) and ":" in value else (1, float(value))
+    return _checked(real / (drawn or math.inf), drawn > 0 and 1e-4 <= real / drawn <= 1e4 and value is not True)
+
+
 def _keys(values: Any) -> tuple[str, ...]:
     return _checked(tuple(values), not isinstance(values, str) and all(isinstance(each, str) for each in values))
 
@@ -125,10 +134,14 @@ _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "holes": (_flag, "true or false"),
     "drop": (_keys, "a list of shape keys"),
     "keep": (_keys, "a list of shape keys"),
+    "only": (_keys, "a list of shape keys"),
     "layers": (_roles, "cut, mark or ignore for each layer name"),
     "colours": (_roles, "cut, mark or ignore for each #rrggbb"),
     "unit": (lambda unit: _checked(unit, unit in MM_PER_UNIT), f"one of {', '.join(MM_PER_UNIT)}"),
     "frame": (_flag, "true or false"),
+    "scale": (_scale, 'a ratio such as "1:2", or the number that drawn lengths are multiplied by'),
+    "common_lines": (_flag, "true or false"),
+    "hands_apart": (_flag, "true or false"),
     "close_gaps": (_length, "a width of 0 or more"),
     "every_object": (_flag, "true or false"),
     "picks": (_points, "a list of [x, y]"),

@@ -31,11 +31,31 @@ def size_of(outline: Outline) -> tuple[float, float]:
 
 def box_sides(outline: Outline) -> np.ndarray:
     """Two vectors, the longer first: as drawn, unless the part plainly lies at a slant."""
-    sides = np.diag(np.ptp(outline.rings[0], axis=0))
-    tightest = np.diff(shapely.get_coordinates(shapely.oriented_envelope(outline.polygon))[:3], axis=0)
-    if np.hypot(*tightest.T).prod() < 0.85 * np.hypot(*sides.T).prod():
-        sides = tightest
-    return sides[np.argsort(-np.hypot(*sides.T))]
+    points = outline.rings[0] @ (1, 1j)
+    along = _direction(outline.rings[0])
+    spans = np.ptp((points / along).real), np.ptp((points / along).imag)
+    sides = np.array([[along.real, along.imag], [-along.imag, along.real]]) * np.array(spans)[:, None]
+    return sides[np.argsort(-np.array(spans))]
+
+
+def _direction(ring: np.ndarray) -> complex:
+    """That of the straight edges, or else of the drawing if the part is balanced in it, or else of its tightest box."""
+    size = np.ptp(ring, axis=0)
+    corners = shapely.get_coordinates(shapely.simplify(shapely.linestrings([*ring, ring[0]]), 1e-3 * size.max()))
+    edges = np.diff(corners @ (1, 1j))
+    longest = edges[np.argsort(-np.abs(edges))[:16]]
+    ways = np.r_[1, np.sign(longest)]
+    straight = np.abs(edges) * (np.abs(edges) > 0.05 * size.max())
+    as_drawn, *others = (np.abs(np.angle((edges / ways[:, None]) ** 4)) < 0.02) @ straight / np.abs(edges).sum()
+    if as_drawn > max(0.2, 0.4 * max(others)):
+        return 1
+    if max(others) > 0.45:
+        return complex(ways[1 + np.argmax(np.round(others, 2))])
+    centred = (corners[1:] + corners[:-1]) / 2 - np.average((corners[1:] + corners[:-1]) / 2, 0, np.abs(edges))
+    (across, skew), (_, up) = (centred.T * np.abs(edges)) @ centred
+    tightest = np.diff(shapely.get_coordinates(shapely.oriented_envelope(shapely.multipoints(corners)))[:3] @ (1, 1j))
+    is_slanted = abs(skew) > 0.02 * (across + up) and np.abs(tightest).prod() < 0.85 * size.prod()
+    return complex(np.sign(tightest[0])) if is_slanted else 1
 
 
 def size_warning(outline: Outline) -> str:

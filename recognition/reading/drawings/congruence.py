@@ -69,7 +69,7 @@ def identical(one: shapely.Polygon, other: shapely.Polygon, reversible: bool) ->
     return _Centred(one).matches(_Centred(other), reversible)
 
 
-def group_identical(shapes: Sequence[shapely.Polygon]) -> list[list[int]]:
+def group_identical(shapes: Sequence[shapely.Polygon], reversible: bool = True) -> list[list[int]]:
     """The shapes' numbers, in groups of identical ones."""
     groups: list[list[int]] = []
     known: list[tuple[float, _Centred, list[int]]] = []  # by area
@@ -79,7 +79,7 @@ def group_identical(shapes: Sequence[shapely.Polygon]) -> list[list[int]]:
         low = bisect_left(known, shape.area - margin, key=lambda entry: entry[0])
         high = bisect_right(known, shape.area + margin, key=lambda entry: entry[0])
         for _, old, group in known[low:high]:
-            if new.matches(old):
+            if new.matches(old, reversible):
                 group.append(number)
                 break
         else:

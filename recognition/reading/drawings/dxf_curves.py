@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 from ezdxf import path
+from ezdxf.acis import api as acis
 
 from recognition.reading.drawings.strokes import check_finite, check_point_count, shares
 
-FILL_TYPES = frozenset({"HATCH", "MPOLYGON"})
-CURVE_TYPES = frozenset({"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}) | FILL_TYPES
+FILL_TYPES = frozenset({"HATCH", "MPOLYGON", "SOLID", "TRACE"})
+CURVE_TYPES = frozenset({"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE", "REGION"}) | FILL_TYPES
 
 _SPLINE_FRAME_VERTEX = 16  # a flag: it steers a smoothed polyline and does not lie on it
+_TEXT_BOX = 8  # a flag of a hatch's boundary: it only keeps the pattern off a text
 
 
-def flatten(entity: Any, fineness: int) -> list[np.ndarray]:
-    """`fineness` is the number of steps in a whole turn."""
+def flatten(entity: Any, fineness: int) -> list[np.ndarray] | None:
+    """`fineness` is the number of steps in a whole turn. None for a mesh, or a region with curved edges."""
     kind, dxf = entity.dxftype(), entity.dxf
     if kind == "LINE":
         runs = [np.array([dxf.start.xyz, dxf.end.xyz])]
@@ -28,14 +30,17 @@ def flatten(entity: Any, fineness: int) -> list[np.ndarray]:
         angles = _sweep(dxf.start_param, dxf.end_param - dxf.start_param, fineness)[:, None]
         runs = [dxf.center.xyz + np.cos(angles) * dxf.major_axis.xyz + np.sin(angles) * entity.minor_axis.xyz]
     elif kind == "SPLINE":
-        runs = [_spline(entity, fineness)]
+        by_fit_points = entity.closed and not entity.control_point_count() and entity.fit_point_count() > 2
+        runs = [_periodic_spline(np.array(entity.fit_points), fineness) if by_fit_points else _spline(entity, fineness)]
     elif kind == "LWPOLYLINE":
         runs = [_in_world(entity, _bulged(entity.get_points("xyb"), entity.closed, fineness), dxf.elevation)]
-    elif kind == "POLYLINE":
-        runs = _polyline(entity, fineness)
+    elif kind in ("POLYLINE", "REGION"):
+        if not (runs := _region(entity) if kind == "REGION" else _polyline(entity, fineness)):
+            return None
+    elif kind in ("SOLID", "TRACE"):
+        runs = [np.array([point.xyz for point in entity.wcs_vertices(close=True)])]
     else:
-        edges = [edge for edge in path.from_hatch(entity) if len(edge)]
-        runs = [np.array([point.xyz for point in edge.flattening(math.inf, fineness // 8)]) for edge in edges]
+        runs = _hatch(entity, fineness)
     for points in runs:
         check_finite(points)
     return [points for points in runs if len(points) > 1]
@@ -79,6 +84,47 @@ def _polyline(entity: Any, fineness: int) -> list[np.ndarray]:
     if entity.is_3d_polyline:
         return [np.array([each.location.xyz for each in (vertices + vertices[:1] if entity.is_closed else vertices)])]
     return []
+
+
+def _hatch(entity: Any, fineness: int) -> list[np.ndarray]:
+    boundaries = (each for each in entity.paths if not each.path_type_flags & _TEXT_BOX)
+    paths = (path.from_hatch_boundary_path(each, entity.ocs(), entity.dxf.elevation.z) for each in boundaries)
+    edges = [edge for each in paths for edge in each.sub_paths() if len(edge)]
+    rings = [[point.xyz for point in edge.flattening(math.inf, fineness // 4)] for edge in edges]
+    return [np.array(ring + ring[:1]) for ring in rings]
+
+
+def _region(entity: Any) -> list[np.ndarray]:
+    """Its edges, if all are straight: ezdxf reads no other curve of ACIS."""
+    runs = []
+    for body in acis.load_dxf(entity):
+        faces = [face for lump in body.lumps() for shell in lump.shells() for face in shell.faces()]
+        edges = [coedge.edge for face in faces for loop in face.loops() for coedge in loop.coedges()]
+        if any(edge.curve.type != "straight-curve" for edge in edges):
+            return []
+        for edge in edges:
+            ends = [edge.start_vertex.point.location, edge.end_vertex.point.location]
+            placed = ends if body.transform.is_none else body.transform.matrix.transform_vertices(ends)
+            runs.append(np.array([point.xyz for point in placed]))
+    return runs
+
+
+def _periodic_spline(points: np.ndarray, fineness: int) -> np.ndarray:
+    """The closed cubic through fit points, by chord length as CAD programs draw it. ezdxf leaves it open."""
+    points = points[np.linalg.norm(points - np.roll(points, 1, 0), axis=1) > 1e-9 * np.ptp(points)]
+    chords = np.roll(points, -1, 0) - points
+    after = np.linalg.norm(chords, axis=1, keepdims=True)
+    before, slopes = np.roll(after, 1, 0), chords / after
+    wanted, tangents = 3 * (after * np.roll(slopes, 1, 0) + before * slopes), slopes
+    for _ in range(40):  # Jacobi's method halves the error each time
+        neighbours = after * np.roll(tangents, 1, 0) + before * np.roll(tangents, -1, 0)
+        tangents = (wanted - neighbours) / (2 * (before + after))
+    steps = max(4, min(fineness // 4, 40 * fineness // len(points)))
+    check_point_count(steps * len(points))
+    share = (np.arange(steps) / steps)[:, None, None]
+    bow = after * ((1 - share) * (tangents - slopes) - share * (np.roll(tangents, -1, 0) - slopes))
+    run = (points + share * chords + share * (1 - share) * bow).swapaxes(0, 1).reshape(-1, 3)
+    return np.vstack([run, run[:1]])
 
 
 def _spline(entity: Any, fineness: int) -> np.ndarray:

@@ -1,38 +1,110 @@
 """Loose strokes to closed loops."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import shapely
 from shapely.ops import substring
 
-from recognition.reading.drawings.neighbours import by_group, check_crossings, linked_groups, near_pairs
+from recognition.reading.drawings.neighbours import by_group, check_crossings, ends_of, linked_groups, near_pairs
+from recognition.reading.drawings.networks import Network, networks_in
+from recognition.reading.drawings.surroundings import Surroundings, middles
+from recognition.reading.drawings.toolpaths import trim_leads
 
 _EXACT = 1e-7  # of the drawing's extent: rounding error
 _SLIVER = 0.002  # of a loop's area: a curl where the line crosses itself
 
 
-def close_loops(
-    runs: Sequence[np.ndarray], extent: float, tolerance: float
-) -> tuple[list[shapely.Polygon], np.ndarray]:
-    """The areas (without holes) that the runs of points enclose, and the lines that are left over.
+@dataclass(frozen=True)
+class Traced:
+    plain: list[shapely.Polygon]  # the areas (without holes) within simple loops
+    networks: list[Network]
+    loose: np.ndarray  # the lines that are left over
+    joints: list[shapely.LineString]  # gaps in toolpaths, which were bridged
 
-    Lines join only at their ends, so a centre line that crosses a hole does not split it.
-    """
-    digits = -int(np.floor(np.log10(_EXACT * extent)))
-    points, grid = np.concatenate(runs).round(digits), 10.0**-digits
-    lines = shapely.linestrings(points, indices=np.repeat(np.arange(len(runs)), [len(run) for run in runs]))
-    lines = _distinct(lines[shapely.length(lines) > 0], 100 * grid)
-    closed = shapely.is_closed(lines)
-    chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines[~closed])))
-    chains = np.concatenate([lines[closed], chains])
+    @property
+    def areas(self) -> list[shapely.Polygon]:
+        """With each network taken for one part."""
+        return self.plain + [area for each in self.networks for area in (each.outline, *each.windows)]
+
+
+def close_loops(drawn: Surroundings, extent: float) -> Traced:
+    """Lines join only at their ends, so a centre line that crosses a hole does not split it."""
+    digits, tolerance = -int(np.floor(np.log10(_EXACT * extent))), drawn.tolerance
+    lines, grid = shapely.transform(drawn.lines.geometries, lambda points: points.round(digits)), 10.0**-digits
+    lines = _distinct(_with_paths_closed(lines[shapely.length(lines) > 0], 10 * grid), 100 * grid)
+    chains = _merged(lines)
     closed = shapely.is_closed(chains)
-    joined, loose = _join(_split_at_junctions(chains[~closed], tolerance), tolerance)
-    loops = np.array([*_areas(chains[closed]), *joined], object)
+    chains = np.concatenate([chains[closed], _merged(_snapped(chains[~closed], tolerance, most_ends=2)[0])])
+    chains, leads, joints = trim_leads(chains, tolerance)
+    rings, chains = chains[closed := shapely.is_closed(chains)], chains[~closed]
+    built_on = _built_on(rings, chains, drawn)
+    networks, loose = _join(_split_at_junctions(np.concatenate([chains, rings[built_on]]), tolerance), tolerance)
+    plain = [each.outline for each in networks if not len(each.chords) and not each.windows]
+    loops = np.array([*_areas(rings[~built_on]), *plain], object)
     solid = loops[shapely.area(loops) > 5 * grid * shapely.length(loops)]
-    return list(solid[_first_of_each(shapely.get_exterior_ring(solid), tolerance)]), loose
+    return Traced(
+        list(solid[_first_of_each(shapely.get_exterior_ring(solid), tolerance)]),
+        [each for each in networks if len(each.chords) or each.windows],
+        np.concatenate([loose, leads]),
+        joints,
+    )
+
+
+def _with_paths_closed(lines: np.ndarray, slack: float) -> np.ndarray:
+    """Lines that follow each other in the file and come round are one loop, even where it touches other such loops."""
+    ends = ends_of(lines) @ (1, 1j)
+    _, nodes, degrees = np.unique(ends, return_inverse=True, return_counts=True)
+    if degrees.max(initial=0) < 3:
+        return lines
+    rings, used = {}, np.zeros(len(lines), bool)
+    path: list[tuple[int, int]] = []  # each line and its direction
+    first = last = 0j
+    for number, (start, end) in enumerate(ends.tolist()):
+        if len(path) == 1 and min(abs(start - last), abs(end - last)) > slack:
+            path, first, last = [(path[0][0], -1)], last, first
+        if abs(end - start) <= slack:
+            path = []
+        elif path and min(abs(start - last), abs(end - last)) <= slack:
+            way, last = (1, end) if abs(start - last) <= slack else (-1, start)
+            path.append((number, way))
+            if abs(last - first) <= slack:
+                points = np.concatenate([shapely.get_coordinates(lines[at])[::way][:-1] for at, way in path])
+                if len(points) > 2 and (ring := shapely.LineString([*points, points[0]])).is_simple:
+                    rings[number] = ring
+                    used[[at for at, _ in path]] = True
+                path = []
+        else:
+            path, first, last = [(number, 1)], start, end
+    # Where other lines are left over, the path came round by chance, along a bend.
+    groups = linked_groups(len(degrees), nodes.tolist())[nodes[:, 0]]
+    used &= ~np.isin(groups, groups[~used & (nodes[:, 0] != nodes[:, 1])])
+    return np.array([*(ring for number, ring in rings.items() if used[number]), *lines[~used]], object)
+
+
+def _built_on(rings: np.ndarray, chains: np.ndarray, drawn: Surroundings) -> np.ndarray:
+    """Which closed loops have open lines of their own pen ending on them: flanges, bends, or the next part's cut."""
+    built_on = np.zeros(len(rings), bool)
+    if not (len(rings) and len(chains)):
+        return built_on
+    tips = shapely.points(ends_of(chains).reshape(-1, 2))
+    tip, ring = near_pairs(tips, rings, drawn.tolerance)
+    other_tip, other = near_pairs(tips, chains, drawn.tolerance)
+    held = np.isin(np.arange(len(tips)), np.r_[tip, other_tip[other_tip // 2 != other]]).reshape(-1, 2).all(1)
+    touched: dict[int, set[int]] = defaultdict(set)
+    for chain, number in zip((tip // 2).tolist(), ring.tolist(), strict=True):
+        if held[chain]:
+            touched[chain].add(number)
+    for chain, numbers in touched.items():
+        pen, *pens = drawn.pens([chains[chain], *(met := rings[list(numbers)])])
+        areas = np.array([shapely.Polygon(each.coords) for each in met if len(each.coords) > 3], object)
+        # Projection lines lead from one view to another, and enclose nothing.
+        is_link = len(areas) == 2 and not shapely.dwithin(*areas, drawn.tolerance)
+        if not is_link or shapely.intersects(areas, middles(chains[chain])).any():
+            built_on[list(numbers)] |= [each == pen for each in pens]
+    return built_on
 
 
 def _distinct(lines: np.ndarray, grid: float) -> np.ndarray:
@@ -54,13 +126,11 @@ def _first_of_each(lines: np.ndarray, tolerance: float) -> np.ndarray:
     for one, other in zip(earlier[alike], later[alike], strict=True):
         if kept[one] and kept[other]:
             probes = shapely.line_interpolate_point(lines[other], np.linspace(0, 1, 23), normalized=True)
-            kept[other] = not shapely.dwithin(lines[one], probes, slack[other]).all()
+            apart = shapely.distance(lines[one], probes)
+            inset = (bounds[one] - bounds[other]) * (1, 1, -1, -1)
+            is_offset = lines[one].is_closed and (inset * inset[0] > (0.45 * slack[other]) ** 2).all()  # for the kerf
+            kept[other] = is_offset or apart.max() > slack[other]
     return kept
-
-
-def ends_of(lines: np.ndarray) -> np.ndarray:
-    """(n, 2, 2): each line's first and last point."""
-    return shapely.get_coordinates(shapely.get_point(lines[:, None], [0, -1])).reshape(-1, 2, 2)
 
 
 def _split_at_junctions(lines: np.ndarray, tolerance: float) -> np.ndarray:
@@ -75,18 +145,26 @@ def _split_at_junctions(lines: np.ndarray, tolerance: float) -> np.ndarray:
     cuts: dict[int, set[float]] = defaultdict(set)
     for number, place in zip(line[inside].tolist(), places[inside].tolist(), strict=True):
         cuts[number].add(place)
-    pieces = list(np.delete(lines, list(cuts)))
+    pieces = []  # these come first, so that the other lines are drawn to them
     for number, inner in cuts.items():
         stops = [0, *sorted(inner), lengths[number]]
         pieces += [substring(lines[number], start, end) for start, end in pairwise(stops)]
-    pieces_array = np.array(pieces, object)
+    pieces_array = np.array([*pieces, *np.delete(lines, list(cuts))], object)
     return pieces_array[shapely.length(pieces_array) > 0]
 
 
-def _join(lines: np.ndarray, tolerance: float) -> tuple[list[shapely.Polygon], np.ndarray]:
-    """The areas enclosed once near ends are joined, and the lines that lead nowhere."""
-    if not len(lines):
-        return [], lines
+def _merged(lines: np.ndarray) -> np.ndarray:
+    """Open lines run together wherever just two of them meet."""
+    closed = shapely.is_closed(lines)
+    if closed.all():
+        return lines
+    return np.concatenate(
+        [lines[closed], shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines[~closed])))]
+    )
+
+
+def _snapped(lines: np.ndarray, tolerance: float, most_ends: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
+    """Without doubles, and with near ends moved together; and (n, 2) the nodes that they end at."""
     lines = lines[_first_of_each(lines, tolerance)]
     ends = ends_of(lines).reshape(-1, 2)
     tips = shapely.points(ends)
@@ -95,14 +173,25 @@ def _join(lines: np.ndarray, tolerance: float) -> tuple[list[shapely.Polygon], n
     pairs = near_pairs(tips, tips, reach)
     nodes = linked_groups(
         len(ends), pairs.T[np.hypot(*(ends[pairs[0]] - ends[pairs[1]]).T) <= reach[pairs[1]]].tolist()
-    ).reshape(-1, 2)
+    )
+    nodes = np.where(np.bincount(nodes)[nodes] > most_ends, np.arange(len(nodes)), nodes)
+    points, counts = shapely.get_coordinates(lines), shapely.get_num_points(lines)
+    points[np.c_[counts.cumsum() - counts, counts.cumsum() - 1].ravel()] = ends[nodes]
+    return shapely.set_coordinates(lines.copy(), points), nodes.reshape(-1, 2)
+
+
+def _join(lines: np.ndarray, tolerance: float) -> tuple[list[Network], np.ndarray]:
+    """What is enclosed once near ends are joined, and the lines that lead nowhere."""
+    if not len(lines):
+        return [], lines
+    lines, nodes = _snapped(lines, tolerance)
     in_loop = _without_dead_ends(nodes)
-    networks: dict[int, list[shapely.LineString]] = defaultdict(list)
-    network_of = linked_groups(len(ends), nodes[in_loop].tolist())
-    for line, (first, last) in zip(lines[in_loop], nodes[in_loop], strict=True):
-        points = shapely.get_coordinates(line)
-        networks[network_of[first]].append(shapely.LineString([ends[first], *points[1:-1], ends[last]]))
-    return [area for network in networks.values() for area in _enclosed(network)], lines[~in_loop]
+    found = []
+    for network in by_group(lines[in_loop], linked_groups(nodes.size, nodes[in_loop].tolist())[nodes[in_loop, 0]]):
+        blocks = networks_in(list(network), tolerance) if len(network) else []
+        least = min(_SLIVER * max((each.outline.area for each in blocks), default=0), (10 * tolerance) ** 2)
+        found += [each for each in blocks if each.outline.area > least]
+    return found, lines[~in_loop]
 
 
 def _without_dead_ends(nodes: np.ndarray) -> np.ndarray:
@@ -121,18 +210,6 @@ def _without_dead_ends(nodes: np.ndarray) -> np.ndarray:
                 at_node[node].remove(line)
                 waiting.append(node)
     return alive
-
-
-def _enclosed(network: list[shapely.LineString]) -> list[shapely.Polygon]:
-    """The outer edges of a network. Lines across an area, such as bends, do not split it."""
-    check_crossings(network)
-    faces = shapely.get_parts(shapely.polygonize([shapely.union_all(network)]))
-    shells = shapely.polygons(shapely.get_exterior_ring(faces))
-    one, other = shapely.STRtree(faces).query(faces, "touches")
-    edges = shapely.get_exterior_ring(faces)
-    share_an_edge = shapely.relate_pattern(edges[one], edges[other], "1********")
-    groups = linked_groups(len(faces), zip(one[share_an_edge].tolist(), other[share_an_edge].tolist(), strict=True))
-    return _main_rings([shapely.union_all(members) for members in by_group(shells, groups)])
 
 
 def _areas(closed_lines: np.ndarray) -> list[shapely.Polygon]:

@@ -58,3 +58,8 @@ def linked_groups(count: int, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
 def by_group(items: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
     order = np.argsort(groups, kind="stable")
     return np.split(items[order], np.flatnonzero(np.diff(groups[order])) + 1)
+
+
+def ends_of(lines: np.ndarray) -> np.ndarray:
+    """(n, 2, 2): each line's first and last point."""
+    return shapely.get_coordinates(shapely.get_point(lines[:, None], [0, -1])).reshape(-1, 2, 2)

@@ -59,28 +59,46 @@ def is_circle(area: shapely.Polygon) -> bool:
     return 4 * np.pi * area.area > 0.99 * area.length**2
 
 
-def through_hole(hole: Loop, part: Loop) -> Loop:
-    """A small round hole with just a concentric circle in it is counterbored; only the inner circle goes through."""
-    while len(hole.children) == 1 and hole.area.area < 0.1 * part.area.area and is_circle(hole.area):
-        bore = hole.children[0]
-        off_centre = bore.area.centroid.distance(hole.area.centroid)
-        if not is_circle(bore.area) or off_centre > 0.005 * hole.area.length:
-            break
-        if bore.children and bore.area.area > 0.7 * hole.area.area:  # a washer that was nested in the hole
-            break
-        hole = bore
-    return hole
+def is_rectangle(area: shapely.Polygon) -> bool:
+    return area.area > 0.9999 * area.envelope.area
 
 
-def materials(outermost: Sequence[Loop]) -> Iterator[shapely.Polygon]:
-    """Each loop less its holes, and then the parts that were nested in those holes."""
-    waiting = deque(outermost)
+def is_convex(area: shapely.Geometry) -> bool:
+    return area.area > 0.995 * area.convex_hull.area
+
+
+def offset_between(outer: Loop, inner: Loop) -> float | None:
+    """How far one loop runs inside the other, if that is about the same all the way round."""
+    mean = 2 * (outer.area.area - inner.area.area) / (outer.area.length + inner.area.length)
+    inset = np.subtract(inner.area.bounds, outer.area.bounds) * (1, 1, -1, -1)
+    if inset.min() < 0.8 * mean or inset.max() > 3 * mean:  # it is more at a sharp corner
+        return None
+    return mean if outer.area.exterior.distance(inner.area.exterior) > 0.85 * mean else None
+
+
+def every_loop(outermost: Sequence[Loop]) -> Iterator[tuple[Loop, bool]]:
+    """From the outside in, each with whether it is a hole. A loop's children may be changed when it is yielded."""
+    waiting = deque((loop, False) for loop in outermost)
     while waiting:
-        loop = waiting.popleft()
-        holes = [through_hole(child, loop) for child in loop.children]
-        waiting += [island for hole in holes for island in hole.children]
-        shape = shapely.Polygon(loop.area.exterior, [hole.area.exterior for hole in holes])
+        yield (found := waiting.popleft())
+        waiting += [(child, not found[1]) for child in found[0].children]
+
+
+def materials(outermost: Sequence[Loop], lost: list[shapely.Polygon] | None = None) -> Iterator[shapely.Polygon]:
+    """Each loop less its holes, and then the parts that were nested in those holes. `lost` gets what is neither."""
+    for loop in (loop for loop, is_hole in every_loop(outermost) if not is_hole):
+        holes = [hole.area for hole in loop.children]
+        shape = shapely.Polygon(loop.area.exterior, [hole.exterior for hole in holes])
         if not shape.is_valid:  # holes that overlap each other or the edge
-            pieces = shapely.get_parts(loop.area.difference(shapely.union_all([hole.area for hole in holes])))
-            shape = max(pieces, key=lambda piece: piece.area, default=loop.area)
+            shape, *rest = _pieces(loop.area, holes)
+            if lost is not None and sum(piece.area for piece in rest) > (1 - _WITHIN) * shape.area:
+                # A part does not fall apart, so those at its edge are bends or pockets.
+                at_edge = shapely.intersects(loop.area.exterior, holes)
+                shape, *rest = _pieces(loop.area, list(np.array(holes, object)[~at_edge]))
+                lost += [*np.array(holes, object)[at_edge], *rest]
         yield shape
+
+
+def _pieces(area: shapely.Polygon, holes: list[shapely.Polygon]) -> list[shapely.Polygon]:
+    pieces = shapely.get_parts(area.difference(shapely.union_all(holes)) if holes else area)
+    return sorted((piece for piece in pieces if piece.area), key=lambda piece: -piece.area) or [area]

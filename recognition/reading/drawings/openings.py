@@ -6,12 +6,14 @@ import numpy as np
 import shapely
 
 from recognition.reading.contents import Gap
-from recognition.reading.drawings.loops import ends_of, untwisted
-from recognition.reading.drawings.neighbours import near_pairs
+from recognition.reading.drawings.loops import untwisted
+from recognition.reading.drawings.neighbours import ends_of, near_pairs
+from recognition.reading.drawings.surroundings import Surroundings
 
 # Open lines may be a broken outline if their gaps come to less than this share of its length.
 _WIDEST_GAPS = 0.47
 _NEARLY_CLOSED = 0.1  # with less missing it surely is one; a letter C lacks more
+_FEWEST_DASHES = 8
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class OpenLoop:
 def open_loops(lines: np.ndarray, tolerance: float) -> list[OpenLoop]:
     """Join loose ends, nearest first, and report what closes with little added."""
     lines = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines))) if len(lines) else lines
+    lines = lines[~shapely.is_closed(lines)]
     ends = ends_of(lines).reshape(-1, 2)
     partner = np.full(len(ends), -1)
     for _ in range(6):  # each round pairs the ends that are nearest to each other
@@ -69,15 +72,33 @@ def loose_ends(loose: np.ndarray) -> list[Gap]:
     return [gap] if gap.width < 0.8 * longest.length else []
 
 
-def sort_out(broken: list[OpenLoop], pieces: list[shapely.Polygon]) -> tuple[list[OpenLoop], list[OpenLoop]]:
+def sort_out(
+    broken: list[OpenLoop], pieces: list[shapely.Polygon], loose: np.ndarray, marks: Surroundings
+) -> tuple[list[OpenLoop], list[OpenLoop]]:
     """The open loops that are holes, and those that are outlines. Lettering and dimensions are open on purpose."""
-    holes, outlines, tree = [], [], shapely.STRtree(pieces)
+    holes, outlines, tree, others = [], [], shapely.STRtree(pieces), shapely.STRtree(loose)
     for loop in broken:
         if len(tree.query(loop.area, "within")):
-            holes += [loop] if loop.missing < _NEARLY_CLOSED else []
+            nearly_closed = loop.missing < _NEARLY_CLOSED and not _is_dashed(loop)
+            holes += [loop] if nearly_closed or _lacks_a_side(loop, others, marks) else []
         elif loop.missing < _NEARLY_CLOSED or not pieces or len(tree.query(loop.area, "contains")):
             outlines.append(loop)
     return holes, outlines
+
+
+def _is_dashed(loop: OpenLoop) -> bool:
+    """Printer drivers draw each dash as a line."""
+    return len(loop.gaps) >= _FEWEST_DASHES and loop.widest.width < 1.3 * np.median([gap.width for gap in loop.gaps])
+
+
+def _lacks_a_side(loop: OpenLoop, loose: shapely.STRtree, marks: Surroundings) -> bool:
+    """A lanced tab has a bend for that side, and a letter has others of its height beside it."""
+    if len(loop.gaps) > 1 or marks.strokes_through(shapely.points([np.add(loop.widest.start, loop.widest.end) / 2]))[0]:
+        return False
+    size = loop.area.envelope.length / 4
+    near = loose.geometries[loose.query(loop.area, "dwithin", 0.7 * size)]
+    near = near[~shapely.intersects(near, loop.area)]
+    return not (np.abs(shapely.length(shapely.envelope(near)) / (4 * size) - 1) < 0.5).any()
 
 
 def gaps_of(loops: list[OpenLoop]) -> list[Gap]:

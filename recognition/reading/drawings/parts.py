@@ -1,6 +1,5 @@
-"""From a drawing's strokes to its parts."""
+"""From a drawing's strokes, fills and texts to its parts. `_Assembly.contents` lists the steps."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,99 +8,257 @@ import shapely
 
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline
-from recognition.reading.contents import Contents, Kind, Line, Shape
-from recognition.reading.drawings.congruence import group_identical
-from recognition.reading.drawings.fills import merge_fills
-from recognition.reading.drawings.loops import close_loops
+from recognition.reading.contents import Contents, Gap, Kind, Line, Shape
+from recognition.reading.drawings import strays, views
+from recognition.reading.drawings.common_lines import split_networks
+from recognition.reading.drawings.counterbores import drill_through
+from recognition.reading.drawings.dimensions import find_dimensions
+from recognition.reading.drawings.doubts import Doubts
+from recognition.reading.drawings.fills import painted_areas
+from recognition.reading.drawings.frames import Unframed, drawing_frames, take_off_frames
+from recognition.reading.drawings.loops import Traced, close_loops
 from recognition.reading.drawings.nesting import materials, nest
-from recognition.reading.drawings.openings import describe, gaps_of, loose_ends, open_loops, sort_out
-from recognition.reading.drawings.roles import assign_roles
-from recognition.reading.drawings.strays import Surroundings, stray_reasons, take_off_frame
-from recognition.reading.drawings.strokes import Drawing, Stroke
-from recognition.reading.options import MM_PER_UNIT, ImportOptions
-from recognition.reading.sizes import NO_UNIT
+from recognition.reading.drawings.openings import OpenLoop, describe, gaps_of, loose_ends, open_loops, sort_out
+from recognition.reading.drawings.roles import Roles
+from recognition.reading.drawings.scales import Scales, dimensions_by_shape, settle_unit, unit_name
+from recognition.reading.drawings.shapes import key_of, shapes_of
+from recognition.reading.drawings.strokes import Box, Drawing, Stroke
+from recognition.reading.drawings.surroundings import Surroundings, as_lines, middles
+from recognition.reading.drawings.toolpaths import drop_offset_paths
+from recognition.reading.drawings.wording import names_scale
+from recognition.reading.options import MM_PER_UNIT, ImportOptions, Role
+from recognition.reading.sizes import NO_UNIT, believed_unit
 
 _TINY_GAP_MM = 0.2  # about a laser's kerf: the cut would close it
 _TINY_GAP_SHARES = (5e-5, 3e-3)  # its bounds as shares of the drawing's extent, since units are often wrong
-_SIMPLIFICATION = 2e-5  # of a part's size
+_BORE = "bore of a counterbore"
+_LEFT_OUT = {
+    strays.SPECK: "a speck {} was left out; keep it if it is a part",
+    strays.SCALE_BAR: "a strip {} that is labelled with its length was left out as a scale bar; keep it if need be",
+    strays.LONE_HOLE: "a shape {} is drawn like a hole but lies outside every part, and was left out; check it",
+    views.SIDE_VIEW: "a shape {} was taken for a side view and left out; keep it if it is a part",
+    views.OTHER_VIEW: "a shape {} was taken for another view or a symbol and left out; keep it if it is a part",
+}
 
 
 def find_parts(drawing: Drawing, kind: Kind, options: ImportOptions) -> Contents:
-    edges = [
-        Stroke(shapely.get_coordinates(ring), fill.layer, fill.colour, filled=True)
-        for fill in drawing.fills
-        for ring in shapely.get_rings(shapely.get_parts(fill.area))
-    ]
-    drawing = replace(drawing, strokes=drawing.strokes + edges)
-    mm_per_unit = MM_PER_UNIT[options.unit] if options.unit else drawing.mm_per_unit
-    roles, layers, colours = assign_roles(drawing, options)
-    lines = [Line(*stroke[:3], role) for stroke, role in zip(drawing.strokes, roles, strict=True)]
-    cuts = [stroke for stroke, role in zip(drawing.strokes, roles, strict=True) if role == "cut"]
-    contents = Contents(
-        kind,
-        _bounds(drawing.strokes),
-        shapes=(),
-        y_up=drawing.y_up,
-        unit=_unit_name(mm_per_unit),
-        layers=tuple(layers),
-        colours=tuple(colours),
-        lines=tuple(lines),
-    )
-    if lines and not cuts:
-        return replace(contents, problem="no lines are set to cut; set the outline's layer and colour to cut")
+    assembly = _Assembly(drawing, kind, options)
     try:
-        return _assemble(contents, drawing, cuts, options, mm_per_unit)
+        return assembly.contents()
     except InputError as error:  # the layers can still be shown, and ignoring one may be the remedy
-        return replace(contents, problem=str(error))
+        return assembly.described([], " ".join([str(error), *(f"({each})" for each in drawing.warnings)]), [])
 
 
-def _assemble(
-    contents: Contents, drawing: Drawing, cuts: list[Stroke], options: ImportOptions, mm_per_unit: float | None
-) -> Contents:
-    extent = _extent(cuts)
-    # By the file's own unit, so that changing the unit never changes the outline.
-    tiny = float(np.clip(_TINY_GAP_MM / (drawing.mm_per_unit or 1), *np.multiply(_TINY_GAP_SHARES, extent)))
-    areas, loose = close_loops([stroke.points for stroke in cuts], extent, tiny)
-    if all(stroke.filled for stroke in cuts):
-        areas = merge_fills(areas, cuts)
-    broken = open_loops(loose, tiny)
-    areas += [loop.area for loop in broken if loop.widest.width <= options.close_gaps]
-    broken = [loop for loop in broken if loop.widest.width > options.close_gaps]
+class _Assembly:
+    def __init__(self, drawing: Drawing, kind: Kind, options: ImportOptions) -> None:
+        self.drawing, self.kind, self.options = drawing, kind, options
+        self.edges = [
+            [
+                Stroke(shapely.get_coordinates(ring), *fill[1:])
+                for ring in shapely.get_rings(shapely.get_parts(fill.area))
+            ]
+            for fill in drawing.fills
+        ]
+        self.strokes = drawing.strokes + [edge for edges in self.edges for edge in edges]
+        self.roles = Roles(self.strokes, drawing.hidden_layers, options)
+        self.annotation: set[int] = set()  # the ids of strokes
+        self.doubts = Doubts(drawing.warnings)
+        self.unit = MM_PER_UNIT[options.unit] if options.unit else drawing.mm_per_unit
 
-    around = Surroundings(drawing.labels, loose)
-    areas = [area for area in areas if not around.is_arrowhead(area, extent)]
-    outermost, frame = take_off_frame(nest(areas), around, options.frame)
-    pieces = sorted(materials(outermost), key=lambda piece: -piece.area)
-    open_holes, open_outlines = sort_out(broken, pieces)
-    if open_holes:
-        outermost, frame = take_off_frame(nest(areas + [hole.area for hole in open_holes]), around, options.frame)
-        pieces = sorted(materials(outermost), key=lambda piece: -piece.area)
-    shapes = _shapes(pieces, stray_reasons(pieces, cuts, around), options, drawing.y_up, mm_per_unit)
-    shapes += [
-        Shape("frame", Outline.from_polygon(each.area, drawing.y_up, mm_per_unit), (), "frame") for each in frame
-    ]
+    def contents(self) -> Contents:
+        self.measure()
+        self.take_out_dimensions()
+        traced = self.trace()
+        areas, broken = self.enclose(traced)
+        unframed, pieces, bores = self.cut_out(areas, traced, Doubts())
+        open_holes, open_outlines = sort_out(broken, pieces, traced.loose, self.strokes_that("mark"))
+        unframed, pieces, bores = self.cut_out(areas + [hole.area for hole in open_holes], traced, self.doubts)
+        shapes = self.judge(pieces, bores, unframed, traced)
+        return self.described(shapes, *self.gaps(shapes, open_holes, open_outlines, traced))
 
-    warnings = list(drawing.warnings)
-    if mm_per_unit is None:
-        warnings.append(NO_UNIT)
-    if any(child.crosses_parent for loop in outermost for child in loop.children):
-        warnings.append("outlines that cross a part's edge were cut out of it; if they are marks, set their layer so")
-    if not (frame or open_outlines) and pieces and _lie_outside(loose, pieces, 0.1 * extent):
-        warnings.append("open lines that lie outside every part were left out; check that no part is missing")
-    if any(shape.dropped.startswith("hole") for shape in shapes):
-        warnings.append("shapes that are drawn like holes but lie outside every part were dropped; check them")
-    gaps = gaps_of(open_outlines) or ([] if pieces else loose_ends(loose))
-    problem = "" if any(not shape.dropped for shape in shapes) else "every shape is dropped; keep one"
-    if gaps:
-        problem = "the outline is open near {}; close the {}".format(*describe(gaps, extent, mm_per_unit))
-    elif not pieces:
-        problem = "no lines join up to a closed outline; export the part's outline"
-    elif gaps := gaps_of(open_holes):
-        warnings.append("a hole is open near {}; the {} had to be bridged".format(*describe(gaps, extent, mm_per_unit)))
-    return replace(contents, shapes=tuple(shapes), problem=problem, gaps=tuple(gaps), warnings=tuple(warnings))
+    def role_of(self, stroke: Stroke) -> Role:
+        role = self.roles.of(stroke)
+        return "mark" if role == "cut" and id(stroke) in self.annotation else role
+
+    def strokes_that(self, role: Role) -> Surroundings:
+        strokes = [stroke for stroke in self.drawing.strokes if self.role_of(stroke) == role]
+        return Surroundings(strokes, self.drawing.labels, self.tiny)
+
+    def measure(self) -> None:
+        cuts = [stroke for stroke in self.strokes if self.roles.of(stroke) == "cut"]
+        if self.strokes and not cuts:
+            raise InputError("no lines are set to cut; set the outline's layer and colour to cut")
+        self.extent = _extent(cuts)
+        # By the file's own unit, so that changing the unit never changes the outline.
+        tiny = _TINY_GAP_MM / (self.drawing.mm_per_unit or 1)
+        self.tiny = float(np.clip(tiny, *np.multiply(_TINY_GAP_SHARES, self.extent)))
+
+    def take_out_dimensions(self) -> None:
+        drawing = self.drawing
+        shown = [stroke for stroke in drawing.strokes if stroke.layer not in drawing.hidden_layers]
+        self.around = Surroundings(shown, drawing.labels, self.tiny)
+        exploded = find_dimensions(replace(drawing, strokes=shown), self.around, self.extent)
+        self.annotation = {id(shown[at]) for at in exploded.strokes}
+        self.annotation |= {id(edge) for at in exploded.fills for edge in self.edges[at]}
+        if edges := self.strokes[len(drawing.strokes) :]:
+            self.around = Surroundings(shown + edges, drawing.labels, self.tiny)
+        self.drawing = replace(drawing, dimensions=drawing.dimensions + exploded.dimensions)
+        if self.kind == "dxf" and not self.options.unit:
+            self.unit, warning = settle_unit(self.drawing, self.extent)
+            self.doubts.warnings += [warning] * bool(warning)
+
+    def trace(self) -> Traced:
+        self.drawn = self.strokes_that("cut")
+        traced = close_loops(self.drawn, self.extent)
+        self.titled = drawing_frames(traced.areas, self.drawing, self.around)
+        painted = [fill.area for fill, edges in zip(self.drawing.fills, self.edges, strict=True) if self.are_cut(edges)]
+        outlined = self.unframed(traced.areas) + list(
+            shapely.polygons(shapely.get_rings(shapely.get_parts(painted or []))) if painted else []
+        )
+        if self.roles.yield_to_geometry(outlined, self.tiny, self.extent, self.annotation, self.doubts):
+            self.drawn = self.strokes_that("cut")
+            traced = close_loops(self.drawn, self.extent)
+            self.titled = drawing_frames(traced.areas, self.drawing, self.around)
+        self.is_sheet = bool(self.titled) or any(names_scale(label.text) for label in self.drawing.labels)
+        self.is_sheet |= bool(self.drawing.pages and self.drawing.dimensions)
+        return traced
+
+    def are_cut(self, edges: list[Stroke]) -> bool:
+        return bool(edges) and self.role_of(edges[0]) == "cut"
+
+    def unframed(self, areas: list[shapely.Polygon]) -> list[shapely.Polygon]:
+        frames = set(map(id, self.titled))
+        return [area for area in areas if id(area) not in frames]
+
+    def enclose(self, traced: Traced) -> tuple[list[shapely.Polygon], list[OpenLoop]]:
+        """All closed areas, and the loops that stay open."""
+        frames = set(map(id, self.titled))
+        ruled = [each for each in traced.networks if id(each.outline) in frames]
+        rest = replace(traced, networks=[each for each in traced.networks if id(each.outline) not in frames])
+        shows_views = self.is_sheet or bool(self.drawing.dimensions)
+        areas = split_networks(rest, self.drawn, shows_views, self.options.common_lines, self.doubts)
+        areas += [area for each in ruled for area in (each.outline, *each.windows)]
+        fills = [fill for fill, edges in zip(self.drawing.fills, self.edges, strict=True) if self.are_cut(edges)]
+        areas += painted_areas(fills, self.unframed(areas), self.drawn, self.is_sheet, self.doubts)
+        self.doubts.add("a gap in a toolpath {} was taken for a micro-joint and bridged", traced.joints)
+        broken, widest = open_loops(traced.loose, self.tiny), self.options.close_gaps
+        areas += [loop.area for loop in broken if loop.widest.width <= widest]
+        return areas, [loop for loop in broken if loop.widest.width > widest]
+
+    def cut_out(
+        self, areas: list[shapely.Polygon], traced: Traced, doubts: Doubts
+    ) -> tuple[Unframed, list[shapely.Polygon], list[shapely.Polygon]]:
+        """The frames, the pieces of material with the largest first, and the bores that may be parts."""
+        options, outermost = self.options, nest(areas)
+        paths = drop_offset_paths(outermost, self.around)
+        unframed = take_off_frames(outermost, self.titled, self.drawing, self.around, traced.loose, options.frame)
+        paths += drop_offset_paths(unframed.inside, self.around) if unframed.stock else []
+        kept = options.keep + options.only
+        steps, bores = drill_through(unframed.inside, bool(unframed.stock), lambda area: key_of(area) in kept)
+        doubts.add("a line {} runs close beside a contour, and was left out as its toolpath; check the size", paths)
+        doubts.add("a loop round a hole {} was taken for a counterbore, so only the inner one goes through", steps)
+        doubts.add(
+            "the outermost rectangle {} was taken for the edge of the sheet; keep it if it is a part", unframed.guessed
+        )
+        doubts.add(
+            "an outline that crosses a part's edge {} was cut out of it; if it is a mark, set its layer so",
+            [child.area for loop in unframed.inside for child in loop.children if child.crosses_parent],
+        )
+        lost: list[shapely.Polygon] = []
+        pieces = sorted(materials(unframed.inside, lost), key=lambda piece: -piece.area)
+        doubts.add("a shape {} would make its part fall apart, and was left out; check the outline", lost)
+        return unframed, pieces, bores
+
+    def judge(
+        self, pieces: list[shapely.Polygon], bores: list[shapely.Polygon], unframed: Unframed, traced: Traced
+    ) -> list[Shape]:
+        """Which pieces are parts, and how large they really are."""
+        drawing, options = self.drawing, self.options
+        measured = dimensions_by_shape(pieces, drawing.dimensions)
+        hidden = as_lines([stroke for stroke in self.around.strokes if stroke.dashed])
+        inner_lines = np.concatenate([hidden, *(each.chords for each in traced.networks)])
+        as_views, unclear = views.view_reasons(pieces, set(measured), inner_lines, self.around, self.is_sheet)
+        as_strays = strays.stray_reasons(pieces, self.drawn, self.unit)
+        reasons = [stray or view for view, stray in zip(as_views, as_strays, strict=True)]
+
+        scales = Scales(drawing, self.titled, self.unit, self.kind == "dxf")
+        found = [
+            (options.scale, "") if options.scale else scales.of(each, measured.get(at, []))
+            for at, each in enumerate(pieces)
+        ]
+        units = [self.unit and believed_unit(self.unit * scale) for scale, _ in found]
+        shapes = shapes_of(
+            pieces + bores, reasons + [_BORE] * len(bores), units + units[:1] * len(bores), options, drawing.y_up
+        )
+
+        kept = {shape.key.split("-h")[0] for shape in shapes if not shape.dropped}
+        is_kept = [key_of(piece).split("-h")[0] in kept for piece in pieces]
+        self.doubts.warnings += dict.fromkeys(
+            text for (_, text), keep in zip(found, is_kept, strict=True) if text and keep
+        )
+        if not any(shape.key in options.only for shape in shapes):
+            for reason, warning in _LEFT_OUT.items():
+                left_out = [each for each in shapes if each.dropped == reason]
+                self.doubts.add(
+                    warning, [each.polygon for shape in left_out for each in (shape.outline, *shape.copies)]
+                )
+            if len(kept) > 1:
+                views_kept = [pieces[at] for at in unclear if is_kept[at] and key_of(pieces[at]) not in options.keep]
+                self.doubts.add("a shape {} may be another view of the same part; choose the view to use", views_kept)
+        if not unframed.stock and strays.look_like_a_hole_pattern(pieces):
+            self.doubts.add("there are only circles {}, which may be the holes of a missing outline; check it", pieces)
+        for reason, frames in (("frame", unframed.frames), ("sheet", unframed.stock)):
+            if outlines := [Outline.from_polygon(each, drawing.y_up, self.unit) for each in frames]:
+                shapes += [Shape("frame", outline, (), reason) for outline in outlines]
+        return shapes
+
+    def gaps(
+        self, shapes: list[Shape], open_holes: list[OpenLoop], open_outlines: list[OpenLoop], traced: Traced
+    ) -> tuple[str, list[Gap]]:
+        """Why the file is refused, if it is, and the gaps to show."""
+        parts = [each.polygon for shape in shapes if not shape.dropped for each in (shape.outline, *shape.copies)]
+        closed = [each.polygon for shape in shapes if shape.key != "frame" for each in (shape.outline, *shape.copies)]
+        if self.is_sheet and parts:  # symbols and slanting views are open, and matter only if they outweigh the part
+            open_outlines = [loop for loop in open_outlines if loop.area.area > parts[0].area]
+        if gaps := gaps_of(open_outlines) or ([] if closed else loose_ends(traced.loose)):
+            return "the outline is open near {}; close the {}".format(*describe(gaps, self.extent, self.unit)), gaps
+        if not closed:
+            raise InputError("no lines join up to a closed outline; export the part's outline")
+        if not self.is_sheet:
+            long = traced.loose[shapely.length(traced.loose) > 0.15 * self.extent]
+            outside = np.delete(
+                long,
+                shapely.STRtree([shapely.Polygon(each.exterior) for each in closed]).query(
+                    middles(long), "dwithin", self.tiny
+                )[0],
+            )
+            self.doubts.add(
+                "an open line {} lies outside every part and was left out; check that none is missing", outside
+            )
+        if gaps := gaps_of(open_holes):
+            bridged = "a hole is open near {}; the {} had to be bridged"
+            self.doubts.warnings.append(bridged.format(*describe(gaps, self.extent, self.unit)))
+        return "" if parts else "every shape is dropped; keep one", gaps
+
+    def described(self, shapes: list[Shape], problem: str, gaps: list[Gap]) -> Contents:
+        layers, colours = self.roles.groups()
+        return Contents(
+            self.kind,
+            _bounds(self.strokes),
+            tuple(shapes),
+            problem,
+            warnings=(*self.doubts.warnings, *[NO_UNIT] * (self.unit is None)),
+            y_up=self.drawing.y_up,
+            unit=unit_name(self.unit) if self.unit else None,
+            layers=layers,
+            colours=colours,
+            lines=tuple(Line(*stroke[:3], self.role_of(stroke)) for stroke in self.strokes),
+            gaps=tuple(gaps),
+            doubts=tuple(self.doubts.lines),
+        )
 
 
-def _bounds(strokes: Sequence[Stroke]) -> tuple[float, float, float, float]:
+def _bounds(strokes: Sequence[Stroke]) -> Box:
     points = np.concatenate([stroke.points for stroke in strokes]) if strokes else np.zeros((1, 2))
     (left, low), (right, high) = points.min(0).tolist(), points.max(0).tolist()
     return left, low, right, high
@@ -115,37 +272,3 @@ def _extent(strokes: Sequence[Stroke]) -> float:
     if extent < 1e-9:
         raise InputError("the drawing has no lines in it; export the part's outline")
     return float(extent)
-
-
-def _unit_name(mm_per_unit: float | None) -> str | None:
-    if mm_per_unit is None:
-        return None
-    return next((unit for unit, mm in MM_PER_UNIT.items() if abs(mm / mm_per_unit - 1) < 1e-4), f"{mm_per_unit:.4g} mm")
-
-
-def _shapes(
-    pieces: list[shapely.Polygon], reasons: list[str], options: ImportOptions, y_up: bool, mm_per_unit: float | None
-) -> list[Shape]:
-    def outline(piece: shapely.Polygon) -> Outline:
-        rings = shapely.get_rings(piece)[: None if options.holes else 1]
-        slack = np.minimum(_SIMPLIFICATION * piece.envelope.length / 4, 1e-3 * shapely.length(rings))
-        simple = shapely.simplify(rings, slack, preserve_topology=False)
-        simple = np.where(shapely.get_num_points(simple) > 3, simple, rings)  # a sliver collapses
-        return Outline(tuple(shapely.get_coordinates(ring)[:-1] for ring in simple), y_up, mm_per_unit)
-
-    shapes: list[Shape] = []
-    seen: Counter[str] = Counter()
-    for group in group_identical(pieces) if len(pieces) > 1 else [[0]] * len(pieces):
-        piece = pieces[group[0]]
-        key = f"a{piece.area:.4g}-p{piece.length:.4g}-h{len(piece.interiors)}".replace("e+0", "e")
-        seen[key] += 1
-        key += f"-{seen[key]}" if seen[key] > 1 else ""
-        reason = "" if key in options.keep else min(reasons[number] for number in group)
-        first, *copies = (outline(pieces[number]) for number in group)
-        shapes.append(Shape(key, first, tuple(copies), "dropped by choice" if key in options.drop else reason))
-    return shapes
-
-
-def _lie_outside(loose: np.ndarray, pieces: list[shapely.Polygon], least_length: float) -> bool:
-    long = loose[shapely.length(loose) > least_length]
-    return len(set(shapely.STRtree(pieces).query(long, "intersects")[0])) < len(long)

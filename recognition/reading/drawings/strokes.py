@@ -14,6 +14,7 @@ MAX_DRAWING_BYTES = 200_000_000
 MAX_ENTITIES = 250_000  # with every use of a block counted
 MAX_POINTS = 20_000_000
 MAX_NESTING = 64  # of blocks, groups and `use`
+LETTER_WIDTH = 0.65  # of a text's height, roughly
 
 # A side of such a polygon strays from its circle by less than a ten-thousandth of the radius.
 _FINEST_STEPS_PER_TURN = 240
@@ -26,7 +27,6 @@ class Stroke(NamedTuple):
     layer: str
     colour: str  # "#rrggbb"
     dashed: bool = False
-    filled: bool = False  # it is the edge of a painted area, not a line
     width: float = 0.0  # of the pen; 0 for a hairline, or if it is not known
 
 
@@ -47,6 +47,11 @@ class Label(NamedTuple):
     height: float = 0.0  # the font's size; 0 if it is not known
     angle: float = 0.0  # of the baseline, in radians from the x axis towards the y axis
     width: float = 0.0  # along the baseline; 0 if it is not known
+
+    @property
+    def middle(self) -> Point:
+        along = (self.width or LETTER_WIDTH * self.height * len(self.text)) / 2
+        return self.x + along * math.cos(self.angle), self.y + along * math.sin(self.angle)
 
 
 class Dimension(NamedTuple):
@@ -71,6 +76,7 @@ class Drawing:
     warnings: list[str] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)  # in the order of painting
     dimensions: list[Dimension] = field(default_factory=list)  # those that the format stores as such
+    rival_unit: str = ""  # a key of MM_PER_UNIT, if other settings in the file contradict `mm_per_unit`
     pages: list[Box] = field(default_factory=list)  # of paper, side by side; `mm_per_unit` is then that of the paper
 
 

@@ -2,6 +2,7 @@ import io
 
 import ezdxf
 import pytest
+import shapely
 
 from recognition.reading.models import examine
 from recognition.reading.options import ImportOptions
@@ -12,6 +13,7 @@ class Sheet:
 
     def __init__(self, version="R2010", units=4):
         self.document = ezdxf.new(version, setup=["linetypes"], units=units)
+        self.readings = {}
 
     def __getattr__(self, name):
         return getattr(self.document.modelspace(), name)
@@ -30,13 +32,43 @@ class Sheet:
         self.add_polyline2d(corners, close=True, dxfattribs=style)
         self.add_circle((x + 20, y + 20), 5, dxfattribs=style)
 
+    def ring(self, shape, **style):
+        for ring in shapely.get_rings(shape):
+            self.add_lwpolyline(ring.coords[:-1], close=True, dxfattribs=style)
+
+    def text(self, text, x, y, rotation=0):
+        self.add_text(text, height=3, rotation=rotation).set_placement((x, y))
+
+    def frame(self, scale="1:1", x=0, times=1):
+        """An A4 sheet with a title block."""
+        for line in [
+            [(5, 5), (292, 5), (292, 205), (5, 205), (5, 5)],
+            [(172, 5), (172, 35), (292, 35)],
+            [(172, 20), (292, 20)],
+        ]:
+            self.lines(*[(x + across * times, up * times) for across, up in line])
+        self.text("BRACKET", x + 177 * times, 25 * times)
+        self.text(f"SCALE {scale}", x + 177 * times, 10 * times)
+
+    def found(self, **options):
+        """Each part's length and width in millimetres, its holes and its count."""
+        facts = [shape.to_json() for shape in self.read(**options).parts]
+        return [(*(round(side, 1) for side in each["size_mm"]), each["holes"], each["count"]) for each in facts]
+
+    def warning(self, **options):
+        return "\n".join(self.read(**options).warnings)
+
     def data(self, form="asc"):
         stream = io.BytesIO() if form == "bin" else io.StringIO()
         self.document.write(stream, form)
         return stream.getvalue() if form == "bin" else self.document.encode(stream.getvalue())
 
     def read(self, **options):
-        return examine(io.BytesIO(self.data()), "part.dxf", ImportOptions.from_json(options))
+        """The same as before, unless something was drawn since."""
+        key = repr(options), len(self.document.entitydb)
+        if key not in self.readings:
+            self.readings[key] = examine(io.BytesIO(self.data()), "part.dxf", ImportOptions.from_json(options))
+        return self.readings[key]
 
     def part(self, **options):
         [shape] = self.read(**options).parts

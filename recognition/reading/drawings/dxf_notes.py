@@ -1,0 +1,56 @@
+"""The texts and dimensions of a DXF, each as a few points in space so that blocks can move them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from ezdxf.math import Vec3
+
+from recognition.reading.drawings.strokes import LETTER_WIDTH, check_finite
+from recognition.reading.drawings.wording import stated_length
+
+TEXT_TYPES = frozenset({"TEXT", "ATTRIB", "ATTDEF", "MTEXT"})
+
+_LINEAR, _ALIGNED, _DIAMETER, _RADIUS = 0, 1, 3, 4
+_LINE_SPACING = 5 / 3
+_SHARE_LEFT_OF_ANCHOR = {1: 0.5, 2: 1.0, 4: 0.5}  # by a TEXT's alignment
+
+
+def text_lines(entity: Any) -> Iterator[tuple[np.ndarray, str]]:
+    """For each line, the start of its baseline and a point one text height along it; and its text."""
+    dxf, lines = entity.dxf, entity.plain_text().splitlines()
+    if entity.dxftype() == "MTEXT":
+        along, anchor = entity.get_text_direction().normalize(dxf.char_height or 1), dxf.insert
+        row, column = divmod(dxf.attachment_point - 1, 3)
+        left, drop = column / 2, 1 - row / 2 * (1 + _LINE_SPACING * (len(lines) - 1))
+    else:
+        axes, left, drop = entity.ocs(), _SHARE_LEFT_OF_ANCHOR.get(dxf.halign, 0), 0.0
+        along = axes.to_wcs(Vec3.from_deg_angle(dxf.rotation, dxf.height or 1))
+        anchor = axes.to_wcs(dxf.get("align_point", dxf.insert) if left else dxf.insert)
+    up = dxf.extrusion.normalize().cross(along)
+    for number, line in enumerate(lines):
+        start = anchor - along * (left * LETTER_WIDTH * len(line)) - up * (drop + number * _LINE_SPACING)
+        check_finite(points := np.array([start.xyz, (start + along).xyz]))
+        yield points, line
+
+
+def dimension_of(entity: Any) -> tuple[np.ndarray, tuple[float, float | None]] | None:
+    """Its two ends and a point as far from the first as it measures; then the number that it shows, and its unit."""
+    dxf = entity.dxf
+    if entity.dimtype in (_LINEAR, _ALIGNED):
+        start, end = dxf.defpoint2, dxf.defpoint3
+    elif entity.dimtype in (_DIAMETER, _RADIUS):
+        start, end = dxf.defpoint, dxf.defpoint4
+    else:
+        return None
+    span = end - start
+    if entity.dimtype == _LINEAR:
+        span = entity.ocs().to_wcs(Vec3.from_deg_angle(dxf.angle)).project(span)
+    # Its block holds the text as it was shown. Only a file without one leaves that to be worked out.
+    shown = [each.plain_text() for each in entity.get_geometry_block() or () if each.dxftype() in TEXT_TYPES]
+    if not shown:
+        measured = span.magnitude * abs(entity.override().get("dimlfac", 1))
+        shown = [(dxf.text or "<>").replace("<>", f"{measured:.4f}")]
+    stated = stated_length(shown[0])
+    points = np.array([start.xyz, end.xyz, (start + span).xyz])
+    return (points, stated) if stated and span.magnitude and np.isfinite(points).all() else None
