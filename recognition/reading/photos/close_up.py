@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from recognition.reading.options import ImportOptions
-from recognition.reading.photos.edges import Edges, steepness_of
+from recognition.reading.photos.edges import WELL_SUPPORTED, Edges, steepness_of
 from recognition.reading.photos.ground import compare_with_ground, log_colours, plain_colours
 from recognition.reading.photos.holes import is_hole_shaped, is_round
 from recognition.reading.photos.objects import Found, Sighting
@@ -43,6 +43,8 @@ _DIPS = (_FACE, 0.45, 0.2, 0)  # of belonging, at which holes are looked for
 _LEAST_DIP = 1e-3  # of the object's area, for a hole in which no lit ground shows
 _LIT = 1.3  # a likeness up to this is the open ground's
 _BRIGHTEST = 1.15  # of the light on the open ground
+_DIM = 0.85  # likewise
+_STEP = 0.25  # in log lightness, from a face to a hole in it
 _ON_EDGES = 0.7  # the share of a hole's or a piece's boundary that must be
 _FAINT = 0.25  # of the steepness of the outline's clear stretches
 _MOST_ASKED = 8  # holes
@@ -59,6 +61,8 @@ def look_closer(
         return rough
     field = view.mask_of([flooded.sheet]) if flooded.sheet else np.ones(view.shape, bool)
     close_up = _CloseUp(view, segmenter, reading.logits, field)
+    if (logits := close_up.without_hard_shadow()) is not None:
+        close_up = _CloseUp(view, segmenter, logits, field)
     second_opinion = view.mask_of(flooded.objects, holes=True)
     mask = close_up.mask(second_opinion)
     mask = close_up.with_whole_holes(mask)
@@ -95,11 +99,34 @@ class _CloseUp:
         likeness = compare_with_ground(colours, known if known.sum() > 100 else frame_band(view.shape, 2), False)
         light = dimming(plain_colours(colours), plain_colours(colours - likeness.offsets))
         face = mask & (self.belonging > _FACE)
-        self._face_lightness = np.quantile(colours[face][:, 0], (0.05, 0.95))
+        self._face_lightness = np.quantile(colours[face][:, 0], (0.15, 0.85))
         # A bright part glows onto the ground in its holes.
         self.is_lit = (likeness.lit < _LIT) | (likeness.contrast < 0.45 * np.quantile(likeness.contrast[face], 0.1))
+        self._is_dim = light < _DIM
         self.may_be_ground = self.is_lit | (light < _BRIGHTEST)
         self.stands_out = self.is_lit[shrunk(face, self.cell)].sum() < 0.02 * face.sum() and self.edges.is_plain(face)
+
+    def without_hard_shadow(self) -> np.ndarray | None:
+        """Other logits, if the object has a dim rim that the segmenter will do without, shaped like its shadow."""
+        body = self.body
+        dim = opened(body & self._is_dim & ~self.edges.sharp, self.cell)
+        dim = reaching(dim, ~shrunk(body, 3 * self.cell))
+        dim = reaching(dim, dim, 0.01 * body.sum())
+        rest = largest(opened(body & ~grown(dim, 2 * self.cell), self.cell))
+        if not 0 < dim.sum() < rest.sum():
+            return None
+        box = box_of(grown(rest, self.cell))
+        for reading in self._segmenter.readings(box, [innermost(rest)], [innermost(dim)]):
+            face = filled(largest(reading.logits > 0))
+            shed = opened(body & ~face, 1)
+            if reading.expected_iou < 0.85 or not 0.02 * body.sum() < shed.sum() < face.sum():
+                continue
+            is_shadow = (
+                self.may_be_ground[shed].mean() > 0.75 and best_shadow(face, shed, body | ~self.is_lit)[0] > 0.55
+            )
+            if is_shadow and self.edges.support(face) > WELL_SUPPORTED:
+                return reading.logits
+        return None
 
     def mask(self, flooded: np.ndarray) -> np.ndarray:
         """The object without shadows and holes. What flooding found is a second opinion."""
@@ -158,9 +185,12 @@ class _CloseUp:
         return np.count_nonzero(boundary & is_faint & grown(beyond, 2 * self.cell)) / max(np.count_nonzero(boundary), 1)
 
     def _is_unlike_face(self, window: Window, spot: np.ndarray) -> bool:
-        """Whether most of a spot shows the lit ground, or is darker or lighter than nearly all the face."""
+        """Whether most of a spot shows the lit ground, or is darker or lighter than the face, near and far."""
         lightness = self.edges.colours[window][spot][:, 0]
         darkest, lightest = self._face_lightness
+        beside = self.edges.colours[window][grown(spot, 2 * self.cell + 2) & ~spot][:, 0]
+        if len(beside):
+            darkest, lightest = min(darkest, np.median(beside) - _STEP), max(lightest, np.median(beside) + _STEP)
         return bool(np.mean(self.is_lit[window][spot] | (lightness < darkest) | (lightness > lightest)) > 0.5)
 
     def _shadows(self) -> np.ndarray:
@@ -201,7 +231,7 @@ class _CloseUp:
                 np.median(self.belonging[window][middle]),
                 self.is_lit[window][middle].mean() > 0.5,
             )
-            if not shows_ground and spot.sum() < _LEAST_DIP * self.body.sum():
+            if not (shows_ground and (self.stands_out or is_round(spot))) and spot.sum() < _LEAST_DIP * self.body.sum():
                 continue
             support = max(self.edges[window].support(each) for each in (spot, shrunk(spot, (self.cell + 1) // 2)))
             is_shaped = is_hole_shaped(spot) or self.belonging[window][spot].max() <= 0
@@ -212,7 +242,7 @@ class _CloseUp:
                 support > _ON_EDGES and belonging < (0.6 if shows_ground and is_round(spot) else 0.2)
             ):
                 sure[window] |= spot
-            elif support > _ON_EDGES and belonging < 0.65 and (self._is_unlike_face(window, middle) or is_bore):
+            elif support > _ON_EDGES and belonging < 0.65 and (self._is_unlike_face(window, spot) or is_bore):
                 likely[window] |= spot
         likely &= ~reaching(likely, sure)
         found = sure | likely

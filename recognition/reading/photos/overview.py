@@ -21,6 +21,7 @@ from recognition.reading.photos.regions import (
     label,
     largest,
     opened,
+    shrunk,
 )
 from recognition.reading.photos.sam.layers import Layer
 from recognition.reading.photos.sheets import is_sheet
@@ -98,6 +99,10 @@ class _Overview:
                 gap = numbers == number
                 if gap.sum() > _LEAST_AREA and not any(iou(gap, each.body) > 0.7 for each in self._candidates):
                     self._ask(box_of(gap))
+            # Nor does it always leave a gap, but it breaks a plain ground with its edges.
+            marks = grown(self._edges.sharp & shrunk(ground.body, 2 * _BESIDE), 2)
+            if marks.sum() > _LEAST_AREA and self._edges.is_plain(ground.body):
+                self._ask(box_of(shrunk(largest(marks), 2)))
         # The likeliest object may be only the middle of the part, as the picture on a card is.
         for each in self.objects(None)[:1]:
             low, high = box_of(each.body)
@@ -111,7 +116,7 @@ class _Overview:
         for each in self._distinct([each for each in self._candidates if not each.is_ground])[:1]:
             on_it = [other.body for other in self._candidates if other.quality > 0.6 and _lies_on(other, each.body)]
             covered = np.any(on_it, axis=0)
-            bare = each.body & ~grown(covered, _BESIDE) if on_it else None
+            bare = each.body & ~covered if on_it else None
             if bare is not None and self._edges.is_plain(bare) and is_sheet(bare, self._edges.colours):
                 return self.view.objects_in(hull(each.body), self._edges)[0]
         return None

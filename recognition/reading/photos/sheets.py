@@ -39,7 +39,14 @@ def is_sheet(bare: np.ndarray, colours: np.ndarray) -> bool:
     is_paper = paper[0] > around[0] - 0.1 and np.abs(paper[1:]).max() < _PAPER_HUE
     # A part of another colour is not photographed with three of its sides cut off.
     runs_out = sum(side.any() for side in (sheet[0], sheet[-1], sheet[:, 0], sheet[:, -1])) >= 3
-    return (is_paper or runs_out) and _is_cut_straight(sheet) and _bears_a_part(sheet, bare, colours, around)
+    may_be_sheet = is_paper or runs_out or _bears_one_intricate_thing(sheet, bare)
+    return may_be_sheet and _is_cut_straight(sheet) and _bears_a_part(sheet, bare, colours, around)
+
+
+def _bears_one_intricate_thing(sheet: np.ndarray, bare: np.ndarray) -> bool:
+    """Then coloured card is a sheet too. A plate's label or hole is convex, and its print is in many pieces."""
+    spots = [spot for _, spot in regions(opened(sheet & ~bare, 2), _LEAST_PART * sheet.sum())]
+    return len(spots) == 1 and spots[0].sum() < 0.85 * hull(spots[0]).sum()
 
 
 def _is_cut_straight(sheet: np.ndarray) -> bool:
