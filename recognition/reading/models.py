@@ -37,8 +37,13 @@ def is_model_file(path: str) -> bool:
     return PurePosixPath(path).suffix.lower() in MODEL_SUFFIXES or format_by_name(path) is not None
 
 
-def examine(source: Source, name: str | None = None, options: ImportOptions = _DEFAULTS) -> Contents:
-    """All that a model file holds. Raises InputError only if there is nothing to show; else see its `problem`."""
+def examine(
+    source: Source, name: str | None = None, options: ImportOptions = _DEFAULTS, *, remember: bool = False
+) -> Contents:
+    """All that a model file holds. Raises InputError only if there is nothing to show; else see its `problem`.
+
+    With `remember`, what is found in a photo is kept in the user's cache folder for the next time.
+    """
     name = name_of(source, name)
     suffix = PurePosixPath(name).suffix.lower()
     with blaming(name):
@@ -64,11 +69,11 @@ def examine(source: Source, name: str | None = None, options: ImportOptions = _D
             from recognition.reading.drawings.pdf import read_pdf
 
             return find_parts(read_pdf(data), "pdf", options)
-        return find_objects(decode_picture(data), options)
+        return find_objects(decode_picture(data), options, remember)
 
 
 def _accepted(source: Source, name: str | None, options: ImportOptions) -> Contents:
-    contents = examine(source, name, options)
+    contents = examine(source, name, options, remember=True)
     if contents.problem:
         raise InputError(f"{name_of(source, name)}: {contents.problem}")
     return contents

@@ -17,6 +17,7 @@ from recognition.reading.photos.marks import marks_of
 from recognition.reading.photos.objects import LEAST_SHARE, LEAST_SUPPORT, MOST_OBJECTS, Found, Sighting
 from recognition.reading.photos.outlining import outline_photo
 from recognition.reading.photos.regions import shrunk
+from recognition.reading.photos.remembering import outline_photo_once
 from recognition.tracing.silhouettes import trace_coverage, two_tone_coverage, valid_outline
 
 _MOST_RAGGED = 0.12  # of an outline, before the user is asked to check it
@@ -30,7 +31,7 @@ _NO_EDGE = "what stands out from the ground has no sharp edge; take the photo ag
 _NO_PART = "no part stands out from the ground; click it, draw a box round it, or use a ground of another colour"
 
 
-def find_objects(picture: Picture, options: ImportOptions) -> Contents:
+def find_objects(picture: Picture, options: ImportOptions, remember: bool = False) -> Contents:
     height, width = picture.pixels.shape[:2]
     contents = Contents("image", (-0.5, -0.5, width - 0.5, height - 0.5), ())
     left, top, right, bottom = _window(options, width, height)
@@ -40,7 +41,8 @@ def find_objects(picture: Picture, options: ImportOptions) -> Contents:
     window = np.s_[top:bottom, left:right]
     coverage = _silhouette(picture.pixels[window]) if picture.opacity is None else picture.opacity[window]
     if coverage is None:
-        sighting = outline_photo(picture.pixels, (left, top, right, bottom), options)
+        outline = outline_photo_once if remember else outline_photo
+        sighting = outline(picture.pixels, (left, top, right, bottom), options)
     else:
         sighting = Sighting(_from_coverage(coverage, np.array([left, top]), options))
     if not sighting.objects:
