@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import shapely
 
+from recognition.reading.photos.snapping import rounded
 from tests.recognition.reading.test_pictures import find, part
 
 SIZE = (480, 640)
@@ -135,3 +136,12 @@ def test_a_click_finds_a_part_that_was_taken_for_ground():
     scene[np.arange(SIZE[0]) // 12 % 2 == 0, :60] = scene[np.arange(SIZE[0]) // 12 % 2 == 0, -60:] = BLUE
     scene[:50, np.arange(SIZE[1]) // 12 % 2 == 0] = scene[-50:, np.arange(SIZE[1]) // 12 % 2 == 0] = BLUE
     assert_outlines(part(shot(paint(scene, BRACKET, BLUE)), picks=[[260, 190]]), BRACKET)
+
+
+@pytest.mark.parametrize("keyed", [False, True], ids=["a bore", "a keyway"])
+def test_a_hole_is_rounded_only_where_its_rim_shows(keyed):
+    bore = shapely.Point(320, 240).buffer(60)
+    rough = bore | shapely.box(370, 225, 395, 255)
+    scene = paint(ground(STEEL), rough if keyed else bore, (30, 30, 30)).astype(np.float32)
+    ring = rounded(shapely.get_coordinates(rough)[:-1], scene, 2.5)
+    assert shapely.hausdorff_distance(shapely.Polygon(ring), rough if keyed else bore) < 1
