@@ -66,6 +66,8 @@ def look_closer(
     second_opinion = view.mask_of(flooded.objects, holes=True)
     mask = close_up.mask(second_opinion)
     mask = close_up.with_whole_holes(mask)
+    for pick in options.picks:
+        mask = close_up.with_piece_at(view.from_photo(pick)[0], mask, before)
     part, ground = core(mask, close_up.cell), core(~mask, close_up.cell)
     mask = Divider(close_up.edges, view.marks(options))(part, ground)
     found = view.objects_in(largest(mask), close_up.edges)
@@ -174,6 +176,15 @@ class _CloseUp:
                         result = (result | hole) & ~whole
                     break
         return result
+
+    def with_piece_at(self, click: np.ndarray, mask: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """A click on what was left out of the rough object puts that back, unless it is on the bare ground."""
+        clicked = cv2.circle(np.zeros(mask.shape, np.uint8), np.rint(click).astype(int).tolist(), 0, 1) > 0
+        if not (clicked & before & ~filled(mask) & ~self.is_lit).any():
+            return mask
+        whole = filled(self._segmenter.readings(box_of(before), [click, innermost(mask)])[0].logits > 0) | before
+        lacking = whole & ~filled(mask)
+        return mask | lacking & grown(reaching(opened(lacking, self.cell), grown(clicked, self.cell)), 2 * self.cell)
 
     def unsure_share(self, mask: np.ndarray, flooded: np.ndarray) -> float:
         """How much of the outline has only a faint edge, and beyond it something that might belong to the part."""

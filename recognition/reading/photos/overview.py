@@ -8,6 +8,7 @@ import numpy as np
 from recognition.reading.options import ImportOptions, Point
 from recognition.reading.photos.edges import WELL_SUPPORTED, Edges
 from recognition.reading.photos.ground import log_colours
+from recognition.reading.photos.marks import spread_marks
 from recognition.reading.photos.objects import CUT_OFF_WEIGHT, LEAST_SHARE, Found, Sighting
 from recognition.reading.photos.prompting import Reading, Segmenter
 from recognition.reading.photos.regions import (
@@ -79,7 +80,7 @@ class _Overview:
         self.view = photo.view(_SIDE)
         self._segmenter = Segmenter(weights, self.view.pixels, _SIDE)
         self._edges = Edges.of(cv2.GaussianBlur(log_colours(self.view.pixels), (0, 0), 0.8))
-        self._marks = self.view.marks(options)
+        self._marks = spread_marks(self.view.marks(options), self._edges)
         self._candidates: list[_Candidate] = []
 
     def explore(self, flooded: list[Found]) -> None:
@@ -148,8 +149,8 @@ class _Overview:
         if not (own := at_click(self._ask(inside=[point]))):
             return objects
         piece = max(own, key=lambda each: each.weight)
-        for each in objects[:1]:
-            if not each.body[y, x] and (grown(piece.body, _BESIDE) & each.body).any():
+        for each in [] if at_click(objects) else objects:
+            if (grown(piece.body, _BESIDE) & each.body).any():
                 own += at_click(self._ask(box_of(piece.body | each.body), [point, innermost(each.mask)]))
         # What was found before must be twice as likely to stand, since the user has seen it and clicked all the same.
         meant = max([*own, *at_click(objects)], key=lambda each: each.weight * (2 if each in own else 1))
@@ -164,7 +165,7 @@ class _Overview:
     def _candidate(self, reading: Reading) -> _Candidate | None:
         if reading.expected_iou < _LEAST_IOU:
             return None
-        mask = largest((reading.logits > 0) & ~self._marks.is_ground | self._marks.is_part)
+        mask = largest((reading.logits > 0) & ~self._marks.is_ground | grown(self._marks.is_part, _BESIDE))
         body = filled(mask)
         if np.count_nonzero(mask) < _LEAST_AREA or not (found := self.view.objects_in(body, self._edges)):
             return None

@@ -5,9 +5,9 @@ Unlike a watershed, a walk does not pour through one weak spot in an edge.
 
 import numpy as np
 
-from recognition.reading.photos.edges import HUE_WEIGHT, LEAST_SHARPNESS, Edges, sharpness_of, steepness_of
-from recognition.reading.photos.marks import Marks
-from recognition.reading.photos.regions import frame_band, grown, opened, reaching
+from recognition.reading.photos.edges import LEAST_SHARPNESS, Edges, sharpness_of, steepness_of
+from recognition.reading.photos.marks import Marks, spread_marks
+from recognition.reading.photos.regions import grown
 
 BRUSH_SLACK = 12  # pixels round a brush stroke in which the edges decide afresh
 
@@ -16,11 +16,7 @@ class Divider:
     """Gives each undecided pixel to the side that reaches it without crossing the sharper edge. Marks prevail."""
 
     def __init__(self, edges: Edges, marks: Marks) -> None:
-        self.marks = Marks(
-            _spread(marks.is_part, edges.colours, edges.sharp, marks.is_ground),
-            _spread(marks.is_ground, edges.colours, edges.sharp, marks.is_part),
-            marks.beyond,
-        )
+        self.marks = spread_marks(marks, edges)
         steepness = steepness_of(edges.colours)
         relief = (steepness + sharpness_of(edges.colours, steepness)).clip(0) / 2
         self._resistance = (1 + relief / max(float(np.median(relief)), 0.2 * LEAST_SHARPNESS)) ** 5
@@ -30,16 +26,6 @@ class Divider:
         part = part & ~grown(is_ground, BRUSH_SLACK) & ~beyond | is_part
         ground = ground & ~grown(is_part, BRUSH_SLACK) | is_ground | beyond
         return _walk_to_part(self._resistance, part, ground)
-
-
-def _spread(marks: np.ndarray, colours: np.ndarray, sharp: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A dab of the brush stands for the whole patch of its colour, unless that runs out to the frame."""
-    if not marks.any():
-        return marks
-    distance = np.linalg.norm((colours - np.median(colours[marks], axis=0)) * HUE_WEIGHT, axis=2)
-    alike = distance < np.clip(2 * np.median(distance[marks]), 0.08, 0.2)
-    patch = reaching(opened(alike & ~sharp & ~grown(others, 2), 2), marks)
-    return marks | patch & ~reaching(patch, frame_band(marks.shape, 1))
 
 
 def _walk_to_part(resistance: np.ndarray, part: np.ndarray, ground: np.ndarray) -> np.ndarray:

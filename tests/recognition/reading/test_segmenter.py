@@ -70,7 +70,7 @@ def under_a_lamp():
 
 
 def test_shiny_steel_with_a_shadowed_slot_on_coloured_card_is_outlined_and_only_once(segmenter, models, monkeypatch):
-    scene = shade(paint(ground(TABLE), SHEET, (150, 200, 160)), SLOTTED, (12, 15), 1.5, 0.55)
+    scene = shade(paint(ground(TABLE), SHEET, (150, 200, 160)), SLOTTED, (12, 15), 0.8, 0.55)
     glare = cover(shapely.LineString([(330, 120), (380, 250)]).buffer(14), blur=9)
     (models / "bracket.png").write_bytes(png(shot(paint(scene, SLOTTED, STEEL + 90 * glare))))
     warnings = []
