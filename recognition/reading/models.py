@@ -125,15 +125,19 @@ def read_parts(
             if on_warning:
                 on_warning(f"{path}: {reason}")
         files = [file for file in files if file.path not in unused]
-        options_for = stored_options(members)
+        options_for, has_other_models = stored_options(members), not all(_is_pdf(file.path) for file in files)
         for done, file in enumerate(files):
             progress("Reading models", done / len(files))
             try:
                 contents = _accepted(io.BytesIO(file.read()), file.path, options_for(file.path))
             except InputError as error:
-                if on_error is None:
+                if _is_pdf(file.path) and has_other_models:  # it may well be a letter or a data sheet
+                    if on_warning:
+                        on_warning(str(error))
+                elif on_error is None:
                     raise
-                on_error(error)
+                else:
+                    on_error(error)
                 continue
             for warning in contents.warnings:
                 # Recognition does not depend on size.
@@ -151,6 +155,10 @@ def read_parts(
         )
         for (name, origin), views in found.items()
     ]
+
+
+def _is_pdf(path: str) -> bool:
+    return path.lower().endswith(".pdf")
 
 
 def _open_models(path: Path) -> AbstractContextManager[list[Member]]:

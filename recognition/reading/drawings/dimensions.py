@@ -1,5 +1,6 @@
 """Exploded dimensions: nothing but lines, arrowheads and a number, as all of them are in a PDF."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
@@ -30,6 +31,7 @@ def find_dimensions(drawing: Drawing, around: Surroundings, extent: float) -> Ex
     if finder.arrows or finder.numbers:
         finder.by_arrows()
         finder.by_numbers()
+        finder.by_symbols()
         finder.by_pen()
     return finder.found
 
@@ -48,6 +50,21 @@ def _arrow(points: np.ndarray, longest: float) -> tuple[complex, complex] | None
         if is_even and _SHARPNESS[0] < abs(left - right) / length < _SHARPNESS[1]:
             return corners[tip], corners[tip] + (left + right) / 2
     return None
+
+
+def _between(places: np.ndarray, end: float, slack: float) -> np.ndarray:
+    """Which lie well between 0 and the end."""
+    return np.abs(places - end / 2) < abs(end) / 2 - slack
+
+
+def _circle(points: np.ndarray) -> tuple[complex, float] | None:
+    """The centre and radius, if the points lie on a circle."""
+    if len(points) < 8:
+        return None
+    near = points - (middle := points.mean(0))
+    centre = np.linalg.lstsq(np.c_[2 * near, np.ones(len(near))], (near**2).sum(1))[0][:2]
+    radii = np.hypot(*(near - centre).T)
+    return (complex(*(middle + centre)), float(radii.mean())) if np.ptp(radii) < 0.02 * radii.mean() else None
 
 
 class _Finder:
@@ -132,7 +149,10 @@ class _Finder:
             for side in (-1, 1):  # behind it, unless the arrows stand outside a short length
                 if len(there := np.flatnonzero(opposed & (side * places.real > self.slack))):
                     other = there[np.abs(places[there]).argmin()]
-                    if side > 0 or all(self.shafts(tip + share * (tips[other] - tip), way) for share in (0.15, 0.85)):
+                    is_next = not (
+                        (np.abs(places.imag) < self.slack) & _between(places.real, places[other].real, self.slack)
+                    ).any()
+                    if side > 0 or (is_next and self.are_joined(tip, tips[other])):
                         spans[min(number, other), max(number, other)] = shafts | arrows[other][2]
                         break
         offers = sorted(
@@ -142,6 +162,45 @@ class _Finder:
             if pair in spans and (label is None or label in self.numbers):
                 start, end = tips[list(pair)]
                 self.add(start, end, label, spans.pop(pair) | self.shafts((start + end) / 2, np.sign(end - start)))
+        for arrow in arrows if self.numbers else ():
+            self.by_leader(*arrow)
+
+    def by_leader(self, tip: complex, way: complex, shafts: set[int]) -> None:
+        """An arrow that points squarely at a circle leads to its diameter, or its radius."""
+        strokes = self.drawing.strokes
+        circles = (_circle(strokes[at].points) for at in self.around.lines.query(_point(tip), "dwithin", self.slack))
+        radial = [each for each in circles if each and abs(((each[0] - tip) / way).imag) < 0.03 * each[1]]
+        if not radial:
+            return
+        ends = [complex(*strokes[at].points[end]) for at in shafts for end in (0, -1)]
+        tail = max(ends, key=lambda end: abs(end - tip) * (abs(end - radial[0][0]) > 1.05 * radial[0][1]))
+        shoulders = list(self.sides_near(tail, self.slack))
+        offers = [(*offer, at) for at, start, end in shoulders for offer in self.numbers_by(start, end)]
+        if offers and (best := min(offers))[0] < 3:
+            (centre, radius), is_radius = radial[0], bool(re.search(r"R ?\d", self.drawing.labels[best[1]].text))
+            far = centre if is_radius else 2 * centre - tip
+            feet = (tip.real, tip.imag), (far.real, far.imag)
+            self.found.dimensions.append(Dimension(*feet, radius * (2 - is_radius), *self.numbers.pop(best[1])))
+            self.found.strokes.add(best[2])
+
+    def by_symbols(self) -> None:
+        """On paper, the signs for a diameter or a square are often lines in front of the number."""
+        for label in self.drawing.labels if self.drawing.pages and self.found.dimensions else ():
+            if label.text[:1].isdigit():
+                corners = np.array([-1.3 - 0.3j, 0.1 - 0.3j, 0.1 + 1.2j, -1.3 + 1.2j])
+                box = complex(label.x, label.y) + corners * label.height * np.exp(1j * label.angle)
+                inside = self.around.lines.query(shapely.polygons(np.c_[box.real, box.imag]), "contains").tolist()
+                widths = {at: self.drawing.strokes[at].width for at in inside}
+                self.found.strokes |= {at for at in inside if widths[at] <= 1.05 * max(self.widths, default=np.inf)}
+
+    def are_joined(self, start: complex, end: complex) -> bool:
+        """Whether a line runs from one to the other, with no gap but for a text."""
+        for place in np.linspace(start, end, 12)[1:-1]:
+            if not self.shafts(place, np.sign(end - start)):
+                label = self.drawing.labels[self.around.places.nearest(_point(place))] if self.drawing.labels else None
+                if not label or abs(complex(*label.middle) - place) > label.height * (len(label.text) / 3 + 1.2):
+                    return False
+        return True
 
     def numbers_by(self, start: complex, end: complex) -> Iterator[tuple[float, int]]:
         """The numbers on a dimension's line or beyond its ends, each with how badly it is placed, in text heights."""

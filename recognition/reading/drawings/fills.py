@@ -15,6 +15,7 @@ from recognition.reading.drawings.surroundings import Surroundings
 
 _WHITE = "#ffffff"
 _SMALL = 0.02  # of the largest outline's area: paint beside it that is smaller is lettering
+_SMALL_ON_SHEET = 0.5  # a logo may be large beside the view of a small part
 
 
 def painted_areas(
@@ -41,7 +42,10 @@ def painted_areas(
             areas += [] if shows_views else new  # it only shades what lines enclose, but its islands are holes
         elif under:
             within[colour, min(under, key=lambda at: grounds.geometries[at].area)].append(patch)
-        elif patch.area < _SMALL * largest and not (grounds.query(rings[0], "contains") < len(outlined)).any():
+        elif (
+            patch.area < (_SMALL_ON_SHEET if shows_views else _SMALL) * largest
+            and not (grounds.query(rings[0], "contains") < len(outlined)).any()
+        ):
             beside.append(patch)
         else:
             areas += new

@@ -36,11 +36,13 @@ def drawing_frames(areas: Sequence[shapely.Polygon], drawing: Drawing, around: S
     frames = []
     for area in filter(is_rectangle, areas):
         texts, held = around.texts_in(area), feet.query(area, "contains")
-        if not (texts or len(held)) or not len(within := tree.geometries[tree.query(area, "contains_properly")]):
+        within = tree.geometries[tree.query(area, "contains_properly")] if texts or len(held) else ()
+        fills_page = len(held) > 0 and area.area > 0.4 * paper
+        if not (len(within) or fills_page):
             continue
         measured = len(feet.query(area.exterior, "dwithin", 5 * _NEAR * area.length)) > 0
         noted = any(map(names_scale, texts)) and not all(map(is_circle, within))
-        if title_blocks(area, around) or (not measured and (noted or (len(held) and area.area > 0.4 * paper))):
+        if title_blocks(area, around) or (not measured and (noted or fills_page)):
             frames.append(area)
     return frames
 
@@ -77,7 +79,10 @@ def take_off_frames(
     if wanted is False or not outermost:
         return Unframed(list(outermost))
     found, rest, frames = Unframed(), [], set(map(id, titled))
-    for loop in outermost:
+    papers = shapely.STRtree([shapely.box(*page) for page in drawing.pages])
+    edges = [loop for loop in outermost if _is_edge_of_paper(loop, papers, frames)]
+    found.frames += [edge.area for edge in edges]
+    for loop in (each for outer in outermost for each in (outer.children if outer in edges else [outer])):
         borders = [loop]
         while (inner := _inner_border(borders[-1])) and (id(inner.area) in frames or _holds_parts(inner)):
             borders.append(inner)
@@ -93,7 +98,14 @@ def take_off_frames(
         found.frames += [loop.area for loop in rest if id(loop) in beside]
         rest = [loop for loop in rest if id(loop) not in beside]
     _take_off_stock(rest, _Stock(around, loose, drawing.mm_per_unit), bool(wanted and not found.frames), found)
-    return found if found.inside else Unframed(list(outermost))
+    is_bare_sheet = bool(drawing.pages and drawing.dimensions and titled)  # its views are pictures
+    return found if found.inside or is_bare_sheet else Unframed(list(outermost))
+
+
+def _is_edge_of_paper(loop: Loop, papers: shapely.STRtree, frames: set[int]) -> bool:
+    """Some programs draw it round the frame."""
+    fills_page = (loop.area.area > 0.95 * shapely.area(papers.geometries[papers.query(loop.area)])).any()
+    return bool(fills_page) and is_rectangle(loop.area) and any(id(child.area) in frames for child in loop.children)
 
 
 def _inner_border(outer: Loop) -> Loop | None:

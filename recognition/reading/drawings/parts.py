@@ -36,6 +36,7 @@ _LEFT_OUT = {
     strays.SPECK: "a speck {} was left out; keep it if it is a part",
     strays.SCALE_BAR: "a strip {} that is labelled with its length was left out as a scale bar; keep it if need be",
     strays.LONE_HOLE: "a shape {} is drawn like a hole but lies outside every part, and was left out; check it",
+    strays.TABLE: "a rectangle among much text {} was taken for a table and left out; keep it if it is a part",
     views.SIDE_VIEW: "a shape {} was taken for a side view and left out; keep it if it is a part",
     views.OTHER_VIEW: "a shape {} was taken for another view or a symbol and left out; keep it if it is a part",
 }
@@ -140,7 +141,6 @@ class _Assembly:
         areas += [area for each in ruled for area in (each.outline, *each.windows)]
         fills = [fill for fill, edges in zip(self.drawing.fills, self.edges, strict=True) if self.are_cut(edges)]
         areas += painted_areas(fills, self.unframed(areas), self.drawn, self.is_sheet, self.doubts)
-        self.doubts.add("a gap in a toolpath {} was taken for a micro-joint and bridged", traced.joints)
         broken, widest = open_loops(traced.loose, self.tiny), self.options.close_gaps
         areas += [loop.area for loop in broken if loop.widest.width <= widest]
         return areas, [loop for loop in broken if loop.widest.width > widest]
@@ -164,6 +164,9 @@ class _Assembly:
             "an outline that crosses a part's edge {} was cut out of it; if it is a mark, set its layer so",
             [child.area for loop in unframed.inside for child in loop.children if child.crosses_parent],
         )
+        furniture = shapely.STRtree([frame.exterior for frame in unframed.frames])  # such as a logo
+        joints = [joint for joint in traced.joints if not len(furniture.query(joint, "dwithin", self.tiny))]
+        doubts.add("a gap in a toolpath {} was taken for a micro-joint and bridged", joints)
         lost: list[shapely.Polygon] = []
         pieces = sorted(materials(unframed.inside, lost), key=lambda piece: -piece.area)
         doubts.add("a shape {} would make its part fall apart, and was left out; check the outline", lost)
@@ -180,6 +183,8 @@ class _Assembly:
         as_views, unclear = views.view_reasons(pieces, set(measured), inner_lines, self.around, self.is_sheet)
         as_strays = strays.stray_reasons(pieces, self.drawn, self.unit)
         reasons = [stray or view for view, stray in zip(as_views, as_strays, strict=True)]
+        if drawing.pages and not (self.is_sheet or measured) and strays.look_like_tables(pieces, len(drawing.labels)):
+            reasons = [strays.TABLE] * len(pieces)
 
         scales = Scales(drawing, self.titled, self.unit, self.kind == "dxf")
         found = [
@@ -205,6 +210,12 @@ class _Assembly:
             if len(kept) > 1:
                 views_kept = [pieces[at] for at in unclear if is_kept[at] and key_of(pieces[at]) not in options.keep]
                 self.doubts.add("a shape {} may be another view of the same part; choose the view to use", views_kept)
+        if drawing.pages and self.is_sheet and any(is_kept):
+            longest = 2 * shapely.minimum_bounding_radius(np.array(pieces, object)[is_kept]).max()
+            self.doubts.add(
+                "a dimension {} is longer than the part, so its main view may be a picture or open; check the outline",
+                [shapely.LineString(each[:2]) for each in drawing.dimensions if each.drawn > 1.05 * longest],
+            )
         if not unframed.stock and strays.look_like_a_hole_pattern(pieces):
             self.doubts.add("there are only circles {}, which may be the holes of a missing outline; check it", pieces)
         for reason, frames in (("frame", unframed.frames), ("sheet", unframed.stock)):
@@ -220,8 +231,13 @@ class _Assembly:
         closed = [each.polygon for shape in shapes if shape.key != "frame" for each in (shape.outline, *shape.copies)]
         if self.is_sheet and parts:  # symbols and slanting views are open, and matter only if they outweigh the part
             open_outlines = [loop for loop in open_outlines if loop.area.area > parts[0].area]
-        if gaps := gaps_of(open_outlines) or ([] if closed else loose_ends(traced.loose)):
+        elif self.is_sheet and self.drawing.pages:
+            longest = max((each.drawn for each in self.drawing.dimensions), default=0)
+            open_outlines = [loop for loop in open_outlines if loop.area.length > longest]
+        if gaps := gaps_of(open_outlines) or ([] if closed or self.titled else loose_ends(traced.loose)):
             return "the outline is open near {}; close the {}".format(*describe(gaps, self.extent, self.unit)), gaps
+        if not closed and self.titled and self.drawing.pages:
+            raise InputError("no view on the sheet is drawn with closed lines; export it with edges, not as a picture")
         if not closed:
             raise InputError("no lines join up to a closed outline; export the part's outline")
         if not self.is_sheet:

@@ -36,7 +36,7 @@ from recognition.reading.options import MM_PER_UNIT
 MAX_PAGES = 100
 
 _PAGE_GAP = 0.05  # of a page's width
-_LOGO, _SCAN = 0.1, 0.5  # a picture's share of its page: at most, and at least
+_LOGO, _SCAN = 0.2, 0.5  # a picture's share of its page: at most, and at least
 _DAMAGED = "the PDF is damaged or cut short, or is no PDF; export or copy it again"
 _PDFIUM = threading.Lock()  # it is not thread-safe, even with separate documents
 

@@ -73,12 +73,11 @@ class Scales:
         """With a warning, if it is in doubt. A view's own dimensions count first, and then those of its sheet."""
         number = int(self.sheets.query(shape, "intersects").min(initial=len(self.sheets)))
         sheet = self.sheets.geometries[number] if number < len(self.sheets) else None
-        if own:
-            return self.judged(own, sheet)
         if number not in self.by_sheet:
             there = [each for each in self.drawing.dimensions if _holds(sheet, *each.start)]
             self.by_sheet[number] = self.judged(there, sheet)
-        return self.by_sheet[number]
+        scale, warning = self.judged(own, sheet) if own else self.by_sheet[number]
+        return scale, "" if self.drawing.pages and self.by_sheet[number] == (scale, "") else warning
 
     def judged(self, dimensions: list[Dimension], sheet: shapely.Polygon | None) -> tuple[float, str]:
         title = next((scale for label, scale in self.titles if _holds(sheet, label.x, label.y)), None)
@@ -109,7 +108,7 @@ class Scales:
         votes = np.searchsorted(ordered, scales * (1 + _AGREE)) - np.searchsorted(ordered, scales / (1 + _AGREE))
         best = np.lexsort([drawn, votes])[-1]
         usual = _USUAL_SCALES[np.abs(_USUAL_SCALES / scales[best] - 1).argmin()]
-        rounding = np.clip((0.5 if stated[best].is_integer() else 0.05) / stated[best], 0.005, 0.03)
+        rounding = np.clip((0.55 if stated[best].is_integer() else 0.055) / stated[best], 0.005, 0.03)
         is_usual = abs(usual / scales[best] - 1) < rounding
         return float(usual if is_usual else scales[best]), int(votes[best]), bool(is_usual)
 

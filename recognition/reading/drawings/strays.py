@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from recognition.reading.drawings.nesting import is_circle
+from recognition.reading.drawings.nesting import is_circle, is_rectangle
 from recognition.reading.drawings.surroundings import Surroundings
 from recognition.reading.drawings.wording import scale_bar_length
 
 SPECK, SCALE_BAR, LONE_HOLE = "speck", "scale bar", "hole outside any part"
+TABLE = "table"
 
 _SPECK = 0.004  # of the largest part's size
 
@@ -36,6 +37,15 @@ def look_like_a_hole_pattern(shapes: Sequence[shapely.Polygon]) -> bool:
         return False
     _, gaps = shapely.STRtree(shapes).query_nearest(shapes, exclusive=True, return_distance=True)
     return len(gaps) > 0 and np.median(gaps) > 1.5 * np.sqrt(np.median(shapely.area(shapes)))
+
+
+def look_like_tables(shapes: Sequence[shapely.Polygon], texts: int) -> bool:
+    """Rectangles with no round hole among much text, as in a list of parts or an invoice. Name tags have less."""
+    if texts < max(20, 5 * len(shapes)):
+        return False
+    rings = [list(shapely.polygons(shapely.get_rings(shape))) for shape in shapes]
+    ruled = sum(edge.area for edge, *holes in rings if is_rectangle(edge) and not any(map(is_circle, holes)))
+    return ruled > 0.95 * sum(edge.area for edge, *_ in rings)
 
 
 def _is_scale_bar(shape: shapely.Polygon, drawn: Surroundings, mm_per_unit: float | None) -> bool:

@@ -7,6 +7,7 @@ from recognition.errors import InputError
 from recognition.reading import bundles
 from recognition.reading.models import read_parts
 from recognition.reading.options import ImportOptions
+from tests.pdfs import pdf
 
 SQUARE = '<svg><path d="M0 0H50V50H0zM10 10v9h9v-9z"/></svg>'
 SHEET = '<svg><path d="M0 0H50V50H0zM60 0h20v20zM90 0h20v20z"/></svg>'
@@ -101,3 +102,12 @@ def test_options_survive_json():
 def test_bad_options_are_refused(data):
     with pytest.raises(InputError, match="import option"):
         ImportOptions.from_json(data)
+
+
+def test_a_pdf_that_is_no_drawing_only_warns_beside_other_models(tmp_path):
+    warnings = []
+    parts = read_parts(pack(tmp_path, {"b.svg": SQUARE, "a.pdf": pdf("")}), on_warning=warnings.append)
+    assert [part.name for part in parts] == ["b"]
+    assert [warning.split(";")[0] for warning in warnings] == ["a.pdf: the PDF has no lines in it"]
+    with pytest.raises(InputError, match="no lines"):
+        read_parts(pack(tmp_path, {"a.pdf": pdf("")}))

@@ -12,7 +12,7 @@ from recognition.errors import InputError
 from recognition.reading.drawings.pdf import read_pdf
 from recognition.reading.models import examine
 from recognition.reading.sizes import size_of
-from tests.pdfs import BRACKET, circle, form, line, pdf, stream, text
+from tests.pdfs import BRACKET, circle, form, line, pdf, sheet, stream, text
 
 PICTURE = stream("\x80", "/Subtype/Image/Width 1/Height 1/BitsPerComponent 8/ColorSpace/DeviceGray")
 X = "/XObject<</X 3 0 R>>"
@@ -126,6 +126,61 @@ def test_each_page_gives_its_parts_and_a_scanned_one_is_named():
     contents = read(pdf(BRACKET + "S", scan, "20 20 30 25 re S", BRACKET + "S", objects=[PICTURE], resources=X))
     assert parts(contents) == [(80, 50, 2, 2), (30, 25, 0, 1)]
     assert contents.warnings == ("a scan or picture on page 2 was left out; check that no part is missing",)
+
+
+def test_a_sheet_gives_its_main_view_at_its_real_size():
+    assert parts(read(pdf(sheet(), sheet(circle(45, 45, 15) + "20 20 80 50 re ")))) == [
+        (160, 100, 1, 1),
+        (160, 100, 2, 1),
+    ]
+
+
+def arrow(tip, way):
+    corners = (tip + way * each for each in (0, -3 + 0.5j, -3 - 0.5j))
+    return line(*((each.real, each.imag) for each in corners)) + "f "
+
+
+def dimension(left, right, y, words, outside=False):
+    """It has its arrows outside and its number to the left, if it is short."""
+    beyond, way = (10, -1) if outside else (0, 1)
+    lines = "".join(line((x, y - 9), (x, y + 2)) for x in (left, right)) + line((left - beyond, y), (right + beyond, y))
+    place = left - 9 if outside else (left + right) / 2 - 2
+    return lines + "S " + arrow(complex(left, y), -way) + arrow(complex(right, y), way) + text(place, y + 1, words)
+
+
+def boxed(views):
+    """A sheet with the paper's edge drawn, a logo, no stated scale, and its title block apart from the frame."""
+    block = "15 5 270 20 re " + line((15, 15), (285, 15)) + line((150, 5), (150, 25)) + "S "
+    titles = "".join(text(x, y, "Title") for x in (20, 155) for y in (8, 18))
+    logo = line((15, 195), (25, 195), (20, 205)) + "s "
+    return pdf("0 0 297 209.9 re 15 30 270 160 re S " + block + titles + logo + "1 0 0 1 30 50 cm " + views)
+
+
+WIDTH_AND_THICKNESS = dimension(20, 100, 80, "40") + dimension(116, 120, 80, "2", outside=True)
+
+
+def test_a_frame_within_the_papers_edge_and_dimensions_in_one_row_are_understood():
+    contents = read(boxed(BRACKET + "S " + WIDTH_AND_THICKNESS))
+    assert (parts(contents), contents.warnings) == ([(40, 25, 2, 1)], ())
+
+
+@pytest.mark.parametrize("words", ["16", "R8"])
+def test_a_leader_to_a_circle_gives_the_scale_and_its_drawn_sign_is_no_part(words):
+    way = (3 + 4j) / 5
+    leader = line((50, 50), (68, 74)) + line((68, 74), (82, 74)) + circle(72, 76, 1.2) + "S "
+    views = circle(50, 50, 16) + circle(50, 50, 8) + leader + arrow(50 + 50j + 16 * way, -way) + text(74, 75, words)
+    assert parts(read(boxed(views))) == [(16, 16, 1, 1)]
+
+
+def test_a_sheet_whose_main_view_is_not_lines_says_so():
+    assert "not as a picture" in read(boxed(WIDTH_AND_THICKNESS)).problem
+    assert "longer than the part" in read(boxed("116 20 4 50 re S " + WIDTH_AND_THICKNESS)).warnings[-1]
+
+
+def test_a_table_is_no_part():
+    rows = "".join(text(x, y, "M3") for x in (22, 60, 100) for y in range(22, 100, 8))
+    contents = read(pdf("20 20 100 80 re S " + rows))
+    assert (contents.parts, [shape.dropped for shape in contents.shapes]) == ([], ["table"])
 
 
 def multiplying():
