@@ -54,7 +54,7 @@ def warm_up(method: str = "auto") -> None:
     busy = np.vstack([busy, np.random.default_rng(0).integers(0, 256, (260, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
     for picture in (plain, busy, cv2.resize(plain, (360, 300))):
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
-    recognize(index, plain, method, measuring=Measuring(px_per_mm=1, spec=Spec(tolerance=2)))
+    recognize(index, plain, method, measuring=Measuring(px_per_mm=1, distance=400, spec=Spec(4, tolerance=2)))
     _read_models(plain[:120, :150])
 
 

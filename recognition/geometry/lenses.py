@@ -74,14 +74,14 @@ def fit_lens(views: Sequence[Pairs], size: tuple[int, int]) -> Lens:
     return lens_of(least_squares(residuals, np.zeros(4 if len(views) >= 3 else 1), jacobian, method="lm", ftol=1e-4).x)
 
 
-def focal_length(planes: Sequence[np.ndarray], lens: Lens) -> float | None:
+def focal_length(planes: Sequence[np.ndarray], lens: Lens, least_tilt: float = LEAST_TILT) -> float | None:
     """In pixels: the one that makes the axes of each `ideal_from_mm` square and equal. None unless some are tilted."""
     centred = [similarity(shift=(-lens.centre[0], -lens.centre[1])) @ plane for plane in planes]
     axes = np.array([(plane[:, 0] + 1j * plane[:, 1]) / np.linalg.norm(plane[:2, :2], 2) for plane in centred])
     across, along = axes[:, 0] ** 2 + axes[:, 1] ** 2, axes[:, 2] ** 2
     focal = np.sqrt(max(-(across @ along.conj()).real / (np.sum(np.abs(along) ** 2) + 1e-300), 0))
     plausible = _PLAUSIBLE[0] < focal / (2 * lens.half_diagonal) < _PLAUSIBLE[1]
-    return float(focal) if plausible and focal * np.abs(axes[:, 2]).max() > np.sin(LEAST_TILT) else None
+    return float(focal) if plausible and focal * np.abs(axes[:, 2]).max() > np.sin(least_tilt) else None
 
 
 def camera_over(ideal_from_mm: np.ndarray, lens: Lens, focal: float) -> tuple[float, float, float]:

@@ -6,8 +6,11 @@ from typing import Any, Literal
 import numpy as np
 
 from recognition.errors import InputError
-from recognition.geometry.lenses import Lens, camera_over
+from recognition.geometry.lenses import Lens, camera_over, focal_length
 from recognition.geometry.transforms import jacobian, project, similarity
+
+SLIGHT_TILT = np.radians(2)
+PRINT_STRETCH = 0.001  # by which a printer may make a sheet longer than it is wide
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,7 @@ class Doubt:
     least: float = 0.0
     anchor: np.ndarray = field(default_factory=lambda: np.zeros(2))
     growth: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))  # a quadratic form on offsets in pixels
+    height: float = 0.0  # the share by which the camera's height may be wrong
 
     @classmethod
     def among(cls, points: np.ndarray, least: float) -> "Doubt":
@@ -29,11 +33,13 @@ class Doubt:
         return self.least + float(np.sqrt(offset @ self.growth @ offset))
 
     def to_json(self) -> dict[str, Any]:
-        return {"least": float(self.least), "anchor": self.anchor.tolist(), "growth": self.growth.tolist()}
+        place = {"anchor": self.anchor.tolist(), "growth": self.growth.tolist()}
+        return {"least": float(self.least), **place, "height": self.height}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Doubt":
-        return cls(float(data["least"]), np.reshape(data["anchor"], 2), np.reshape(data["growth"], (2, 2)))
+        place = np.reshape(data["anchor"], 2), np.reshape(data["growth"], (2, 2))
+        return cls(float(data["least"]), *place, float(data.get("height", 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +58,16 @@ class Scale:
             return self
         x, y, z = camera_over(np.linalg.inv(self.mm_from_ideal), self.lens, focal or (distance or 0) * self.px_per_mm)
         return replace(self, camera=(x, y, distance or z))
+
+    def seen_at_a_slight_tilt(self) -> "Scale":
+        """With the camera's place from foreshortening, which is now hardly more than the error of the print."""
+        scale = self.seen_from(focal_length([np.linalg.inv(self.mm_from_ideal)], self.lens, SLIGHT_TILT), None)
+        if scale.camera is None:
+            return self
+        tilt = np.linalg.norm(self.to_mm(np.array(self.lens.centre)) - scale.camera[:2]) / scale.camera[2]
+        return replace(
+            scale, doubt=replace(self.doubt, height=min(float((self.doubt.least + PRINT_STRETCH) / tilt**2), 1))
+        )
 
     @property
     def px_per_mm(self) -> float:
@@ -79,8 +95,8 @@ class Scale:
 
     def doubt_at(self, point: np.ndarray, thickness: float | None) -> float:
         """A thickness that cannot be corrected for adds its effect under a wide lens."""
-        half_diagonal = self.lens.half_diagonal / self.px_per_mm
-        return self.doubt.at(point) + (thickness / half_diagonal if thickness and self.camera is None else 0)
+        share = self.doubt.height / self.camera[2] if self.camera else self.px_per_mm / self.lens.half_diagonal
+        return self.doubt.at(point) + (thickness or 0) * share
 
     def to_json(self) -> dict[str, Any]:
         return {

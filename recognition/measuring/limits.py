@@ -10,6 +10,7 @@ BARS = (20.0, 1000.0)
 CLOSEST_POINTS = 20  # pixels
 # How far a size may be off, as a share: for a thickness that nobody stated, or a part that lies on another.
 SIZE_SLACK = 0.025
+WHOLE = 0.85  # of an outline, on edges. Less may be a piece of something else, and does not fix both length and width
 
 
 def require_within(name: str, value: float | None, limits: tuple[float, float]) -> None:

@@ -66,6 +66,27 @@ def probe(
     return Crossings(found[:, 0] * step, found[:, 1] / step, *np.split(found[:, 2:], 2, axis=1))
 
 
+def profiles(pixels: np.ndarray, points: np.ndarray, normals: np.ndarray, steps: int, step: float) -> np.ndarray:
+    """(n, 2 steps + 1, channels): the colours along each normal, with the point in the middle."""
+    return _profiles(pixels, np.ascontiguousarray(np.hstack([points, normals * step]), float), steps)
+
+
+@kernel
+def _profiles(pixels: np.ndarray, lines: np.ndarray, steps: int) -> np.ndarray:
+    """Each is the mean of three lines side by side, so that a faint edge stands out of the noise."""
+    found = np.zeros((len(lines), 2 * steps + 1, pixels.shape[2]), np.float32)
+    profile, line = np.zeros((2 * steps + 1, pixels.shape[2])), np.empty(4)
+    for row in range(len(lines)):
+        x, y, line[2], line[3] = lines[row]
+        for aside in range(-1, 2):
+            line[0], line[1] = x - aside * line[3], y + aside * line[2]
+            first, end = _read_line(pixels, line, profile)
+            for at in range(len(profile) if first < end else 0):
+                for channel in range(pixels.shape[2]):
+                    found[row, at, channel] += profile[min(max(at, first), end - 1), channel] / 3
+    return found
+
+
 @kernel
 def _read_line(pixels: np.ndarray, line: np.ndarray, profile: np.ndarray) -> tuple[int, int]:
     """Fill the profile, whose middle is the line's point, and return the range of it that lies in the picture."""

@@ -20,7 +20,7 @@ from recognition.measuring.calibration.misprints import Witness, common_factor, 
 from recognition.measuring.calibration.printing import Print
 from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece
-from recognition.measuring.limits import SIZE_SLACK
+from recognition.measuring.limits import SIZE_SLACK, WHOLE
 from recognition.measuring.probing import with_channels
 from recognition.measuring.rescuing import Rescue
 from recognition.measuring.settings import Measuring, Ruler, Spec
@@ -34,7 +34,6 @@ MOST_LEVELLERS = 6  # parts that are used to find the table's tilt
 CLICK_ERROR = 1.5  # pixels, for both points together
 AGREEING_WITNESSES = 2 / 3
 NEAREST_PARTS = 3
-WHOLE = 0.85  # share of the outline on edges. A match with less may be a piece of something else
 
 
 class Survey:

@@ -30,6 +30,8 @@ def scale_of(
         scale = scale_from_markers(pixels, given.distance, given.bar) if has_markers else None
     if scale and scale.camera is None and given.focal_length:
         return scale.seen_from(2 * scale.lens.half_diagonal * given.focal_length / FILM_DIAGONAL, None)
+    if scale and scale.camera is None and scale.source == "markers":
+        return scale.seen_at_a_slight_tilt()
     return scale
 
 

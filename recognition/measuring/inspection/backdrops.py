@@ -12,11 +12,14 @@ import shapely
 from recognition.geometry.lenses import Lens
 from recognition.geometry.outlines import Outline
 from recognition.measuring.inspection.gauging import Gauge, Track
+from recognition.measuring.inspection.thick import ThickGauge
 from recognition.measuring.probing import SIDE_STEPS, Crossings, colours_at, fill
 
 PALETTE = 96
 # Shares of the contrast between face and ground.
 OFF_COLOUR, LIKE_FACE, EVEN_GROUND, STEP = 0.22, 0.3, 0.12, 0.25
+GRAIN = 6.0  # levels between two pixels of plain paper
+SHADES = np.array([[0.45], [0.6], [0.8]])  # of the ground beside a wall
 SHARP_TIP = np.cos(np.radians(105))  # between the normals on its two sides
 DEEPEST = 0.3  # of the part's radius. Material that goes on further is another object
 NEIGHBOURHOOD = 0.2  # of a part's diameter
@@ -59,7 +62,6 @@ class Backdrop:
     def __init__(self, gauge: Gauge, track: Track, edges: Crossings, neighbours: Neighbours) -> None:
         assert gauge.face is not None
         self.gauge, self.track, self.side = gauge, track, SIDE_STEPS * gauge.step
-        self.rim = track.points + gauge.wall_share * track.walls[:, None] * track.normals
         self.faces = gauge.face.at(track.points[::8]).repeat(8, axis=0)[: len(track.points)]
         self.origin, self.crop = _window(gauge.pixels, track.points, 2)
         self.material = np.zeros(self.crop.shape[:2], np.uint8)
@@ -67,22 +69,29 @@ class Backdrop:
         self._parts, others = neighbours.parts, [*neighbours.parts, *neighbours.strangers]
         self._others = shapely.union_all([shapely.buffer(other, self.side + 1, quad_segs=2) for other in others])
         shapely.prepare(self._others)
-        self.covered = self.is_covered(self.rim)
+        self.covered = self.is_covered(self.track.points)
         self.narrow = self._narrow_points()
-        near = np.flatnonzero((np.abs(edges.offsets - gauge.bias) < self.side) & ~self.narrow & ~self.covered)
+        near = np.flatnonzero(
+            (np.abs(edges.offsets - gauge.bias) < self.side) & ~self.narrow & ~self.covered & ~track.sunken
+        )
         near = near[:: len(near) // (PALETTE // 2) + 1]
-        past_walls = track.points[near] + (track.walls[near, None] + 3 * self.side) * track.normals[near]
+        past_walls = track.feet[near] + 3 * self.side * track.normals[near]
         far = colours_at(gauge.pixels, past_walls)
-        distinct = ~self._is_material(past_walls) & ~self._like_face(far, self.faces[near])
+        distinct = ~self.is_material(past_walls) & ~self._like_face(far, self.faces[near])
         self.palette = np.concatenate([edges.outside[near], far[distinct]])
         self.face = np.median(self.faces, axis=0)
         self.ground = np.median(far[distinct], axis=0) if distinct.any() else self.face
+        if isinstance(gauge, ThickGauge):
+            self.palette = np.concatenate([self.palette, SHADES * self.ground])
         changes = np.linalg.norm(np.diff(far[distinct], axis=0), axis=1)
-        self.even = len(changes) > 0 and bool(np.median(changes) < EVEN_GROUND * gauge.contrast / 2)
+        self.even = len(changes) > 0 and bool(
+            np.quantile(changes, 0.3 if isinstance(gauge, ThickGauge) else 0.5)
+            < max(EVEN_GROUND * gauge.contrast / 2, GRAIN)
+        )
 
     def _narrow_points(self) -> np.ndarray:
         track, steps = self.track, self.track.normals * (self.side + 1)
-        narrow = ~self._is_material(track.points - steps) | self._is_material(track.points + steps)
+        narrow = ~self.is_material(track.points - steps) | self.is_material(track.points + steps)
         spacing = self.gauge.perimeter * self.gauge.radius / len(narrow)
         blurred, arm = round(1.5 * self.gauge.blur / spacing), max(round(self.side / spacing), 1)
         for rows in track.rings:
@@ -153,9 +162,9 @@ class Backdrop:
         distances = HALOES[:, None, None] * radius + self.side + track.walls[outer, None]
         points = (track.points[outer] + distances * track.normals[outer]).reshape(-1, 2)
         alike = self._like_face(colours_at(self.gauge.pixels, points), np.tile(self.faces[outer], (len(HALOES), 1)))
-        alike[alike] = ~self._is_material(points[alike]) & ~self.is_covered(points[alike])
-        middle = self.rim[rows].mean(0)
-        extent = min(np.linalg.norm(self.rim[rows] - middle, axis=1).max(), 0.15 * radius)
+        alike[alike] = ~self.is_material(points[alike]) & ~self.is_covered(points[alike])
+        middle = self.track.points[rows].mean(0)
+        extent = min(np.linalg.norm(self.track.points[rows] - middle, axis=1).max(), 0.15 * radius)
         apart = np.linalg.norm(points - middle, axis=1) > 2 * extent + self.side
         return bool((alike & apart).sum() > 0.01 * len(points))
 
@@ -167,12 +176,15 @@ class Backdrop:
     def ground_beside(self, rows: np.ndarray, bulge: float = 0) -> np.ndarray:
         """The colours along a line just outside a run and its flanks, where that is clear of the part and its bulge."""
         around = self.flanks(rows)
-        points = self.rim[around] + 2 * self.side * self.track.normals[around]
+        points = self.track.points[around] + 2 * self.side * self.track.normals[around]
         clear = ~self.is_covered(points)
         for shift in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-            clear &= ~self._is_material(points + np.multiply(shift, 1.3 * self.side))
+            clear &= ~self.is_material(points + np.multiply(shift, 1.3 * self.side))
         if bulge:
-            clear &= shapely.distance(shapely.points(points), shapely.multipoints(self.rim[rows])) > bulge + self.side
+            clear &= (
+                shapely.distance(shapely.points(points), shapely.multipoints(self.track.points[rows]))
+                > bulge + self.side
+            )
         return colours_at(self.gauge.pixels, points[clear])
 
     def has_steps(self, colours: np.ndarray) -> bool:
@@ -183,5 +195,5 @@ class Backdrop:
     def _like_face(self, colours: np.ndarray, faces: np.ndarray) -> np.ndarray:
         return np.linalg.norm(colours - faces, axis=1) < LIKE_FACE * self.gauge.contrast
 
-    def _is_material(self, points: np.ndarray) -> np.ndarray:
+    def is_material(self, points: np.ndarray) -> np.ndarray:
         return colours_at(self.material, points - self.origin) > 0

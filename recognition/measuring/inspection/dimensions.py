@@ -48,12 +48,15 @@ class Dimensions:
         return self.measured - self.drawn * np.linalg.norm(self._spans, axis=1)
 
     @cached_property
+    def anisotropy(self) -> float:
+        return float(np.linalg.cond(self.mm_from_unit))
+
+    @cached_property
     def _excuses(self) -> tuple[float, float]:
         """As `over` and `under`. A part that leans is nearer the camera, and keeps its size in just one direction."""
-        anisotropy = float(np.linalg.cond(self.mm_from_unit))
         if not self.may_lean:
             return self.over, self.under
-        return self.over + 1 - 1 / anisotropy + SIZE_SLACK, self.under + anisotropy - 1
+        return self.over + 1 - 1 / self.anisotropy + SIZE_SLACK, self.under + self.anisotropy - 1
 
     def _bounds(self, over: float, under: float) -> tuple[np.ndarray, np.ndarray]:
         return self.errors - over * self.measured, self.errors + under * self.measured

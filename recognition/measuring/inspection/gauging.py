@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class Face:
 
     places: np.ndarray
     colours: np.ndarray
+    spread: float  # of the colours at each place
+
+    @cached_property
+    def colour(self) -> np.ndarray:
+        return np.median(self.colours, axis=0)
 
     def at(self, points: np.ndarray) -> np.ndarray:
         squares = (self.places**2).sum(1) - 2 * points @ self.places.T
@@ -40,7 +46,21 @@ class Track:
     points: np.ndarray
     normals: np.ndarray
     stretch: np.ndarray  # pixels to a unit, along the normal
-    walls: np.ndarray  # pixels of the part's side that show beyond its top edge
+    feet: np.ndarray  # of the walls that face the camera, and elsewhere the points themselves
+    sunken: np.ndarray  # whether the part hides the ground beside it, as in a narrow hole
+
+    @cached_property
+    def walls(self) -> np.ndarray:
+        """Pixels of the part's side that show beyond its top edge."""
+        return ((self.feet - self.points) * self.normals).sum(1)
+
+    def __getitem__(self, rows: np.ndarray) -> "Track":
+        """Some of its points, as one ring."""
+        others = (each[rows] for each in (self.points, self.normals, self.stretch, self.feet, self.sunken))
+        return Track(self.model[rows], np.array([0, len(rows)]), *others)
+
+    def shifted(self, shift: np.ndarray) -> "Track":
+        return replace(self, points=self.points + shift, feet=self.feet + shift)
 
     def jacobian(self, unknowns: int) -> np.ndarray:
         return motions(self.model[:, :2], self.model[:, 2:])[:, :unknowns] * self.stretch[:, None]
@@ -50,27 +70,18 @@ class Track:
         return np.split(np.arange(len(self.points)), self.firsts[1:-1])
 
 
-def _walls(points: np.ndarray, normals: np.ndarray, feet: np.ndarray) -> np.ndarray:
-    """How far out along each normal of a ring the foot lies. It is the foot of a point further along the ring."""
-    steps, sinking = np.roll(points, -1, axis=0) - points, feet - points
-    ahead = np.rint((sinking * steps).sum(1) / ((steps**2).sum(1) + 1e-12)).astype(int)
-    beside = feet[(np.arange(len(points)) - ahead) % max(len(points), 1)]
-    return np.clip(((beside - points) * normals).sum(1), 0, np.linalg.norm(sinking, axis=1))
-
-
 @dataclass(eq=False)
 class Gauge:
     pixels: np.ndarray  # (height, width, channels)
     outline: Outline  # in unit coordinates
     ideal_from_unit: np.ndarray  # for the part's top face
     lens: Lens
-    foot_from_top: np.ndarray | None = None  # in ideal pixels, if the part's walls can be foreseen
+    as_drawn: np.ndarray | None = None  # the nearest pose at which it lies flat and has its drawn size
     # What fitting learns.
     blur: float = 1.0  # sigma in pixels
     contrast: float = 0.0
     bias: float = 0.0  # pixels by which all edges lie outside the drawing
     sigma: float = np.inf  # of the edges about that
-    wall_share: float = 0.0  # 0 if a wall's top is measured, and 1 if its foot is
     brightness: float = 1.0  # its weight beside hue
     face: Face | None = None
 
@@ -81,6 +92,11 @@ class Gauge:
     @property
     def step(self) -> float:
         return max(self.blur / 1.2, 1.0)
+
+    @property
+    def edge_sigma(self) -> float:
+        """Of the gradient across an edge, in pixels."""
+        return float(np.hypot(self.blur, OWN_BLUR * self.step))
 
     @property
     def least_contrast(self) -> float:
@@ -106,50 +122,26 @@ class Gauge:
         normals = (along - points)[:, ::-1] * (1, -1) / (np.hypot(*(along - points).T)[:, None] + 1e-30)
         stretch = ((out - points) * normals).sum(1) / tiny
         normals *= np.sign(stretch)[:, None]
-        walls = np.zeros(len(points))
-        if self.foot_from_top is not None:
-            feet = self.lens.real(project(self.foot_from_top @ self.ideal_from_unit, unit))
-            for rows in np.split(np.arange(len(points)), firsts[1:-1]):
-                walls[rows] = _walls(points[rows], normals[rows], feet[rows])
-        return Track(model, firsts, points, normals, np.abs(stretch) + 1e-9, walls)
+        return Track(model, firsts, points, normals, np.abs(stretch) + 1e-9, points, np.zeros(len(points), bool))
 
-    def edges(self, track: Track, search_radius: float, rows: np.ndarray | slice = slice(None)) -> Crossings:
+    def whole_track(self) -> Track:
+        """With a point at each pixel."""
+        return self.track(MOST_POINTS)
+
+    def edges(self, track: Track, search_radius: float) -> Crossings:
         """Where the face's colour ends, measured from where it should."""
-        points = (track.points + self.wall_share * track.walls[:, None] * track.normals)[rows]
-        faces = self.face.at(points) if self.face else None
-        if faces is not None and self.wall_share:
-            faces[track.walls[rows] > 1] = np.nan  # a wall has a colour of its own
-        return probe(
-            self.pixels,
-            points,
-            track.normals[rows],
-            search_radius,
-            self.step,
-            self.least_contrast,
-            faces,
-            self.brightness,
-        )
+        faces, least = self.face.at(track.points) if self.face else None, self.least_contrast
+        return probe(self.pixels, track.points, track.normals, search_radius, self.step, least, faces, self.brightness)
 
     def align(self, dof: int, search_radius: float) -> None:
-        """Fit from a pose that is within `search_radius` pixels, and learn the photo's blur and the face's colour."""
-        track = self.track(FIT_POINTS)
-        search_radius += track.walls.max()
-        found = self.edges(track, search_radius)
-        if not np.isfinite(found.offsets).any():
-            return
-        self._learn(track, found)
-        if track.walls.any():
-            self._choose_wall_edge(dof, search_radius)
-            search_radius -= track.walls.max()
+        """Fit from a pose that is within `search_radius` pixels."""
+        if self.learn(search_radius):
+            self._settle(dof, search_radius)
+
+    def _settle(self, dof: int, search_radius: float) -> None:
         self.fit(dof, search_radius)
-        if max(self.sigma, abs(self.bias) / 2) > RAGGED and len(self.outline.rings) > 1:
-            # A large hole that is out of place, or of the wrong size, pulls as hard as the rim does.
-            by_rim = replace(self, outline=Outline(self.outline.rings[:1]))
-            by_rim.fit(min(dof, PoseKind.AFFINE), 2 * search_radius)
-            by_rim.fit(min(dof, PoseKind.AFFINE), search_radius)
-            if by_rim.sigma < self.sigma / 3 or (by_rim.sigma <= RAGGED and abs(by_rim.bias) < abs(self.bias) / 3):
-                self.ideal_from_unit, self.sigma, self.bias = by_rim.ideal_from_unit, by_rim.sigma, by_rim.bias
-                return
+        if self._fit_by_rim(dof, search_radius):
+            return
         if self.sigma > RAGGED and self.pixels.shape[2] > 1:
             # A shadow as dark as the part moves the edge of brightness, but not that of hue.
             by_hue = replace(self, brightness=SHADED_BRIGHTNESS)
@@ -158,30 +150,49 @@ class Gauge:
                 self.brightness, self.ideal_from_unit = by_hue.brightness, by_hue.ideal_from_unit
         self.fit(dof, min(search_radius, 3 * self.step + 3 * self.sigma))
 
+    def _fit_by_rim(self, dof: int, search_radius: float) -> bool:
+        """If that is far better. A large hole that is out of place, or of the wrong size, pulls as hard as the rim."""
+        if max(self.sigma, abs(self.bias) / 2) <= RAGGED or len(self.outline.rings) == 1:
+            return False
+        by_rim = replace(self, outline=Outline(self.outline.rings[:1]))
+        by_rim.fit(min(dof, PoseKind.AFFINE), 2 * search_radius)
+        by_rim.fit(min(dof, PoseKind.AFFINE), search_radius)
+        better = by_rim.sigma < self.sigma / 3 or (by_rim.sigma <= RAGGED and abs(by_rim.bias) < abs(self.bias) / 3)
+        if better:
+            self.ideal_from_unit, self.sigma, self.bias = by_rim.ideal_from_unit, by_rim.sigma, by_rim.bias
+        return better
+
     def fit(self, dof: int, search_radius: float) -> None:
         track = self.track(FIT_POINTS)
         found = self.edges(track, search_radius)
-        # An edge that a shadow softens is also moved by it.
-        slopes = np.nan_to_num(found.slopes)
-        trust = np.minimum(slopes / (np.sort(slopes)[-len(slopes) // 4] + 1e-9), 1) ** 4 + 0.01
+        trust = self._trust(track, np.nan_to_num(found.slopes))
         amounts, self.bias, self.sigma = fit_motion(track.jacobian(dof), found.offsets, trust)
         self.ideal_from_unit = self.ideal_from_unit @ motion_matrix(amounts)
 
-    def best_turn(self, turns: np.ndarray, dof: int, search_radius: float) -> "Gauge":
+    def _trust(self, track: Track, slopes: np.ndarray) -> np.ndarray:
+        """An edge that a shadow softens is also moved by it."""
+        return np.minimum(slopes / (np.sort(slopes)[-len(slopes) // 4] + 1e-9), 1) ** 4 + 0.01
+
+    def best_turn(self, turns: np.ndarray, dof: int, search_radius: float) -> Self:
         """Of a nearly symmetric part's turns, the one that leaves the fewest points astray."""
 
         def astray(gauge: Gauge) -> int:
             offsets = gauge.edges(gauge.track(4 * FIT_POINTS), search_radius).offsets
             return int(np.count_nonzero(~(np.abs(offsets - gauge.bias) < ASTRAY)))
 
-        def turned(turn: np.ndarray) -> Gauge:
+        def turned(turn: np.ndarray) -> Self:
             gauge = replace(self, ideal_from_unit=self.ideal_from_unit @ turn)
             gauge.fit(dof, search_radius)
             return gauge
 
         return min([self, *map(turned, turns)], key=astray) if len(turns) > 1 else self
 
-    def _learn(self, track: Track, found: Crossings) -> None:
+    def learn(self, search_radius: float) -> bool:
+        """The photo's blur and the face's colour, if it has any edges."""
+        track = self.track(FIT_POINTS)
+        found = self.edges(track, search_radius)
+        if not np.isfinite(found.offsets).any():
+            return False
         distances = np.abs(found.offsets)
         rows = np.flatnonzero(distances <= 3 * np.median(distances[np.isfinite(distances)]) + 1)
         edges, normals = track.points[rows] + found.offsets[rows, None] * track.normals[rows], track.normals[rows]
@@ -193,17 +204,7 @@ class Gauge:
         places = edges - (SIDE_STEPS * self.step + 1 + track.walls[rows, None]) * normals
         size = max(len(rows) // SWATCHES, 1)
         colours = colours_at(self.pixels, places)[: len(rows) // size * size].reshape(len(rows) // size, size, -1)
-        self.face = Face(places[size // 2 :: size][: len(colours)], np.median(colours, axis=1))
-
-    def _choose_wall_edge(self, dof: int, search_radius: float) -> None:
-        """Where a wall shows, go by its top or by its foot, whichever lies closer to the drawing."""
-
-        def closeness(gauge: Gauge) -> float:
-            gauge.fit(dof, search_radius)
-            gauge.fit(dof, search_radius / 2)
-            return float(
-                np.nansum(1 / (1 + (gauge.edges(gauge.track(FIT_POINTS), search_radius / 2).offsets / 0.5) ** 2))
-            )
-
-        best = max((replace(self, wall_share=share) for share in (0.0, 1.0)), key=closeness)
-        self.wall_share, self.ideal_from_unit = best.wall_share, best.ideal_from_unit
+        middles = np.median(colours, axis=1)
+        spread = float(np.quantile(np.linalg.norm(colours - middles[:, None], axis=2), 0.85))
+        self.face = Face(places[size // 2 :: size][: len(colours)], middles, spread)
+        return True

@@ -10,7 +10,8 @@ import numpy as np
 from recognition.geometry.adjustment import SHIFT, fit_motion
 from recognition.measuring.inspection.backdrops import Backdrop
 from recognition.measuring.inspection.gauging import Gauge, Track
-from recognition.measuring.probing import colours_at, fill, probe
+from recognition.measuring.inspection.thick import ThickGauge
+from recognition.measuring.probing import colours_at, fill
 from recognition.results import Kind
 
 ODD = 0.1  # of the contrast at the part's edge: a pixel that differs more from the face is looked at
@@ -21,6 +22,9 @@ STAINED = 0.04  # share of the whole face
 MARKED = 0.03  # share of the face near a flaw that has other colours
 SUSPECT = 0.12  # share of a hole's edge that is out of place
 FURTHEST = 0.4  # of the part's radius. A hole that is further off is one missing and one extra
+HOLE_SHADE = 0.3  # of the face's light
+SHADOW = 0.8  # pixels by which it may narrow a hole in a thick part, on each side
+OUTSTANDING = 1.5  # times the contrast of any other mark
 FIELD = 10  # the face's colour is looked up on a grid of this many points each way
 
 
@@ -31,7 +35,8 @@ class Patch:
     centre: np.ndarray
     diameter: float  # of a disc of its area
     radius: float  # of a circle round it
-    shows_ground: bool
+    contrast: float
+    shows_ground: bool  # or the dark of a deep hole
     like_a_hole: bool  # compact and crisp, whatever its colour
 
 
@@ -51,6 +56,7 @@ class Holes:
     ) -> None:
         """`settled` marks the points that are in place to within `limit` pixels. A diameter may be off by `widest`."""
         self.gauge, self.track, self.backdrop, self.limit, self.widest = gauge, track, backdrop, limit, widest
+        self.settled = settled
         self.margin = min(limit, 2 * backdrop.side) + backdrop.side
         self.suspects = [rows for rows in track.rings[1:] if len(rows) and (~settled[rows]).mean() > SUSPECT]
         self.astray = track.points[~settled]
@@ -58,6 +64,8 @@ class Holes:
             self.astray = self.astray[np.isin(self.astray[:, 0], track.points[rows, 0], invert=True)]
         assert gauge.face is not None
         self.face = gauge.face
+        # A hole in a thick part has a wall and a shadow in it, however like the ground the face may be.
+        self.shade = HOLE_SHADE * float(np.linalg.norm(backdrop.face)) * isinstance(gauge, ThickGauge)
         self.odd, self.mottled = self._odd_pixels()
         self.patches, overflowing = self._patches()
         marks = [patch for patch in self.patches if not (patch.like_a_hole and patch.shows_ground)]
@@ -76,7 +84,9 @@ class Holes:
             spare = [patch for patch in spare if np.linalg.norm(patch.centre - place) > reach]
         for patch in spare:
             sure = patch.like_a_hole and patch.shows_ground
-            sure = sure and not self.marks_near(patch.centre[None], patch.radius)[0]
+            outstanding = all(patch.contrast > OUTSTANDING * each.contrast for each in spare if each is not patch)
+            outstanding = outstanding and 0 < OUTSTANDING * self.shade < patch.contrast and not self.mottled
+            sure = sure and (outstanding or not self.marks_near(patch.centre[None], patch.radius)[0])
             if sure and not self.backdrop.is_covered(patch.centre[None])[0]:
                 yield Flaw(
                     "extra-hole",
@@ -125,8 +135,8 @@ class Holes:
             change = cv2.transform(change, np.full((1, channels), 0.62, np.float32))
         usual = change[::4, ::4][face[::4, ::4] & backdrop.material[::4, ::4] > 0]
         floor, contrast = 5 * float(np.quantile(usual, 0.3)) + 5 if len(usual) else 0, self.gauge.contrast
-        odd = (change > int(min(max(ODD * contrast, floor), 0.5 * contrast))).view(np.uint8) & face
-        return odd, floor > 0.3 * contrast + 8
+        least = max(min(max(ODD * contrast, floor), 0.5 * contrast), 0.7 * self.shade)
+        return (change > int(least)).view(np.uint8) & face, floor > max(0.3 * contrast + 8, self.shade)
 
     def _patches(self) -> tuple[list[Patch], bool]:
         """Those that are not the inner end of a flaw in an edge, and whether there are too many to look at."""
@@ -153,14 +163,17 @@ class Holes:
         colours = colours_at(self.gauge.pixels, points)
         changes = np.linalg.norm(colours - face, axis=1)
         peak = float(np.sort(changes)[-1 - len(changes) // 100])
-        core = points[changes > min(peak, self.gauge.contrast) / 2]
+        contrast = max(peak, self.shade) if self.shade else self.gauge.contrast
+        core = points[changes > min(peak, contrast) / 2]
         deepest = colours[changes >= 0.8 * peak]
         area = len(core) * thinning
-        if area < 20 * blur**2:  # blur takes the depth out of a small hole and widens it, but keeps the sum
+        if self.shade:
+            area = cv2.contourArea(cv2.convexHull(core.astype(np.int32))) + len(contour) / 2
+        elif area < 20 * blur**2:  # blur takes the depth out of a small hole and widens it, but keeps the sum
             tint = (deepest - face).mean(0)
             area = thinning * ((colours - face) @ tint).sum() / (np.linalg.norm(tint) * self.gauge.contrast + 1e-9)
         diameter, expected = 2 * np.sqrt(max(area, 0) / np.pi), 1 - np.exp(-max(area, 0) / (2 * np.pi * blur**2))
-        if diameter < min(self.limit, 2 * backdrop.side) or peak < 0.25 * expected * self.gauge.contrast:
+        if diameter < min(self.limit, 2 * backdrop.side) or peak < 0.25 * expected * contrast:
             return None
         ground = float(np.median(backdrop.groundness(deepest[:: len(deepest) // 50 + 1], face)))
         soft = thinning * np.count_nonzero((changes > 0.3 * peak) & (changes < 0.7 * peak)) / len(contour)
@@ -168,32 +181,40 @@ class Holes:
         sides = cv2.minAreaRect(core.astype(np.float32))[1]
         crisp = soft < 2 * blur + 1.5 or not backdrop.even
         like_a_hole = bool(solid and max(sides) < 6 * (min(sides) + 1) and crisp)
-        return Patch(core.mean(0), float(diameter), math.hypot(*sides) / 2 + 1, ground > 0.55 * expected, like_a_hole)
+        shows_ground = ground > 0.55 * expected
+        if isinstance(self.gauge, ThickGauge):
+            deep = diameter < 2 * self.gauge.thickness * self.gauge.radius and deepest.mean() < face.mean()
+            shows_ground = (shows_ground or deep) and peak > max(self.shade, 15)
+            like_a_hole = max(sides) < 3 * (min(sides) + 1) and (crisp or deep)
+        return Patch(core.mean(0), float(diameter), math.hypot(*sides) / 2 + 1, peak, shows_ground, like_a_hole)
 
     def _moved(self, rows: np.ndarray, patches: list[Patch]) -> Flaw | None:
         """Look for the hole's edge round its own place, and round each patch of about its size."""
-        gauge, points, normals = self.gauge, self.backdrop.rim[rows], self.track.normals[rows]
+        gauge, points, normals = self.gauge, self.track.points[rows], self.track.normals[rows]
         centre, diameter = self._disc(rows)
         shifts = [patch.centre - centre for patch in patches if 0.5 < patch.diameter / diameter < 2]
-        walls = self.track.walls[rows]
-        faces, reach = (
-            np.where(gauge.wall_share * walls[:, None] > 1, np.nan, self.backdrop.faces[rows]),
-            max(2 * self.backdrop.side, 0.25 * diameter),
+        # A hole that is where another is drawn is that other.
+        others = np.array([self._disc(ring)[0] - centre for ring in self.suspects if ring is not rows]).reshape(-1, 2)
+        shifts = [each for each in shifts if (np.linalg.norm(others - each, axis=1) > diameter / 2).all()]
+        reach = max(2 * self.backdrop.side, 0.25 * diameter)
+        near = (
+            gauge.best_shift(self.track[rows], 4 * self.backdrop.side) if isinstance(gauge, ThickGauge) else np.zeros(2)
         )
-        for shift in [*sorted(shifts, key=np.linalg.norm)[:3], np.zeros(2)]:
+        for shift in [*sorted(shifts, key=np.linalg.norm)[:3], near][:: -1 if isinstance(gauge, ThickGauge) else 1]:
             if np.linalg.norm(shift) > FURTHEST * gauge.radius or self.backdrop.is_covered(points + shift).any():
                 continue
             for _ in range(2):
-                offsets = probe(
-                    gauge.pixels, points + shift, normals, reach, gauge.step, gauge.least_contrast, faces
-                ).offsets
+                offsets = gauge.edges(self.track[rows].shifted(shift), reach).offsets
                 step, bias, _ = fit_motion(normals[:, :SHIFT], offsets)
                 shift = shift + step
             if (np.abs(offsets - normals @ step - bias) < self.limit).mean() < 0.85:
                 continue
             distance, place, radius = float(np.linalg.norm(shift)), centre + shift, np.ptp(points, axis=0).max() / 2
             beyond = max(distance - self.limit, abs(bias) - self.widest / 2)
-            if beyond <= (0.3 if self.backdrop.even else 1) + walls.max() / 2:
+            if self.shade:  # a shadow along one side seems both to move a hole and to narrow it
+                narrowed = bias - distance - SHADOW if bias > 0 else -bias
+                beyond = max(distance - 1.5 * max(bias, 0) - SHADOW / 3 - self.limit, narrowed - self.widest / 2)
+            if beyond <= (0.3 if self.backdrop.even else 1):
                 return None
             if self.marks_near(points + shift, min(distance, radius) + abs(bias))[1]:
                 return None
@@ -213,15 +234,15 @@ class Holes:
     def _filled(self, rows: np.ndarray) -> Flaw | None:
         backdrop, points = self.backdrop, self.track.points[rows]
         centre, diameter = self._disc(rows)
-        if backdrop.covered[rows].any() or diameter < 2 * self.gauge.blur + 1 + 1.5 * self.track.walls[rows].max():
+        if backdrop.covered[rows].any() or diameter < 2 * self.gauge.blur + 1:
             return None
         hole = np.zeros_like(self.odd)
         fill(hole, [points - backdrop.origin], 1)
-        if cv2.mean(self.odd, hole)[0] > MARKED or backdrop.camouflaged(rows):
+        unseen = (~self.settled[rows]).mean()
+        if cv2.mean(self.odd, hole)[0] > MARKED or (unseen < 0.5 if self.shade else backdrop.camouflaged(rows)):
             return None
-        if (
-            self.marks_near(points, 0)[1]
-            or (backdrop.groundness(backdrop.faces[rows[:1]], backdrop.face[None]) > 0.5).any()
+        if self.marks_near(points, 0)[1] or (
+            not self.shade and (backdrop.groundness(backdrop.faces[rows[:1]], backdrop.face[None]) > 0.5).any()
         ):
             return None
         return Flaw(

@@ -4,6 +4,9 @@ Each point of the outline is seen to be within tolerance, belongs to a finding, 
 that it is no trick of the picture, and a pass needs every point seen. All else is not checkable.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 
@@ -12,10 +15,12 @@ from recognition.geometry.rings import runs_of
 from recognition.geometry.transforms import project
 from recognition.measuring.inspection.backdrops import DEEPEST, Backdrop, Neighbours
 from recognition.measuring.inspection.dimensions import Dimensions
-from recognition.measuring.inspection.gauging import MOST_POINTS, Gauge
-from recognition.measuring.inspection.holes import SUSPECT, Holes
+from recognition.measuring.inspection.gauging import Gauge
+from recognition.measuring.inspection.holes import SHADOW, SUSPECT, Holes
 from recognition.measuring.inspection.rims import Rim
 from recognition.measuring.inspection.spots import doubt_about_face
+from recognition.measuring.inspection.thick import ThickGauge
+from recognition.measuring.inspection.thick_rims import ThickRim
 from recognition.measuring.probing import SIDE_STEPS, Crossings, probe
 from recognition.results import Dimension, Finding, Inspection, Kind, Outcome
 
@@ -25,6 +30,13 @@ LAG = 9  # points. Further apart than a block of JPEG, edges have their own nois
 MAP_POINTS = 400
 SURE_OVAL = 0.6  # pixels beyond the tolerance, from which a hole fails for its width
 LARGEST_LIMB = 2  # times the area that is missing
+
+
+class Comparison(NamedTuple):
+    findings: list[Finding]
+    settled: np.ndarray  # whether each point of the track is in place, or belongs to a finding
+    deviations: np.ndarray  # in pixels, or NaN
+    out_of_round: bool  # whether a hole may be
 
 
 class Inspector:
@@ -39,7 +51,7 @@ class Inspector:
     ) -> None:
         """`blind` is how many pixels of wall may show although the gauge cannot foresee them."""
         self.gauge, self.radius_mm, self.tolerance, self.model_from_unit = gauge, radius_mm, tolerance, model_from_unit
-        self.track = track = gauge.track(MOST_POINTS)
+        self.track = track = gauge.whole_track()
         self.spacing = gauge.perimeter * gauge.radius / len(track.points)
         self.side = SIDE_STEPS * gauge.step
         self.px_per_mm = track.stretch / radius_mm
@@ -56,48 +68,59 @@ class Inspector:
         self.limbs: list[shapely.Polygon] = []  # the strangers that turn out to be the part's own, bent away
 
     def inspect(self, size: Dimensions | None, reasons: list[str], to_scale: bool) -> Inspection:
+        findings, settled, shown, out_of_round = self.compare(size)
+        if any(each.kind == "missing-material" for each in findings):
+            self.limbs = self._strangers_attached(-LARGEST_LIMB * self.spacing * shown[shown < 0].sum())
+        reasons = [*reasons, *self._reasons(settled)]
+        if out_of_round and not findings and not reasons:
+            reasons.append("a hole may be out of round")
+        if size and not findings and not reasons and (doubt := size.doubt(self.tolerance)):
+            reasons.append(doubt)
+        if not findings and not reasons:
+            smallest = 2 * min(float(np.median(self.limits)), 2 * self.side)
+            reasons += filter(None, [doubt_about_face(self.backdrop, self.edges.offsets, smallest)])
+        result: Outcome = "fail" if findings else "not-checkable" if reasons else "pass"
+        deviations = self._map(shown / self.px_per_mm)
+        return Inspection(
+            result, self.tolerance, to_scale, float(settled.mean()), tuple(reasons), tuple(findings), deviations
+        )
+
+    def compare(self, size: Dimensions | None) -> Comparison:
         """The gauge has stretched the drawing to fit. With a `size` that counts, as a finding or along the outline."""
         track, backdrop, edges = self.track, self.backdrop, self._all_edges()
         findings = self._size_findings(size) if size else []
         strain = size.strain(track) if size else 0
         shown = edges.offsets + strain
         offsets = edges.offsets if findings else shown.copy()
-        settled = (np.abs(offsets) <= self.limits) & ~self._in_holes_of_another_size(offsets)
+        settled = np.abs(offsets) <= self.limits
+        widths = list(self._hole_widths(offsets))
+        for rows, mean, _ in widths:
+            # A diameter may be out of tolerance although the edge at each of its ends is within.
+            settled[rows] &= abs(mean) <= self.limits[rows].mean() or not settled[rows].all()
         holes = Holes(self.gauge, track, backdrop, settled, float(np.median(self.limits)), self.widest)
         for flaw in holes.flaws():
             findings.append(self._finding(flaw.kind, flaw.size * self.radius_mm, flaw.place, flaw.radius))
             settled[flaw.rows], shown[flaw.rows] = True, flaw.offsets
-        ovals = [] if findings else self._holes_out_of_round(offsets)
+        ovals = [] if findings else [(rows, worst) for rows, _, worst in widths if abs(worst) > self.widest]
         for rows, error in ovals:
-            if backdrop.even and abs(error) > self.widest + SURE_OVAL + track.walls[rows].max():
+            shaded = 2 * SHADOW if holes.shade and error < 0 else 0
+            if backdrop.even and abs(error) > self.widest + SURE_OVAL + shaded:
                 size_mm, points = error / self.px_per_mm[rows].mean(), track.points[rows]
                 findings.append(self._finding("wrong-hole-size", size_mm, points.mean(0), np.ptp(points, 0).max() / 2))
-        rim = Rim(backdrop, holes, edges._replace(offsets=offsets), self.limits, self.noise)
+        rim = (ThickRim if isinstance(self.gauge, ThickGauge) else Rim)(
+            backdrop, holes, edges._replace(offsets=offsets), self.limits, self.noise
+        )
         for rows in self._runs(~settled):
             if (depths := rim.flaw(rows)) is not None:
                 settled[rows], shown[rows] = True, depths
                 findings.append(self._material_finding(rows, depths))
-            elif self._is_slight(rows, offsets, rim):
+            elif self._is_slight(rows, rim) or (settled.any() and rim.is_in_place(rows)):
                 settled[rows], shown[rows] = True, np.nan
         for rows, depths in rim.gaps(~settled):
             settled[rows], shown[rows] = True, depths
             findings.append(self._material_finding(rows, depths))
         shown[~settled] = np.nan
-        if any(each.kind == "missing-material" for each in findings):
-            self.limbs = self._strangers_attached(-LARGEST_LIMB * self.spacing * shown[shown < 0].sum())
-        reasons = [*reasons, *self._reasons(settled)]
-        if ovals and not findings and not reasons:
-            reasons.append("a hole may be out of round")
-        if size and not findings and not reasons and (doubt := size.doubt(self.tolerance)):
-            reasons.append(doubt)
-        if not findings and not reasons:
-            smallest = 2 * min(float(np.median(self.limits)), 2 * backdrop.side)
-            reasons += filter(None, [doubt_about_face(backdrop, edges.offsets, smallest)])
-        result: Outcome = "fail" if findings else "not-checkable" if reasons else "pass"
-        deviations = self._map(shown / self.px_per_mm)
-        return Inspection(
-            result, self.tolerance, to_scale, float(settled.mean()), tuple(reasons), tuple(findings), deviations
-        )
+        return Comparison(findings, settled, shown, bool(ovals))
 
     def _finding(
         self, kind: Kind, size_mm: float, place: np.ndarray, radius: float, dimension: Dimension | None = None
@@ -112,21 +135,11 @@ class Inspector:
         faults = size.faults(limit, self.track, seen, gauge.sigma)
         return [self._finding("wrong-size", error, centre, gauge.radius, dimension) for dimension, error in faults]
 
-    def _in_holes_of_another_size(self, offsets: np.ndarray) -> np.ndarray:
-        """A diameter may be out of tolerance although the edge at each of its ends is within."""
-        wrong = np.zeros(len(offsets), bool)
-        for rows in self.track.rings[1:]:
-            shares = offsets[rows] / self.limits[rows]
-            if (np.abs(shares) <= 1).any() and not (np.abs(shares) > 1).any():
-                wrong[rows] = 2 * abs(np.nanmean(shares)) > 1
-        return wrong
-
-    def _holes_out_of_round(self, offsets: np.ndarray) -> list[tuple[np.ndarray, float]]:
-        """The rows and worst error, in pixels, of each hole whose edge is in place but which is too wide or narrow.
+    def _hole_widths(self, offsets: np.ndarray) -> Iterator[tuple[np.ndarray, float, float]]:
+        """The rows of each hole whose edge is in place, and the mean and worst error of its width in pixels.
 
         Over the normal's direction, the offsets' first harmonic is a shift, and the even ones change the width.
         """
-        holes = []
         for rows in filter(len, self.track.rings[1:]):
             if len(seen := rows[np.abs(offsets[rows]) <= self.limits[rows]]) < (1 - SUSPECT) * len(rows):
                 continue
@@ -134,9 +147,7 @@ class Inspector:
             harmonics = np.c_[x, y, np.ones_like(x), x * x - y * y, 2 * x * y]
             weights = np.linalg.lstsq(harmonics, offsets[seen], rcond=0.1)[0]
             errors = -2 * harmonics[:, 2:] @ weights[2:]
-            if abs(worst := float(errors[np.abs(errors).argmax()])) > self.widest:
-                holes.append((rows, worst))
-        return holes
+            yield rows, float(errors.mean()), float(errors[np.abs(errors).argmax()])
 
     def _strangers_attached(self, largest: float) -> list[shapely.Polygon]:
         attached = self.neighbours.strangers_at(self.body, self.gauge.lens)
@@ -146,29 +157,31 @@ class Inspector:
         """Where the face's colour ends or, under print and stains, where an even ground begins."""
         gauge, track, backdrop, offsets = self.gauge, self.track, self.backdrop, self.edges.offsets
         rows = np.flatnonzero(~(np.abs(offsets) <= self.limits))
-        if backdrop.even and len(rows):
-            points, faces = backdrop.rim[rows], backdrop.faces[rows]
+        if backdrop.even and len(rows) and not isinstance(gauge, ThickGauge):
+            points, faces = track.points[rows], backdrop.faces[rows]
             near = probe(gauge.pixels, points, track.normals[rows], self.limits.max(), gauge.step, gauge.least_contrast)
             ends = (backdrop.groundness(near.outside, faces) > 0.8) & (backdrop.groundness(near.inside, faces) < 0.4)
             ends &= np.abs(near.offsets) <= self.limits[rows]
             offsets[rows[ends]], self.edges.slopes[rows[ends]] = near.offsets[ends], near.slopes[ends]
         if len(rows := np.flatnonzero(np.isnan(offsets) & ~backdrop.narrow & ~backdrop.covered)):
-            offsets[rows], self.edges.slopes[rows] = gauge.edges(track, DEEPEST * gauge.radius, rows)[:2]
+            offsets[rows], self.edges.slopes[rows] = gauge.edges(track[rows], DEEPEST * gauge.radius)[:2]
         return self.edges
 
     def _runs(self, flags: np.ndarray) -> list[np.ndarray]:
         runs = runs_of(flags, self.track.firsts)
         return [first + np.arange(start, start + length) % size for first, size, start, length in runs]
 
-    def _is_slight(self, rows: np.ndarray, offsets: np.ndarray, rim: Rim) -> bool:
+    def _is_slight(self, rows: np.ndarray, rim: Rim) -> bool:
         """Whether a run is only the blur of a sharp tip or notch, or a gap too short to hold anything visible."""
         if self.backdrop.covered[rows].any() or any(
             len(rows) == len(ring) for ring in self.track.rings if rows[0] in ring
         ):
             return False
+        if self.track.sunken[rows].mean() > 0.3:
+            return len(rows) * self.spacing <= 4 * self.side
         if self.backdrop.narrow[rows].mean() > 0.5:
             return len(rows) * self.spacing <= 4 * self.side and rim.looks_as_drawn(rows)
-        return len(rows) * self.spacing <= self.side and np.isfinite(offsets[rows]).sum() < 2
+        return len(rows) * self.spacing <= self.side and not rim.hints_at_a_flaw(rows)
 
     def _material_finding(self, rows: np.ndarray, depths: np.ndarray) -> Finding:
         deepest = int(np.nanargmax(np.abs(depths)))
@@ -176,8 +189,8 @@ class Inspector:
         # The middle of a flaw of even depth is a better place for it than wherever noise puts its deepest point.
         deep = rows[np.abs(depths) > 0.8 * abs(depth)]
         middle = deep[len(deep) // 2]
-        place = self.backdrop.rim[middle] + depth / 2 * self.track.normals[middle]
-        radius = np.linalg.norm(self.backdrop.rim[rows] - place, axis=1).max()
+        place = self.track.points[middle] + depth / 2 * self.track.normals[middle]
+        radius = np.linalg.norm(self.track.points[rows] - place, axis=1).max()
         kind: Kind = "excess-material" if depth > 0 else "missing-material"
         return self._finding(kind, float(abs(depth) / self.px_per_mm[row]), place, max(radius, abs(depth)))
 

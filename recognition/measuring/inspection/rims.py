@@ -45,13 +45,25 @@ class Rim:
             return None
         depths = self._depths(rows, rows[proof & found], sign)
         depth = float(np.nanmax(np.abs(depths)))
-        if not self._stands_out(rows, rows[proof], sign, depth):
-            return None
+        return depths if self._is_own(rows, rows[proof], sign, depth) else None
+
+    def is_in_place(self, rows: np.ndarray) -> bool:
+        """Whether a run is as drawn after all. A thin part has no second edge that could show that."""
+        return False
+
+    def hints_at_a_flaw(self, rows: np.ndarray) -> bool:
+        """Whether a run of a few points could be the tip of one."""
+        return bool(np.isfinite(self.edges.offsets[rows]).sum() > 1)
+
+    def _is_own(self, rows: np.ndarray, proven: np.ndarray, sign: int, depth: float) -> bool:
+        backdrop = self.backdrop
+        if not self._stands_out(rows, proven, sign, depth):
+            return False
         if sign > 0:
-            return None if backdrop.camouflaged(rows) else depths
+            return not backdrop.camouflaged(rows)
         # Something that lies across the edge shows its own edges on the ground beside it.
         crossed = backdrop.even and backdrop.has_steps(backdrop.ground_beside(rows))
-        return None if crossed or backdrop.is_joined(rows) else depths
+        return not (crossed or backdrop.is_joined(rows))
 
     def gaps(self, unseen: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The rows and deviations where plain ground runs on into a plain part, as when a limb is bent or broken off.
@@ -112,21 +124,18 @@ class Rim:
         backdrop, offsets, walls = self.backdrop, self.edges.offsets[rows], self.track.walls[rows]
 
         def groundness(distances: np.ndarray) -> np.ndarray:
-            points = backdrop.rim[rows] + distances[:, None] * self.track.normals[rows]
+            points = self.track.points[rows] + distances[:, None] * self.track.normals[rows]
             return backdrop.groundness(colours_at(self.gauge.pixels, points), backdrop.faces[rows])
 
-        clear = ~backdrop.narrow[rows] & (
-            groundness(np.nan_to_num(offsets) + self.side + (1 - self.gauge.wall_share) * walls) > 0.6
-        )
-        # A wall's edge may be its top or its foot.
-        missing = offsets < -self.limits[rows] - self.gauge.wall_share * walls
+        clear = ~backdrop.narrow[rows] & (groundness(np.nan_to_num(offsets) + self.side + walls) > 0.6)
+        missing = offsets < -self.limits[rows]
         missing |= np.isnan(offsets) & (groundness(np.full(len(rows), -self.side)) > 0.8)
-        excess = offsets > self.limits[rows] + (1 - self.gauge.wall_share) * walls
+        excess = offsets > self.limits[rows]
         return (-1, clear & missing) if (clear & missing).sum() >= (clear & excess).sum() else (1, clear & excess)
 
     def _depths(self, rows: np.ndarray, proven: np.ndarray, sign: int) -> np.ndarray:
         """A ray may run far along a flaw's side, so the depth is the distance between the two outlines."""
-        rim, real = self.backdrop.rim, np.r_[proven, np.flatnonzero(self.good)]
+        rim, real = self.track.points, np.r_[proven, np.flatnonzero(self.good)]
         edges = rim[real] + self.edges.offsets[real, None] * self.track.normals[real]
         if sign < 0:
             return -shapely.distance(shapely.points(rim[rows]), shapely.multipoints(edges))
@@ -148,7 +157,7 @@ class Rim:
         apart = np.linalg.norm(ground - backdrop.faces[rows[0]], axis=1)
         patterned = not backdrop.even or backdrop.has_steps(ground)
         misleading = patterned and apart.min(initial=np.inf) < CLEAR_GROUND * apart.max(initial=0)
-        marked, like_ground = self.holes.marks_near(backdrop.rim[rows], depth)
+        marked, like_ground = self.holes.marks_near(self.track.points[rows], depth)
         if sign > 0 and (misleading or not self._is_face(found)):
             return False
         if sign < 0 and (like_ground or self.holes.patchy or (marked and misleading)):
@@ -160,12 +169,12 @@ class Rim:
     def _is_face(self, rows: np.ndarray) -> bool:
         """Whether what lies beyond the drawing has the very colour of the face."""
         backdrop, offsets, normals = self.backdrop, self.edges.offsets[rows, None], self.track.normals[rows]
-        share, walls = self.gauge.wall_share, self.track.walls[rows, None]
+        walls = self.track.walls[rows, None]
         inner, outer = (
             np.linalg.norm(
-                colours_at(self.gauge.pixels, backdrop.rim[rows] + at * normals) - backdrop.faces[rows], axis=1
+                colours_at(self.gauge.pixels, self.track.points[rows] + at * normals) - backdrop.faces[rows], axis=1
             )
-            for at in (np.maximum(offsets - self.side, 0) - share * walls, offsets + self.side + (1 - share) * walls)
+            for at in (np.maximum(offsets - self.side, 0), offsets + self.side + walls)
         )
         return bool(np.quantile(inner / (outer + 1), 0.25) < VERY_FACE)
 
@@ -173,14 +182,14 @@ class Rim:
         """Whether a shadow beside the run brings the ground close to the face's colour."""
         backdrop = self.backdrop
         beside = np.setdiff1d(backdrop.flanks(rows), rows)
-        points = backdrop.rim[beside] + self.side * self.track.normals[beside]
+        points = self.track.points[beside] + self.side * self.track.normals[beside]
         apart = np.linalg.norm(colours_at(self.gauge.pixels, points) - backdrop.faces[beside], axis=1)
         return not len(apart) or bool(np.median(apart) < CLEAR_GROUND * self.gauge.contrast)
 
     def _has_edge_in_place(self, rows: np.ndarray, sign: int) -> bool:
         """If the scene also has an edge where the drawing does, the other edge is only on or under the part."""
         rows = rows[~(np.abs(self.edges.offsets[rows]) < self.side + self.limits[rows] + self.track.walls[rows])]
-        points, normals = self.backdrop.rim[rows], self.track.normals[rows]
+        points, normals = self.track.points[rows], self.track.normals[rows]
         near = probe(self.gauge.pixels, points, normals, self.side, self.gauge.step, 12 + 0.03 * self.gauge.contrast)
         in_place = (np.abs(near.offsets) < self.side / 2) & (near.slopes > FAINTEST[sign] * self.crisp + 1.5)
         return bool(len(rows) > 2 and in_place.mean() > 0.6)

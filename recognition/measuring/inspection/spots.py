@@ -6,15 +6,20 @@ A hole shows the ground, perhaps in shadow. In a thick part a small hole or nick
 import cv2
 import numpy as np
 
-from recognition.measuring.inspection.backdrops import LIKE_FACE, Backdrop
-from recognition.measuring.probing import colours_at, fill
+from recognition.measuring.inspection.backdrops import Backdrop
+from recognition.measuring.inspection.thick import ThickGauge
+from recognition.measuring.probing import fill
 
 SHADED_GROUND = 0.7  # of the contrast with the ground, that is left in a hole
 INNER_SIGMA, OUTER_SIGMA = 0.35, 1.2  # of the difference of Gaussians, in diameters of the hole
 NEARLY = 0.6  # of the response to the faintest hole. Stains and scratches on metal mostly stay below it
 MOST_RESPONSE = 0.5  # of that filter, to a hole of contrast 1
-DARK_WALL = 0.7  # of the face's light, that a wall may lack
-RESOLVED = 4  # sigmas of blur across a hole, from which its two sides show apart
+BRIGHTEST_WALL = 0.6  # of the face's light, in a small hole
+DEEP_SHADE = 0.6  # of the ground's light, in a hole as deep as it is wide
+DARK_HOLE = 0.55  # of the face's light, that the wall of such a hole lacks
+FILLED_NICK = 1.5  # of its depth, that the foot of a wall must lie from its top
+BOUNCED_LIGHT, GAMMA = 0.08, 2.2  # the first is the share that reaches the floor of the deepest hole
+LIT_FROM_BELOW = 1.8  # a ground that is this much brighter than the face may be a light table
 FAINTEST_SPOT = 1.5  # levels. JPEG may leave nothing of less
 
 
@@ -24,36 +29,49 @@ def doubt_about_face(backdrop: Backdrop, offsets: np.ndarray, smallest: float) -
     inner, outer = 1 - np.exp(-(smallest**2) / (8 * (backdrop.gauge.blur**2 + sigmas**2)))
     spots, surroundings = _difference_of_gaussians(backdrop, offsets, sigmas)
 
-    def hides_none(contrast: np.ndarray | float) -> bool:
-        return bool((np.maximum(spots, FAINTEST_SPOT) < contrast * NEARLY * min(inner - outer, MOST_RESPONSE)).all())
+    if isinstance(gauge := backdrop.gauge, ThickGauge):
+        faintest: np.ndarray | float = _faintest_deep_hole(gauge, backdrop, smallest, sigmas)
+        # Seen along the outline, a nick is filled by its own wall.
+        filled = gauge.sinking > FILLED_NICK * smallest and np.linalg.norm(gauge.wall - backdrop.face) < gauge.spread
+        if filled or NEARLY * faintest < np.median(np.maximum(2 * spots, FAINTEST_SPOT)):
+            return (
+                "its walls look like its face and could hide a small hole or nick; take the photo from straight above"
+            )
+    else:
+        # Glare may give the face the ground's colour in places, and a shadow or pattern may give the ground the face's.
+        contrast = SHADED_GROUND * np.linalg.norm(surroundings - backdrop.ground, axis=1)
+        in_shadow = np.linalg.norm(
+            DEEP_SHADE * backdrop.ground - backdrop.face
+        )  # the part may be thicker than it looks
+        contrast = np.minimum(contrast, max(in_shadow, DARK_HOLE * np.linalg.norm(backdrop.face)))
+        if len(backdrop.palette):
+            nearest = np.quantile(np.linalg.norm(backdrop.palette - backdrop.face, axis=1), 0.05)
+            contrast = np.minimum(contrast, nearest)
+        faintest = contrast * min(inner - outer, MOST_RESPONSE)
+    plain = (np.maximum(spots, FAINTEST_SPOT) < NEARLY * faintest).all()
+    return "" if plain else "its face has marks or glare that could hide a hole"
 
-    # Glare may give the face the ground's colour in places, and a shadow or pattern may give the ground the face's.
-    contrast = SHADED_GROUND * np.linalg.norm(surroundings - backdrop.ground, axis=1)
-    if len(backdrop.palette):
-        nearest = np.quantile(np.linalg.norm(backdrop.palette - backdrop.face, axis=1), 0.05)
-        contrast = np.minimum(contrast, nearest)
-    if not hides_none(contrast):
-        return "its face has marks or glare that could hide a hole"
-    # Blur can mix a hole's dark wall and its bright ground into just the face's colour.
-    groundwards = (backdrop.ground - backdrop.face) / (np.linalg.norm(backdrop.ground - backdrop.face) + 1e-9)
-    walled = min(4 / np.pi * backdrop.track.walls.max() / smallest, 1)  # the share of the hole that shows its wall
-    if not hides_none((1 - walled) * contrast - walled * DARK_WALL * max(backdrop.face @ groundwards, 0)):
-        wall, resolved = _wall_contrast(backdrop), smallest > RESOLVED * backdrop.gauge.blur
-        if not (resolved and wall > LIKE_FACE * backdrop.gauge.contrast and hides_none(wall)):
-            return "at this slant its walls could hide a small hole or nick; take the photo from straight above"
-    return ""
 
+def _faintest_deep_hole(gauge: ThickGauge, backdrop: Backdrop, smallest: float, sigmas: np.ndarray) -> float:
+    """The filter's least response to holes that are drawn as the camera would see them, in shadow or lit.
 
-def _wall_contrast(backdrop: Backdrop) -> float:
-    """Between the face and the widest walls, less all that the ground could have added by blur."""
-    track, groundwards = backdrop.track, backdrop.ground - backdrop.face
-    rows = np.flatnonzero(track.walls > 0.7 * track.walls.max())
-    steps = track.walls[rows, None] * track.normals[rows]
-    across = [colours_at(backdrop.gauge.pixels, track.points[rows] + share * steps) for share in (0.15, 0.3, 0.5)]
-    changes = np.median(np.array(across) - backdrop.faces[rows], axis=1)
-    if track.walls.max() < 5 * backdrop.gauge.blur:
-        changes -= np.outer(np.maximum(changes @ groundwards, 0), groundwards) / (groundwards @ groundwards + 1e-9)
-    return float(np.linalg.norm(changes, axis=1).max())
+    Blur can mix a dark wall and a bright ground into just the face's colour.
+    """
+    face, ground, responses = backdrop.face, backdrop.ground, []
+    wall, depth = np.minimum(gauge.wall, BRIGHTEST_WALL * face), gauge.thickness * gauge.radius
+    x, y = np.meshgrid(*[np.linspace(-2.5, 2.5, 41) * smallest] * 2)
+    inner, outer = (np.hypot(sigmas, gauge.blur) * 8 / smallest).tolist()
+    for radius in smallest * np.array([0.5, 0.7, 1.0]):
+        hole = np.hypot(x, y) < radius
+        floor = hole & (np.hypot(x - gauge.sinking, y) < radius)
+        on_wall, on_floor = (
+            (cv2.GaussianBlur(each, (0, 0), inner) - cv2.GaussianBlur(each, (0, 0), outer)).reshape(-1, 1)
+            for each in np.array([hole & ~floor, floor], np.float32)
+        )
+        sky = (BOUNCED_LIGHT + radius**2 / (radius**2 + depth**2)) ** (1 / GAMMA)
+        for light in [min(sky, 1), *[1] * bool(ground.sum() > LIT_FROM_BELOW * face.sum())]:
+            responses.append(np.linalg.norm(on_wall * (wall - face) + on_floor * (light * ground - face), axis=1).max())
+    return float(min(responses))
 
 
 def _difference_of_gaussians(

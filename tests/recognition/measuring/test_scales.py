@@ -63,10 +63,11 @@ def test_an_object_on_the_sheet_is_unknown_but_the_markers_are_no_squares():
     assert unknown.outline.polygon.centroid.distance(stranger.outline.polygon.centroid) < 10
 
 
-def test_a_stated_thickness_is_allowed_for():
+def test_a_thickness_is_allowed_for_whether_it_is_stated_or_only_seen():
     bench = photo([PLATE], ON_PAPER, "a4", thickness_mm=5, tilt=(20, 20))
     assert size_of(found_in(bench, spec=Spec(thickness=5))) == pytest.approx((80, 56), abs=0.2)
-    assert size_of(found_in(bench))[0] > 80.5
+    assert size_of(found_in(bench)) == pytest.approx((80, 56), abs=0.2)
+    assert size_of(found_in(bench, spec=Spec(thickness=0)))[0] > 80.5
 
 
 def test_seen_from_above_the_distance_comes_from_the_user_or_the_focal_length():

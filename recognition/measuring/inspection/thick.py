@@ -1,0 +1,145 @@
+"""The gauge for a part whose walls can be foreseen, since its thickness and the camera's place are known."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import shapely
+
+from recognition.geometry.transforms import project, similarity
+from recognition.measuring.inspection.gauging import FIT_POINTS, Gauge, Track
+from recognition.measuring.inspection.walls import Peaks, Tops, Walls, direction_of
+from recognition.measuring.probing import SIDE_STEPS, Crossings, colours_at
+
+USUAL_SHADE = 0.25  # of the face's light, that a wall lacks
+# The weight of that guess grows as the face gets darker beside its contrast, for a wall cannot be darker than black.
+MISMATCH, BLACK = 0.8, 20.0
+LEAST_WEIGHT, LEARNT_WEIGHT = 0.03, 0.6
+FACE_SLACK, FACE_NOISE = 0.03, 3.0  # a share of the contrast, and levels
+
+
+@dataclass(eq=False)
+class ThickGauge(Gauge):
+    foot_from_top: np.ndarray = field(default_factory=lambda: np.eye(3))  # in ideal pixels
+    thickness: float = 0.0  # in the units of the drawing
+    # What fitting learns.
+    tops: np.ndarray | None = None  # the gradient at the top of a wall, by its direction
+    least_slope: float = 0.0
+
+    @property
+    def sinking(self) -> float:
+        """How many pixels its foot lies from its top, at most."""
+        tops = project(self.ideal_from_unit, self.outline.rings[0])
+        return float(np.linalg.norm(project(self.foot_from_top, tops) - tops, axis=1).max())
+
+    @property
+    def wall(self) -> np.ndarray:
+        """The colour of its walls."""
+        assert self.face is not None and self.tops is not None
+        return self.face.colour + self.contrast_of(np.median(self.tops, axis=0))
+
+    @property
+    def spread(self) -> float:
+        """By how much a colour may differ from the face's, and be taken for it."""
+        assert self.face is not None
+        return self.face.spread + FACE_SLACK * self.contrast + FACE_NOISE
+
+    def contrast_of(self, slope: np.ndarray | float) -> np.ndarray:
+        return np.sqrt(2 * np.pi) * self.edge_sigma * slope
+
+    def track(self, most: int) -> Track:
+        track = super().track(most)
+        unit, normal = track.model[:, :2], track.model[:, 2:]
+        feet = self.lens.real(project(self.foot_from_top @ self.ideal_from_unit, unit))
+        facing, sinking = ((feet - track.points) * track.normals).sum(1, keepdims=True) > 0, self.unplace(feet) - unit
+        beside = unit + normal * 2 * self.step / self.radius + facing * sinking
+        sunken = self._under_body(beside, 4).any(0)
+        return replace(track, feet=np.where(facing, feet, track.points), sunken=sunken)
+
+    def whole_track(self) -> Track:
+        """Where a foot is hidden, that of another wall may show further along the normal."""
+        track = super().whole_track()
+        beyond = self.unplace(track.points + (track.walls[:, None] + 0.7) * track.normals)
+        sunken = track.sunken | self._under_body(beyond, 7).any(0)
+        rows, distances = np.flatnonzero(sunken), np.arange(0.25, self.sinking + 4 * self.step, 0.5)
+        points = track.points[rows, None] + distances[:, None] * track.normals[rows, None]
+        body = self._under_body(self.unplace(points), 7)
+        ground = ~body.any(0) & ~np.logical_or.accumulate(body[0] & (distances > 1), axis=1)
+        shows = ground.sum(1) > SIDE_STEPS * self.step
+        feet = track.feet.copy()
+        feet[rows[shows]], sunken[rows[shows]] = points[shows, ground[shows].argmax(1)], False
+        return replace(track, feet=feet, sunken=sunken)
+
+    def _under_body(self, unit: np.ndarray, slices: int) -> np.ndarray:
+        """For each slice of the part from its top down, whether it covers these points of the picture."""
+        top_from_foot = np.linalg.solve(self.foot_from_top @ self.ideal_from_unit, self.ideal_from_unit)
+        points = unit + np.multiply.outer(np.linspace(0, 1, slices), project(top_from_foot, unit) - unit)
+        return shapely.contains_xy(self.outline.polygon, points[..., 0], points[..., 1])
+
+    def edges(self, track: Track, search_radius: float) -> Crossings:
+        if self.face is None:
+            return super().edges(track, search_radius + track.walls.max())
+        offsets, slopes = self.peaks(track, search_radius).traced()
+        inside, outside = (
+            colours_at(self.pixels, start + (np.nan_to_num(offsets) + side * self.step)[:, None] * track.normals)
+            for start, side in ((track.points, -SIDE_STEPS), (track.feet, SIDE_STEPS))
+        )
+        return Crossings(offsets, slopes, inside, outside)
+
+    def peaks(self, track: Track, search_radius: float) -> Peaks:
+        assert self.face is not None
+        walls, faces = self._walls(track, search_radius), self.face.at(track.points)
+        return walls.peaks(self._expected_tops(track), self.least_slope, faces, self.spread)
+
+    def best_shift(self, track: Track, reach: float) -> np.ndarray:
+        """The one that puts most of a track on edges, by a Hough transform."""
+        side = np.linspace(-reach, reach, 2 * round(reach / self.step) + 1)
+        shifts = np.stack(np.meshgrid(side, side), -1).reshape(-1, 2)
+        return shifts[self.peaks(track, reach).support(shifts @ track.normals.T).argmax()]
+
+    def shifted_onto_edges(self, pose: np.ndarray, reach: float) -> "ThickGauge":
+        gauge = replace(self, ideal_from_unit=pose)
+        shift = gauge.best_shift(gauge.track(FIT_POINTS // 2), reach + self.sinking)
+        return replace(self, ideal_from_unit=similarity(shift=tuple(shift)) @ pose)
+
+    def support(self) -> float:
+        """The mean odds of the edges in place. A bias is more often a shadow than a kerf, so half of it is granted."""
+        track = self.track(FIT_POINTS)
+        peaks = self.peaks(track, SIDE_STEPS * self.step + self.sinking)
+        return float(peaks.support(np.full((1, len(track.points)), self.bias / 2))[0]) / len(track.points)
+
+    def learn(self, search_radius: float) -> bool:
+        learnt = super().learn(search_radius)
+        self.least_slope = self._walls(self.track(FIT_POINTS), 2 * search_radius).least_slope()
+        return learnt
+
+    def _settle(self, dof: int, search_radius: float) -> None:
+        """The pose may lie on the foot, or be stretched over a shadow, so start from the drawn size as well."""
+        starts = [(self.ideal_from_unit, search_radius), (self.as_drawn, 1.5 * self.step)]
+        fitted = []
+        for pose, radius in starts:
+            if pose is not None:
+                fitted.append(gauge := self.shifted_onto_edges(pose, search_radius))
+                gauge.fit(dof, radius)
+                gauge.fit(dof, radius)
+        self.ideal_from_unit = max(fitted, key=ThickGauge.support).ideal_from_unit
+        self.fit(dof, 2 * self.step)
+        if not self._fit_by_rim(dof, search_radius):
+            self.fit(dof, 2 * self.step)
+        track = self.track(FIT_POINTS)
+        walls = self._walls(track.shifted(self.bias * track.normals), 0)
+        self.tops = walls.tops_by_direction(track.normals, self._expected_tops(track))
+
+    def _trust(self, track: Track, slopes: np.ndarray) -> np.ndarray:
+        """Its own edge is often fainter than its shadow's."""
+        return super()._trust(track, slopes) ** 0.25 * np.where(track.sunken, 0.01, 1)
+
+    def _walls(self, track: Track, search_radius: float) -> Walls:
+        feet = np.where(track.sunken[:, None], np.nan, track.feet)
+        return Walls.read(self.pixels, track.points, feet, track.normals, search_radius, self.step, self.edge_sigma)
+
+    def _expected_tops(self, track: Track) -> Tops:
+        assert self.face is not None
+        weight = (MISMATCH * self.contrast / (float(np.linalg.norm(self.face.colour)) + BLACK)) ** 2
+        if self.tops is not None:
+            return Tops(self.tops[direction_of(track.normals)], weight + LEARNT_WEIGHT)
+        return Tops(-USUAL_SHADE * self.face.colour[None] / self.contrast_of(1), weight + LEAST_WEIGHT)
