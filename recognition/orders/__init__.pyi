@@ -4,10 +4,9 @@ from .doubts import Doubt as Doubt
 from .overlaps import Memo as Memo, Overlap as Overlap, Place as Place, find_overlaps as find_overlaps
 from .photos import CUT_SHORT as CUT_SHORT, Check as Check, Photo as Photo, Sighting as Sighting
 from .pieces import Piece as Piece
-from .quantities import MAX_QUANTITY as MAX_QUANTITY, checked as checked
+from .quantities import MAX_QUANTITY as MAX_QUANTITY, Order as Order, checked as checked
 from .reading import (
     SHEET_SUFFIXES as SHEET_SUFFIXES,
-    Order as Order,
     parse_order as parse_order,
     read_order as read_order,
 )

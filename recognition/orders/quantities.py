@@ -3,9 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from recognition.errors import InputError
+from recognition.reading.contents import Shape
+from recognition.reading.options import ImportOptions
 from recognition.reading.tables import Number, folded
 
 MAX_LINES = 5000
@@ -21,6 +24,14 @@ _TYPED = (
 )
 
 Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class Order:
+    quantities: dict[str, int]  # by part, in the order given
+    warnings: tuple[str, ...] = ()
+    new_parts: tuple[Shape, ...] = ()  # those on a nested sheet that the catalogue lacks, each with its count
+    options: ImportOptions = field(default_factory=ImportOptions)  # with which the sheet gives just those
 
 
 def typed_readings(line: str) -> list[tuple[str, str]]:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from recognition.errors import InputError
 from recognition.orders import tables
 from recognition.orders.directory import Directory
-from recognition.orders.quantities import LONGEST_LINE, TIMES, added_up, as_quantity, checked, typed_readings
+from recognition.orders.quantities import LONGEST_LINE, TIMES, Order, added_up, as_quantity, checked, typed_readings
 from recognition.reading.files import Source, blaming, name_of, read_bytes
 from recognition.reading.tables import TABLE_SUFFIXES, Sheet, read_sheets
 from recognition.reading.text import as_text
@@ -23,16 +22,19 @@ MAX_BYTES = 20_000_000
 _OUTRIGHT = re.compile(rf"(?P<amount>\d+) [{TIMES}] (?P<part>.+)")
 
 
-@dataclass(frozen=True)
-class Order:
-    quantities: dict[str, int]  # by part, in the order given
-    warnings: tuple[str, ...] = ()
-
-
 def read_order(
-    source: Source, directory: Directory, parts: Callable[[], Iterable["Part"]], name: str | None = None
+    source: Source,
+    directory: Directory,
+    parts: Callable[[], Iterable["Part"]],
+    name: str | None = None,
+    add_parts: bool | None = False,
+    hands_apart: bool = False,
 ) -> Order:
-    """Read a table, a nested sheet, or else a text file of typed lines. Only a sheet calls for the `parts`."""
+    """Read a table, a nested sheet, or else a text file of typed lines. Only a sheet calls for the `parts`.
+
+    With `add_parts`, a sheet's other shapes are the order's `new_parts`. If it is None, one that is nearly a known part
+    is still refused.
+    """
     name = name_of(source, name)
     suffix = PurePosixPath(name).suffix.lower()
     with blaming(name):
@@ -47,7 +49,7 @@ def read_order(
             raise InputError("an order is read from CSV, XLSX, TXT, DXF, SVG or PDF; save it as one of those")
     from recognition.orders.sheets import count_on_sheet
 
-    return Order(*count_on_sheet(content, name, parts(), directory))
+    return count_on_sheet(content, name, parts(), directory, add_parts, hands_apart)
 
 
 def _warned(read: Callable[[], Order], warning: str) -> Order:

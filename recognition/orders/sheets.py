@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import shapely
@@ -13,12 +14,13 @@ import shapely
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline, Part
 from recognition.orders.directory import Directory
-from recognition.reading.contents import Contents
+from recognition.orders.quantities import Order
+from recognition.reading.contents import Contents, Shape
 from recognition.reading.drawings.congruence import identical
 from recognition.reading.files import blaming
 from recognition.reading.models import examine
 from recognition.reading.options import ImportOptions
-from recognition.reading.sizes import size_of
+from recognition.reading.sizes import NO_UNIT, size_of
 
 if TYPE_CHECKING:
     from recognition.index import Index
@@ -26,57 +28,136 @@ if TYPE_CHECKING:
 AREA_SLACK = 0.02  # only to pick out the few views that are worth laying on a shape
 VIEWS_COMPARED = 30  # with a shape that matches none
 SHOWN_MM = 0.01
+WIDEST_KERF_MM = 3.0  # a plasma cutter's
+SAME_OFFSET_MM = 0.02
+NEARLY = 0.03  # in length, width and area
+
+
+class _Match(NamedTuple):
+    part: Part
+    drawn: shapely.Polygon  # offset like the shape
+    offset: float
 
 
 def count_on_sheet(
-    content: bytes, name: str, parts: Iterable[Part], directory: Directory
-) -> tuple[dict[str, int], tuple[str, ...]]:
-    """Quantities by part, and warnings. A shape is a part if it is a copy of one of its drawings, at the same size."""
-    views = [(part, view) for part in parts for view in part.views]
-    contents = examine(io.BytesIO(content), name)
+    content: bytes, name: str, parts: Iterable[Part], directory: Directory, add_parts: bool | None, hands_apart: bool
+) -> Order:
+    """A shape is a part if it is a copy of one of its drawings at the same size, or that offset for the kerf."""
+    catalogue, options = _Catalogue(parts, directory), ImportOptions(hands_apart=hands_apart)
+    contents = examine(io.BytesIO(content), name, options)
     with blaming(name):
-        try:
-            return _count(contents, views, directory)
-        except InputError:
-            # The edge of a sheet of parts without holes looks like one plate with windows.
-            if len(contents.parts) == 1 and contents.parts[0].outline.rings[1:]:
-                with suppress(InputError):
-                    return _count(examine(io.BytesIO(content), name, ImportOptions(frame=True)), views, directory)
-            raise
+        if _may_be_a_sheet(contents) and not catalogue.matches(_as_cut(contents.parts[0].outline)):
+            framed = replace(options, frame=True)
+            outline = contents.parts[0].outline.polygon
+            is_packed = outline.area < 0.7 * outline.envelope.area and len(outline.interiors) > 1
+            with suppress(InputError):
+                inner = examine(io.BytesIO(content), name, framed)
+                counted = catalogue.count(inner, framed, add_parts if is_packed else False)
+                guess = "the outermost rectangle was taken for the edge of the sheet; check the parts"
+                return replace(counted, warnings=(guess,) * bool(counted.new_parts) + counted.warnings)
+        if add_parts is not False and not hands_apart and catalogue.has_one_hand_of(contents):
+            options = replace(options, hands_apart=True)
+            contents = examine(io.BytesIO(content), name, options)
+        return catalogue.count(contents, options, add_parts)
 
 
-def _count(
-    contents: Contents, views: list[tuple[Part, Outline]], directory: Directory
-) -> tuple[dict[str, int], tuple[str, ...]]:
-    if contents.problem:
-        raise InputError(contents.problem)
-    areas = np.array([view.polygon.area * (view.mm_per_unit or 1) ** 2 for _, view in views])
-    quantities: Counter[str] = Counter()
-    warnings = set()
-    for shape in contents.parts:
-        first = _as_cut(shape.outline)
-        near = (views[number] for number in np.flatnonzero(np.abs(areas / first.area - 1) < AREA_SLACK))
-        alike = [(part, drawn) for part, view in near if identical(first, drawn := _as_cut(view), True)]
-        for outline in (shape.outline, *shape.copies):
-            cut = _as_cut(outline)
-            fitting = [part.name for part, drawn in alike if part.reversible or identical(cut, drawn, False)]
-            if not fitting:
-                nearest = _nearest(cut, views, areas, directory)
-                fault = f"{_described(outline)} is none of the catalogue's drawings; correct it, or add it as a part"
-                raise InputError(fault + nearest)
-            quantities[fitting[0]] += 1
-            if len(names := list(dict.fromkeys(directory.entries[key].name for key in fitting))) > 1:
-                warnings.add(f"{' and '.join(names)} have the same outline, which was entered as {names[0]}")
-    return dict(quantities), tuple(sorted(warnings))
+def _may_be_a_sheet(contents: Contents) -> bool:
+    """The edge of a sheet of parts without holes looks like one plate with windows."""
+    return len(contents.parts) == 1 and len(contents.parts[0].outline.rings) > 1
 
 
-def _nearest(cut: shapely.Polygon, views: list[tuple[Part, Outline]], areas: np.ndarray, directory: Directory) -> str:
-    """A sentence that names the most similar drawing, and says how the shape differs from it."""
+class _Catalogue:
+    def __init__(self, parts: Iterable[Part], directory: Directory) -> None:
+        self.directory, self.views = directory, [(part, view) for part in parts for view in part.views]
+        units = np.array([view.mm_per_unit or 1 for _, view in self.views])
+        self.areas = np.array([view.polygon.area for _, view in self.views]) * units**2
+        self.lengths = np.array([view.polygon.length for _, view in self.views]) * units
+
+    def matches(self, cut: shapely.Polygon) -> list[_Match]:
+        """The drawings that it copies, perhaps mirrored, or offset outwards."""
+        offsets = 2 * (cut.area - self.areas) / (cut.length + self.lengths)
+        is_same = np.abs(self.areas / cut.area - 1) < AREA_SLACK
+        may_be_offset = (offsets > 0) & (offsets < WIDEST_KERF_MM / 2) & (np.abs(self.lengths / cut.length - 1) < 0.2)
+        found = []
+        for number in np.flatnonzero(is_same | may_be_offset):
+            part, view = self.views[number]
+            if len(view.rings) != 1 + len(cut.interiors):
+                continue
+            if identical(cut, drawn := _as_cut(view), True):
+                found.append(_Match(part, drawn, 0))
+            elif may_be_offset[number]:
+                paths = (drawn.buffer(offsets[number], join_style=corners) for corners in ("round", "mitre"))
+                fitting = (each for each in paths if each.geom_type == "Polygon" and identical(cut, each, True))
+                found += [_Match(part, path, float(offsets[number])) for path in islice(fitting, 1)]
+        return found
+
+    def has_one_hand_of(self, contents: Contents) -> bool:
+        """Whether some copies of a shape are a part that may not be turned over, and others its mirror image."""
+        if all(part.reversible for part, _ in self.views):
+            return False
+        matches = ((shape, self.matches(_as_cut(shape.outline))) for shape in contents.parts)
+        return any(len(set(map(bool, _fitting(shape, each)))) > 1 for shape, each in matches)
+
+    def count(self, contents: Contents, options: ImportOptions, add_parts: bool | None) -> Order:
+        if contents.problem:
+            raise InputError(contents.problem)
+        matches = [self.matches(_as_cut(shape.outline)) for shape in contents.parts]
+        offset = _common_offset(matches)
+        quantities: Counter[str] = Counter()
+        warnings = dict.fromkeys(text for text in contents.warnings if text != NO_UNIT)
+        new_parts = []
+        for shape, found in zip(contents.parts, matches, strict=True):
+            fitting = _fitting(shape, [match for match in found if abs(match.offset - offset) < SAME_OFFSET_MM])
+            if not all(fitting):
+                self.check_addable(
+                    (shape.outline, *shape.copies)[fitting.index([])], add_parts if not any(fitting) else False
+                )
+                new_parts.append(replace(shape, reversible=False) if found else shape)
+            for parts in filter(None, fitting):
+                quantities[parts[0].name] += 1
+                names = list(dict.fromkeys(self.directory.entries[part.name].name for part in parts))
+                if len(names) > 1:
+                    warnings[f"{' and '.join(names)} have the same outline, which was entered as {names[0]}"] = None
+                if parts[0].reversible and not shape.reversible:
+                    warnings[f"{names[0]} may be turned over, so both of its hands were entered as that part"] = None
+        if offset:
+            warnings[f"its paths run {offset:.2f} mm outside the drawings, which was taken for half the kerf"] = None
+        known = tuple(shape.key for shape in contents.parts if all(shape.key != new.key for new in new_parts))
+        return Order(dict(quantities), tuple(warnings), tuple(new_parts), replace(options, drop=known))
+
+    def check_addable(self, outline: Outline, add_parts: bool | None) -> None:
+        """Unasked, a shape that is nearly a known part does not become another: it may be the wrong revision."""
+        nearest, misfit = _nearest(_as_cut(outline), self.views, self.areas, self.directory)
+        if add_parts is False or (add_parts is None and misfit < NEARLY):
+            fault = f"{_described(outline)} is none of the catalogue's drawings; correct it, or add it as a part"
+            raise InputError(fault + nearest)
+
+
+def _common_offset(matches: list[list[_Match]]) -> float:
+    """A sheet is cut with one kerf: the least of those that explain the most shapes."""
+    offsets = sorted({0, *(round(match.offset, 3) for found in matches for match in found)})
+    return max(
+        offsets, key=lambda at: sum(any(abs(each.offset - at) < SAME_OFFSET_MM for each in found) for found in matches)
+    )
+
+
+def _fitting(shape: Shape, matches: list[_Match]) -> list[list[Part]]:
+    """For each copy, the parts that it can be as it lies."""
+    return [
+        [part for part, drawn, _ in matches if part.reversible or identical(_as_cut(outline), drawn, False)]
+        for outline in (shape.outline, *shape.copies)
+    ]
+
+
+def _nearest(
+    cut: shapely.Polygon, views: list[tuple[Part, Outline]], areas: np.ndarray, directory: Directory
+) -> tuple[str, float]:
+    """A sentence that names the most similar drawing and says how the shape differs; and by what share of its size."""
     likely = (views[number] for number in np.argsort(np.abs(np.log(areas / cut.area)))[:VIEWS_COMPARED])
     own = _measures(cut)
     drawings = [(part, drawn, _measures(drawn)) for part, view in likely for drawn in [_as_cut(view)]]
     if not drawings:
-        return ""
+        return "", np.inf
     part, drawn, theirs = min(drawings, key=lambda each: np.abs(np.log(each[2] / own)).sum())
     holes, own_holes = (sorted(_bore(ring) for ring in shape.interiors) for shape in (drawn, cut))
     if identical(cut, drawn, True):
@@ -89,7 +170,8 @@ def _nearest(cut: shapely.Polygon, views: list[tuple[Part, Outline]], areas: np.
         difference = "has a hole of {:.2f} mm, not {:.2f}".format(*odd[0])
     else:
         difference = f"has the same size, but {_elsewhere(cut, drawn)}"
-    return f". The nearest is {directory.entries[part.name].name}, which {difference}"
+    misfit = float(np.abs(np.log(theirs / own)[:3]).max()) if not identical(cut, drawn, True) else np.inf
+    return f". The nearest is {directory.entries[part.name].name}, which {difference}", misfit
 
 
 def _elsewhere(cut: shapely.Polygon, drawn: shapely.Polygon) -> str:

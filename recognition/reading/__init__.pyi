@@ -19,6 +19,7 @@ from .sizes import (
     believed_unit as believed_unit,
     in_unit as in_unit,
     length_text as length_text,
+    scale_text as scale_text,
     size_of as size_of,
     size_warning as size_warning,
 )

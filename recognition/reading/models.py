@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -108,6 +109,7 @@ def read_parts(
     on_error: Callable[[InputError], None] | None = None,
     progress: Progress = no_progress,
     on_warning: Callable[[str], None] | None = None,
+    hands_apart: bool = False,
 ) -> list[Part]:
     """The parts in a model file, or a folder or ZIP of them, named as `part_names` says. `webrec.json` holds options.
 
@@ -129,7 +131,8 @@ def read_parts(
         for done, file in enumerate(files):
             progress("Reading models", done / len(files))
             try:
-                contents = _accepted(io.BytesIO(file.read()), file.path, options_for(file.path))
+                options = replace(options_for(file.path), hands_apart=True) if hands_apart else options_for(file.path)
+                contents = _accepted(io.BytesIO(file.read()), file.path, options)
             except InputError as error:
                 if _is_pdf(file.path) and has_other_models:  # it may well be a letter or a data sheet
                     if on_warning:
@@ -151,6 +154,7 @@ def read_parts(
         Part(
             name if uses[name] == 1 else f"{name} ({origin})",
             tuple(view.outline for view in views),
+            reversible=all(view.reversible for view in views),
             thickness=views[0].thickness,
         )
         for (name, origin), views in found.items()

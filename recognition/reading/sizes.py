@@ -23,6 +23,11 @@ def length_text(length: float, decimals: int = 2) -> str:
     return f"{length:.3g}" if length < 10 ** (2 - decimals) else f"{round(length, decimals):,.12g}"
 
 
+def scale_text(scale: float) -> str:
+    """Real lengths over drawn ones, as a title block has it."""
+    return f"1:{scale:.6g}" if scale >= 1 else f"{1 / scale:.6g}:1"
+
+
 def size_of(outline: Outline) -> tuple[float, float]:
     """Length and width in the outline's coordinates."""
     length, width = np.hypot(*box_sides(outline).T).tolist()

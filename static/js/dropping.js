@@ -66,6 +66,13 @@ const senders = {
       return upload.page;
     };
   },
+  orders(files) {
+    return async (lot, onProgress) => {
+      let order;
+      for (const { file } of lot) order = await call("POST", "orders/", formOf([["catalogue", catalogue], ["file", file]]), onProgress);
+      return files.length > 1 ? location.href : order.page;
+    };
+  },
   scenes(files) {
     const [first] = files;
     if (files.length === 1 && !isZip(first) && !first.path.includes("/")) {

@@ -20,6 +20,8 @@ def test_folders_corrections_and_bulk_actions(page, new_page, tmp_path):
     page.goto(catalogue)
     mend_an_entry_in_a_dialog(page)
     archive_what_a_search_finds(page)
+    click_the_view_to_use(page, catalogue)
+    drop_a_nest(page, catalogue)
     invite_and_change_a_role(page, new_page())
 
 
@@ -56,6 +58,34 @@ def correct_the_photo(page):
     page.get_by_role("button", name="Undo").click()
     expect(size).to_contain_text("no holes")
     assert page.request.get(options).json()["options"]["drop"] == ["set elsewhere"]
+
+
+def choose_drawing(page, name, *rings):
+    page.wait_for_load_state()
+    file = {"name": name, "mimeType": "image/vnd.dxf", "buffer": samples.dxf(*rings)}
+    page.get_by_label("Choose files").set_input_files(file)
+
+
+def click_the_view_to_use(page, catalogue):
+    page.goto(catalogue)
+    face, edge = [(0, 0), (90, 0), (90, 30), (0, 50)], [(110, 0), (113, 0), (113, 50), (110, 50)]
+    choose_drawing(page, "views.dxf", face, edge)
+    page.get_by_text("views.dxf").click()
+    expect(page.get_by_text("may be another view")).to_be_visible()
+    expect(page.locator(".sketch .doubt")).to_have_count(1)
+    page.locator(".sketch .part").first.click()
+    page.get_by_role("button", name="Use only this").click()
+    expect(page.get_by_role("heading", name="1 part", exact=True)).to_be_visible()
+    expect(page.locator(".notice.warning")).to_have_count(0)
+
+
+def drop_a_nest(page, catalogue):
+    page.goto(f"{catalogue}orders/")
+    shim = [(0, 0), (30, 0), (30, 20), (0, 25)]
+    choose_drawing(page, "job 7.dxf", shim, samples.moved(shim, 40))
+    expect(page.get_by_role("heading", name="job 7")).to_be_visible()
+    page.goto(catalogue)
+    expect(page.get_by_label("Choose job 7")).to_be_visible()
 
 
 def mend_an_entry_in_a_dialog(page):

@@ -3,18 +3,23 @@
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from typing import Any
 
+from django.core.files import File
+from django.db import transaction
 from django.db.models import Q
 
 from recognition import read_image
 from recognition.geometry import alike, pair_by_boxes
 from recognition.reading import NO_UNIT, Contents, ImportOptions, Shape, examine, in_unit, is_view, shape_names
 from webrec.catalogue import describing, editing
-from webrec.catalogue.models import Part, Revision, SourceFile, View
-from webrec.catalogue.uploading import options_in
+from webrec.catalogue.models import Catalogue, Part, Revision, SourceFile, View
+from webrec.catalogue.uploading import enter_files, options_in, store_file
+from webrec.jobs.models import Queue
 from webrec.jobs.running import Attempt
 from webrec.storage.previews import as_jpeg
-from webrec.storage.storing import delete_on_commit, opened
+from webrec.storage.storing import Drafts, delete_on_commit, opened
+from webrec.teams.models import User
 
 PREVIEW_SIDE = 2048
 
@@ -39,6 +44,21 @@ def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None
             _enrol(source, contents.parts, revisions)
         source.save(update_fields=["preview", "sketch", "report", "warning"])
         delete_on_commit(former_sketch)
+
+
+def add_at_once(
+    catalogue: Catalogue, file: File[Any], shapes: Sequence[Shape], options: ImportOptions, user: User | None
+) -> list[Part]:
+    """A part for each of the shapes that a drawing gives with these options. Only its preview is left to a job."""
+    with Drafts() as drafts, transaction.atomic():
+        catalogue.begin_change()
+        upload = catalogue.uploads.create(options=options.to_json(), created_by=user)
+        source = store_file(upload, str(file.name), file, drafts, always=True)
+        enter_files([source], Queue.BATCH, task="preview-model")
+        return [
+            _add(source, shape, Revision.of(shape.outline, catalogue, drawn=True), name, len(shapes))
+            for shape, name in zip(shapes, shape_names(source.path, shapes), strict=True)
+        ]
 
 
 def _report(contents: Contents) -> dict[str, object]:
@@ -92,7 +112,7 @@ def _is_numbered(part: Part, name: str) -> bool:
     return bool(re.fullmatch(rf"{re.escape(name)}-\d+", part.name))
 
 
-def _add(source: SourceFile, shape: Shape, revision: Revision, name: str, shapes_in_file: int) -> None:
+def _add(source: SourceFile, shape: Shape, revision: Revision, name: str, shapes_in_file: int) -> Part:
     catalogue = source.upload.catalogue
     revision.save()
     if part := _part_dropped_on(source, shape, name, shapes_in_file) or _part_of_folder(source):
@@ -106,7 +126,16 @@ def _add(source: SourceFile, shape: Shape, revision: Revision, name: str, shapes
     if shape.thickness and part.thickness is None:
         part.thickness = shape.thickness
         part.save(update_fields=["thickness"])
+    _keep_hand(part, shape)
     describing.apply_waiting_rows(part, name, source)
+    return part
+
+
+def _keep_hand(part: Part, shape: Shape) -> None:
+    """Turned over, it would be taken for the other hand."""
+    if not shape.reversible:
+        editing.set_reversible(part.catalogue, Part.objects.filter(pk=part.pk), False)
+        part.reversible = False
 
 
 def _part_dropped_on(source: SourceFile, shape: Shape, name: str, shapes_in_file: int) -> Part | None:
@@ -153,6 +182,7 @@ def _revise(view: View, shape: Shape, revision: Revision) -> None:
     if returning and not view.part.views.filter(removed=False).exists():
         part.update(archived_at=None)
     view.save()
+    _keep_hand(view.part, shape)
     if differs or returning:
         editing.note_changed(catalogue, part)
 

@@ -36,6 +36,8 @@ TASKS: dict[str, str] = {
     Kind.ARCHIVE: "unpack",
     Kind.TABLE: "read-table",
 }
+DRAWING_OPTIONS = {"layers", "colours", "unit", "scale", "frame", "common_lines", "hands_apart", "close_gaps", "only"}
+SIZE_OPTIONS = ("unit", "scale")
 EXPORT_HEAD = "webrec-catalogue.json"
 QUICK_DRAWING_BYTES = 1_000_000  # a larger one could hold up someone's scene
 
@@ -167,16 +169,18 @@ def set_upload_options(upload: Upload, options: Any) -> None:
     upload.refresh_from_db(fields=["options"])  # as JSON holds them, with lists for tuples
     changed = {name for name in {*before, *upload.options} if before.get(name) != upload.options.get(name)}
     if changed:
-        for_drawings = changed <= {"layers", "colours", "unit", "frame", "close_gaps"}
+        for_drawings = changed <= DRAWING_OPTIONS
         files = upload.files.filter(kind__in=[Kind.DRAWING] if for_drawings else [Kind.DRAWING, Kind.IMAGE])
-        _read_again(files, Queue.BATCH, new_unit="unit" in changed)
+        _read_again(files, Queue.BATCH, new_unit=not changed.isdisjoint(SIZE_OPTIONS))
 
 
 @transaction.atomic
 def set_file_options(source: SourceFile, options: Any) -> None:
     before, source.options = source.options, ImportOptions.from_json(options).to_json()
     files = SourceFile.objects.filter(pk=source.pk, kind__in=[Kind.DRAWING, Kind.IMAGE])
-    _read_again(files, _queue_for(source), new_unit=before.get("unit") != source.options.get("unit"))
+    _read_again(
+        files, _queue_for(source), new_unit=any(before.get(name) != source.options.get(name) for name in SIZE_OPTIONS)
+    )
     source.save(update_fields=["options"])
 
 

@@ -25,7 +25,9 @@ method_option = click.option(
 )
 
 
-def open_index(models: Path | None, index_file: Path | None, method: str, terminal: Terminal) -> "Index":
+def open_index(
+    models: Path | None, index_file: Path | None, method: str, terminal: Terminal, hands_apart: bool = False
+) -> "Index":
     from recognition import Index, compile_once
 
     compile_once(method, lambda: terminal.progress(COMPILING, 0))
@@ -34,7 +36,7 @@ def open_index(models: Path | None, index_file: Path | None, method: str, termin
         return Index.load(index_file)
     from recognition import read_parts
 
-    parts = read_parts(models, terminal.fault, terminal.progress, terminal.warn)
+    parts = read_parts(models, terminal.fault, terminal.progress, terminal.warn, hands_apart)
     index = Index.train(parts, method, _training(terminal))
     _warn(index.warnings, terminal)
     return index

@@ -29,6 +29,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     default=None,
     help="Each photo shares pieces with the next, or no piece is in two photos. Without either, doubts are reported.",
 )
+@click.option("--hands-apart", is_flag=True, help="On a nested sheet, a part and its mirror image are two parts.")
 @click.option(
     "--json", "json_file", type=click.Path(dir_okay=False, path_type=Path), help="Write the count to this file."
 )
@@ -40,6 +41,7 @@ def order(
     index_file: Path | None,
     stacks: tuple[str, ...],
     overlap: bool | None,
+    hands_apart: bool,
     json_file: Path | None,
     order_file: Path,
     scenes: tuple[str, ...],
@@ -62,11 +64,11 @@ def order(
         raise click.UsageError("Give either --models or --index.")
     measuring = measuring_from(measuring_given)
     with Terminal() as terminal:
-        index = open_index(models, index_file, "auto", terminal)
+        index = open_index(models, index_file, "auto", terminal, hands_apart)
         require_known_parts(measuring_given, index.part_names)
         directory = Directory.of_names(index.part_names)
-        wanted = read_order(order_file, directory, lambda: parts_of(index))
-        for warning in wanted.warnings:
+        wanted = read_order(order_file, directory, lambda: parts_of(index), hands_apart=hands_apart)
+        for warning in wanted.warnings if models != order_file else ():  # as a model, it has given them already
             terminal.warn(f"{order_file.name}: {warning}")
         photos = []
         for done, scene in enumerate(scenes):

@@ -32,6 +32,14 @@ def _roles(context: click.Context, parameter: click.Parameter, values: tuple[str
 @click.option(
     "--keep", multiple=True, metavar="KEY", help="Keep the shape with this key, though it looks like a stray."
 )
+@click.option(
+    "--only", multiple=True, metavar="KEY", help="Take the shape with this key, such as one view, and no other."
+)
+@click.option("--scale", metavar="1:N", help="The drawings' scale, in place of what their dimensions or title say.")
+@click.option(
+    "--common-lines/--no-common-lines", default=None, help="Whether a line across a shape parts it, or is a bend."
+)
+@click.option("--hands-apart", is_flag=True, default=None, help="A part and its mirror image are two parts.")
 @click.option("--frame/--no-frame", default=None, help="Whether the outermost outline is a frame and not a part.")
 @click.option("--close-gaps", type=float, metavar="WIDTH", help="Bridge gaps up to this wide, in drawing units.")
 @click.option("--holes/--no-holes", default=None, help="Whether to keep holes.")

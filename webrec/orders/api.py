@@ -40,7 +40,7 @@ class OrderViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     def create(self, request: Request) -> Response:
         """Make an order from `lines`, from `text`, or from a `file`."""
         given = self.validated(serializers.NewOrder)
-        wanted = serializers.wanted_in(given, given["catalogue"])
+        wanted = serializers.wanted_in(given, given["catalogue"], user_of(request))
         assert wanted is not None
         name = given.get("name") or lines.name_of(given.get("file"))
         order = lines.create_order(given["catalogue"], name, wanted, user_of(request))
@@ -50,7 +50,7 @@ class OrderViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     def partial_update(self, request: Request, pk: str) -> Response:
         """New lines replace all the former ones."""
         order, given = self.get_object(), self.validated(serializers.OrderChange)
-        wanted = serializers.wanted_in(given, order.catalogue, order)
+        wanted = serializers.wanted_in(given, order.catalogue, user_of(request), order)
         with transaction.atomic():
             if wanted:
                 lines.set_lines(order, wanted)

@@ -10,17 +10,52 @@ from django.db import transaction
 from django.db.models import Q
 
 from recognition import Part
-from recognition.orders import Directory, Entry, Order as EngineOrder, parse_order, read_order
-from webrec.catalogue.models import NAME_LENGTH, Catalogue, View
+from recognition.orders import Directory, Entry, Order as EngineOrder, checked, parse_order, read_order
+from webrec.catalogue import enrolling, training
+from webrec.catalogue.models import NAME_LENGTH, Catalogue, SourceFile, View
 from webrec.orders.models import Line, Order
-from webrec.teams.models import User
+from webrec.teams.access import require_role
+from webrec.teams.models import Role, User
 
 
-def read_lines(catalogue: Catalogue, text: str, file: File[Any] | None, order: Order | None = None) -> EngineOrder:
+def read_lines(
+    catalogue: Catalogue,
+    text: str,
+    file: File[Any] | None,
+    order: Order | None = None,
+    add_parts: bool | None = False,
+    hands_apart: bool = False,
+) -> EngineOrder:
     directory = _directory(catalogue, order)
     if file is None:
         return parse_order(text, directory)
-    return read_order(cast(BinaryIO, file.open()), directory, lambda: _drawn_parts(catalogue), file.name)
+    content = cast(BinaryIO, file.open())
+    return read_order(content, directory, lambda: _drawn_parts(catalogue), file.name, add_parts, hands_apart)
+
+
+def may_add_parts(catalogue: Catalogue, user: User, asked: bool | None) -> bool | None:
+    """Unless they say otherwise, an editor's nest brings its parts along."""
+    if asked:
+        require_role(user, catalogue, Role.EDITOR)
+    return asked if catalogue.team_id in user.edits_in else False
+
+
+def with_new_parts(catalogue: Catalogue, wanted: EngineOrder, file: File[Any] | None, user: User | None) -> EngineOrder:
+    """Add the parts of a nest that the catalogue lacks, and train, so that the order's photos can show them."""
+    if not (file and wanted.new_parts):
+        return wanted
+    parts = enrolling.add_at_once(catalogue, file, wanted.new_parts, wanted.options, user)
+    training.start_training(catalogue, user)
+    added = {part.key: shape.count for part, shape in zip(parts, wanted.new_parts, strict=True)}
+    return EngineOrder(checked(Counter(wanted.quantities | added)), wanted.warnings)
+
+
+def drawn_in(source: SourceFile) -> EngineOrder:
+    """The parts that a file of the catalogue gave, each as often as it is drawn there."""
+    quantities: Counter[str] = Counter()
+    for part, count in source.views.filter(removed=False, part__archived_at=None).values_list("part", "count"):
+        quantities[str(part)] += count
+    return EngineOrder(checked(quantities), tuple(source.warning.strip().splitlines()))
 
 
 @transaction.atomic

@@ -1,3 +1,5 @@
+from pathlib import PurePosixPath
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, OuterRef, Subquery, Sum
@@ -6,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from recognition import InputError
-from webrec.catalogue.models import Catalogue
+from webrec.catalogue.models import NAME_LENGTH, Catalogue, SourceFile
 from webrec.orders import counts, lines, photos, stacks
 from webrec.orders.forms import OrderForm, changed_quantities
 from webrec.orders.models import Order, Photo
@@ -39,22 +41,30 @@ def new_order(request: HttpRequest, pk: int) -> HttpResponse:
     return _edit(request, fetch(request, Catalogue, pk, Role.REVIEWER), None)
 
 
+@require_POST
+def order_from_file(request: HttpRequest, pk: int) -> HttpResponse:
+    source = fetch(request, SourceFile, pk, Role.REVIEWER)
+    name = PurePosixPath(source.path).stem[:NAME_LENGTH]
+    return redirect(lines.create_order(source.upload.catalogue, name, lines.drawn_in(source), user_of(request)))
+
+
 def edit_order(request: HttpRequest, pk: int) -> HttpResponse:
     order = fetch(request, Order, pk, Role.REVIEWER)
     return _edit(request, order.catalogue, order)
 
 
 def _edit(request: HttpRequest, catalogue: Catalogue, order: Order | None) -> HttpResponse:
-    form = OrderForm(catalogue, order, request.POST or None, request.FILES or None)
+    form = OrderForm(catalogue, order, user_of(request), request.POST or None, request.FILES or None)
     if not form.is_valid():
         return render(request, "orders/edit.html", {"catalogue": catalogue, "order": order, "form": form})
     name = form.cleaned_data["name"] or lines.name_of(form.cleaned_data["file"])
+    wanted = lines.with_new_parts(catalogue, form.wanted, form.cleaned_data["file"], user_of(request))
     if order is None:
-        return redirect(lines.create_order(catalogue, name, form.wanted, user_of(request)))
+        return redirect(lines.create_order(catalogue, name, wanted, user_of(request)))
     order.name = name or order.name
     order.save(update_fields=["name"])
     if form.changes.keys() & {"text", "file"}:  # or the warnings about its file would go
-        lines.set_lines(order, form.wanted)
+        lines.set_lines(order, wanted)
     return redirect(order)
 
 

@@ -12,6 +12,7 @@ from webrec.orders.showing import Counted
 from webrec.scenes.models import Scene
 from webrec.scenes.serializers import Searching
 from webrec.teams.api import TeamRowField
+from webrec.teams.models import User
 
 
 class OrderLineSerializer(serializers.ModelSerializer[Line]):
@@ -50,19 +51,31 @@ class OrderChange(serializers.Serializer[Any]):
     lines = OrderLineSerializer(many=True, required=False)
     text = serializers.CharField(required=False, help_text="In place of `lines`: `4 x Bracket` on each line.")
     file = serializers.FileField(required=False, help_text="In place of `lines`: a table or a nested sheet.")
+    add_parts = serializers.BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="Whether a nest's unknown shapes become parts. An editor's do, unless one is nearly known.",
+    )
+    hands_apart = serializers.BooleanField(required=False, help_text="On a nest, mirror images are different parts.")
 
 
 class NewOrder(OrderChange):
     catalogue = TeamRowField(queryset=Catalogue.objects.all())
 
 
-def wanted_in(given: dict[str, Any], catalogue: Catalogue, order: Order | None = None) -> EngineOrder | None:
-    """What a validated OrderChange asks for, if it says."""
+def wanted_in(
+    given: dict[str, Any], catalogue: Catalogue, user: User, order: Order | None = None
+) -> EngineOrder | None:
+    """What a validated OrderChange asks for, if it says. The new parts of a nest are added."""
     ways = given.keys() & {"lines", "text", "file"}
     if len(ways) > 1 or not (ways or order):
         raise serializers.ValidationError({"lines": ["Give one of lines, text and file."]})
+    if not ways:
+        return None
     if "lines" not in ways:
-        return lines.read_lines(catalogue, given.get("text", ""), given.get("file"), order) if ways else None
+        file, adding = given.get("file"), lines.may_add_parts(catalogue, user, given.get("add_parts"))
+        read = lines.read_lines(catalogue, given.get("text", ""), file, order, adding, given.get("hands_apart", False))
+        return lines.with_new_parts(catalogue, read, file, user)
     quantities: Counter[str] = Counter()
     for line in given["lines"]:
         quantities[str(line["part_id"])] += line["quantity"]

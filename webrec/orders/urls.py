@@ -5,6 +5,7 @@ from webrec.orders import pages
 urlpatterns = [
     path("catalogues/<int:pk>/orders/", pages.order_list, name="orders"),
     path("catalogues/<int:pk>/orders/new/", pages.new_order, name="new-order"),
+    path("files/<int:pk>/order/", pages.order_from_file, name="order-from-file"),
     path("orders/<int:pk>/", pages.order, name="order"),
     path("orders/<int:pk>/badge/", pages.badge, name="order-badge"),
     path("orders/<int:pk>/report/", pages.report, name="order-report"),

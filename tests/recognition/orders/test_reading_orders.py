@@ -4,6 +4,7 @@ import ezdxf
 import numpy as np
 import openpyxl
 import pytest
+import shapely
 
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline, Part
@@ -210,6 +211,21 @@ def test_a_shape_of_another_size_is_no_part():
     cause = r"nest.dxf: the shape of 30.0 by 30.0 mm at \(15.0, 15.0\).* shim, which is 30.15 by 30.15 mm, not 30.00 by"
     with pytest.raises(InputError, match=cause):
         from_sheet([SQUARE], bracket=BRACKET, shim=np.multiply(SQUARE, 1.005))
+
+
+@pytest.mark.parametrize("corners", ["round", "mitre"])
+def test_paths_that_are_offset_for_the_kerf_count_as_their_drawings(corners):
+    paths = [shapely.Polygon(ring).buffer(0.1, join_style=corners) for ring in (BRACKET, moved(SQUARE, 200))]
+    wider = shapely.Polygon(SQUARE).buffer(0.1, join_style=corners).exterior.coords[:-1]
+    order = from_sheet([path.exterior.coords[:-1] for path in paths], bracket=BRACKET, shim=SQUARE, wider=wider)
+    assert order.quantities == {"bracket": 1, "shim": 1}
+    assert "0.10 mm outside the drawings" in order.warnings[0]
+
+
+def test_holes_shrink_by_the_kerf_that_the_edge_grows_by():
+    assert washers_in(washers((0, 30.15), (5, 12.85)), 5).quantities == {"washer": 1}
+    with pytest.raises(InputError, match="none of the catalogue's"):
+        washers_in(washers((0, 30.15), (5, 13)), 5)
 
 
 def washers(*circles):

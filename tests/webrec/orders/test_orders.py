@@ -10,6 +10,7 @@ from webrec.catalogue import editing
 from webrec.orders.models import Order
 from webrec.review import judging
 from webrec.review.models import Verdict
+from webrec.teams.models import Membership, Role
 
 pytestmark = pytest.mark.django_db
 
@@ -82,6 +83,61 @@ def test_orders_come_from_tables_sheets_and_ids(catalogue, upload, api):
     assert (changed["name"], changed["lines"][0]["quantity"]) == ("Twice", 4)
     elsewhere = {"catalogue": catalogue.team.catalogues.create(name="Other").pk, "lines": lines}
     assert "has no part with the id" in api.post("/api/v1/orders/", elsewhere, format="json").json()["detail"]
+
+
+def nest(*rings):
+    return SimpleUploadedFile(
+        "nest.dxf", samples.dxf(*(samples.moved(ring, 150 * at) for at, ring in enumerate(rings)))
+    )
+
+
+OTHER_HAND, SHIM = [(-x, y) for x, y in samples.BRACKET], [(0, 0), (30, 0), (30, 20), (0, 25)]
+
+
+def lines_of(made):
+    return {
+        line.part.name: (line.quantity, line.part.reversible) for line in Order.objects.get(pk=made["id"]).lines.all()
+    }
+
+
+def test_a_nest_brings_the_parts_that_the_catalogue_lacks(catalogue, upload, api):
+    upload({"bracket.dxf": samples.dxf(samples.BRACKET)})
+    for _ in range(2):
+        made = api.post(
+            "/api/v1/orders/", {"catalogue": catalogue.pk, "file": nest(samples.BRACKET, SHIM, SHIM)}
+        ).json()
+        assert lines_of(made) == {"bracket": (1, True), "nest": (2, True)}
+    assert (catalogue.parts.count(), catalogue.indexes.get().part_count) == (2, 2)
+
+
+def test_a_nests_hands_can_be_kept_apart(catalogue, api):
+    given = {"catalogue": catalogue.pk, "file": nest(samples.BRACKET, OTHER_HAND, OTHER_HAND), "hands_apart": True}
+    assert sorted(lines_of(api.post("/api/v1/orders/", given).json()).values()) == [(1, False), (2, False)]
+
+
+def test_a_shape_that_is_nearly_a_known_part_is_added_only_on_request(catalogue, upload, api):
+    upload({"bracket.dxf": samples.dxf(samples.BRACKET)})
+    revised = [(x * 1.01, y) for x, y in samples.BRACKET]
+    refused = api.post("/api/v1/orders/", {"catalogue": catalogue.pk, "file": nest(revised, SHIM)})
+    assert "The nearest is bracket" in refused.json()["detail"]
+    assert catalogue.parts.count() == 1
+    api.post("/api/v1/orders/", {"catalogue": catalogue.pk, "file": nest(revised, SHIM), "add_parts": True})
+    assert catalogue.parts.count() == 3
+
+
+def test_a_reviewers_nest_adds_no_parts(catalogue, api):
+    Membership.objects.filter(team=catalogue.team).update(role=Role.REVIEWER)
+    for asked, status in [({}, 400), ({"add_parts": True}, 403)]:
+        assert (
+            api.post("/api/v1/orders/", {"catalogue": catalogue.pk, "file": nest(SHIM)} | asked).status_code == status
+        )
+    assert not catalogue.parts.exists()
+
+
+def test_a_nest_among_the_catalogues_files_becomes_an_order(catalogue, upload, browser):
+    upload({"nest.dxf": nest(SHIM, SHIM, samples.BRACKET).read()})
+    browser.post(f"/files/{catalogue.uploads.get().files.get().pk}/order/")
+    assert sorted(Order.objects.get(name="nest").lines.values_list("quantity", flat=True)) == [1, 2]
 
 
 def test_a_second_photo_of_the_table_is_noticed_and_can_be_overruled(order, api, browser, count):

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from webrec.catalogue import uploading
 from webrec.catalogue.models import SourceFile
-from webrec.catalogue.pages.options import form_context, options_from_form, with_shape
+from webrec.catalogue.pages.options import form_context, options_from_form, with_only, with_shape
 from webrec.storage.storing import file_response
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
@@ -58,6 +58,8 @@ def _change_options(source: SourceFile, form: QueryDict) -> None:
 def _file_options(source: SourceFile, form: QueryDict) -> dict[str, Any]:
     if "reset" in form:
         return {}
+    if "only" in form:
+        return with_only(source.options, form.get("only", ""))
     if "keep" in form or "drop" in form:
         return with_shape(source.options, form.get("keep") or form.get("drop", ""), kept="keep" in form)
     if "close-gaps" in form:

@@ -7,12 +7,13 @@ from typing import Any
 
 from django.http import QueryDict
 
-from recognition.reading import MM_PER_UNIT, ROLES, ImportOptions
+from recognition.reading import MM_PER_UNIT, ROLES, ImportOptions, scale_text
 from webrec.web.stale_forms import OPENED_WITH, opened_values
 
 GROUPS = ("layers", "colours")
 MAX_GROUPS_SHOWN = 200
-FRAME_CHOICES = {"yes": True, "no": False}
+YES_OR_NO = {"yes": True, "no": False}
+PLAIN = ("unit", "scale", "frame", "common_lines", "hands_apart")
 
 
 def form_context(options: dict[str, Any], reports: Iterable[dict[str, Any]]) -> dict[str, Any]:
@@ -29,12 +30,13 @@ def form_context(options: dict[str, Any], reports: Iterable[dict[str, Any]]) -> 
         ]
         for group in GROUPS
     }
-    shown = {name: options[name] for name in (*GROUPS, "unit", "frame") if name in options}
+    shown = {name: options[name] for name in (*GROUPS, *PLAIN) if name in options}
     return {
         "groups": groups,
         "roles": ROLES,
         "units": MM_PER_UNIT,
         "options": options,
+        "scale": scale_text(options["scale"]) if "scale" in options else "",
         "opened_with": json.dumps(shown),
     }
 
@@ -42,7 +44,11 @@ def form_context(options: dict[str, Any], reports: Iterable[dict[str, Any]]) -> 
 def options_from_form(options: dict[str, Any], form: QueryDict) -> dict[str, Any]:
     """The options with the choices that were changed on the page. An empty one leaves the decision to the reader."""
     opened = ImportOptions.from_json(opened_values(form)).to_json() if OPENED_WITH in form else options
-    plain = {"unit": form.get("unit") or None, "frame": FRAME_CHOICES.get(form.get("frame", ""))}
+    plain: dict[str, Any] = {
+        name: YES_OR_NO.get(form.get(name, "")) for name in ("frame", "common_lines", "hands_apart")
+    }
+    plain["unit"] = form.get("unit") or None
+    plain["scale"] = ImportOptions.from_json({"scale": form.get("scale", "").strip() or None}).scale
     chosen: dict[str, Any] = {name: value for name, value in plain.items() if value != opened.get(name)}
     for group in GROUPS:
         typed = zip(form.getlist(group), form.getlist(f"{group}-role"), strict=False)
@@ -51,9 +57,14 @@ def options_from_form(options: dict[str, Any], form: QueryDict) -> dict[str, Any
     return options | chosen
 
 
+def with_only(options: dict[str, Any], key: str) -> dict[str, Any]:
+    return with_shape(options, key, kept=True) | {"only": [key], "keep": []}
+
+
 def with_shape(options: dict[str, Any], key: str, kept: bool) -> dict[str, Any]:
     if key == "frame":
         return options | {"frame": not kept}
     lists = {name: [other for other in options.get(name, ()) if other != key] for name in ("keep", "drop")}
     lists["keep" if kept else "drop"].append(key)
+    lists["only"] = [other for other in options.get("only", ()) if kept or other != key]
     return options | lists
