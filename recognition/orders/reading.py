@@ -16,7 +16,7 @@ from recognition.reading.text import as_text
 if TYPE_CHECKING:
     from recognition.geometry.outlines import Part
 
-SHEET_SUFFIXES = frozenset({".dxf", ".svg", ".pdf", ".dwg"})
+SHEET_SUFFIXES = frozenset({".dxf", ".svg", ".svgz", ".pdf", ".dwg"})
 MAX_BYTES = 20_000_000
 
 _OUTRIGHT = re.compile(rf"(?P<amount>\d+) [{TIMES}] (?P<part>.+)")

@@ -25,7 +25,7 @@ from recognition.reading.pictures import find_objects
 from recognition.reading.sizes import NO_UNIT
 from recognition.reading.solids.limits import MAX_STEP_BYTES, STEP_SUFFIXES
 
-DRAWING_SUFFIXES = frozenset({".dxf", ".svg", ".pdf"})
+DRAWING_SUFFIXES = frozenset({".dxf", ".svg", ".svgz", ".pdf"})
 MODEL_SUFFIXES = IMAGE_SUFFIXES | DRAWING_SUFFIXES | STEP_SUFFIXES
 VIEWS_SUFFIX = ".views"
 OPTIONS_FILE = "webrec.json"
@@ -62,7 +62,7 @@ def examine(
             from recognition.reading.drawings.dxf import read_dxf  # ezdxf takes a third of a second to import
 
             return find_parts(read_dxf(data), "dxf", options)
-        if suffix == ".svg":
+        if suffix in (".svg", ".svgz"):
             from recognition.reading.drawings.svg import read_svg
 
             return find_parts(read_svg(data), "svg", options)

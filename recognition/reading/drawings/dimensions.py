@@ -23,6 +23,7 @@ class Exploded:
     dimensions: list[Dimension] = field(default_factory=list)
     strokes: set[int] = field(default_factory=set)  # which of the drawing's belong to dimensions and leaders
     fills: set[int] = field(default_factory=set)
+    has_unread: bool = False  # some have no number
 
 
 def find_dimensions(drawing: Drawing, around: Surroundings, extent: float) -> Exploded:
@@ -127,6 +128,7 @@ class _Finder:
             at, _, foot = self.extension(tip, np.sign(end - start), self.slack) or (None, tip, tip)
             self.found.strokes |= shafts if at is None else shafts | {at}
             feet.append((foot.real, foot.imag))
+        self.found.has_unread |= label is None
         if label is not None:
             self.found.dimensions.append(Dimension(feet[0], feet[1], abs(end - start), *self.numbers.pop(label)))
             self.widths += [self.drawing.strokes[at].width for at in shafts]

@@ -34,10 +34,11 @@ def drawing_frames(areas: Sequence[shapely.Polygon], drawing: Drawing, around: S
     feet = shapely.STRtree([shapely.multipoints([each.start, each.end]) for each in drawing.dimensions])
     paper = min((shapely.box(*page).area for page in drawing.pages), default=np.inf)
     frames = []
-    for area in filter(is_rectangle, areas):
+    rectangles = shapely.STRtree(list(filter(is_rectangle, areas)))
+    for area in rectangles.geometries:
         texts, held = around.texts_in(area), feet.query(area, "contains")
         within = tree.geometries[tree.query(area, "contains_properly")] if texts or len(held) else ()
-        fills_page = len(held) > 0 and area.area > 0.4 * paper
+        fills_page = area.area > 0.4 * paper and (len(held) > 0 or _has_table_beside(area, rectangles, around))
         if not (len(within) or fills_page):
             continue
         measured = len(feet.query(area.exterior, "dwithin", 5 * _NEAR * area.length)) > 0
@@ -45,6 +46,13 @@ def drawing_frames(areas: Sequence[shapely.Polygon], drawing: Drawing, around: S
         if title_blocks(area, around) or (not measured and (noted or fills_page)):
             frames.append(area)
     return frames
+
+
+def _has_table_beside(frame: shapely.Polygon, rectangles: shapely.STRtree, around: Surroundings) -> bool:
+    """A title block may stand apart, above or below, and is then just as wide."""
+    near = rectangles.geometries[rectangles.query(frame, "dwithin", 20 * _NEAR * frame.length)]
+    is_flush = (np.abs(shapely.bounds(near) - frame.bounds)[:, ::2] < _NEAR * frame.length).all(1)
+    return any(len(around.texts_in(table)) > 3 for table in near[is_flush] if table.disjoint(frame))
 
 
 def title_blocks(frame: shapely.Polygon, around: Surroundings) -> list[shapely.Polygon]:
@@ -98,7 +106,7 @@ def take_off_frames(
         found.frames += [loop.area for loop in rest if id(loop) in beside]
         rest = [loop for loop in rest if id(loop) not in beside]
     _take_off_stock(rest, _Stock(around, loose, drawing.mm_per_unit), bool(wanted and not found.frames), found)
-    is_bare_sheet = bool(drawing.pages and drawing.dimensions and titled)  # its views are pictures
+    is_bare_sheet = bool(drawing.pages and titled and (drawing.dimensions or drawing.shading))  # its views are pictures
     return found if found.inside or is_bare_sheet else Unframed(list(outermost))
 
 

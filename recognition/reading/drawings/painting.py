@@ -1,7 +1,7 @@
 """What SVG and PDF share: paths that are painted with a pen or a fill, through a clip, become strokes and fills."""
 
 import cmath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,12 +9,18 @@ import numpy as np
 import shapely
 
 from recognition.reading.drawings.expanded_strokes import restore_strokes
-from recognition.reading.drawings.neighbours import check_crossings, near_pairs
-from recognition.reading.drawings.strokes import Drawing, Fill, Stroke, shares
+from recognition.reading.drawings.neighbours import by_group, check_crossings, linked_groups, near_pairs
+from recognition.reading.drawings.nesting import is_convex
+from recognition.reading.drawings.strokes import Drawing, Fill, Label, Stroke, shares
+from recognition.reading.options import MM_PER_UNIT
 
+OUTLINED_TEXT = "text that is drawn in outline was left out; if it is cut, convert it to paths"
 FAINTEST = 0.02  # paint of less opacity cannot be seen
+WHITE = "#ffffff"
 PATTERNED = "#808080"  # stands for a gradient or a pattern
 
+_BROADEST_PEN_MM = 3  # a broader one draws the material, not its edge
+_TALLEST_LETTER_MM, _MOST_LETTERS = 8, 5000
 _SAMPLES = 12  # points of a fill's edge that are looked for on the lines
 
 
@@ -100,7 +106,7 @@ def paint(paths: Sequence[Path], drawing: Drawing) -> None:
     """Add the paths to the drawing, as far as they show."""
     is_cut_off = is_painted_over = False
     for path in paths:
-        if path.pen:
+        if path.pen and not path.pen.colour == path.fill == WHITE:
             lines, is_whole = _visible_lines(path, path.pen.width)
             pen = path.pen
             drawing.strokes += [Stroke(line, path.layer, pen.colour, pen.dashed, width=pen.width) for line in lines]
@@ -109,14 +115,39 @@ def paint(paths: Sequence[Path], drawing: Drawing) -> None:
             shown = within(area := enclosed(path.runs, path.even_odd), path.clip)
             if not shown.is_empty:
                 drawing.fills.append(Fill(shown, path.layer, path.fill))
-            is_cut_off |= shown.area < 0.99 * area.area and path.fill != "#ffffff"
+            is_cut_off |= shown.area < 0.99 * area.area and path.fill != WHITE
             is_painted_over |= len(path.runs) > 1 and not path.even_odd and _hides_a_loop(area, path.runs)
     if is_painted_over:
         drawing.warnings.append("a loop within a filled shape is painted over, by its fill rule; check for a lost hole")
     if is_cut_off:
         drawing.warnings.append("a clip, a mask or the page's edge hides some of the shapes; only what shows was read")
+    drawing.warnings += _doubts_about_pens(drawing, paths)
     restore_strokes(drawing)
     drawing.fills = _without_outlined(drawing.fills, drawing.strokes)
+    drawing.labels = drawing.labels or _outlined_words(drawing)
+
+
+def _doubts_about_pens(drawing: Drawing, paths: Sequence[Path]) -> Iterator[str]:
+    """Where the middle of a line is not what a viewer shows."""
+    broadest = _BROADEST_PEN_MM / (drawing.mm_per_unit or MM_PER_UNIT["px"])
+    size = max((np.ptp(run, axis=0).max() for path in paths for run in path.runs), default=0)
+    if any(stroke.width > max(broadest, 0.03 * size) for stroke in drawing.strokes):
+        yield "a broad line was read along its middle; if its edges are what is cut, turn the stroke into a path"
+    colours = {stroke.colour for stroke in drawing.strokes}
+    if WHITE in colours and len(colours) > 1 and all(path.fill in (None, WHITE) for path in paths):
+        yield "white lines do not show on the page, but were read; if they are not cut, set that colour to ignore"
+
+
+def _outlined_words(drawing: Drawing) -> list[Label]:
+    """Text that was turned into fills cannot be read, but its place still tells a title block."""
+    marks = shapely.get_parts(np.array([fill.area for fill in drawing.fills if fill.colour != WHITE], object))
+    sizes = np.ptp(shapely.bounds(marks).reshape(-1, 2, 2), axis=1).max(1)
+    small = sizes < _TALLEST_LETTER_MM / (drawing.mm_per_unit or MM_PER_UNIT["px"])
+    marks, sizes = marks[small], sizes[small]
+    if not 2 < len(marks) < _MOST_LETTERS:
+        return []
+    words = by_group(marks, linked_groups(len(marks), near_pairs(marks, marks, 0.5 * sizes).T.tolist()))
+    return [Label(word[0].centroid.x, word[0].centroid.y, "") for word in words if not all(map(is_convex, word))]
 
 
 def _hides_a_loop(area: shapely.Geometry, runs: list[np.ndarray]) -> bool:

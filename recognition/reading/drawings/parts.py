@@ -21,6 +21,7 @@ from recognition.reading.drawings.nesting import materials, nest
 from recognition.reading.drawings.openings import OpenLoop, describe, gaps_of, loose_ends, open_loops, sort_out
 from recognition.reading.drawings.roles import Roles
 from recognition.reading.drawings.scales import Scales, dimensions_by_shape, settle_unit, unit_name
+from recognition.reading.drawings.shading import Shading
 from recognition.reading.drawings.shapes import key_of, shapes_of
 from recognition.reading.drawings.strokes import Box, Drawing, Stroke
 from recognition.reading.drawings.surroundings import Surroundings, as_lines, middles
@@ -63,7 +64,7 @@ class _Assembly:
         self.strokes = drawing.strokes + [edge for edges in self.edges for edge in edges]
         self.roles = Roles(self.strokes, drawing.hidden_layers, options)
         self.annotation: set[int] = set()  # the ids of strokes
-        self.doubts = Doubts(drawing.warnings)
+        self.doubts, self.shading = Doubts(drawing.warnings), Shading(drawing.shading)
         self.unit = MM_PER_UNIT[options.unit] if options.unit else drawing.mm_per_unit
 
     def contents(self) -> Contents:
@@ -103,7 +104,9 @@ class _Assembly:
         self.annotation |= {id(edge) for at in exploded.fills for edge in self.edges[at]}
         if edges := self.strokes[len(drawing.strokes) :]:
             self.around = Surroundings(shown + edges, drawing.labels, self.tiny)
-        self.drawing = replace(drawing, dimensions=drawing.dimensions + exploded.dimensions)
+        self.drawing = replace(
+            drawing, dimensions=drawing.dimensions + exploded.dimensions, has_unread_dimensions=exploded.has_unread
+        )
         if self.kind == "dxf" and not self.options.unit:
             self.unit, warning = settle_unit(self.drawing, self.extent)
             self.doubts.warnings += [warning] * bool(warning)
@@ -153,6 +156,7 @@ class _Assembly:
         paths = drop_offset_paths(outermost, self.around)
         unframed = take_off_frames(outermost, self.titled, self.drawing, self.around, traced.loose, options.frame)
         paths += drop_offset_paths(unframed.inside, self.around) if unframed.stock else []
+        self.shading.close_pockets(unframed.inside)
         kept = options.keep + options.only
         steps, bores = drill_through(unframed.inside, bool(unframed.stock), lambda area: key_of(area) in kept)
         doubts.add("a line {} runs close beside a contour, and was left out as its toolpath; check the size", paths)
@@ -183,7 +187,8 @@ class _Assembly:
         as_views, unclear = views.view_reasons(pieces, set(measured), inner_lines, self.around, self.is_sheet)
         as_strays = strays.stray_reasons(pieces, self.drawn, self.unit)
         reasons = [stray or view for view, stray in zip(as_views, as_strays, strict=True)]
-        if drawing.pages and not (self.is_sheet or measured) and strays.look_like_tables(pieces, len(drawing.labels)):
+        texts = sum(bool(label.text) for label in drawing.labels)
+        if drawing.pages and not (self.is_sheet or measured) and strays.look_like_tables(pieces, texts):
             reasons = [strays.TABLE] * len(pieces)
 
         scales = Scales(drawing, self.titled, self.unit, self.kind == "dxf")
@@ -210,18 +215,31 @@ class _Assembly:
             if len(kept) > 1:
                 views_kept = [pieces[at] for at in unclear if is_kept[at] and key_of(pieces[at]) not in options.keep]
                 self.doubts.add("a shape {} may be another view of the same part; choose the view to use", views_kept)
-        if drawing.pages and self.is_sheet and any(is_kept):
-            longest = 2 * shapely.minimum_bounding_radius(np.array(pieces, object)[is_kept]).max()
-            self.doubts.add(
-                "a dimension {} is longer than the part, so its main view may be a picture or open; check the outline",
-                [shapely.LineString(each[:2]) for each in drawing.dimensions if each.drawn > 1.05 * longest],
-            )
+        if any(is_kept):
+            self.question([piece for piece, keep in zip(pieces, is_kept, strict=True) if keep])
         if not unframed.stock and strays.look_like_a_hole_pattern(pieces):
             self.doubts.add("there are only circles {}, which may be the holes of a missing outline; check it", pieces)
         for reason, frames in (("frame", unframed.frames), ("sheet", unframed.stock)):
             if outlines := [Outline.from_polygon(each, drawing.y_up, self.unit) for each in frames]:
                 shapes += [Shape("frame", outline, (), reason) for outline in outlines]
         return shapes
+
+    def question(self, parts: list[shapely.Polygon]) -> None:
+        """Name what speaks against the parts as they were read."""
+        drawing, doubts = self.drawing, self.doubts
+        doubts.add("two outlines overlap {}; if they are one part, unite them", strays.overlaps(parts, self.tiny))
+        if self.kind != "dxf" and not self.options.colours:
+            doubts.add(
+                "a hole {} has a colour of its own; if it is engraved, set that colour to mark",
+                strays.holes_like_engraving(parts, self.drawn),
+            )
+        if drawing.pages and self.is_sheet:
+            longest = 2 * shapely.minimum_bounding_radius(np.array(parts, object)).max()
+            doubts.add(
+                "a dimension {} is longer than the part, so its main view may be a picture or open; check the outline",
+                [shapely.LineString(each[:2]) for each in drawing.dimensions if each.drawn > 1.05 * longest],
+            )
+        self.shading.question(parts, drawing.dimensions, doubts)
 
     def gaps(
         self, shapes: list[Shape], open_holes: list[OpenLoop], open_outlines: list[OpenLoop], traced: Traced

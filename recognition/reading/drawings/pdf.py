@@ -17,6 +17,7 @@ from pypdf.generic import create_string_object
 from recognition.errors import InputError
 from recognition.reading.drawings.painting import (
     FAINTEST,
+    OUTLINED_TEXT,
     PATTERNED,
     Path,
     Pen,
@@ -28,6 +29,7 @@ from recognition.reading.drawings.painting import (
     paint,
     within,
 )
+from recognition.reading.drawings.pdf_pictures import shaded_areas
 from recognition.reading.drawings.pdf_survey import Content, survey
 from recognition.reading.drawings.pdf_text import labels_of, take_lettering
 from recognition.reading.drawings.strokes import Drawing, check_finite, check_point_count, steps_per_turn
@@ -58,6 +60,7 @@ def read_pdf(data: bytes) -> Drawing:
     if pictured := [str(number + 1) for number, page in enumerate(pages) if page.may_picture_a_part()]:
         where = f"page{'s' * (len(pictured) > 1)} {', '.join(pictured)}"
         drawing.warnings.append(f"a scan or picture on {where} was left out; check that no part is missing")
+    drawing.warnings += [OUTLINED_TEXT] * any(page.has_outlined_text for page in pages)
     paint(paths, drawing)
     return drawing
 
@@ -77,6 +80,10 @@ def _read_pages(document: pdfium.PdfDocument, drawing: Drawing) -> list["_Page"]
     # PDFium's copy is repaired and decrypted, so that both libraries see the same file.
     document.save(copy := io.BytesIO(), flags=raw.FPDF_REMOVE_SECURITY)
     whole, drawing.hidden_layers = survey(copy.getvalue())
+    if whole.is_masked:
+        drawing.warnings.append("a soft mask was passed over, so that what it hides was read too; check the outline")
+    if whole.is_marked_up:
+        drawing.warnings.append("shapes that were added as comments were left out; if they are cut, flatten the PDF")
     pages, points = [], 0
     for number, content in zip(range(len(document)), whole.forms, strict=True):
         with closing(document[number]) as page:
@@ -90,6 +97,7 @@ def _read_pages(document: pdfium.PdfDocument, drawing: Drawing) -> list["_Page"]
             ]
             found.paths, drawn_labels = take_lettering(found.paths, lettering)
             drawing.labels += [*labels_of(page, drawing_from_page), *drawn_labels]
+            drawing.shading += shaded_areas(page, found.paper) if found.pictures and found.paths else []
             points = found.points
     return pages
 
@@ -114,6 +122,7 @@ class _Page:
     def __init__(self, paper: shapely.Polygon, fineness: int, points: int) -> None:
         self.paper, self.fineness, self.points = paper, fineness, points
         self.paths: list[Path] = []
+        self.has_outlined_text = False
         self.pictures: list[shapely.Geometry] = []
         self._clips: dict[tuple[int, bytes], tuple[shapely.Geometry, shapely.Geometry]] = {}
 
@@ -138,6 +147,7 @@ class _Page:
         for each in objects:
             kind = raw.FPDFPageObj_GetType(each)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
+                self.has_outlined_text |= raw.FPDFTextObj_GetTextRenderMode(each) == raw.FPDF_TEXTRENDERMODE_STROKE
                 continue
             own_layer, own_clip = _layer(each) or layer, self._clip(each, matrix, clip)
             if kind == raw.FPDF_PAGEOBJ_PATH:

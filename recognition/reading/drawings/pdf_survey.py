@@ -18,6 +18,8 @@ MAX_CONTENT_BYTES = 30_000_000  # of drawing instructions, unpacked, with every 
 
 _ENTITY = re.compile(rb"[\s\d.](?:[mcvy]|re)(?![a-zA-Z])|T[jJ]")  # subpaths, curves and pieces of text
 _FORM_USE = re.compile(rb"/([^\s/<>\[\]()]{1,127})\s+Do(?![a-zA-Z])")
+_SHAPES = ("/Square", "/Circle", "/Polygon", "/PolyLine", "/Ink")
+_AUTOCAD = "AutoCAD SHX Text"
 _TOO_MUCH = f"the PDF's pages unpack to over {MAX_CONTENT_BYTES // 10**6} MB; save the part's pages alone"
 
 logging.getLogger("pypdf").setLevel(logging.ERROR)  # it remarks on flaws that do no harm here
@@ -33,11 +35,15 @@ class Content:
     layer: str = ""
     points_per_unit: float = 1.0
     lettering: list[tuple[str, list[float]]] = field(default_factory=list)  # text that is drawn as lines, and its box
+    is_masked: bool = False  # by a soft mask
+    is_marked_up: bool = False  # with comments that are shapes
 
     def include(self, other: "Content") -> None:
         self.entities, self.size = self.entities + other.entities + 1, self.size + other.size
         self.check()
         self.forms.append(other)
+        self.is_masked |= other.is_masked
+        self.is_marked_up |= other.is_marked_up
 
     def check(self) -> None:
         check_entity_count(self.entities)
@@ -54,6 +60,7 @@ def survey(data: bytes) -> tuple[Content, frozenset[str]]:
             content = _content(_entry(page, "/Contents"), _entry(page, "/Resources"), known, 0)
             content.points_per_unit = float(_entry(page, "/UserUnit") or 1)
             content.lettering = list(_lettering(page))
+            content.is_marked_up = any(map(_is_shape, _items(_entry(page, "/Annots"))))
             document.include(content)
     except LimitReachedError as error:
         raise InputError(_TOO_MUCH) from error
@@ -81,6 +88,10 @@ def _content(streams: Any, resources: Any, known: dict[int, Content], depth: int
     instructions = b"\n".join(pieces)
     content.entities = _ENTITY.subn(b"", instructions)[1]
     content.check()
+    states = _entry(resources, "/ExtGState")
+    content.is_masked = isinstance(states, DictionaryObject) and any(
+        _entry(states, name, "/SMask", "/G") is not None for name in states
+    )
     for use in _FORM_USE.finditer(instructions):
         name = re.sub(rb"#([0-9a-fA-F]{2})", lambda code: bytes([int(code[1], 16)]), use[1]).decode(errors="replace")
         form = _entry(resources, "/XObject", f"/{name}")
@@ -95,11 +106,15 @@ def _content(streams: Any, resources: Any, known: dict[int, Content], depth: int
     return content
 
 
+def _is_shape(comment: Any) -> bool:
+    return _entry(comment, "/Subtype") in _SHAPES and _entry(comment, "/T") != _AUTOCAD
+
+
 def _lettering(page: DictionaryObject) -> Iterator[tuple[str, list[float]]]:
     """AutoCAD plots its own fonts as lines, and lays a comment with the words over them."""
     for comment in _items(_entry(page, "/Annots")):
         words, box = _entry(comment, "/Contents"), _items(_entry(comment, "/Rect"))
-        if _entry(comment, "/T") == "AutoCAD SHX Text" and isinstance(words, str) and len(box) == 4:
+        if _entry(comment, "/T") == _AUTOCAD and isinstance(words, str) and len(box) == 4:
             yield str(words), [float(each) for each in box]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from recognition.reading.drawings.strokes import Dimension, Drawing, Label
-from recognition.reading.drawings.wording import names_scale, noted_unit, stated_scale
+from recognition.reading.drawings.wording import denies_scale, names_scale, noted_unit, stated_scale
 from recognition.reading.options import MM_PER_UNIT
 from recognition.reading.sizes import believed_unit
 
@@ -67,6 +67,7 @@ class Scales:
         self.noted = _noted(drawing.labels)
         self.sheets = shapely.STRtree([shapely.box(*page) for page in drawing.pages] or frames)
         self.titles = _title_scales(drawing.labels, bool(frames))
+        self.frames = shapely.STRtree(frames)
         self.by_sheet: dict[int, tuple[float, str]] = {}
 
     def of(self, shape: shapely.Polygon, own: list[Dimension]) -> tuple[float, str]:
@@ -82,8 +83,12 @@ class Scales:
     def judged(self, dimensions: list[Dimension], sheet: shapely.Polygon | None) -> tuple[float, str]:
         title = next((scale for label, scale in self.titles if _holds(sheet, label.x, label.y)), None)
         if not dimensions:
-            return self.by_title(title or 1, sheet)
+            scale, warning = self.by_title(title or 1, sheet)
+            return scale, warning or ("" if self.is_cad else self.doubt_on_paper(title, sheet))
         scale, votes, usual = self.by_dimensions(dimensions, title)
+        longest = max(dimensions, key=lambda each: each.stated)
+        if not self.is_cad and self.by_dimensions([longest], title)[0] > 1.1 * scale:
+            return scale, f"the length {longest.stated:g} is drawn too short, perhaps by a break; check the outline"
         disputed = votes <= len(dimensions) / 2
         if scale == 1:
             return 1, "its dimensions disagree with each other, so it was taken as drawn; check the size" * disputed
@@ -92,7 +97,7 @@ class Scales:
         is_lone = not (usual or self.drawing.pages or votes > 1)
         if not confirmed and (is_lone or not 1 / 60 < scale < 60 or (disputed and self.is_cad)):
             return 1, f"{said}, which is unlikely, so it was taken as drawn; check the size, or set the scale"
-        if not self.is_cad and not disputed and (confirmed or (votes > 1 and title is None)):
+        if not self.is_cad and not disputed and (confirmed or (votes > 1 and usual and title is None)):
             return scale, ""
         return scale, f"{said}, and its size was set by that; check the size, or set the scale"
 
@@ -104,13 +109,30 @@ class Scales:
         for unit in (self.unit if self.is_cad else 1, 1, _INCH):  # they may be in another unit than was thought
             expected = np.abs(stated * unit / drawn / np.array([[1], [title or 1]]) - 1).min(0) < _AGREE
             scales[expected] = (stated * unit / drawn)[expected]
+        is_bare = not (self.is_cad or self.noted or title or any(each.mm_per_stated for each in dimensions))
+        seem_inches = is_bare and any(_agree(np.median(scales) * _INCH, each) for each in (2, 3, 4))
+        scales *= _INCH if seem_inches else 1
         ordered = np.sort(scales)
         votes = np.searchsorted(ordered, scales * (1 + _AGREE)) - np.searchsorted(ordered, scales / (1 + _AGREE))
         best = np.lexsort([drawn, votes])[-1]
         usual = _USUAL_SCALES[np.abs(_USUAL_SCALES / scales[best] - 1).argmin()]
         rounding = np.clip((0.55 if stated[best].is_integer() else 0.055) / stated[best], 0.005, 0.03)
         is_usual = abs(usual / scales[best] - 1) < rounding
-        return float(usual if is_usual else scales[best]), int(votes[best]), bool(is_usual)
+        return float(usual if is_usual else scales[best]), int(votes[best]), bool(is_usual and not seem_inches)
+
+    def doubt_on_paper(self, title: float | None, sheet: shapely.Polygon | None) -> str:
+        """A cut file has its true size, but a sheet is drawn or printed to fit."""
+        texts = [each.text.strip() for each in self.drawing.labels if _holds(sheet, each.x, each.y)]
+        page = sheet if self.drawing.pages else None
+        is_sheet = self.drawing.has_unread_dimensions or (page is not None and len(self.frames.query(page)) > 0)
+        if any(map(denies_scale, texts)) or (is_sheet and title is None):
+            return "no scale or dimension could be read, so it has its size on paper; check that, or set the scale"
+        named = {int(text[1]) for text in texts if re.fullmatch("A[0-4]", text)}
+        if page and title and len(named) == 1:
+            size = named.pop()
+            if abs(page.area * self.unit**2 * 2**size / 1e6 - 1) > 0.15:  # A0 is a square metre
+                return f"the sheet is A{size} but the page is not, so its scale may be off; check the size"
+        return ""
 
     def by_title(self, scale: float, sheet: shapely.Polygon | None) -> tuple[float, str]:
         """In CAD the part is usually drawn at its true size, and the frame is enlarged round it."""

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from recognition.reading.drawings.nesting import is_circle, is_rectangle
-from recognition.reading.drawings.surroundings import Surroundings
+from recognition.reading.drawings.neighbours import near_pairs
+from recognition.reading.drawings.nesting import is_circle, is_convex, is_rectangle
+from recognition.reading.drawings.surroundings import Surroundings, middles
 from recognition.reading.drawings.wording import scale_bar_length
 
 SPECK, SCALE_BAR, LONE_HOLE = "speck", "scale bar", "hole outside any part"
@@ -46,6 +47,28 @@ def look_like_tables(shapes: Sequence[shapely.Polygon], texts: int) -> bool:
     rings = [list(shapely.polygons(shapely.get_rings(shape))) for shape in shapes]
     ruled = sum(edge.area for edge, *holes in rings if is_rectangle(edge) and not any(map(is_circle, holes)))
     return ruled > 0.95 * sum(edge.area for edge, *_ in rings)
+
+
+def overlaps(shapes: Sequence[shapely.Polygon], tolerance: float) -> list[shapely.Geometry]:
+    """Where two of them claim the same material, by more than a shared cut does."""
+    areas = np.array(shapes, object)
+    one, other = near_pairs(areas, areas, 0)
+    shared = shapely.intersection(areas[one[one < other]], areas[other[one < other]])
+    cores = shapely.buffer(shared, -2 * tolerance, quad_segs=1)
+    return list(cores[~shapely.is_empty(cores)])
+
+
+def holes_like_engraving(shapes: Sequence[shapely.Polygon], drawn: Surroundings) -> list[shapely.Polygon]:
+    """Holes in another colour than their outline. Shops also give one to all inner cuts, so that these come first."""
+    found: list[shapely.Polygon] = []
+    for shape in shapes if len({stroke.colour for stroke in drawn.strokes}) > 1 else ():
+        rings = shapely.get_rings(shape)
+        own, *colours = (colour for _, colour, _ in drawn.pens(rings))
+        is_line = drawn.strokes_through(middles(rings[1:])) > 0
+        others = shapely.polygons(rings[1:][is_line & (np.array(colours, str) != own)])
+        is_lettering = sum(not is_convex(each) for each in others) > max(1, len(others) / 2)
+        found += list(others) if is_lettering or (len(set(colours)) > 1 and not all(map(is_circle, others))) else []
+    return found
 
 
 def _is_scale_bar(shape: shapely.Polygon, drawn: Surroundings, mm_per_unit: float | None) -> bool:

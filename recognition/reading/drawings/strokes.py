@@ -76,8 +76,10 @@ class Drawing:
     warnings: list[str] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)  # in the order of painting
     dimensions: list[Dimension] = field(default_factory=list)  # those that the format stores as such
+    has_unread_dimensions: bool = False  # their numbers are lines, or missing
     rival_unit: str = ""  # a key of MM_PER_UNIT, if other settings in the file contradict `mm_per_unit`
     pages: list[Box] = field(default_factory=list)  # of paper, side by side; `mm_per_unit` is then that of the paper
+    shading: list[shapely.Polygon] = field(default_factory=list)  # what the pictures on those pages paint
 
 
 def check_entity_count(count: int) -> None:

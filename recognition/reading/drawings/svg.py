@@ -13,7 +13,9 @@ from recognition.errors import InputError
 from recognition.reading.drawings import svg_geometry as geometry
 from recognition.reading.drawings.painting import (
     FAINTEST,
+    OUTLINED_TEXT,
     PATTERNED,
+    WHITE,
     Path,
     Pen,
     affine,
@@ -39,15 +41,17 @@ from recognition.reading.drawings.svg_styles import computed, computed_in_place,
 
 _CONTAINERS = ("g", "a", "switch", "svg", "symbol", "use")
 _LUMINANCE = (0.2125, 0.7154, 0.0721)
+_PALE = 0.9  # a tint of the paper
 
 
 def read_svg(data: bytes) -> Drawing:
     drawing = Drawing()
     try:
         document = Document(data)
-        painter = _Painter(document, drawing)
+        page = _Place(*set_up_page(document.root, drawing), {})
+        painter = _Painter(document, drawing, moved(page.port.corners(), page.matrix))
         with np.errstate(all="ignore"):  # numbers that are not finite are refused where they end up
-            paths = painter.paths(document.root, _Place(*set_up_page(document.root, drawing), {}))
+            paths = painter.paths(document.root, page)
     except InputError:
         raise
     except (ValueError, ArithmeticError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -56,7 +60,7 @@ def read_svg(data: bytes) -> Drawing:
         painter.warn("a style sheet in another file was not read; embed it if lines are missing")
     # Viewers do not show a line of no width, but some programs write their hairlines so.
     seen = [path for path in paths if path.pen is None or path.pen.width]
-    if not any(path.pen or path.fill != "#ffffff" for path in seen):
+    if not any(path.pen or path.fill != WHITE for path in seen):
         seen = paths
     elif len(seen) < len(paths):
         painter.warn("lines of no width, which viewers do not show, were left out; give them a width if they are cut")
@@ -83,8 +87,8 @@ class _Place(NamedTuple):
 class _Painter:
     """Walks the elements as a renderer does."""
 
-    def __init__(self, document: Document, drawing: Drawing) -> None:
-        self.document, self.drawing, self.has_pictures = document, drawing, False
+    def __init__(self, document: Document, drawing: Drawing, page: np.ndarray) -> None:
+        self.document, self.drawing, self.page, self.has_pictures = document, drawing, page, False
         self._fineness, self._elements, self._points = steps_per_turn(document.entities), 0, 0
         self._regions: dict[tuple[Node, bytes, Viewport | None], shapely.Geometry] = {}
 
@@ -137,6 +141,9 @@ class _Painter:
         elif place.role == "paint" and is_visible and place.opacity >= FAINTEST:
             self.has_pictures |= node.tag == "image"
             self.drawing.labels += _labels(node, place)
+            line, fill = (paint_of(place.values, name, self.document)[1] for name in ("stroke", "fill"))
+            if node.text.strip() and line >= FAINTEST > fill:
+                self.warn(OUTLINED_TEXT)
         return []
 
     def _viewport(self, node: Node, place: _Place, user: Values) -> list[Path]:
@@ -168,11 +175,14 @@ class _Painter:
         width, pen = place.port.length(values["stroke-width"], default=1) * magnification(place.matrix), None
         if line_alpha * place.opacity >= FAINTEST and (width > 0 or not is_filled):
             pen = Pen(line, max(width, 0), any((geometry.numbers(values["stroke-dasharray"]) * 2)[1::2]))
-        is_page = node.tag == "rect" and values.get("width") == values.get("height") == "100%"
+        is_page = node.tag == "rect" and (
+            values.get("width") == values.get("height") == "100%"
+            or (fill != WHITE and _luminance(fill) > _PALE and _covers(runs[0], self.page))
+        )
         if pen is None and not is_filled:
             return []
         if pen is None and is_page and place.role == "paint" and _is_backdrop(node):
-            if fill != "#ffffff":
+            if fill != WHITE:
                 self.warn("a rectangle that fills the page was taken for the background; check that it is no part")
             return []
         strength = place.opacity * (fill_alpha if is_filled else line_alpha)
@@ -251,6 +261,11 @@ def _clipped(paths: list[Path], region: shapely.Geometry) -> list[Path]:
     clips = {id(path.clip): path.clip for path in paths}
     narrowed = {key: within(region, clip) for key, clip in clips.items()}
     return [path._replace(clip=narrowed[id(path.clip)]) for path in paths]
+
+
+def _covers(corners: np.ndarray, page: np.ndarray) -> bool:
+    slack = 0.01 * np.ptp(page, axis=0)
+    return bool((corners.min(0) < page.min(0) + slack).all() and (corners.max(0) > page.max(0) - slack).all())
 
 
 def _is_backdrop(node: Node) -> bool:

@@ -1,6 +1,9 @@
 """An SVG's elements, each with the properties that its attributes and the style sheets give it. Nothing is fetched."""
 
+import gzip
+import io
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,11 +16,13 @@ import cssselect2
 import tinycss2
 
 from recognition.errors import InputError
-from recognition.reading.drawings.strokes import MAX_ENTITIES, check_entity_count, check_nesting
+from recognition.reading.drawings.strokes import MAX_DRAWING_BYTES, MAX_ENTITIES, check_entity_count, check_nesting
 
 _SVG = "{http://www.w3.org/2000/svg}"
 _XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 _ON_SCREEN = {"", "all", "screen", "only screen"}
+_TRANSFORMS = ("translate", "rotate", "scale")  # CSS has these as properties too, and applies them in this order
+_KEYWORDS = ("display", "visibility", "overflow", "fill-rule", "clip-rule", "transform-box", "mask-type")
 
 
 @dataclass(eq=False)
@@ -31,7 +36,7 @@ class Node:
 
 class Document:
     def __init__(self, data: bytes) -> None:
-        root = _parse(data)
+        root = _parse(data := _unpacked(data))
         self.by_id: dict[str, Node] = {}
         self.lacks_styles = bool(re.search(rb"<\?xml-stylesheet\s", data))  # it names a style sheet in another file
         self._rules = cssselect2.Matcher()
@@ -61,6 +66,9 @@ class Document:
             elif rule.type == "at-rule" and rule.lower_at_keyword == "media" and rule.content:
                 if _ON_SCREEN & {medium.strip().lower() for medium in tinycss2.serialize(rule.prelude).split(",")}:
                     self._add_rules(tinycss2.parse_rule_list(rule.content, True, True))
+            elif rule.type == "at-rule" and rule.lower_at_keyword in ("layer", "supports") and rule.content:
+                if not tinycss2.serialize(rule.prelude).strip().startswith("not"):
+                    self._add_rules(tinycss2.parse_rule_list(rule.content, True, True))
             elif rule.type == "at-rule" and rule.lower_at_keyword == "import":
                 self.lacks_styles |= "font" not in tinycss2.serialize(rule.prelude).lower()
 
@@ -70,7 +78,9 @@ class Document:
         declared = [each for *_, declarations in self._rules.match(element) for each in declarations]
         declared += self._inline(xml.get("style", ""))
         values = {"href": xml.get(_XLINK_HREF, "")} | xml.attrib
-        values |= {name: value for _, name, value in sorted(declared, key=lambda each: each[0])}
+        values |= (styled := {name: value for _, name, value in sorted(declared, key=lambda each: each[0])})
+        if steps := [f"{name}({styled[name]})" for name in _TRANSFORMS if re.search(r"\d", styled.get(name, ""))]:
+            values["transform"] = " ".join([*steps, values.get("transform", "")])
         node = Node(_tag(xml), values, "".join(xml.itertext()) if _tag(xml) in ("text", "tspan") else "", parent)
         if "id" in values:
             self.by_id.setdefault(values["id"], node)
@@ -95,7 +105,21 @@ def _declarations(block: str | list[Any]) -> Iterator[tuple[bool, str, str]]:
     for each in tinycss2.parse_blocks_contents(block, True, True):
         if each.type == "declaration":
             name = each.name if each.name.startswith("--") else each.lower_name
-            yield each.important, name, tinycss2.serialize(each.value).strip()
+            value = tinycss2.serialize(each.value).strip()
+            yield each.important, name, value.lower() if name in _KEYWORDS and "(" not in value else value
+
+
+def _unpacked(data: bytes) -> bytes:
+    """An SVGZ is an SVG in gzip."""
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_DRAWING_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError("the SVGZ is damaged or cut short; export or copy it again") from error
+    if len(data) > MAX_DRAWING_BYTES:
+        raise InputError(f"the SVGZ unpacks to over {MAX_DRAWING_BYTES // 10**6} MB; split it")
+    return data
 
 
 def _parse(data: bytes) -> ElementTree.Element:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from tinycss2.color4 import parse_color
 
+from recognition.errors import InputError
 from recognition.reading.drawings.painting import PATTERNED
 from recognition.reading.drawings.svg_document import Document, Node
 from recognition.reading.drawings.svg_geometry import Values, quantity
@@ -24,6 +25,8 @@ _INHERITED = {
     "text-anchor": "start",
 }
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
+_GEOMETRY = {"x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "transform", "transform-origin"}
+_ARITHMETIC = re.compile(r"\b(calc|min|max|clamp)\(", re.IGNORECASE)
 _LONGEST_VALUE = 1000  # variables that refer to each other could grow without end
 
 
@@ -34,6 +37,8 @@ def computed(node: Node, parent: Values) -> dict[str, str]:
         if "var(" in value:
             value = _VARIABLE.sub(lambda use: values.get(use[1], use[2] or "unset"), value)[:_LONGEST_VALUE]
         value = value.strip()
+        if name in _GEOMETRY and node.parent and _ARITHMETIC.search(value):
+            raise InputError(f"the SVG computes a shape's {name} with CSS, which is not read; save it as plain SVG")
         if value == "inherit" and name in parent:
             values[name] = parent[name]
         elif value == "initial" and name in _INHERITED:

@@ -12,6 +12,7 @@ _LENGTH = re.compile(
 )
 _SCALE_BAR = re.compile(rf'({_NUMBER}) ?(mm|cm|in|inch(?:es)?|")(?:\W+(?:burn|kerf|scale|ref).*)?', re.IGNORECASE)
 _SCALE_WORD = re.compile(r"scale|ma(ß|ss)stab|[ée]chelle|escala|scala|schaal|^M ?(?=\d+ ?:)", re.IGNORECASE)
+_NO_SCALE = re.compile(r"not to scale|\bN\.?T\.?S\b|scale:? none|(ohne|nicht) ma(ß|ss)st", re.IGNORECASE)
 _RATIO = re.compile(rf"(?<![\d.,:])({_NUMBER}) ?: ?({_NUMBER})(?![\d:])")
 _UNIT_NOTE = re.compile(
     r"\b(?:dimensions?|dims|units?|ma(?:ß|ss)e|cotes|cotas|quote)\b[^\d]{0,24}?\b(mm|millimet|cm|centimet|inch|zoll)",
@@ -43,6 +44,11 @@ def scale_bar_length(text: str) -> float | None:
 
 def names_scale(text: str) -> bool:
     return bool(_SCALE_WORD.search(text))
+
+
+def denies_scale(text: str) -> bool:
+    """Unlike "do not scale", which stands on every sheet."""
+    return bool(_NO_SCALE.search(text))
 
 
 def stated_scale(text: str) -> float | None:

@@ -1,4 +1,5 @@
 import io
+import re
 from math import pi
 
 import numpy as np
@@ -148,12 +149,12 @@ def dimension(left, right, y, words, outside=False):
     return lines + "S " + arrow(complex(left, y), -way) + arrow(complex(right, y), way) + text(place, y + 1, words)
 
 
-def boxed(views):
+def boxed(views, **more):
     """A sheet with the paper's edge drawn, a logo, no stated scale, and its title block apart from the frame."""
     block = "15 5 270 20 re " + line((15, 15), (285, 15)) + line((150, 5), (150, 25)) + "S "
     titles = "".join(text(x, y, "Title") for x in (20, 155) for y in (8, 18))
     logo = line((15, 195), (25, 195), (20, 205)) + "s "
-    return pdf("0 0 297 209.9 re 15 30 270 160 re S " + block + titles + logo + "1 0 0 1 30 50 cm " + views)
+    return pdf("0 0 297 209.9 re 15 30 270 160 re S " + block + titles + logo + "1 0 0 1 30 50 cm " + views, **more)
 
 
 WIDTH_AND_THICKNESS = dimension(20, 100, 80, "40") + dimension(116, 120, 80, "2", outside=True)
@@ -175,6 +176,76 @@ def test_a_leader_to_a_circle_gives_the_scale_and_its_drawn_sign_is_no_part(word
 def test_a_sheet_whose_main_view_is_not_lines_says_so():
     assert "not as a picture" in read(boxed(WIDTH_AND_THICKNESS)).problem
     assert "longer than the part" in read(boxed("116 20 4 50 re S " + WIDTH_AND_THICKNESS)).warnings[-1]
+
+
+def shaded(outlines, box="90 0 0 60 15 15"):
+    """A grey picture that shows within these outlines."""
+    return f"q {outlines}W* n {box} cm /X Do Q "
+
+
+def test_a_loop_that_is_shaded_inside_is_no_hole():
+    views = shaded(BRACKET) + BRACKET + HOLE + circle(88, 30, 7) + "S " + WIDTH_AND_THICKNESS
+    contents = read(boxed(views, objects=[PICTURE], resources=X))
+    assert parts(contents) == [(40, 25, 2, 1)]
+    assert contents.parts[0].outline.polygon.area == approx(read(pdf(BRACKET + "S")).parts[0].outline.polygon.area)
+    assert ["and 1 more is shaded inside" in warning for warning in contents.warnings] == [True]
+
+
+def test_a_photo_that_was_traced_over_closes_no_hole():
+    contents = read(pdf(shaded("0 0 200 200 re ") + BRACKET + "S", objects=[PICTURE], resources=X))
+    assert (parts(contents), contents.warnings) == ([(80, 50, 2, 1)], ())
+
+
+def test_a_side_view_is_not_taken_silently_for_a_face_that_is_a_picture():
+    views = shaded(BRACKET) + "20 110 80 4 re S " + dimension(20, 100, 80, "80")
+    assert "only a picture" in read(boxed(views, objects=[PICTURE], resources=X)).warnings[-1]
+
+
+def test_a_sheet_without_dimensions_is_known_by_the_title_block_beside_its_frame():
+    contents = read(boxed(BRACKET + "S "))
+    assert parts(contents) == [(80, 50, 2, 1)]
+    assert ["its size on paper" in warning for warning in contents.warnings] == [True]
+
+
+def test_a_sheet_whose_text_is_fills_gives_its_view_and_doubts_the_size():
+    def letters(found):
+        x, y = float(found[1]), float(found[2])
+        return "".join(line((at, y), (at + 2, y), (at + 1, y + 1), (at, y + 3)) + "f " for at in (x, x + 3, x + 6))
+
+    contents = read(pdf(re.sub(r"BT .*? (\S+) (\S+) Tm .*? ET ", letters, sheet())))
+    assert parts(contents) == [(80, 50, 2, 1)]
+    assert any("its size on paper" in warning for warning in contents.warnings)
+
+
+@pytest.mark.parametrize(
+    ("views", "length", "warning"),
+    [
+        (text(150, 20, "SCALE 1:2") + text(150, 30, "A3"), 160, "the sheet is A3"),
+        (text(150, 20, "SCALE 1:1") + text(150, 30, "NOT TO SCALE"), 80, "its size on paper"),
+        (dimension(20, 100, 80, "6.299") + dimension(20, 50, 95, "2.362"), 160, "drawn at 1:2"),
+        (WIDTH_AND_THICKNESS + dimension(20, 50, 95, "15") + dimension(20, 100, 12, "500"), 40, "by a break"),
+    ],
+    ids=["printed to fit", "not to scale", "inches", "shortened by a break"],
+)
+def test_a_scale_in_doubt_is_named(views, length, warning):
+    contents = read(boxed(BRACKET + "S " + views))
+    assert parts(contents)[0][0] == length
+    assert warning in contents.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("more", "warning"),
+    [
+        ({"page": "/Annots[<</Subtype/Circle/Rect[90 160 110 180]>>]"}, "added as comments"),
+        ({"resources": "/ExtGState<</M<</SMask<</S/Alpha/G 3 0 R>>>>>>", "objects": [form("")]}, "soft mask"),
+    ],
+)
+def test_what_is_passed_over_is_named(more, warning):
+    assert warning in read(pdf(BRACKET + "S", **more)).warnings[0]
+
+
+def test_text_in_outline_is_named():
+    assert "drawn in outline" in read(pdf(BRACKET + "S 1 Tr " + text(40, 25, "A"))).warnings[0]
 
 
 def test_a_table_is_no_part():

@@ -1,3 +1,4 @@
+import gzip
 import io
 from itertools import pairwise
 from math import pi
@@ -226,3 +227,47 @@ def test_a_loop_that_the_fill_rule_paints_over_is_no_hole_and_is_named(inner, ho
     contents = read(f'<path d="M0 0H90V45H0zM9 9{inner}z"/>')
     assert in_mm(contents) == (90, 45, holes)
     assert ["painted over" in warning for warning in contents.warnings] == [True] * (1 - holes)
+
+
+PLATE = f'<g {HAIRLINE}><rect x="10" y="10" width="80" height="50"/><circle cx="30" cy="30" r="5"/></g>'
+
+
+@pytest.mark.parametrize(
+    ("extra", "warning"),
+    [
+        (f'<rect x="70" y="5" width="60" height="40" {HAIRLINE}/>', "two outlines overlap"),
+        ('<path d="M50 20h2v8h4v2h-6z" fill="none" stroke="blue"/>', "a colour of its own"),
+        ('<circle cx="60" cy="30" r="5" fill="none" stroke="white"/>', "white lines"),
+        ('<circle cx="150" cy="50" r="20" fill="none" stroke="black" stroke-width="15"/>', "a broad line"),
+        (f'<text x="40" y="50" {HAIRLINE}>A</text>', "drawn in outline"),
+    ],
+)
+def test_what_may_be_meant_otherwise_is_named(extra, warning):
+    [told] = read(PLATE + extra).warnings
+    assert warning in told
+
+
+def test_inner_cuts_may_have_a_colour_of_their_own():
+    contents = read(PLATE.replace("<circle", '<circle stroke="blue"'))
+    assert (len(contents.parts[0].outline.rings), contents.warnings) == (2, ())
+
+
+@pytest.mark.parametrize(("paint", "warnings"), [('fill="#fff" stroke="#fff"', 0), ('fill="#f4f4f4"', 1)])
+def test_a_pale_page_is_no_part(paint, warnings):
+    contents = read(f'<rect width="200" height="100" {paint}/>' + filled(BRACKET))
+    assert (in_mm(contents), len(contents.warnings)) == (in_mm(read(filled(BRACKET))), warnings)
+
+
+def test_a_length_that_css_computes_is_refused():
+    with pytest.raises(InputError, match="computes a shape's width"):
+        read(PLATE + '<rect style="width: calc(4px + 4px)" height="5"/>')
+
+
+def test_svgz_is_unpacked_within_the_limit(monkeypatch):
+    packed = gzip.compress(f"<svg>{PLATE}</svg>".encode())
+    assert size_of(examine(io.BytesIO(packed), "a.svgz").parts[0].outline) == approx((80, 50))
+    with pytest.raises(InputError, match="cut short"):
+        examine(io.BytesIO(packed[:-20]), "a.svgz")
+    monkeypatch.setattr("recognition.reading.drawings.svg_document.MAX_DRAWING_BYTES", 100)
+    with pytest.raises(InputError, match="unpacks to over"):
+        examine(io.BytesIO(packed), "a.svgz")

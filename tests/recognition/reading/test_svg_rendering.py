@@ -112,6 +112,11 @@ def test_what_is_read_is_what_resvg_draws(name):
         ),
         ('<style>g+rect:not(.a){{display:none}}</style><g/>{}<circle r="5"/>', (-5, -5, 5, 5)),
         ('<symbol id="s" viewBox="0 0 80 60" width="40" height="30">{}</symbol><use href="#s"/>', (5, 5, 35, 25)),
+        ('<g style="scale: 2; translate: 5px 1px" transform="translate(1)">{}</g>', (27, 21, 147, 101)),
+        (
+            "<style>@layer a{{@supports (r:1){{g{{display:NONE}}}}}}</style>{0}<g transform='scale(2)'>{0}</g>",
+            (10, 10, 70, 50),
+        ),
     ],
 )
 def test_what_browsers_draw_and_resvg_does_not(body, bounds):
