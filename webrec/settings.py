@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "webrec.evaluation",
     "webrec.orders",
     "webrec.exports",
+    "webrec.copying",
     "webrec.demo",
 ]
 MIDDLEWARE = [
@@ -98,6 +99,7 @@ TEMPLATES = [
                 "webrec.web.links",
                 "webrec.catalogue.tags",
                 "webrec.measuring.tags",
+                "webrec.copying.tags",
                 "webrec.scenes.tags",
                 "webrec.review.tags",
                 "webrec.evaluation.tags",

@@ -4,6 +4,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
 
 from webrec.catalogue.api import catalogues, indexes, parts, uploads
+from webrec.copying import api as copies
 from webrec.evaluation import api as evaluations
 from webrec.exports import api as exports
 from webrec.jobs import api as jobs
@@ -46,6 +47,7 @@ router.register("evaluations", evaluations.EvaluationViewSet, "evaluation")
 router.register("orders", orders.OrderViewSet, "order")
 router.register("order-photos", orders.OrderPhotoViewSet, "order-photo")
 router.register("exports", exports.ExportViewSet, "export")
+router.register("copies", copies.CopyViewSet, "copy")
 router.register("jobs", jobs.JobViewSet, "job")
 router.register("trash", trash.DeletionViewSet, "deletion")
 
@@ -64,6 +66,7 @@ urlpatterns = [
     path("", include("webrec.evaluation.urls")),
     path("", include("webrec.orders.urls")),
     path("", include("webrec.exports.urls")),
+    path("", include("webrec.copying.urls")),
     path("", include("webrec.panels.urls")),
 ]
 

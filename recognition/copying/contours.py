@@ -1,6 +1,5 @@
 """Closed chains of lines and arcs. A point is the complex number x + iy."""
 
-import cmath
 import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -40,6 +39,13 @@ class Contour:
         right, left = centre + radius, centre - radius
         return cls((Segment(right, left, math.pi), Segment(left, right, math.pi)))
 
+    @classmethod
+    def from_json(cls, data: list[dict[str, Any]]) -> "Contour":
+        if data[0]["type"] == "circle":
+            return cls.circle(complex(*data[0]["centre"]), data[0]["radius"])
+        ends = ((complex(*each["start"]), complex(*each["end"]), each.get("sweep", 0)) for each in data)
+        return cls(tuple(Segment(start, end, math.radians(sweep)) for start, end, sweep in ends))
+
     @property
     def is_circle(self) -> bool:
         return [segment.sweep for segment in self.segments] == [math.pi] * 2
@@ -54,7 +60,7 @@ class Contour:
         return Contour(tuple(Segment(a * factor + shift, b * factor + shift, sweep) for a, b, sweep in self.segments))
 
     def to_json(self) -> list[dict[str, Any]]:
-        """In the terms of DXF: an arc runs anticlockwise between its `angles`, which are in degrees."""
+        """An arc's `sweep` is in degrees anticlockwise."""
         if self.is_circle:
             return [{"type": "circle", "centre": _pair(self.segments[0].centre), "radius": self.segments[0].radius}]
         return [_arc(each) if each.sweep else _line(each) for each in self.segments]
@@ -69,6 +75,5 @@ def _line(line: Segment) -> dict[str, Any]:
 
 
 def _arc(arc: Segment) -> dict[str, Any]:
-    ends = (arc.start, arc.end) if arc.sweep > 0 else (arc.end, arc.start)
-    angles = [math.degrees(cmath.phase(end - arc.centre)) % 360 for end in ends]
-    return {"type": "arc", "centre": _pair(arc.centre), "radius": arc.radius, "angles": angles}
+    circle = {"centre": _pair(arc.centre), "radius": arc.radius}
+    return _line(arc) | {"type": "arc", "sweep": math.degrees(arc.sweep)} | circle

@@ -1,5 +1,6 @@
 """Copying from top to bottom: find the scale and the objects, follow their edges, and fit lines and arcs to them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,18 +14,16 @@ from recognition.copying.finding import rough_outlines
 from recognition.copying.fitting import Curve, fit_curves, joined, squared
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline
-from recognition.geometry.rings import resample
 from recognition.geometry.scales import Scale
 from recognition.measuring.calibration.choosing import scale_of
-from recognition.measuring.hole_sizes import hole_size
+from recognition.measuring.inspection.hole_sizes import hole_size
 from recognition.measuring.probing import with_channels
 from recognition.measuring.settings import Measuring
 from recognition.reading.options import Point
 from recognition.results import points_json
 
 _FINEST_UNIT = 0.1  # mm. Finer detail is the roughness of a cut edge
-_MOST_UNITS = 40_000  # round one ring
-_SMALLEST_HOLE = 4  # units of area
+_MOST_UNITS = 20_000  # round one ring
 _WELL_SEEN = 0.95
 _COARSE = 3.0  # pixels per mm
 _NO_SCALE = "the photo has no scale; lay the object on a marker sheet, or give two points, pixels per mm or a station"
@@ -96,15 +95,12 @@ def _doubts(silhouettes: list[Silhouette], scale: Scale, thickness: float | None
 
 
 def _copy(silhouette: Silhouette, scale: Scale, thickness: float | None) -> Copy:
-    shape = on_the_table(silhouette, scale, thickness)
-    unit = max(silhouette.blur / scale.px_per_mm, _FINEST_UNIT, shape.exterior.length / _MOST_UNITS)
-    rings = [
-        shape.exterior,
-        *(ring for ring in shape.interiors if shapely.Polygon(ring).area > _SMALLEST_HOLE * unit**2),
-    ]
-    # The table's y runs down, and a drawing's up.
-    points = [resample(shapely.get_coordinates(ring)[:-1], True, max(12, round(ring.length / unit))) for ring in rings]
-    curves = [fit_curves(ring @ (1, -1j) / unit) for ring in points]
+    perimeter = shapely.LinearRing(scale.to_mm(silhouette.rings[0])).length
+    unit = max(silhouette.blur / scale.px_per_mm, _FINEST_UNIT, perimeter / _MOST_UNITS)
+    middle = silhouette.rings[0].mean(0)
+    wall = math.dist(scale.to_mm(middle), scale.to_mm(middle, thickness))
+    rings = on_the_table(silhouette, scale, thickness, unit)
+    curves = [fit_curves(ring @ (1, -1j) / unit, wall / unit) for ring in rings]  # a drawing's y runs up
     axis = _axis(curves)
     contours = [joined([squared(curve, axis) for curve in ring]).mapped(unit) for ring in curves]
     at_the_top = (contour.ring() * (1, -1) for contour in contours)

@@ -6,6 +6,7 @@ from typing import Any
 
 import ezdxf
 from ezdxf import units, zoom
+from ezdxf.math import Vec2
 
 _GAP = 10.0  # mm between objects
 
@@ -15,13 +16,14 @@ def dxf_of(objects: Sequence[Mapping[str, Any]]) -> bytes:
     document = ezdxf.new("R2000", units=units.MM)
     document.header["$MEASUREMENT"] = 1
     space, left = document.modelspace(), 0.0
+    entity: Any
     for copy in objects:
         for segment in (segment for contour in copy["contours"] for segment in contour):
-            entity: Any
             if segment["type"] == "line":
                 entity = space.add_line(segment["start"], segment["end"])
             elif segment["type"] == "arc":
-                entity = space.add_arc(segment["centre"], segment["radius"], *segment["angles"])
+                angles = [(Vec2(segment[end]) - Vec2(segment["centre"])).angle_deg % 360 for end in ("start", "end")]
+                entity = space.add_arc(segment["centre"], segment["radius"], *angles, segment["sweep"] > 0)
             else:
                 entity = space.add_circle(segment["centre"], segment["radius"])
             entity.translate(left, 0, 0)

@@ -85,19 +85,20 @@ class Curve:
         return float(max(core, distances / 2))
 
 
-def fit_curves(ring: np.ndarray) -> list[Curve]:
-    """In order round the ring. A circle is one curve."""
+def fit_curves(ring: np.ndarray, wall: float = 0.0) -> list[Curve]:
+    """In order round the ring. A circle is one curve. A `wall` of that width hides some of each inner corner."""
     smooth = blur_ring(np.c_[ring.real, ring.imag], 1.0) @ (1, 1j)
     smoother = blur_ring(np.c_[smooth.real, smooth.imag], 3.0) @ (1, 1j)
     tolerance = max(TOLERANCE, 5 * float(np.quantile(np.abs(smoother - smooth), 0.25)) * (len(ring) > 200))
+    tolerance = min(tolerance, 3 * TOLERANCE)
     circle = Curve.arc(ring)
-    # A polygon's corners, or a keyway, stand out on one side. Noise does so here and there.
-    distances = np.abs(circle.nearest(ring) - ring)
-    if circle.radius and distances.max() < 2 * tolerance and np.sqrt(np.mean(distances**2)) < 0.6 * tolerance:
+    distances = np.abs(blur_ring(np.abs(ring - circle.anchor)[:, None], 1.0) - circle.radius)
+    slack = tolerance + min(wall**2 / (8 * circle.radius + 1), tolerance)
+    if circle.radius and distances.max() < 2 * slack and np.sqrt(np.mean(distances**2)) < 0.6 * slack:
         return [circle]
     ring = np.roll(ring, -int(np.abs(smoother - smooth).argmax()))
     curves = [Curve.simplest(run, tolerance) for run in np.split(ring, _breaks(ring, tolerance))]
-    return _sharpened(_merged(curves, tolerance))
+    return _sharpened(_merged(curves, tolerance), wall)
 
 
 def _core(points: np.ndarray) -> np.ndarray:
@@ -167,20 +168,21 @@ def _merged(curves: list[Curve], tolerance: float) -> list[Curve]:
     return curves
 
 
-def _sharpened(curves: list[Curve]) -> list[Curve]:
+def _sharpened(curves: list[Curve], wall: float) -> list[Curve]:
     """Without the short curves that are only what the blur leaves of a corner."""
-    for short in sorted((each for each in curves if len(each.points) <= _LONGEST_CORNER), key=lambda c: len(c.points)):
+    longest, rounding = _LONGEST_CORNER + wall, _CORNER_ROUNDING + wall / 2
+    for short in sorted((each for each in curves if len(each.points) <= longest), key=lambda each: len(each.points)):
         if len(curves) <= 2:
             break
         place = curves.index(short)
         before, after = curves[place - 1], curves[(place + 1) % len(curves)]
         corner = _crossing(before, after, short.points.mean())
-        if corner is None or min(len(before.points), len(after.points)) < len(short.points):
+        if corner is None or max(len(before.points), len(after.points)) < len(short.points):
             continue
         kink = abs(cmath.phase(after.tangent(corner) / before.tangent(corner)))
         astray = np.minimum(*(np.abs(each.nearest(short.points) - short.points) for each in (before, after))).max()
         cut_back = np.abs(short.points - corner).min()
-        if astray < _CORNER_ROUNDING and cut_back < _CORNER_ROUNDING * min(math.tan(kink / 2), 4) + 0.3:
+        if astray < rounding and cut_back < rounding * min(math.tan(kink / 2), 4) + 0.3:
             curves.remove(short)
     return curves
 

@@ -3,6 +3,7 @@
 import click
 
 from webrec.cli.backup import backup, restore
+from webrec.cli.copying import copy
 from webrec.cli.measuring import calibrate, markers
 from webrec.cli.order import order
 from webrec.cli.outline import outline
@@ -27,5 +28,5 @@ main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)
 main.add_command(compile_engine)
-for command in (samples, web, worker, sweeper, first_account, backup, restore, markers, calibrate):
+for command in (samples, web, worker, sweeper, first_account, backup, restore, markers, calibrate, copy):
     main.add_command(command)

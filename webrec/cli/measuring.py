@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from recognition import Detection, Measuring, Result
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-_NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 FAILED, NOT_CHECKED = 3, 4  # exit statuses
 
 _distance_option = click.option(
@@ -37,8 +37,7 @@ def _by_part(context: click.Context, option: click.Parameter, texts: tuple[str, 
         raise click.BadParameter("give a number of millimetres, such as 0.5 or bracket=0.5") from error
 
 
-def measuring_options(command: Command) -> Command:
-    by_part: dict[str, Any] = {"multiple": True, "metavar": "[PART=]MM", "callback": _by_part}
+def scale_options(command: Command) -> Command:
     options = [
         click.option("--px-per-mm", type=float, metavar="N", help="The scale, if the camera looks straight down."),
         click.option("--points", type=float, nargs=5, metavar="X Y X Y MM", help="Two points, and their distance."),
@@ -47,12 +46,19 @@ def measuring_options(command: Command) -> Command:
         ),
         _distance_option,
         _bar_option,
-        click.option("--thickness", help="Of all parts, or of one. May be repeated.", **by_part),
-        click.option("--tolerance", help="Check all parts, or one, against the drawing. May be repeated.", **by_part),
     ]
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def measuring_options(command: Command) -> Command:
+    by_part: dict[str, Any] = {"multiple": True, "metavar": "[PART=]MM", "callback": _by_part}
+    thickness = click.option("--thickness", help="Of all parts, or of one. May be repeated.", **by_part)
+    check = click.option(
+        "--tolerance", help="Check all parts, or one, against the drawing. May be repeated.", **by_part
+    )
+    return scale_options(thickness(check(command)))
 
 
 def measuring_from(options: dict[str, Any]) -> "Measuring":
@@ -107,6 +113,27 @@ def print_measurements(terminal: Terminal, result: "Result") -> None:
             terminal.say("\n".join(_check_lines(found)))
 
 
+def hole_cells(hole: dict[str, Any] | None, otherwise: str = "") -> tuple[str, ...]:
+    """The size, x and y of a hole's JSON."""
+    from recognition.measuring import hole_text
+
+    return (hole_text(hole), *(f"{value:.2f}" for value in hole["centre"])) if hole else (otherwise, "", "")
+
+
+def print_holes(terminal: Terminal, result: "Result") -> None:
+    if not result.scale:
+        terminal.say("  Holes cannot be measured without a scale")
+    for found in result.detections:
+        holes = [hole.to_json() for hole in found.millimetres.holes] if found.millimetres else []
+        rows = [
+            (str(number), *hole_cells(hole["measured"], "not seen"), *hole_cells(hole["drawn"]), "")
+            for number, hole in enumerate(holes, 1)
+        ]
+        if rows:
+            title = f"  Holes of {found.part} at ({found.centre[0]:.0f}, {found.centre[1]:.0f}), in mm:"
+            terminal.table(title, ("Hole", "Measured", "x", "y", "Drawn", "x", "y", ""), rows)
+
+
 def _check_lines(found: "Detection") -> list[str]:
     check = found.inspection
     assert check is not None
@@ -121,7 +148,7 @@ def _check_lines(found: "Detection") -> list[str]:
 
 @click.command()
 @click.argument("kind", type=click.Choice(["a4", "letter", "loose"], case_sensitive=False))
-@click.argument("file", type=_NEW_FILE)
+@click.argument("file", type=NEW_FILE)
 def markers(kind: str, file: Path) -> None:
     """Write markers to a PDF: a sheet to lay parts on, or loose ones for a big table."""
     from recognition.measuring import markers_pdf
@@ -134,7 +161,7 @@ def markers(kind: str, file: Path) -> None:
 @click.command()
 @_distance_option
 @_bar_option
-@click.option("--output", "-o", type=_NEW_FILE, required=True, help="The station's file.")
+@click.option("--output", "-o", type=NEW_FILE, required=True, help="The station's file.")
 @click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
 def calibrate(distance: float | None, bar: float, output: Path, photos: tuple[str, ...]) -> None:
     """Save a fixed camera as a station, from its photos of the markers.

@@ -12,6 +12,7 @@ from webrec.cli.indexes import method_option, models_option, open_index
 from webrec.cli.measuring import (
     measuring_from,
     measuring_options,
+    print_holes,
     print_measurements,
     require_known_parts,
     status_of,
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     help="Draw each result on its scene, in this folder.",
 )
 @measuring_options
+@click.option("--holes", is_flag=True, help="List each part's holes as measured, beside those of its drawing.")
 @click.argument("scenes", nargs=-1, required=True, metavar="SCENE...")
 def recognize(
     models: Path | None,
@@ -54,6 +56,7 @@ def recognize(
     only: tuple[str, ...],
     json_file: Path | None,
     overlay: Path | None,
+    holes: bool,
     scenes: tuple[str, ...],
     **measuring_given: Any,
 ) -> None:
@@ -94,6 +97,8 @@ def recognize(
             seconds = time.perf_counter() - start
             _print_result(terminal, scene, result, seconds)
             print_measurements(terminal, result)
+            if holes:
+                print_holes(terminal, result)
             statuses.add(status_of(result))
             if json_file:
                 report["scenes"][scene] = {"seconds": seconds} | result.to_json()

@@ -61,9 +61,12 @@ class ScaleForm(forms.Form):
     bar = forms.FloatField(label="Printed line in mm", required=False, help_text=BAR_HELP)
     distance = forms.FloatField(label="Camera's distance in mm", required=False, help_text=f"Optional. {DISTANCE_HELP}")
 
-    def __init__(self, scene: Any, data: Any = None) -> None:
+    @classmethod
+    def of_scene(cls, scene: Any, data: Any = None) -> "ScaleForm":
         """It opens on the scale of the recognition that the scene shows."""
-        catalogue, chosen = scene.catalogue, _in_use(scene)
+        return cls(scene.catalogue, _in_use(scene), data)
+
+    def __init__(self, catalogue: Catalogue, chosen: dict[str, Any], data: Any = None) -> None:
         super().__init__(data, initial=self._initial(chosen), auto_id="scale-%s")
         self.stations = {str(each.pk): each for each in catalogue.stations.order_by("name") if each.calibration}
         sources = {"markers": "Markers in the photo", "points": "Two points", "px_per_mm": "Pixels per mm"}

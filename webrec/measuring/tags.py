@@ -5,11 +5,13 @@ from typing import Any
 
 from django import template
 
+from recognition.measuring import hole_text
 from recognition.overlay import banded
 from webrec.measuring.forms import ScaleForm
 from webrec.web import svg
 
 register = template.Library()
+register.filter("hole_text", lambda hole: hole_text(hole).replace(" x ", " \N{MULTIPLICATION SIGN} "))
 
 _BANDS = {None: "unchecked", 0: "true", -1: "under", 1: "over", -2: "far-under", 2: "far-over"}
 _SOURCES = {"station": "station", "points": "two points", "px-per-mm": "as given"}
@@ -62,4 +64,4 @@ def scale_source(scale: dict[str, Any]) -> str:
 
 @register.simple_tag
 def scale_form(scene: Any) -> ScaleForm:
-    return ScaleForm(scene)
+    return ScaleForm.of_scene(scene)

@@ -15,7 +15,7 @@ from webrec.web.responses import refuse_invalid
 def set_scale(request: HttpRequest, pk: int) -> HttpResponse:
     """Recognise the scene again as it last was, but with this scale."""
     scene, user = fetch(request, Scene, pk, Role.REVIEWER), user_of(request)
-    form = ScaleForm(scene, request.POST)
+    form = ScaleForm.of_scene(scene, request.POST)
     refuse_invalid(form)
     method, only = (scene.recognition.method, scene.recognition.only) if scene.recognition else ("auto", None)
     options = requesting.Options(

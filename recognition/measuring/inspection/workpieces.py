@@ -17,6 +17,7 @@ from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.dimensions import Dimensions
 from recognition.measuring.inspection.gauging import Gauge
 from recognition.measuring.inspection.heights import HEIGHTS, height_of_walls
+from recognition.measuring.inspection.hole_sizes import measure_holes
 from recognition.measuring.inspection.inspecting import Inspector
 from recognition.measuring.inspection.thick import ThickGauge
 from recognition.measuring.limits import SIZE_SLACK, WHOLE
@@ -188,7 +189,10 @@ class Workpiece:
 
     def _millimetres(self, reading: Reading, size: Dimensions) -> Millimetres:
         centre, angle, *_ = placement_of(reading.mm_from_unit, *self.centre.tolist(), int(self.upright))
-        return Millimetres((centre.real, centre.imag), angle, *size.measured[:2].tolist())
+        length, width = size.measured[:2].tolist()
+        covers, radius_mm = self.neighbours.parts, float(self.radius_mm)
+        holes = measure_holes(reading.gauge, reading.mm_from_unit, self.model_from_unit, radius_mm, covers)
+        return Millimetres((centre.real, centre.imag), angle, length, width, tuple(holes))
 
     def _is_stretched(self, gauge: Gauge, size: Dimensions) -> bool:
         """Plainly, with no need of a tolerance: one side is further off than the other."""

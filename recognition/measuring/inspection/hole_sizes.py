@@ -32,7 +32,7 @@ def hole_size(ring: np.ndarray, growth: float = 0.0) -> HoleSize:
 
 def measure_holes(
     gauge: Gauge,
-    mm_from_ideal: np.ndarray,
+    mm_from_unit: np.ndarray,
     model_from_unit: np.ndarray,
     radius_mm: float,
     covers: Sequence[shapely.Geometry],
@@ -40,7 +40,6 @@ def measure_holes(
     """In the drawing's coordinates, as mm. `radius_mm` is the drawing's unit length, or 0 if it has no size."""
     if len(gauge.outline.rings) < 2:
         return
-    mm_from_unit = mm_from_ideal @ gauge.ideal_from_unit
     left, stretches, right = np.linalg.svd(jacobian(mm_from_unit, np.zeros(2)))
     radius = math.sqrt(stretches.prod())
     origin = model_from_unit[:2, 2] / model_from_unit[0, 0] * (radius_mm or radius)
@@ -51,7 +50,7 @@ def measure_holes(
         drawn, measured = hole_size(ring * radius_mm + origin) if radius_mm else None, None
         if number in fits:
             shift, growth = fits[number]
-            on_table = project(mm_from_ideal, gauge.lens.ideal(gauge.place(ring) + shift))
+            on_table = project(mm_from_unit, gauge.unplace(gauge.place(ring) + shift))
             # The part is laid on its drawing without stretching, so that its holes keep their true distances.
             laid = (on_table - project(mm_from_unit, np.zeros(2))) @ left @ right + origin
             measured = hole_size(laid, growth * radius)

@@ -1,0 +1,1 @@
+"""Objects in photos, copied as DXF drawings."""
