@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import shapely
@@ -12,7 +13,7 @@ from recognition.geometry.transforms import fit_similarities, project, similarit
 from recognition.reading import examine
 from recognition.synthetic.benches import SHEET
 from recognition.synthetic.layout import points_along
-from tests.benches import BRACKET
+from tests.benches import BRACKET, LIGHT_TABLE, RING, part, photo
 
 
 def disc(x, y, radius):
@@ -35,6 +36,11 @@ FLANGE = disc(0, 0, 40) - shapely.union_all(
 )
 SHAPES = {"gasket": GASKET, "slotted": SLOTTED, "bracket": BRACKET, "flange": FLANGE}
 SIX_PER_MM = replace(SHEET, size=(2200, 1650), px_per_mm=6.0, shadow=0)
+
+
+@cache
+def backlit():
+    return photo([part("gasket", GASKET), part("ring", RING)], LIGHT_TABLE, size=(1000, 800), px_per_mm=6).scene
 
 
 def read_back(dxf):

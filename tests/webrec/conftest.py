@@ -136,6 +136,7 @@ def rows(scene, api, work, owner):
     api.post(f"/api/v1/catalogues/{scene.catalogue_id}/export/")
     api.post(f"/api/v1/recognitions/{scene.recognition_id}/explanation/")
     api.post("/api/v1/exports/", {"catalogue": scene.catalogue_id, "format": "csv"})
+    api.post("/api/v1/copies/", {"scene": scene.pk, "px_per_mm": 4})
     api.post(f"/api/v1/reviews/{scene.pk}/sign-off/")
     api.post("/api/v1/evaluations/", {"catalogue": scene.catalogue_id})
     work()

@@ -1,6 +1,5 @@
 import io
 from collections import Counter
-from functools import cache
 
 import ezdxf
 import numpy as np
@@ -11,8 +10,8 @@ from recognition import InputError, Measuring, Ruler, Spec
 from recognition.copying import copy_objects, dxf_of
 from recognition.copying.fitting import fit_curves, joined
 from recognition.geometry.rings import blur_ring, resample
-from tests.benches import LIGHT_TABLE, RING, part, photo
-from tests.copies import GASKET, SHAPES, SIX_PER_MM, SLOTTED, distance, read_back
+from tests.benches import part, photo
+from tests.copies import SHAPES, SIX_PER_MM, SLOTTED, backlit, distance, read_back
 
 
 def entities(dxf):
@@ -37,11 +36,6 @@ def test_read_back_the_dxf_lies_within_a_fifth_of_a_millimetre_at_six_pixels_to_
     [outline] = read_back(dxf)
     assert distance(outline, SHAPES[name]) < 0.2
     assert (entities(dxf), copied.warnings) == (made_of, ())
-
-
-@cache
-def backlit():
-    return photo([part("gasket", GASKET), part("ring", RING)], LIGHT_TABLE, size=(1000, 800), px_per_mm=6).scene
 
 
 def test_the_main_object_is_copied_upright_unless_others_are_picked():
