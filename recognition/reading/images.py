@@ -23,7 +23,7 @@ _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _PNG_DEPTH = 24  # the place of the byte that gives the bits of a sample
 _PNG_METADATA = (b"eXIf", b"com.adobe.xmp", b"profile type exif")
 _FLIPS: dict[object, int] = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # cv2.flip's code for each EXIF orientation
-_WHITE_IS_ZERO, _PREMULTIPLIED = 0, (1,)  # values of TIFF tags; OpenCV does not undo the second
+_WHITE_IS_ZERO, _PREMULTIPLIED, _PLANAR = 0, (1,), 2  # values of TIFF tags; OpenCV does not undo the second
 # Pillow knows this layout only in the other byte order.
 TiffImagePlugin.OPEN_INFO.setdefault((TiffImagePlugin.MM, _WHITE_IS_ZERO, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 # Pillow's own limit is lower than ours, and it warns of faults in metadata that nothing here reads.
@@ -53,11 +53,16 @@ def decode_picture(data: bytes) -> Picture:
             samples = _decode_with_opencv(image, data)
             if samples is None:
                 samples = _decode_with_pillow(image)
+            is_deep_tiff = image.format == "TIFF" and image.mode.startswith(("I", "F"))
+            if is_deep_tiff and image.getexif().get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO:
+                samples = _full_scale(samples) - samples  # the libraries do this only up to 8 bits
     except InputError:
         raise
     except Image.DecompressionBombError as error:
         raise InputError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
+        if data[:4] in (b"II*\0", b"MM\0*"):
+            raise InputError("the TIFF is damaged, or has a rare kind of samples; save it as PNG") from error
         raise InputError("this is not an image; use JPEG, PNG, TIFF, BMP, WebP, PGM, AVIF or HEIC") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"the image is damaged or cut short ({error}); save or copy it again") from error
@@ -81,21 +86,26 @@ def _open(data: bytes) -> Image.Image:
 
 def _decode_with_opencv(image: Image.Image, data: bytes) -> np.ndarray | None:
     """OpenCV is quicker on the usual files, and keeps 16 bits of colour. None leaves the file to Pillow."""
-    is_deep, has_alpha = _is_deep(image, data), image.has_transparency_data
-    if image.format in ("JPEG", "MPO", "PNG") and image.mode in ("L", "RGB") and not has_alpha:
+    is_deep, has_alpha, depth = _is_deep(image, data), image.has_transparency_data, cv2.IMREAD_ANYDEPTH
+    tags = image.tag_v2 if isinstance(image, TiffImagePlugin.TiffImageFile) else None
+    if tags and is_deep and image.mode in ("RGB", "RGBA") and tags.get(ExifTags.Base.PlanarConfiguration) == _PLANAR:
+        flags, depth = cv2.IMREAD_COLOR_RGB, 0  # neither library unpacks all 16 bits of these
+    elif tags and image.mode in ("I", "F") and tags.prefix == TiffImagePlugin.MM:
+        flags = cv2.IMREAD_UNCHANGED  # Pillow swaps their bytes twice if they are compressed
+    elif image.format in ("JPEG", "MPO", "PNG") and image.mode in ("L", "RGB") and not has_alpha:
         flags = cv2.IMREAD_COLOR_RGB if image.mode == "RGB" else cv2.IMREAD_GRAYSCALE
     elif is_deep and image.mode in ("RGB", "RGBA", "LA", "I"):
         flags = cv2.IMREAD_UNCHANGED if has_alpha or image.mode == "I" else cv2.IMREAD_COLOR_RGB
     else:
         return None
     try:
-        samples = cv2.imdecode(
-            np.frombuffer(data, np.uint8), flags | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-        )
+        samples = cv2.imdecode(np.frombuffer(data, np.uint8), flags | depth | cv2.IMREAD_IGNORE_ORIENTATION)
     except cv2.error:
         return None
     if samples is None:
         return None
+    if not depth and (has_alpha or samples.max() < 64):  # the samples have 14 bits or fewer
+        raise InputError("the TIFF holds its deep channels in separate planes; save it interleaved, or as PNG")
     if samples.ndim == 3 and samples.shape[2] == 4:
         samples = cv2.cvtColor(samples, cv2.COLOR_BGRA2RGBA)
     return _upright(samples, _orientation_left(image, data))
@@ -131,8 +141,6 @@ def _decode_with_pillow(image: Image.Image) -> np.ndarray:
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
         samples = np.array(image)
-        if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO:
-            samples = _full_scale(samples) - samples  # Pillow does this only up to 8 bits
         if "transparency" in image.info:
             return np.dstack([samples, np.where(samples == image.info["transparency"], 0, 65535).astype(np.uint16)])
         return samples

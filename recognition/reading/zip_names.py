@@ -1,5 +1,6 @@
 """The names of a ZIP's entries. Windows writes them in the code page of its language, and does not say which."""
 
+import re
 import struct
 import zlib
 from collections.abc import Sequence
@@ -9,9 +10,11 @@ from zipfile import ZipInfo
 
 _UTF8_FLAG, _UNICODE_PATH_FIELD = 0x800, 0x7075
 _WESTERN = "cp850"
-_CODE_PAGES = (_WESTERN, "cp852", "cp857", "cp737", "cp866", "cp932", "gb18030", "cp949", "big5")
+_CODE_PAGES = (_WESTERN, "cp852", "cp857", "cp737", "cp866", "cp932", "gb18030", "cp949", "big5", "cp1252", "cp1251")
 # A sign such as Ø says nothing of the language, and is far commoner in a part's name than a lone Ł.
 _WESTERN_ODDS = 1.3
+# Box drawing, private and undefined letters; and a backslash that is half a letter, which would hide the file.
+_GARBLED = re.compile(r"[\u2500-\u259f\ue000-\uf8ff\ufffd]|[^\x00-\x7f]\\\.[a-zA-Z]{3,4}$", re.MULTILINE)
 
 
 def entry_names(entries: Sequence[ZipInfo]) -> tuple[list[str], str]:
@@ -51,6 +54,8 @@ def _likeliest_code_page(names: list[bytes]) -> str:
     # Suffixes and repeated folders would outweigh the few letters that tell.
     words = dict.fromkeys(part for name in names for part in name.split(b"/") if not part.isascii())
     sample = b"\n".join(stem if (stem := word.rpartition(b".")[0]) and not stem.isascii() else word for word in words)
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES)
+    whole = b"\n".join(words)
+    pages = [page for page in _CODE_PAGES if not _GARBLED.search(whole.decode(page, "replace"))] or _CODE_PAGES
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=pages, no_match_encoding=pages[0])
     best = max(guesses, key=lambda guess: guess["confidence"] * (_WESTERN_ODDS if guess["encoding"] == _WESTERN else 1))
-    return (best["encoding"] or _WESTERN).lower()
+    return (best["encoding"] or pages[0]).lower()

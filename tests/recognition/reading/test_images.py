@@ -5,6 +5,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, PngImagePlugin
 
 from recognition.errors import InputError
@@ -105,6 +106,25 @@ def test_a_deep_tiff_in_which_white_is_zero_is_not_inverted(order, bits, black):
 def test_a_deep_colour_tiff_is_turned_once(channels):
     samples = np.dstack([COLOUR, np.full_like(GREY, 255)])[..., :channels].astype(int) * 16
     assert difference(tiff(np.rot90(samples), photometric=2, orientation=6), COLOUR) < 1
+
+
+def written(samples, **layout):
+    tifffile.imwrite(file := io.BytesIO(), samples, **layout)
+    return io.BytesIO(file.getvalue())
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_deep_tiff_in_separate_planes_is_read_or_refused(compression):
+    planes = COLOUR.transpose(2, 0, 1).astype(np.uint16)
+    layout = {"photometric": "rgb", "planarconfig": "separate", "compression": compression}
+    assert difference(written(planes * 257, **layout), COLOUR) < 0.1
+    with pytest.raises(InputError, match="separate planes"):
+        read_image(written(planes * 16, **layout))
+
+
+@pytest.mark.parametrize("samples", [GREY.astype(np.int32) * 257, GREY.astype(np.float32) / 255], ids=["int", "float"])
+def test_a_compressed_big_endian_tiff_of_32_bits_is_read(samples):
+    assert difference(written(samples, byteorder=">", compression="zlib"), GREY) < 0.1
 
 
 @pytest.mark.parametrize("opaque", [4095, 65535])

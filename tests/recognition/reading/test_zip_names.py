@@ -33,6 +33,9 @@ def read(folder, names, encoding, extra=b""):
         ("cp852", ["Płyta", "Łącznik"]),
         ("cp866", ["Скоба"]),
         ("cp932", ["カバー表", "ソケット", "bracket"]),  # the last byte of 表 is a backslash
+        ("cp932", ["表"]),
+        ("cp1252", ["Träger", "pièce"]),  # some programs use the code page of Windows, not that of DOS
+        ("cp1251", ["Фланец"]),
         ("gbk", ["法兰盘", "支架"]),
         ("cp949", ["브라켓"]),
     ],
