@@ -23,9 +23,9 @@ def length_text(length: float, decimals: int = 2) -> str:
     return f"{length:.3g}" if length < 10 ** (2 - decimals) else f"{round(length, decimals):,.12g}"
 
 
-def scale_text(scale: float) -> str:
+def scale_text(scale: float, digits: int = 4) -> str:
     """Real lengths over drawn ones, as a title block has it."""
-    return f"1:{scale:.6g}" if scale >= 1 else f"{1 / scale:.6g}:1"
+    return f"1:{scale:.{digits}g}" if scale >= 1 else f"{1 / scale:.{digits}g}:1"
 
 
 def size_of(outline: Outline) -> tuple[float, float]:
@@ -54,12 +54,13 @@ def _direction(ring: np.ndarray) -> complex:
     as_drawn, *others = (np.abs(np.angle((edges / ways[:, None]) ** 4)) < 0.02) @ straight / np.abs(edges).sum()
     if as_drawn > max(0.2, 0.4 * max(others)):
         return 1
-    if max(others) > 0.45:
-        return complex(ways[1 + np.argmax(np.round(others, 2))])
     centred = (corners[1:] + corners[:-1]) / 2 - np.average((corners[1:] + corners[:-1]) / 2, 0, np.abs(edges))
     (across, skew), (_, up) = (centred.T * np.abs(edges)) @ centred
+    is_balanced = abs(skew) <= 0.02 * (across + up)
+    if max(others) > (0.75 if is_balanced else 0.45):  # a rhombus has half of its edges each way
+        return complex(ways[1 + np.argmax(np.round(others, 2))])
     tightest = np.diff(shapely.get_coordinates(shapely.oriented_envelope(shapely.multipoints(corners)))[:3] @ (1, 1j))
-    is_slanted = abs(skew) > 0.02 * (across + up) and np.abs(tightest).prod() < 0.85 * size.prod()
+    is_slanted = not is_balanced and np.abs(tightest).prod() < 0.85 * size.prod()
     return complex(np.sign(tightest[0])) if is_slanted else 1
 
 

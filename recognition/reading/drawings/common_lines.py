@@ -29,7 +29,7 @@ def split_networks(
             bends += [] if sure else list(network.chords)
     doubts.add("a line across a part {} was taken for a bend; if parts share that cut, set common lines", bends)
     doubts.add("a line {} was taken for a cut that parts share; if it is a bend, turn common lines off", guesses)
-    doubts.add("a shape that is enclosed by parts {} was taken for scrap; check that it is no part", scraps)
+    doubts.add("a shape between parts {} was taken for scrap; check that it is no part", scraps)
     return areas
 
 
@@ -44,6 +44,9 @@ class _Faces:
         ]
         shapely.prepare(rim := network.outline.exterior)
         may_be_part = shapely.dwithin(rim, network.faces, drawn.tolerance) | [len(each) > 0 for each in holes]
+        if len(shapes) > 2 and is_rectangle(network.outline):  # parts may lie against the edge of their sheet
+            spans_all = shapely.area(shapely.envelope(shapes)) > 0.999 * network.outline.area
+            may_be_part &= ~(spans_all & (shapely.get_num_interior_rings(shapes) == 0))
         groups = group_identical(shapes)
         self.groups = [group for group in groups if may_be_part[group].any()]
         self.parts = [shapes[number] for group in self.groups for number in group]
@@ -56,12 +59,13 @@ class _Faces:
         one_pen, pierced = pen in pens, all(part.interiors for part in self.parts)
         if len(self.around) % 2 and (is_circle(network.outline) or not self.lies_on_stock()):
             return False, True  # it is a hole, whatever crosses it
-        crosses_a_hole = len(self.plain.query(network.chords, "crosses")[0]) > 0
+        met = self.plain.geometries[self.plain.query(network.chords, "dwithin", drawn.tolerance)[1]]
+        meets_a_hole = shapely.contains(network.outline, met).any()
         if (
             len(self.parts) < 2
-            or crosses_a_hole
+            or meets_a_hole
             or self.has_bend_zone()
-            or (self.is_symmetric() and not self.is_doubled())
+            or (self.is_symmetric() and not (self.is_doubled() or self.is_tiled()))
         ):
             return False, shows_views or not one_pen
         repeats = all(len(group) > 1 for group in self.groups)
@@ -99,6 +103,14 @@ class _Faces:
             if not shapely.dwithin(edges, shapely.points(folded.real, folded.imag), self.drawn.tolerance).all():
                 return False
         return True
+
+    def is_tiled(self) -> bool:
+        """Four faces have their holes in the same places, while centre lines would have them mirrored."""
+        if len(self.parts) != 4 or not all(part.interiors for part in self.parts):
+            return False
+        holes = [shapely.multilinestrings(part.interiors).centroid for part in self.parts]
+        places = shapely.get_coordinates(holes) - shapely.bounds(self.parts)[:, :2]
+        return bool(np.ptp(places, axis=0).max() < self.drawn.tolerance)
 
     def meet_within(self) -> bool:
         """Whether three faces meet away from the edge, which those of a bent part cannot."""

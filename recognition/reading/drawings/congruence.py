@@ -18,7 +18,8 @@ class _Centred:
         self.shape = shape
         self.centre = complex(*shape.centroid.coords[0])
         self.rings = [self._centred(ring) for ring in shapely.get_rings(shape)]
-        self.slack = _TOLERANCE * 2 * np.abs(self.rings[0]).max()
+        self.radius, self.length = float(np.abs(self.rings[0]).max()), float(shape.length)
+        self.slack = _TOLERANCE * 2 * self.radius
 
     def _centred(self, geometry: shapely.Geometry) -> np.ndarray:
         return shapely.get_coordinates(geometry) @ (1, 1j) - self.centre
@@ -27,15 +28,18 @@ class _Centred:
     def hole_centres(self) -> np.ndarray:
         return self._centred(shapely.centroid(shapely.polygons(shapely.get_rings(self.shape)[1:])))
 
+    @cached_property
+    def offset(self) -> float:
+        return float(np.abs(self.hole_centres).max(initial=0))
+
     def _landmarks(self, other: "_Centred") -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Points of which the farthest must map onto one of the other's: the holes' centres, or else the corners.
 
         This shape alone chooses them, since rounding can tip the choice in a copy the other way.
         """
-        offset = np.abs(self.hole_centres).max(initial=0)
-        if offset > self.slack:
+        if self.offset > self.slack:
             yield self.hole_centres, other.hole_centres
-        if offset <= 300 * self.slack:  # so near the middle, they fix the turn too roughly to be relied on
+        if self.offset <= 300 * self.slack:  # so near the middle, they fix the turn too roughly to be relied on
             yield max(self.rings, key=lambda ring: np.ptp(np.abs(ring))), np.concatenate(other.rings)
 
     @cached_property
@@ -57,7 +61,8 @@ class _Centred:
         return False
 
     def matches(self, other: "_Centred", reversible: bool = True) -> bool:
-        alike = len(self.rings) == len(other.rings) and abs(other.shape.length / self.shape.length - 1) < 4 * _TOLERANCE
+        alike = len(self.rings) == len(other.rings) and abs(other.length / self.length - 1) < 4 * _TOLERANCE
+        alike = alike and max(abs(self.radius - other.radius), abs(self.offset - other.offset)) < 3 * self.slack
         return alike and self.lies_on(other, reversible) and other.lies_on(self, reversible)
 
     def has_on_edge(self, points: np.ndarray) -> bool:

@@ -25,7 +25,9 @@ def drill_through(
         for hole in part.children:
             large = hole.area.area > _SMALL * part.area.area
             while (bore := bore_of(hole)) and not (large and in_nest) and not is_kept(bore.area):
-                if bore.children and (large or bore.area.area > 0.7 * hole.area.area or not bore_of(bore)):
+                if bore.children and (
+                    large or (in_nest and bore.area.area > 0.7 * hole.area.area) or not bore_of(bore)
+                ):
                     break  # a washer that was nested in the hole
                 steps.append(hole.area)
                 discs += [bore.area] * large

@@ -127,11 +127,19 @@ class _Finder:
         for tip in (start, end):
             at, _, foot = self.extension(tip, np.sign(end - start), self.slack) or (None, tip, tip)
             self.found.strokes |= shafts if at is None else shafts | {at}
+            self.take_dot(tip, 0.1 * abs(end - start))
             feet.append((foot.real, foot.imag))
         self.found.has_unread |= label is None
         if label is not None:
             self.found.dimensions.append(Dimension(feet[0], feet[1], abs(end - start), *self.numbers.pop(label)))
             self.widths += [self.drawing.strokes[at].width for at in shafts]
+
+    def take_dot(self, tip: complex, widest: float) -> None:
+        """Some styles have one in place of an arrowhead."""
+        for at in self.around.lines.query(_point(tip).buffer(min(widest, 10 * self.slack)), "contains").tolist():
+            line = self.around.lines.geometries[at]
+            if line.is_closed and line.centroid.dwithin(_point(tip), self.slack):
+                self.found.strokes.add(at)
 
     def by_arrows(self) -> None:
         arrows = []

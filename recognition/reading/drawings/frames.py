@@ -1,5 +1,6 @@
 """Rectangles that are not parts: the frames of drawing sheets with their tables, and the stock of a nest."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,13 +9,14 @@ import shapely
 
 from recognition.reading.drawings.counterbores import bore_of
 from recognition.reading.drawings.neighbours import ends_of, near_pairs
-from recognition.reading.drawings.nesting import Loop, is_circle, is_rectangle
+from recognition.reading.drawings.nesting import Loop, is_circle, is_convex, is_rectangle
 from recognition.reading.drawings.roles import names_a_sheet
 from recognition.reading.drawings.strokes import Drawing
 from recognition.reading.drawings.surroundings import Surroundings, middles
 from recognition.reading.drawings.wording import names_scale
 
 _NEAR = 1e-3  # of a frame's perimeter
+_SMALLEST_FRAME_MM = 600  # the way round, on A5
 _STOCK_MM = [(2000, 1000), (2500, 1250), (3000, 1500), (4000, 2000), (2440, 1220), (2438, 1219), (3048, 1524)]
 
 
@@ -42,7 +44,8 @@ def drawing_frames(areas: Sequence[shapely.Polygon], drawing: Drawing, around: S
         if not (len(within) or fills_page):
             continue
         measured = len(feet.query(area.exterior, "dwithin", 5 * _NEAR * area.length)) > 0
-        noted = any(map(names_scale, texts)) and not all(map(is_circle, within))
+        is_large = bool(drawing.pages) or area.length * (drawing.mm_per_unit or 25.4) > _SMALLEST_FRAME_MM
+        noted = is_large and any(map(names_scale, texts)) and not all(map(is_circle, within))
         if title_blocks(area, around) or (not measured and (noted or fills_page)):
             frames.append(area)
     return frames
@@ -56,8 +59,8 @@ def _has_table_beside(frame: shapely.Polygon, rectangles: shapely.STRtree, aroun
 
 
 def title_blocks(frame: shapely.Polygon, around: Surroundings) -> list[shapely.Polygon]:
-    """The ruled boxes of text in its corners."""
-    if len(around.texts_in(frame)) < 2:
+    """The ruled boxes of text in its corners. Nested parts have gaps between them, and labels that recur."""
+    if (texts := Counter(around.texts_in(frame))).total() < 2:
         return []
     near, corners = 4 * _NEAR * frame.length, np.reshape(frame.bounds, (2, 2))
     ruled = around.lines.geometries[around.lines.query(frame.exterior, "dwithin", near)]
@@ -69,8 +72,12 @@ def title_blocks(frame: shapely.Polygon, around: Surroundings) -> list[shapely.P
         if not (np.abs(far - own).min() > near and box.area < 0.4 * frame.area):
             continue
         sides = shapely.linestrings([[far, (own[0], far[1])], [far, (far[0], own[1])]])
+        probes = shapely.line_interpolate_point(sides[:, None], np.linspace(0.2, 0.7, 24), normalized=True).ravel()
         spans_frame = np.isclose(np.abs(far - own), np.ptp(corners, axis=0), rtol=0.01).any()  # as a flange does
-        if len(around.texts_in(box)) >= 2 + 2 * spans_frame and around.strokes_through(middles(sides)).all():
+        own_texts = sum(
+            count for text, count in Counter(around.texts_in(box)).items() if count == texts[text] or not text
+        )
+        if own_texts >= 2 + 2 * spans_frame and around.strokes_through(probes).all():
             boxes.append(box)
     return boxes
 
@@ -105,6 +112,8 @@ def take_off_frames(
         beside = {id(loop) for loop in rest if shapely.intersects(loop.area, pages).any()}
         found.frames += [loop.area for loop in rest if id(loop) in beside]
         rest = [loop for loop in rest if id(loop) not in beside]
+    if not (drawing.dimensions or drawing.pages):  # a nest may have a title block too
+        rest, found.inside = sorted(rest + found.inside, key=lambda loop: -loop.area.area), []
     _take_off_stock(rest, _Stock(around, loose, drawing.mm_per_unit), bool(wanted and not found.frames), found)
     is_bare_sheet = bool(drawing.pages and titled and (drawing.dimensions or drawing.shading))  # its views are pictures
     return found if found.inside or is_bare_sheet else Unframed(list(outermost))
@@ -128,6 +137,7 @@ def _empty_frame(borders: list[Loop], around: Surroundings, found: Unframed) -> 
     found.frames += [border.area for border in borders]
     for child in frame.children:
         is_table = is_rectangle(child.area) and bool(texts := around.texts_in(child.area))
+        is_table &= not any(is_circle(each.area) for each in child.children) or blocks.intersects(child.area)
         is_attached = blocks.intersects(child.area) or frame.area.exterior.dwithin(child.area, near)
         if blocks.covers(child.area) or (is_table and (is_attached or any(map(names_scale, texts)))):
             found.frames.append(child.area)
@@ -136,11 +146,13 @@ def _empty_frame(borders: list[Loop], around: Surroundings, found: Unframed) -> 
 
 
 def _take_off_stock(loops: list[Loop], signs: "_Stock", wanted: bool, found: Unframed) -> None:
-    evidence = [signs.count(loop) if is_rectangle(loop.area) and loop.children else 0 for loop in loops]
+    evidence = [signs.count(loop) if loop.children else 0 for loop in loops]
     if wanted and loops and loops[0].children:
         evidence[0] = 2
     sheets = [loop.area for loop, count in zip(loops, evidence, strict=True) if count]
-    others = sum(loop.area.area for loop in loops if not is_rectangle(loop.area))
+    others = sum(
+        loop.area.area for loop, count in zip(loops, evidence, strict=True) if not (count or is_rectangle(loop.area))
+    )
     alone = (
         others < 0.1 * sum(sheet.area for sheet in sheets)
         and len(sheets) > 0
@@ -163,8 +175,8 @@ def _sides(area: shapely.Polygon) -> tuple[str, str]:
 
 def _pierced(loop: Loop) -> list[Loop]:
     """The children that have holes of their own. Rings count only if they are packed, as counterbores are not."""
-    rings = [child for child in loop.children if bore_of(child)]
-    if len(rings) > 2:
+    rings = [child for child in loop.children if (bore := bore_of(child)) and (not bore.children or bore_of(bore))]
+    if len(rings) > 2 and not _are_centred(rings, loop):
         areas = np.array([ring.area for ring in rings], object)
         one, other = near_pairs(areas, areas, 0.4 * np.sqrt(shapely.area(areas)))
         rings = [] if len(set(one[one != other])) > 0.7 * len(rings) else rings
@@ -178,8 +190,24 @@ def _holds_parts(loop: Loop) -> bool:
     if sum(child.area.area for child in pierced) <= 0.5 * sum(child.area.area for child in loop.children):
         return False
     islands = [island for child in pierced for island in child.children]
-    with_holes = sum(island.area.area for island in islands if island.children and not bore_of(island))
+    with_holes = sum(island.area.area for island in islands if _is_whole_part(island))
     return with_holes <= 0.5 * sum(island.area.area for island in islands)
+
+
+def _is_whole_part(loop: Loop) -> bool:
+    return bool(loop.children) and not bore_of(loop) and not _pierced(loop)
+
+
+def _are_centred(loops: list[Loop], plate: Loop) -> bool:
+    """A pattern of holes often is, and a nest starts from a corner."""
+    inset = shapely.total_bounds([loop.area for loop in loops]) - plate.area.bounds
+    return bool(np.abs(inset[:2] + inset[2:]).max() < 1e-4 * plate.area.length)
+
+
+def _may_be_pockets(pierced: list[Loop], plate: Loop) -> bool:
+    is_sparse = sum(each.area.area for each in pierced) < 0.1 * plate.area.area
+    is_pattern = len(pierced) <= 4 and _are_centred(pierced, plate)
+    return (is_sparse or is_pattern) and all(len(each.children) == 1 and is_convex(each.area) for each in pierced)
 
 
 class _Stock:
@@ -190,12 +218,22 @@ class _Stock:
         self.loose = shapely.STRtree(loose)
 
     def count(self, loop: Loop) -> int:
+        if not is_rectangle(loop.area):  # a remnant, or a large part with small ones in its windows
+            return int(
+                len(pierced := _pierced(loop)) > max(1, 0.7 * len(loop.children))
+                and _holds_parts(loop)
+                and not _may_be_pockets(pierced, loop)
+            )
         areas, pierced = np.array([child.area for child in loop.children], object), _pierced(loop)
         sizes = shapely.area(areas)
         has_bolt_holes = sum(is_circle(area) and area.area < 0.1 * sizes.max() for area in areas) > max(1, len(pierced))
         signs = 0
         if _holds_parts(loop) and not (has_bolt_holes and len(pierced) < 2):
-            signs += min(2, len(pierced))
+            signs += 1 if _may_be_pockets(pierced, loop) else min(2, len(pierced))
+        elif len(areas) > 2 and not any(map(is_circle, areas)):  # most parts may have no holes
+            signs += any(
+                len(each.children) > 1 and all(is_circle(hole.area) for hole in each.children) for each in pierced
+            )
         left, low, right, high = np.multiply(loop.area.bounds, self.mm_per_unit)
         is_stock_size = (np.abs(np.subtract(_STOCK_MM, sorted([right - left, high - low])[::-1])).max(1) < 1).any()
         (layer, *_), *pens = self.around.pens([loop.area.exterior, *shapely.get_exterior_ring(areas[:20])])
@@ -204,7 +242,8 @@ class _Stock:
         is_packed = len(areas) > 2 and self.touch(areas) and sizes.sum() > 0.2 * loop.area.area
         signs += are_parts and is_stock_size
         signs += is_named and (signs > 0 or (are_parts and len(areas) > 1 and not all(map(is_circle, areas))))
-        return int(signs + 2 * is_packed + 2 * self.are_led_into_from_outside(areas))
+        is_drilled = not are_parts and all(map(is_circle, areas))  # lines that end on such holes are leaders
+        return int(signs + 2 * is_packed + 2 * (not is_drilled and self.are_led_into_from_outside(areas)))
 
     def touch(self, areas: np.ndarray) -> bool:
         """Most of them share a cut with another, which windows cannot."""

@@ -11,7 +11,7 @@ from shapely.ops import substring
 from recognition.reading.drawings.neighbours import by_group, check_crossings, ends_of, linked_groups, near_pairs
 from recognition.reading.drawings.networks import Network, networks_in
 from recognition.reading.drawings.surroundings import Surroundings, middles
-from recognition.reading.drawings.toolpaths import trim_leads
+from recognition.reading.drawings.toolpaths import trim_entries, trim_leads, trim_overruns
 
 _EXACT = 1e-7  # of the drawing's extent: rounding error
 _SLIVER = 0.002  # of a loop's area: a curl where the line crosses itself
@@ -23,6 +23,7 @@ class Traced:
     networks: list[Network]
     loose: np.ndarray  # the lines that are left over
     joints: list[shapely.LineString]  # gaps in toolpaths, which were bridged
+    overrun: list[shapely.Polygon]  # outlines whose lines cross at the corners
 
     @property
     def areas(self) -> list[shapely.Polygon]:
@@ -35,13 +36,17 @@ def close_loops(drawn: Surroundings, extent: float) -> Traced:
     digits, tolerance = -int(np.floor(np.log10(_EXACT * extent))), drawn.tolerance
     lines, grid = shapely.transform(drawn.lines.geometries, lambda points: points.round(digits)), 10.0**-digits
     lines = _distinct(_with_paths_closed(lines[shapely.length(lines) > 0], 10 * grid), 100 * grid)
-    chains = _merged(lines)
+    chains = merged(lines)
     closed = shapely.is_closed(chains)
-    chains = np.concatenate([chains[closed], _merged(_snapped(chains[~closed], tolerance, most_ends=2)[0])])
+    chains = np.concatenate([chains[closed], merged(_snapped(chains[~closed], tolerance, most_ends=2)[0])])
     chains, leads, joints = trim_leads(chains, tolerance)
     rings, chains = chains[closed := shapely.is_closed(chains)], chains[~closed]
+    chains = trim_entries(chains, rings, tolerance)
     built_on = _built_on(rings, chains, drawn)
     networks, loose = _join(_split_at_junctions(np.concatenate([chains, rings[built_on]]), tolerance), tolerance)
+    overrun, trimmed = trim_overruns(whole := merged(loose), rings, tolerance)
+    if crossed := _join(_split_at_junctions(trimmed, tolerance), tolerance)[0] if len(trimmed) else []:
+        networks, loose = networks + crossed, whole[~overrun]
     plain = [each.outline for each in networks if not len(each.chords) and not each.windows]
     loops = np.array([*_areas(rings[~built_on]), *plain], object)
     solid = loops[shapely.area(loops) > 5 * grid * shapely.length(loops)]
@@ -50,6 +55,7 @@ def close_loops(drawn: Surroundings, extent: float) -> Traced:
         [each for each in networks if len(each.chords) or each.windows],
         np.concatenate([loose, leads]),
         joints,
+        [each.outline for each in crossed],
     )
 
 
@@ -153,7 +159,7 @@ def _split_at_junctions(lines: np.ndarray, tolerance: float) -> np.ndarray:
     return pieces_array[shapely.length(pieces_array) > 0]
 
 
-def _merged(lines: np.ndarray) -> np.ndarray:
+def merged(lines: np.ndarray) -> np.ndarray:
     """Open lines run together wherever just two of them meet."""
     closed = shapely.is_closed(lines)
     if closed.all():

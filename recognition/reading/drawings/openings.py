@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from recognition.reading.contents import Gap
-from recognition.reading.drawings.loops import untwisted
+from recognition.reading.drawings.loops import merged, untwisted
 from recognition.reading.drawings.neighbours import ends_of, near_pairs
 from recognition.reading.drawings.surroundings import Surroundings
 
@@ -14,6 +14,7 @@ from recognition.reading.drawings.surroundings import Surroundings
 _WIDEST_GAPS = 0.47
 _NEARLY_CLOSED = 0.1  # with less missing it surely is one; a letter C lacks more
 _FEWEST_DASHES = 8
+_TALLEST_LETTER = 50  # tolerances: larger shapes that repeat are windows
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class OpenLoop:
 
 def open_loops(lines: np.ndarray, tolerance: float) -> list[OpenLoop]:
     """Join loose ends, nearest first, and report what closes with little added."""
-    lines = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines))) if len(lines) else lines
+    lines = merged(lines)
     lines = lines[~shapely.is_closed(lines)]
     ends = ends_of(lines).reshape(-1, 2)
     partner = np.full(len(ends), -1)
@@ -54,18 +55,37 @@ def open_loops(lines: np.ndarray, tolerance: float) -> list[OpenLoop]:
             course.append(shapely.get_coordinates(lines[end // 2])[:: -1 if end % 2 else 1])
             leaves, end = end ^ 1, partner[end ^ 1]
             gaps.append(Gap(tuple(ends[leaves].tolist()), tuple(ends[end].tolist())))
-        if course and end == first and len(points := np.concatenate(course)) > 2:
-            wide = tuple(gap for gap in gaps if gap.width > tolerance) or tuple(gaps)
-            whole = shapely.Polygon(points)
-            if sum(gap.width for gap in wide) < _WIDEST_GAPS * whole.length and whole.area > 0.002 * whole.length**2:
-                found += [OpenLoop(area, wide) for area in sorted(untwisted(whole), key=lambda each: each.area)[-1:]]
+        if course and end == first and not _doubles_back(gaps, tolerance):
+            found += _bridged(np.concatenate(course), gaps, tolerance)
+        elif course and end == first:
+            for points in course:
+                found += _bridged(points, [Gap(tuple(points[-1].tolist()), tuple(points[0].tolist()))], tolerance)
     return found
+
+
+def _doubles_back(gaps: list[Gap], tolerance: float) -> bool:
+    """Whether one bridge runs along all the others, as it does past a row of windows that lack the same side."""
+    widest = max(gaps, key=lambda gap: gap.width)
+    starts = shapely.points([gap.start for gap in gaps])
+    return (
+        len(gaps) > 1
+        and widest.width > 10 * tolerance
+        and bool(shapely.dwithin(shapely.LineString([widest.start, widest.end]), starts, tolerance).all())
+    )
+
+
+def _bridged(points: np.ndarray, gaps: list[Gap], tolerance: float) -> list[OpenLoop]:
+    if len(points) < 3:
+        return []
+    wide, whole = tuple(gap for gap in gaps if gap.width > tolerance) or tuple(gaps), shapely.Polygon(points)
+    if sum(gap.width for gap in wide) >= _WIDEST_GAPS * whole.length or whole.area <= 0.002 * whole.length**2:
+        return []
+    return [OpenLoop(area, wide) for area in sorted(untwisted(whole), key=lambda each: each.area)[-1:]]
 
 
 def loose_ends(loose: np.ndarray) -> list[Gap]:
     """Of the longest open line, if it bends enough to be the start of an outline."""
-    chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(loose))) if len(loose) else []
-    if not len(chains):
+    if not len(chains := merged(loose)):
         return []
     longest = max(chains, key=lambda chain: chain.length)
     gap = Gap(longest.coords[0], longest.coords[-1])
@@ -76,14 +96,22 @@ def sort_out(
     broken: list[OpenLoop], pieces: list[shapely.Polygon], loose: np.ndarray, marks: Surroundings
 ) -> tuple[list[OpenLoop], list[OpenLoop]]:
     """The open loops that are holes, and those that are outlines. Lettering and dimensions are open on purpose."""
-    holes, outlines, tree, others = [], [], shapely.STRtree(pieces), shapely.STRtree(loose)
+    holes, outlines, tree, others = [], [], shapely.STRtree(pieces), shapely.STRtree(merged(loose))
     for loop in broken:
         if len(tree.query(loop.area, "within")):
             nearly_closed = loop.missing < _NEARLY_CLOSED and not _is_dashed(loop)
             holes += [loop] if nearly_closed or _lacks_a_side(loop, others, marks) else []
+        elif _runs_through_holes(loop, tree):
+            continue
         elif loop.missing < _NEARLY_CLOSED or not pieces or len(tree.query(loop.area, "contains")):
             outlines.append(loop)
     return holes, outlines
+
+
+def _runs_through_holes(loop: OpenLoop, pieces: shapely.STRtree) -> bool:
+    """As the centre lines of a pattern of holes do."""
+    crossed = pieces.geometries[pieces.query(loop.area.exterior, "crosses")]
+    return any(shapely.Polygon(piece.exterior).contains(loop.area) for piece in crossed)
 
 
 def _is_dashed(loop: OpenLoop) -> bool:
@@ -92,12 +120,17 @@ def _is_dashed(loop: OpenLoop) -> bool:
 
 
 def _lacks_a_side(loop: OpenLoop, loose: shapely.STRtree, marks: Surroundings) -> bool:
-    """A lanced tab has a bend for that side, and a letter has others of its height beside it."""
-    if len(loop.gaps) > 1 or marks.strokes_through(shapely.points([np.add(loop.widest.start, loop.widest.end) / 2]))[0]:
+    """A lanced tab has a bend of its own for that side, and a letter has different ones of its height beside it."""
+    gap = loop.widest
+    middle = shapely.Point(np.add(gap.start, gap.end) / 2)
+    bends = marks.lines.geometries[marks.lines.query(middle, "dwithin", marks.tolerance)]
+    if len(loop.gaps) > 1 or (shapely.length(bends) < 1.5 * gap.width).any():
         return False
     size = loop.area.envelope.length / 4
     near = loose.geometries[loose.query(loop.area, "dwithin", 0.7 * size)]
-    near = near[~shapely.intersects(near, loop.area)]
+    is_alike = np.isclose(shapely.length(near), loop.area.length - gap.width, rtol=1e-3)
+    is_alike &= size > _TALLEST_LETTER * marks.tolerance
+    near = near[~(is_alike | shapely.intersects(near, loop.area))]
     return not (np.abs(shapely.length(shapely.envelope(near)) / (4 * size) - 1) < 0.5).any()
 
 

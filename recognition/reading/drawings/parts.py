@@ -25,7 +25,7 @@ from recognition.reading.drawings.shading import Shading
 from recognition.reading.drawings.shapes import key_of, shapes_of
 from recognition.reading.drawings.strokes import Box, Drawing, Stroke
 from recognition.reading.drawings.surroundings import Surroundings, as_lines, middles
-from recognition.reading.drawings.toolpaths import drop_offset_paths
+from recognition.reading.drawings.toolpaths import drop_closed_leads, drop_offset_paths
 from recognition.reading.drawings.wording import names_scale
 from recognition.reading.options import MM_PER_UNIT, ImportOptions, Role
 from recognition.reading.sizes import NO_UNIT, believed_unit
@@ -38,6 +38,7 @@ _LEFT_OUT = {
     strays.SCALE_BAR: "a strip {} that is labelled with its length was left out as a scale bar; keep it if need be",
     strays.LONE_HOLE: "a shape {} is drawn like a hole but lies outside every part, and was left out; check it",
     strays.TABLE: "a rectangle among much text {} was taken for a table and left out; keep it if it is a part",
+    strays.TEXT_BOX: "a rectangle {} was taken for a box round a text and left out; keep it if it is a part",
     views.SIDE_VIEW: "a shape {} was taken for a side view and left out; keep it if it is a part",
     views.OTHER_VIEW: "a shape {} was taken for another view or a symbol and left out; keep it if it is a part",
 }
@@ -144,6 +145,7 @@ class _Assembly:
         areas += [area for each in ruled for area in (each.outline, *each.windows)]
         fills = [fill for fill, edges in zip(self.drawing.fills, self.edges, strict=True) if self.are_cut(edges)]
         areas += painted_areas(fills, self.unframed(areas), self.drawn, self.is_sheet, self.doubts)
+        self.doubts.add("lines that cross at their corners {} were taken for an outline; check it", traced.overrun)
         broken, widest = open_loops(traced.loose, self.tiny), self.options.close_gaps
         areas += [loop.area for loop in broken if loop.widest.width <= widest]
         return areas, [loop for loop in broken if loop.widest.width > widest]
@@ -152,7 +154,11 @@ class _Assembly:
         self, areas: list[shapely.Polygon], traced: Traced, doubts: Doubts
     ) -> tuple[Unframed, list[shapely.Polygon], list[shapely.Polygon]]:
         """The frames, the pieces of material with the largest first, and the bores that may be parts."""
-        options, outermost = self.options, nest(areas)
+        options = self.options
+        outermost, leads = drop_closed_leads(nest(areas), traced.loose, self.tiny)
+        doubts.add(
+            "a small circle {} was taken for a lead or its pierce, and left out; check that it is no hole", leads
+        )
         paths = drop_offset_paths(outermost, self.around)
         unframed = take_off_frames(outermost, self.titled, self.drawing, self.around, traced.loose, options.frame)
         paths += drop_offset_paths(unframed.inside, self.around) if unframed.stock else []
@@ -162,7 +168,7 @@ class _Assembly:
         doubts.add("a line {} runs close beside a contour, and was left out as its toolpath; check the size", paths)
         doubts.add("a loop round a hole {} was taken for a counterbore, so only the inner one goes through", steps)
         doubts.add(
-            "the outermost rectangle {} was taken for the edge of the sheet; keep it if it is a part", unframed.guessed
+            "the outermost outline {} was taken for the edge of the sheet; keep it if it is a part", unframed.guessed
         )
         doubts.add(
             "an outline that crosses a part's edge {} was cut out of it; if it is a mark, set its layer so",
@@ -182,15 +188,7 @@ class _Assembly:
         """Which pieces are parts, and how large they really are."""
         drawing, options = self.drawing, self.options
         measured = dimensions_by_shape(pieces, drawing.dimensions)
-        hidden = as_lines([stroke for stroke in self.around.strokes if stroke.dashed])
-        inner_lines = np.concatenate([hidden, *(each.chords for each in traced.networks)])
-        as_views, unclear = views.view_reasons(pieces, set(measured), inner_lines, self.around, self.is_sheet)
-        as_strays = strays.stray_reasons(pieces, self.drawn, self.unit)
-        reasons = [stray or view for view, stray in zip(as_views, as_strays, strict=True)]
-        texts = sum(bool(label.text) for label in drawing.labels)
-        if drawing.pages and not (self.is_sheet or measured) and strays.look_like_tables(pieces, texts):
-            reasons = [strays.TABLE] * len(pieces)
-
+        reasons, suspects = self.sift(pieces, set(measured), unframed, traced)
         scales = Scales(drawing, self.titled, self.unit, self.kind == "dxf")
         found = [
             (options.scale, "") if options.scale else scales.of(each, measured.get(at, []))
@@ -201,28 +199,52 @@ class _Assembly:
             pieces + bores, reasons + [_BORE] * len(bores), units + units[:1] * len(bores), options, drawing.y_up
         )
 
-        kept = {shape.key.split("-h")[0] for shape in shapes if not shape.dropped}
-        is_kept = [key_of(piece).split("-h")[0] in kept for piece in pieces]
-        self.doubts.warnings += dict.fromkeys(
-            text for (_, text), keep in zip(found, is_kept, strict=True) if text and keep
-        )
+        keys = {shape.key.split("-h")[0] for shape in shapes if not shape.dropped}
+        kept = {at: piece for at, piece in enumerate(pieces) if key_of(piece).split("-h")[0] in keys}
+        self.doubts.warnings += dict.fromkeys(text for at in kept if (text := found[at][1]))
         if not any(shape.key in options.only for shape in shapes):
-            for reason, warning in _LEFT_OUT.items():
-                left_out = [each for each in shapes if each.dropped == reason]
+            self.name_the_left_out(shapes)
+            for warning, numbers in suspects.items() if len(keys) > 1 else ():
                 self.doubts.add(
-                    warning, [each.polygon for shape in left_out for each in (shape.outline, *shape.copies)]
+                    warning, [kept[at] for at in numbers if at in kept and key_of(kept[at]) not in options.keep]
                 )
-            if len(kept) > 1:
-                views_kept = [pieces[at] for at in unclear if is_kept[at] and key_of(pieces[at]) not in options.keep]
-                self.doubts.add("a shape {} may be another view of the same part; choose the view to use", views_kept)
-        if any(is_kept):
-            self.question([piece for piece, keep in zip(pieces, is_kept, strict=True) if keep])
+        if kept:
+            self.question(list(kept.values()))
         if not unframed.stock and strays.look_like_a_hole_pattern(pieces):
             self.doubts.add("there are only circles {}, which may be the holes of a missing outline; check it", pieces)
         for reason, frames in (("frame", unframed.frames), ("sheet", unframed.stock)):
-            if outlines := [Outline.from_polygon(each, drawing.y_up, self.unit) for each in frames]:
-                shapes += [Shape("frame", outline, (), reason) for outline in outlines]
+            shapes += [
+                Shape("frame", Outline.from_polygon(each, drawing.y_up, self.unit), (), reason) for each in frames
+            ]
         return shapes
+
+    def sift(
+        self, pieces: list[shapely.Polygon], measured: set[int], unframed: Unframed, traced: Traced
+    ) -> tuple[list[str], dict[str, list[int]]]:
+        """Why each piece is no part, if it is none; and by warning, those that are kept in doubt."""
+        drawing = self.drawing
+        hidden = as_lines([stroke for stroke in self.around.strokes if stroke.dashed])
+        inner_lines = np.concatenate([hidden, *(each.chords for each in traced.networks)])
+        as_views, unclear = views.view_reasons(pieces, measured, inner_lines, self.around, self.is_sheet)
+        as_strays = strays.stray_reasons(pieces, self.drawn, self.unit)
+        reasons = [stray or view for view, stray in zip(as_views, as_strays, strict=True)]
+        texts = sum(bool(label.text) for label in drawing.labels)
+        if drawing.pages and not (self.is_sheet or measured) and strays.look_like_tables(pieces, texts):
+            reasons = [strays.TABLE] * len(pieces)
+        boxes = [at for at in strays.text_boxes(pieces, self.around) if not reasons[at]]
+        for at in boxes if drawing.dimensions else ():  # in a cut file they may be name tags
+            reasons[at] = strays.TEXT_BOX
+        islands = [] if unframed.stock or drawing.fills else strays.plain_islands(pieces)
+        return reasons, {
+            "a shape {} may be another view of the same part; choose the view to use": unclear,
+            "a rectangle {} may be only a box round a text; if so, drop it": boxes,
+            "a shape in a hole {} was taken for a part that is nested there; check that it is no hole": islands,
+        }
+
+    def name_the_left_out(self, shapes: list[Shape]) -> None:
+        for reason, warning in _LEFT_OUT.items():
+            left_out = [each for each in shapes if each.dropped == reason]
+            self.doubts.add(warning, [each.polygon for shape in left_out for each in (shape.outline, *shape.copies)])
 
     def question(self, parts: list[shapely.Polygon]) -> None:
         """Name what speaks against the parts as they were read."""

@@ -32,7 +32,7 @@ _AIDS = _words("defpoints construction hilfs")
 _TITLE = _words("title schriftfeld cartouche")
 _FRAME = _words("frame border sheet$ format$ rahmen cadre marco cornice")
 _STOCK = _words("plate$ stock blank$ material tafel blech platte t[oô]le chapa lamiera")
-_FEATURE = _words("hole bore drill slot window relief bohr loch")
+_FEATURE = _words("hole bore drill slot window relief through thru bohr loch")
 
 
 def _spaced(layer: str) -> str:
@@ -117,7 +117,9 @@ class Roles:
             inside = np.isin(np.arange(len(areas)), parts.query(areas, "within")[0])
             holds = np.isin(np.arange(len(areas)), parts.query(areas, "contains")[0])
             is_outline = (holds & ~inside).any() or not outlined
-            is_frame = any(map(is_rectangle, areas[holds])) or not is_outline
+            largest = areas[shapely.area(areas).argmax()]
+            is_furniture = is_rectangle(largest) or largest.area < 0.1 * shapely.area(outlined).max(initial=0)
+            is_frame = any(map(is_rectangle, areas[holds])) or (is_furniture and not is_outline and not inside.all())
             if is_frame and (_TITLE.search(name) or _FRAME.search(name)):
                 continue
             like_holes = inside.all() and (_FEATURE.search(name) or all(map(is_circle, areas)))
@@ -131,7 +133,7 @@ class Roles:
                     "if that is wrong, set it to ignore",
                     areas,
                 )
-            elif not (_ENGRAVING.search(name) and inside.all()) or _FEATURE.search(name):
+            elif not (_ENGRAVING.search(name) and inside.all()) or like_holes:
                 doubts.add(
                     f"a closed shape {{}} was left out because its layer is called {layer}; "
                     "if it is cut, set that layer to cut",

@@ -10,7 +10,7 @@ import shapely
 from recognition.reading.drawings.strokes import Dimension, Drawing, Label
 from recognition.reading.drawings.wording import denies_scale, names_scale, noted_unit, stated_scale
 from recognition.reading.options import MM_PER_UNIT
-from recognition.reading.sizes import believed_unit
+from recognition.reading.sizes import believed_unit, scale_text
 
 _INCH = MM_PER_UNIT["in"]
 _REDUCTIONS = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20, 25, 50])
@@ -92,7 +92,7 @@ class Scales:
         disputed = votes <= len(dimensions) / 2
         if scale == 1:
             return 1, "its dimensions disagree with each other, so it was taken as drawn; check the size" * disputed
-        said = f"by its dimensions it is drawn at {_ratio(scale)}"
+        said = f"by its dimensions it is drawn at {scale_text(scale)}"
         confirmed = title is not None and _agree(title, scale)
         is_lone = not (usual or self.drawing.pages or votes > 1)
         if not confirmed and (is_lone or not 1 / 60 < scale < 60 or (disputed and self.is_cad)):
@@ -138,7 +138,7 @@ class Scales:
         """In CAD the part is usually drawn at its true size, and the frame is enlarged round it."""
         if scale == 1 or (self.drawing.pages and believed_unit(scale * self.unit)):
             return scale, ""
-        said = f"a note gives the scale {_ratio(scale)}"
+        said = f"a note gives the scale {scale_text(scale)}"
         sides = np.sort(np.ptp(shapely.get_coordinates(sheet), axis=0))[::-1] * self.unit if sheet else np.zeros(2)
         if _is_paper(sides) and (scale < 1 or not _is_paper(sides / scale)):
             return scale, f"{said}, and the size was set by that; check the size, or set the scale"
@@ -156,10 +156,6 @@ def _holds(sheet: shapely.Polygon | None, x: float, y: float) -> bool:
 def _is_paper(sides: np.ndarray) -> bool:
     margins = np.subtract(_PAPERS_MM, sides)
     return bool(((margins > -1) & (margins < 45)).all(1).any())
-
-
-def _ratio(scale: float) -> str:
-    return f"1:{scale:.3g}" if scale > 1 else f"{1 / scale:.3g}:1"
 
 
 def _noted(labels: Sequence[Label]) -> float | None:

@@ -1,5 +1,6 @@
 """Closed outlines that are not parts: scale bars, specks, and holes that have no part round them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,9 +12,10 @@ from recognition.reading.drawings.surroundings import Surroundings, middles
 from recognition.reading.drawings.wording import scale_bar_length
 
 SPECK, SCALE_BAR, LONE_HOLE = "speck", "scale bar", "hole outside any part"
-TABLE = "table"
+TABLE, TEXT_BOX = "table", "box of text"
 
 _SPECK = 0.004  # of the largest part's size
+_LETTERED = 0.1  # of a box's area
 
 
 def stray_reasons(shapes: Sequence[shapely.Polygon], drawn: Surroundings, mm_per_unit: float | None) -> list[str]:
@@ -69,6 +71,24 @@ def holes_like_engraving(shapes: Sequence[shapely.Polygon], drawn: Surroundings)
         is_lettering = sum(not is_convex(each) for each in others) > max(1, len(others) / 2)
         found += list(others) if is_lettering or (len(set(colours)) > 1 and not all(map(is_circle, others))) else []
     return found
+
+
+def text_boxes(shapes: Sequence[shapely.Polygon], around: Surroundings) -> list[int]:
+    """The plain rectangles, much smaller than the first shape, that fit closely round their text."""
+    found = []
+    for number, shape in enumerate(shapes if around.labels else ()):
+        if shape.area < 0.5 * shapes[0].area and is_rectangle(shape):
+            labels = [around.labels[at] for at in around.places.query(shape, "covers")]
+            lettered = sum(2 * each.height * math.dist(each.middle, each[:2]) for each in labels)
+            found += [number] * (lettered > _LETTERED * shape.area)
+    return found
+
+
+def plain_islands(shapes: Sequence[shapely.Polygon]) -> list[int]:
+    """The shapes without holes that lie in a hole of another. They may be holes in a pocket or a nested part."""
+    holes = [shapely.Polygon(ring) for shape in shapes for ring in shape.interiors] if len(shapes) > 1 else []
+    plain = np.flatnonzero(shapely.get_num_interior_rings(shapes) == 0)
+    return plain[np.unique(shapely.STRtree(holes).query(np.array(shapes, object)[plain], "within")[0])].tolist()
 
 
 def _is_scale_bar(shape: shapely.Polygon, drawn: Surroundings, mm_per_unit: float | None) -> bool:

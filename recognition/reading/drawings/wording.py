@@ -11,7 +11,7 @@ _LENGTH = re.compile(
     re.IGNORECASE,
 )
 _SCALE_BAR = re.compile(rf'({_NUMBER}) ?(mm|cm|in|inch(?:es)?|")(?:\W+(?:burn|kerf|scale|ref).*)?', re.IGNORECASE)
-_SCALE_WORD = re.compile(r"scale|ma(ß|ss)stab|[ée]chelle|escala|scala|schaal|^M ?(?=\d+ ?:)", re.IGNORECASE)
+_SCALE_WORD = re.compile(r"\b(scale|ma(ß|ss)stab|[ée]chelle|e?scala|schaal)|^M ?(?=\d+ ?:)", re.IGNORECASE)
 _NO_SCALE = re.compile(r"not to scale|\bN\.?T\.?S\b|scale:? none|(ohne|nicht) ma(ß|ss)st", re.IGNORECASE)
 _RATIO = re.compile(rf"(?<![\d.,:])({_NUMBER}) ?: ?({_NUMBER})(?![\d:])")
 _UNIT_NOTE = re.compile(

@@ -279,6 +279,11 @@ def test_a_parts_size_is_that_of_its_drawing(sheet, angle):
     assert size_of(sheet.read().parts[0].outline) == approx((60, 60))
 
 
+def test_a_rhombus_is_measured_as_drawn(sheet):
+    sheet.add_lwpolyline([(0, 20), (30, 0), (60, 20), (30, 40)], close=True)
+    assert sheet.found() == [(60, 40, 0, 1)]
+
+
 def test_a_cross_with_no_straight_edge_is_measured_as_drawn(sheet):
     arm = affinity.scale(shapely.Point(0, 0).buffer(30, 64), 1, 0.2)
     sheet.add_lwpolyline((arm | affinity.rotate(arm, 90)).exterior.coords)

@@ -162,3 +162,61 @@ def test_circles_with_no_outline_round_them_are_doubted_and_packed_discs_are_not
         discs.add_circle((10 * place, 0), 4)
     assert "holes of a missing outline" in holes.warning()
     assert not discs.warning()
+
+
+@pytest.mark.parametrize("layer", ["Etch", "Pocket through", "Title plate"])
+def test_round_holes_that_a_name_would_keep_out_are_never_lost_silently(sheet, layer):
+    sheet.plate()
+    sheet.add_circle((60, 30), 4, dxfattribs={"layer": layer})
+    assert layer in sheet.warning()
+
+
+def test_a_bend_along_a_windows_side_does_not_part_the_plate(sheet):
+    sheet.lines((0, 0), (100, 0), (100, 60), (0, 60), (0, 0))
+    sheet.lines((40, 20), (60, 20), (60, 40), (40, 40), (40, 20))
+    sheet.lines((40, 0), (40, 60))
+    assert sheet.found() == PLATE
+
+
+def test_windows_that_leave_a_side_to_one_long_bend_are_bridged(sheet):
+    sheet.plate()
+    sheet.lines((40, 0), (40, 60), layer="Bend")
+    for y in (10, 30):
+        sheet.lines((40, y), (60, y), (60, y + 15), (40, y + 15))
+    assert sheet.found() == [(100, 60, 3, 1)]
+    assert "a hole is open" in sheet.warning()
+
+
+def test_lines_that_cross_at_the_corners_are_an_outline_and_centre_lines_are_not(sheet):
+    for inset in (0, 10):
+        for x, y in [(inset, inset), (100 - inset, 80 - inset)]:
+            sheet.lines((x, inset - 4), (x, 84 - inset))
+            sheet.lines((inset - 4, y), (104 - inset, y))
+    for centre in [(10, 10), (10, 70), (90, 10), (90, 70)]:
+        sheet.add_circle(centre, 3)
+    assert sheet.found() == [(100, 80, 4, 1)]
+    assert "cross at their corners" in sheet.warning()
+
+
+@pytest.mark.parametrize("radii", [(3.3, 5.5), (3, 5, 5.6)])
+def test_a_close_pattern_of_counterbores_is_no_sheet_of_washers(sheet, radii):
+    sheet.box(0, 0, 100, 40)
+    for x in (35, 50, 65):
+        for radius in radii:
+            sheet.add_circle((x, 20), radius)
+    assert sheet.found() == [(100, 40, 3, 1)]
+
+
+def test_a_plain_shape_within_a_window_is_doubted(sheet):
+    sheet.plate()
+    sheet.box(40, 10, 40, 30)
+    sheet.add_circle((50, 20), 4)
+    assert "in a hole near (50, 20)" in sheet.warning()
+
+
+@pytest.mark.parametrize("text", ["GREYSCALE", "SCALE 1:1"])
+def test_a_small_plate_with_a_note_on_it_is_no_frame(sheet, text):
+    sheet.box(0, 0, 100, 60)
+    sheet.box(30, 20, 40, 20)
+    sheet.text(text, 5, 5)
+    assert sheet.found() == PLATE

@@ -153,3 +153,58 @@ def test_left_and_right_hands_can_be_kept_apart(sheet):
     apart = sheet.read(hands_apart=True).parts
     assert sorted((shape.count, shape.reversible) for shape in apart) == [(1, False), (1, True), (2, False)]
     assert len({shape.key for shape in apart}) == 3
+
+
+def test_four_tiles_with_a_hole_in_the_middle_come_apart(sheet):
+    cut_once(sheet, grid(shapely.box(0, 0, 60, 40) - shapely.Point(30, 20).buffer(5), 2, 2))
+    assert sheet.found() == [(60, 40, 1, 4)]
+
+
+def test_a_common_line_may_have_a_lead(sheet):
+    sheet.box(0, 0, 120, 40)
+    sheet.lines((60, -3), (60, 40))
+    for x in (15, 75):
+        sheet.add_circle((x, 12), 5)
+    assert (sheet.found(), sheet.warning()) == ([(60, 40, 1, 2)], "")
+
+
+def test_the_rest_of_a_sheet_whose_edge_the_parts_share_is_scrap(sheet):
+    cut_once(sheet, [shapely.box(0, 0, 300, 100), *grid(TILE, 3, 1, 0, 0)])
+    assert sheet.found() == [(60, 40, 1, 3)]
+    assert "scrap" in sheet.warning()
+
+
+def test_a_remnant_is_a_sheet_too(sheet):
+    sheet.ring(shapely.box(0, 0, 300, 70) | shapely.box(0, 0, 100, 200))
+    for part in grid(ANGLE - HOLE, 3, 1, pitch=(90, 0)):
+        sheet.ring(part)
+    assert sheet.found() == [(80, 50, 1, 3)]
+    assert "edge of the sheet" in sheet.warning()
+
+
+def test_a_nest_may_stand_in_a_frame_and_have_parts_in_its_parts(sheet):
+    sheet.frame()
+    sheet.box(10, 60, 270, 100)
+    for x in (15, 140):
+        sheet.ring(shapely.box(x, 65, x + 120, 150) - shapely.box(x + 15, 80, x + 105, 135))
+        sheet.ring(affinity.translate(TILE, x + 20, 85))
+    assert sheet.found() == [(120, 85, 1, 2), (60, 40, 1, 2)]
+
+
+def test_pierce_marks_and_leads_that_close_up_are_no_parts(sheet):
+    sheet.plate()
+    sheet.add_arc((22.5, 20), 2.5, 0, 180)
+    sheet.add_arc((22.5, 20), 2.5, 180, 360)
+    sheet.lines((40, -5), (40, 0))
+    sheet.add_circle((40, -5), 0.5)
+    assert sheet.found() == [(100, 60, 1, 1)]
+    assert "and 1 more was taken for a lead" in sheet.warning()
+
+
+@pytest.mark.parametrize(("pitch", "names"), [((60, 40), "A" * 16), ((63, 43), "ABCDEFGHIJKLMNOP")])
+def test_labelled_parts_in_a_sheets_corner_are_no_title_block(sheet, pitch, names):
+    sheet.box(0, 0, 300, 220)
+    for part, name in zip(grid(TILE, 4, 4, 3, 3, pitch), names, strict=True):
+        sheet.ring(part)
+        sheet.text(name, *part.centroid.coords[0])
+    assert (sheet.found(), sheet.warning()) == ([(60, 40, 1, 16)], "")

@@ -177,3 +177,27 @@ def test_on_paper_the_dimensions_give_the_size_and_thin_lines_are_not_outline(nu
     drawing = Drawing(strokes, labels, True, 1.0, pages=[(-50, -50, 247, 160)])
     [part] = find_parts(drawing, "pdf", ImportOptions()).parts
     assert (part.outline.polygon.area, part.outline.mm_per_unit) == pytest.approx((5800, length / 100))
+
+
+def test_the_dots_of_an_exploded_dimension_and_a_box_round_a_tolerance_are_no_parts(sheet):
+    sheet.plate()
+    explode(sheet, 0j, 100 + 0j, "100", ends="none")
+    for x in (0, 100):
+        sheet.add_circle((x, -10), 0.6)
+    sheet.box(110, 20, 30, 6)
+    sheet.text("0.1 A", 115, 21)
+    assert sheet.found() == PLATE
+    assert "box round a text" in sheet.warning()
+
+
+def test_a_thick_part_from_three_sides_is_one_part(sheet):
+    sheet.plate()
+    sheet.box(120, 0, 25, 60)
+    sheet.box(0, -45, 100, 25)
+    assert sheet.found() == PLATE
+
+
+def test_the_profile_of_a_bent_part_is_doubted(sheet):
+    sheet.plate()
+    sheet.ring(shapely.box(120, 0, 150, 2) | shapely.box(120, 0, 122, 60))
+    assert "choose the view" in sheet.warning()

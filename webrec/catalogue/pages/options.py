@@ -36,7 +36,7 @@ def form_context(options: dict[str, Any], reports: Iterable[dict[str, Any]]) -> 
         "roles": ROLES,
         "units": MM_PER_UNIT,
         "options": options,
-        "scale": scale_text(options["scale"]) if "scale" in options else "",
+        "scale": scale_text(options["scale"], 9) if "scale" in options else "",
         "opened_with": json.dumps(shown),
     }
 
