@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import shapely
@@ -31,6 +31,7 @@ SHOWN_MM = 0.01
 WIDEST_KERF_MM = 3.0  # a plasma cutter's
 SAME_OFFSET_MM = 0.02
 NEARLY = 0.03  # in length, width and area
+_CORNERS: tuple[Literal["round", "mitre", "bevel"], ...] = ("round", "mitre", "bevel")
 
 
 class _Match(NamedTuple):
@@ -86,7 +87,7 @@ class _Catalogue:
             if identical(cut, drawn := _as_cut(view), True):
                 found.append(_Match(part, drawn, 0))
             elif may_be_offset[number]:
-                paths = (drawn.buffer(offsets[number], join_style=corners) for corners in ("round", "mitre"))
+                paths = (drawn.buffer(offsets[number], join_style=corners) for corners in _CORNERS)
                 fitting = (each for each in paths if each.geom_type == "Polygon" and identical(cut, each, True))
                 found += [_Match(part, path, float(offsets[number])) for path in islice(fitting, 1)]
         return found
@@ -121,7 +122,10 @@ class _Catalogue:
                 if parts[0].reversible and not shape.reversible:
                     warnings[f"{names[0]} may be turned over, so both of its hands were entered as that part"] = None
         if offset:
-            warnings[f"its paths run {offset:.2f} mm outside the drawings, which was taken for half the kerf"] = None
+            kerf = f"its paths run {offset:.2f} mm outside the drawings, which was taken for half the kerf"
+            warnings[kerf + "; the new parts are that much too large, so add their drawings" * bool(new_parts)] = None
+        if new_parts and NO_UNIT in contents.warnings:
+            warnings["the file states no unit, so its new parts have no size; choose the unit under Uploads"] = None
         known = tuple(shape.key for shape in contents.parts if all(shape.key != new.key for new in new_parts))
         return Order(dict(quantities), tuple(warnings), tuple(new_parts), replace(options, drop=known))
 

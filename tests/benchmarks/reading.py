@@ -69,8 +69,9 @@ def speed(folder):
     print(f"Folder of silhouettes: {10 * seconds(read_parts, [folder / 'png'] * 3):.1f} ms each")
     compare("DXF of loose lines", read_outlines, "ezdxf.readfile", ezdxf.readfile, sorted(folder.glob("*.dxf")))
     sheet = [plates[n % 100].transformed(similarity(1, n, (n % 30 * 150, n // 30 * 150))) for n in range(300)]
-    name = f"Sheet of 300 parts, {write_dxf(sheet, folder / 'sheet.dxf'):,} lines"
-    compare(name, read_outlines, "ezdxf.readfile", ezdxf.readfile, [folder / "sheet.dxf"])
+    for count in (30, 300):
+        name = f"Sheet of {count} parts, {write_dxf(sheet[:count], folder / 'sheet.dxf'):,} lines"
+        compare(name, read_outlines, "ezdxf.readfile", ezdxf.readfile, [folder / "sheet.dxf"])
 
 
 def growth():

@@ -213,7 +213,7 @@ def test_a_shape_of_another_size_is_no_part():
         from_sheet([SQUARE], bracket=BRACKET, shim=np.multiply(SQUARE, 1.005))
 
 
-@pytest.mark.parametrize("corners", ["round", "mitre"])
+@pytest.mark.parametrize("corners", ["round", "mitre", "bevel"])
 def test_paths_that_are_offset_for_the_kerf_count_as_their_drawings(corners):
     paths = [shapely.Polygon(ring).buffer(0.1, join_style=corners) for ring in (BRACKET, moved(SQUARE, 200))]
     wider = shapely.Polygon(SQUARE).buffer(0.1, join_style=corners).exterior.coords[:-1]
