@@ -11,7 +11,7 @@ from recognition.reading.drawings.nesting import Loop, every_loop
 from recognition.reading.drawings.strokes import Dimension
 
 _SOLID = 0.95  # the share of an area that is shaded, if it is material
-_BLUR = 1.0  # points by which a picture may spill over a line
+_BLUR = 0.5  # points by which a picture may spill over a line
 
 
 class Shading:
@@ -42,7 +42,7 @@ class Shading:
         if self.share(face) < 0.5:
             return False
         whole = face.convex_hull
-        return self.share(whole.buffer(3 * _BLUR).difference(whole.buffer(_BLUR))) < 0.5
+        return self.share(whole.buffer(6 * _BLUR).difference(whole.buffer(2 * _BLUR))) < 0.5
 
     def question(self, parts: Sequence[shapely.Polygon], dimensions: list[Dimension], doubts: Doubts) -> None:
         if not len(self.areas):
