@@ -49,7 +49,8 @@ def painted_areas(
             beside.append(patch)
         else:
             areas += new
-    holes, marks = [], []
+    holes: list[shapely.Polygon] = []
+    marks: list[shapely.Polygon] = []
     for (colour, ground), group in within.items():
         if ground >= len(outlined) and patches[ground - len(outlined)][1] == colour:  # it is not meant to be seen
             areas += [shapely.Polygon(ring) for patch in group for ring in shapely.get_rings(patch)]

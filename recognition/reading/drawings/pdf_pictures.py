@@ -23,7 +23,7 @@ def shaded_areas(page: pdfium.PdfPage, paper: shapely.Polygon) -> list[shapely.P
     if pixels > _MOST_PIXELS:
         return []
     bitmap = page.render(_SIDE / max(page.get_size()), draw_annots=False, may_draw_forms=False)
-    shaded = ~cv2.inRange(bitmap.to_numpy()[..., :3], np.full(3, _PAPER), np.full(3, 255))
+    shaded = cv2.bitwise_not(cv2.inRange(bitmap.to_numpy()[..., :3], np.full(3, _PAPER), np.full(3, 255)))
     contours, family = cv2.findContours(shaded, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     if not 0 < len(contours) <= _MOST_CONTOURS:
         return []
