@@ -134,7 +134,7 @@ class EntityReader:
 
     def insert(self, entity: Any, style: Style, shown: bool) -> Iterator[Item]:
         name, block = entity.dxf.name, self.document.blocks[entity.dxf.name]
-        if shown and block.block.is_xref and not len(block):
+        if shown and block.block is not None and block.block.is_xref and not len(block):
             file = decoded(block.block.dxf.xref_path or name)
             self.notes[f"the external reference {file} is not in the file and was left out; bind it"] = None
         layer = self.layers.get(self.pen(style)[0].casefold())

@@ -40,7 +40,7 @@ def check_crossings(lines: Sequence[shapely.Geometry] | np.ndarray) -> None:
         raise InputError(TANGLED)
 
 
-def linked_groups(count: int, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
+def linked_groups(count: int, pairs: Iterable[Sequence[int]]) -> np.ndarray:
     """For each item, the lowest-numbered one that pairs link it to."""
     leaders = list(range(count))
 

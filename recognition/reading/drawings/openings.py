@@ -13,6 +13,7 @@ from recognition.reading.drawings.surroundings import Surroundings
 # Open lines may be a broken outline if their gaps come to less than this share of its length.
 _WIDEST_GAPS = 0.47
 _NEARLY_CLOSED = 0.1  # with less missing it surely is one; a letter C lacks more
+_WIDEST_JOINT = 10  # tolerances: the tab that holds a part in its sheet
 _FEWEST_DASHES = 8
 _TALLEST_LETTER = 50  # tolerances: larger shapes that repeat are windows
 
@@ -81,6 +82,22 @@ def _bridged(points: np.ndarray, gaps: list[Gap], tolerance: float) -> list[Open
     if sum(gap.width for gap in wide) >= _WIDEST_GAPS * whole.length or whole.area <= 0.002 * whole.length**2:
         return []
     return [OpenLoop(area, wide) for area in sorted(untwisted(whole), key=lambda each: each.area)[-1:]]
+
+
+def held_by_joints(loops: list[OpenLoop], tolerance: float) -> list[OpenLoop]:
+    """Those with only narrow gaps of a width that recurs. A slip of the hand does not repeat itself."""
+    narrow = [
+        loop
+        for loop in loops
+        if loop.widest.width < _WIDEST_JOINT * tolerance and loop.missing < 0.03 and not _is_dashed(loop)
+    ]
+    widths = np.sort([gap.width for loop in narrow for gap in loop.gaps])
+
+    def recurs(gap: Gap) -> bool:
+        low, high = np.searchsorted(widths, [0.99 * gap.width, 1.01 * gap.width])
+        return bool(high - low > 1)
+
+    return [loop for loop in narrow if all(map(recurs, loop.gaps))]
 
 
 def loose_ends(loose: np.ndarray) -> list[Gap]:

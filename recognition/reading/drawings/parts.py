@@ -18,7 +18,15 @@ from recognition.reading.drawings.fills import painted_areas
 from recognition.reading.drawings.frames import Unframed, drawing_frames, take_off_frames
 from recognition.reading.drawings.loops import Traced, close_loops
 from recognition.reading.drawings.nesting import materials, nest
-from recognition.reading.drawings.openings import OpenLoop, describe, gaps_of, loose_ends, open_loops, sort_out
+from recognition.reading.drawings.openings import (
+    OpenLoop,
+    describe,
+    gaps_of,
+    held_by_joints,
+    loose_ends,
+    open_loops,
+    sort_out,
+)
 from recognition.reading.drawings.roles import Roles
 from recognition.reading.drawings.scales import Scales, dimensions_by_shape, settle_unit, unit_name
 from recognition.reading.drawings.shading import Shading
@@ -148,7 +156,11 @@ class _Assembly:
         self.doubts.add("lines that cross at their corners {} were taken for an outline; check it", traced.overrun)
         broken, widest = open_loops(traced.loose, self.tiny), self.options.close_gaps
         areas += [loop.area for loop in broken if loop.widest.width <= widest]
-        return areas, [loop for loop in broken if loop.widest.width > widest]
+        broken = [loop for loop in broken if loop.widest.width > widest]
+        jointed = {id(loop): loop for loop in ([] if shows_views else held_by_joints(broken, self.tiny))}
+        joints = [shapely.LineString([gap.start, gap.end]) for loop in jointed.values() for gap in loop.gaps]
+        self.doubts.add("gaps of one width {} were taken for micro-joints and bridged; check the outline", joints)
+        return areas + [loop.area for loop in jointed.values()], [loop for loop in broken if id(loop) not in jointed]
 
     def cut_out(
         self, areas: list[shapely.Polygon], traced: Traced, doubts: Doubts

@@ -124,6 +124,13 @@ def test_a_micro_joint_is_bridged_with_a_warning(sheet):
     assert "micro-joint" in sheet.warning()
 
 
+def test_gaps_of_one_width_are_micro_joints(sheet):
+    sheet.lines((41, 0), (80, 0), (80, 50), (41, 50))
+    sheet.lines((40, 50), (0, 50), (0, 0), (40, 0))
+    assert sheet.found() == [(80, 50, 0, 1)]
+    assert "micro-joints" in sheet.warning()
+
+
 def test_leads_from_outside_show_that_plain_shapes_are_parts(sheet):
     sheet.box(-20, -20, 300, 200)
     for x in (0, 100):
