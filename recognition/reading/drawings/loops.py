@@ -98,10 +98,10 @@ def _built_on(rings: np.ndarray, chains: np.ndarray, drawn: Surroundings) -> np.
     tips = shapely.points(ends_of(chains).reshape(-1, 2))
     tip, ring = near_pairs(tips, rings, drawn.tolerance)
     other_tip, other = near_pairs(tips, chains, drawn.tolerance)
-    held = np.isin(np.arange(len(tips)), np.r_[tip, other_tip[other_tip // 2 != other]]).reshape(-1, 2).all(1)
+    held = np.isin(np.arange(len(tips)), np.r_[tip, other_tip[other_tip // 2 != other]]).reshape(-1, 2)
     touched: dict[int, set[int]] = defaultdict(set)
     for chain, number in zip((tip // 2).tolist(), ring.tolist(), strict=True):
-        if held[chain]:
+        if held[chain].all():
             touched[chain].add(number)
     for chain, numbers in touched.items():
         pen, *pens = drawn.pens([chains[chain], *(met := rings[list(numbers)])])
