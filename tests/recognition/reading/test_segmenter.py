@@ -1,6 +1,6 @@
 """Photos that flooding cannot read, and where the segmenter that can comes from."""
 
-import math
+import threading
 
 import cv2
 import huggingface_hub
@@ -36,7 +36,7 @@ SLOTTED = BRACKET - shapely.box(245, 175, 275, 260)
 @pytest.fixture(autouse=True)
 def default_setting(monkeypatch):
     monkeypatch.delenv(weights.SETTING)
-    monkeypatch.setattr(weights, "_failed_at", -math.inf)
+    monkeypatch.setattr(weights, "_download", None)
 
 
 @pytest.fixture
@@ -101,6 +101,19 @@ def test_offline_a_photo_is_outlined_with_a_warning_and_the_hub_is_tried_once(ca
     assert ["could not be downloaded" in each for each in warnings] == [True, True]
     assert len(calls_to_absent_hub) == 1
     assert not (models.parent / "cache").exists()
+
+
+@pytest.mark.parametrize("call", ["get_hf_file_metadata", "hf_hub_download"])
+def test_a_hub_that_stalls_is_not_waited_for(call, calls_to_absent_hub, monkeypatch):
+    release = threading.Event()
+    for name in ("get_hf_file_metadata", "hf_hub_download"):
+        monkeypatch.setattr(huggingface_hub, name, lambda *args, name=name, **options: name == call and release.wait())
+    for limit in ("_ANSWER_SECONDS", "_DOWNLOAD_SECONDS"):
+        monkeypatch.setattr(weights, limit, 0.05)
+    assert weights.load_weights() is None
+    assert weights._download.is_alive()
+    release.set()
+    weights._download.join()
 
 
 def test_a_folder_stands_in_for_the_hub(segmenter, tmp_path, monkeypatch, request):
