@@ -47,6 +47,8 @@ _DIM = 0.85  # likewise
 _STEP = 0.25  # in log lightness, from a face to a hole in it
 _ON_EDGES = 0.7  # the share of a hole's or a piece's boundary that must be
 _FAINT = 0.25  # of the steepness of the outline's clear stretches
+_DETAIL = 0.2  # the share of a region that is edges
+_REGULAR = 0.94  # of its hull's area
 _MOST_ASKED = 8  # holes
 
 
@@ -99,6 +101,7 @@ class _CloseUp:
         self.edges = Edges.of(colours)
         known = ~grown(self.body, 2 * self.cell) & field
         likeness = compare_with_ground(colours, known if known.sum() > 100 else frame_band(view.shape, 2), False)
+        self._ground_detail = self.edges.sharp[known].sum() / max(known.sum(), 1)
         light = dimming(plain_colours(colours), plain_colours(colours - likeness.offsets))
         face = mask & (self.belonging > _FACE)
         self._face_lightness = np.quantile(colours[face][:, 0], (0.15, 0.85))
@@ -132,7 +135,7 @@ class _CloseUp:
 
     def mask(self, flooded: np.ndarray) -> np.ndarray:
         """The object without shadows and holes. What flooding found is a second opinion."""
-        shadows, (holes, is_printed) = self._shadows(), self._holes()
+        shadows, (holes, is_printed) = self._shadows(flooded), self._holes(flooded)
         mask = filled(largest(self.body & ~shadows)) & ~holes
         flooded = reaching(flooded, mask)
         if iou(filled(flooded), filled(mask)) < 0.7:
@@ -147,7 +150,8 @@ class _CloseUp:
             if is_ground and (belonging < _DOUBTED or self._ends_on_edges(window, piece, flooded)):
                 result[window] &= ~piece
         for window, piece in self._pieces(flooded & ~mask & ~shadows & ~(holes & self.may_be_ground), mask):
-            limit = 0 if self.may_be_ground[window][piece].mean() > 0.5 else -_DOUBTED
+            may_be_shadow = self.may_be_ground[window][piece].mean() > 0.5 and not self._has_detail(window, piece)
+            limit = 0 if may_be_shadow else -_DOUBTED
             if np.median(self.belonging[window][piece]) > limit and self._ends_on_edges(window, piece, ~flooded):
                 result[window] |= piece
         return result
@@ -195,6 +199,11 @@ class _CloseUp:
         beyond = opened(~body & ((self.belonging > -_DOUBTED) | flooded) & ~self.is_lit, self.cell + 1)
         return np.count_nonzero(boundary & is_faint & grown(beyond, 2 * self.cell)) / max(np.count_nonzero(boundary), 1)
 
+    def _has_detail(self, window: Window, spot: np.ndarray) -> bool:
+        """Whether there are more edges within a spot than a shadow on this ground would have."""
+        inner = shrunk(spot, 3)
+        return bool(inner.any() and self.edges.sharp[window][inner].mean() > self._ground_detail + _DETAIL)
+
     def _is_unlike_face(self, window: Window, spot: np.ndarray) -> bool:
         """Whether most of a spot shows the lit ground, or is darker or lighter than the face, near and far."""
         lightness = self.edges.colours[window][spot][:, 0]
@@ -204,7 +213,7 @@ class _CloseUp:
             darkest, lightest = min(darkest, np.median(beside) - _STEP), max(lightest, np.median(beside) + _STEP)
         return bool(np.mean(self.is_lit[window][spot] | (lightness < darkest) | (lightness > lightest)) > 0.5)
 
-    def _shadows(self) -> np.ndarray:
+    def _shadows(self, flooded: np.ndarray) -> np.ndarray:
         """Dim ground that the segmenter is half inclined to add, and that lies where the face would cast a shadow."""
         doubted, face = np.abs(self.belonging) < _DOUBTED, self.body & (self.belonging >= _DOUBTED)
         dim = reaching(opened(doubted & self.may_be_ground, self.cell + 1), ~shrunk(self.body, self.cell))
@@ -213,7 +222,8 @@ class _CloseUp:
         _, cast = best_shadow(face, dim, face | ~self.is_lit)
         shadows = np.zeros_like(dim)
         for window, spot in regions(dim & self.body, 1):
-            if grown(cast[window], 2 * self.cell)[spot].mean() > 0.7:
+            is_print = self._has_detail(window, spot) and flooded[window][spot].mean() > 0.5
+            if not is_print and grown(cast[window], 2 * self.cell)[spot].mean() > 0.7:
                 shadows[window] |= grown(spot, 2 * self.cell) & doubted[window]
         if count(reaching(self.body & ~shadows, face, 0.01 * face.sum())) > 1:  # it was a dark neck
             shadows &= ~shrunk(grown(face, 3 * self.cell), 3 * self.cell)
@@ -230,7 +240,7 @@ class _CloseUp:
         boundary &= grown(towards[window], 2)
         return bool(supported[boundary].sum() > _ON_EDGES * boundary.sum())
 
-    def _holes(self) -> tuple[np.ndarray, bool]:
+    def _holes(self, flooded: np.ndarray) -> tuple[np.ndarray, bool]:
         """The holes, and whether the face is printed. Print also lowers belonging, but in spots of any shape."""
         sure, likely, others = np.zeros_like(self.body), np.zeros_like(self.body), np.zeros_like(self.body)
         deep = shrunk(self.body, 4 * self.cell)
@@ -242,12 +252,20 @@ class _CloseUp:
                 np.median(self.belonging[window][middle]),
                 self.is_lit[window][middle].mean() > 0.5,
             )
-            if not (shows_ground and (self.stands_out or is_round(spot))) and spot.sum() < _LEAST_DIP * self.body.sum():
+            is_small = spot.sum() < _LEAST_DIP * self.body.sum()
+            if is_small and not (shows_ground and (self.stands_out or is_round(spot))):
                 continue
             support = max(self.edges[window].support(each) for each in (spot, shrunk(spot, (self.cell + 1) // 2)))
             is_shaped = is_hole_shaped(spot) or self.belonging[window][spot].max() <= 0
+            # A line of print dips as deep as a small hole, so a shallow dip needs a second witness.
+            is_witnessed = (
+                belonging < -_DOUBTED
+                or flooded[window][middle].mean() < 0.5
+                or (not is_small and spot.sum() > _REGULAR * hull(spot).sum())
+                or (shows_ground and self.stands_out)
+            )
             is_bore = spot.sum() > 0.05 * self.body.sum()
-            if self.may_be_ground[window][middle].mean() < 0.6 or not is_shaped:
+            if self.may_be_ground[window][middle].mean() < 0.6 or not (is_shaped and is_witnessed):
                 others[window] |= spot & deep[window]
             elif belonging < -0.2 or (
                 support > _ON_EDGES and belonging < (0.6 if shows_ground and is_round(spot) else 0.2)

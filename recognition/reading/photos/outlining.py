@@ -25,7 +25,9 @@ _FLAT = 0.1  # of the contrast: how far the part's tone strays in a scan, and ha
 def outline_photo(pixels: np.ndarray, window: Bounds, options: ImportOptions) -> Sighting:
     photo = Photo(pixels, window)
     sighting = flood(photo, options)
-    if is_wanted() and not _is_scan(photo, sighting):
+    if _is_scan(photo, sighting):
+        return _without_raggedness(_snapped(photo, _without_stains(sighting, options)))
+    if is_wanted():
         if weights := load_weights():
             return _guided(photo, sighting, options, weights)
         sighting = replace(sighting, lacks_segmenter=True)
@@ -56,8 +58,11 @@ def _guided(photo: Photo, flooded: Sighting, options: ImportOptions, weights: La
         each if reason else look_closer(photo, each, flooded, options, weights, side)
         for each, reason in zip(sighting.objects, dropped, strict=False)
     ]
-    sighting = _snapped(photo, replace(sighting, objects=objects))
-    # The segmenter's masks are smooth, so an outline that wiggles within them follows teeth or a thread.
+    return _without_raggedness(_snapped(photo, replace(sighting, objects=objects)))
+
+
+def _without_raggedness(sighting: Sighting) -> Sighting:
+    """In a scan, or within the segmenter's smooth mask, an outline that wiggles follows teeth or a thread."""
     return replace(sighting, objects=[replace(each, ragged=0) for each in sighting.objects])
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+import shapely
 
 from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import resample
@@ -100,9 +101,22 @@ class Photo:
         colours = cv2.GaussianBlur(window, (0, 0), max(0.8, 0.45 * pixel))
         reach = _REACH * pixel
         rings = [rings[0] - start, *(rounded(hole - start, colours, reach) for hole in rings[1:])]
-        snapped = [snap_ring(ring, colours, reach) for ring in rings]
+        for share in (1, 0.5, 0.25):
+            snapped = [snap_ring(ring, colours, share * reach) for ring in rings]
+            # Both sides of a thin rim can be drawn to one highlight, which would open its hole.
+            if _narrowest_rim([ring for ring, _ in snapped]) >= 0.4 * _narrowest_rim(rings):
+                break
         outline = valid_outline([fine.to_photo(ring + start) for ring, _ in snapped])
-        return replace(found, outline=outline, ragged=snapped[0][1])
+        # Where a ring has crossed itself it leaves a speck.
+        holes = [ring for ring in outline.rings[1:] if shapely.Polygon(ring).area > found.pixel**2]
+        return replace(found, outline=Outline((outline.rings[0], *holes)), ragged=snapped[0][1])
+
+
+def _narrowest_rim(rings: list[np.ndarray]) -> float:
+    """The least distance from the outer ring to a hole."""
+    outer, *holes = (shapely.LinearRing(ring) for ring in rings if len(ring) >= 3)
+    shapely.prepare(outer)
+    return float(shapely.distance(outer, holes).min(initial=np.inf))
 
 
 def _reduced(view: View, side: int) -> View:
