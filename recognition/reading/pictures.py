@@ -22,6 +22,7 @@ from recognition.tracing.silhouettes import trace_coverage, two_tone_coverage, v
 
 _MOST_RAGGED = 0.12  # of an outline, before the user is asked to check it
 _MOST_UNSURE = 0.1
+_LEAST_HOLE_SUPPORT = 0.7  # a hole is often in shadow, so less is asked than of the outline
 _BOX_MARGIN = 0.06  # of the box's size: the ground is learnt from around it
 _RIVAL_SHARE = 0.2  # an object this large may be the one that was meant
 _THIRD_TONE = 0.15  # of the contrast between the other two
@@ -72,6 +73,8 @@ def _warnings(sighting: Sighting, taken: list[Found], options: ImportOptions) ->
         yield "the outline is ragged and may follow print or the ground; check it and correct it"
     elif any(each.unsure > _MOST_UNSURE for each in taken):
         yield "the part is hard to tell from its shadow or its ground; check the outline and correct it"
+    if options.holes and any(each.hole_support < _LEAST_HOLE_SUPPORT for each in taken):
+        yield "the rim of a hole lies partly on no edge; it may be print or a shadow, so check it and correct it"
     if any(each.is_cut_off for each in taken):
         yield "the part touches the edge of the photo and may be cut off; check the outline"
     if sighting.lacks_segmenter:

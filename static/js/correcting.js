@@ -6,6 +6,12 @@ import { pointIn } from "./stage.js";
 const SVG = "http://www.w3.org/2000/svg";
 const WAIT_SECONDS = 60;
 const MIN_BOX_PIXELS = 8;
+const HINTS = {
+  pick: "Click the part, or a piece that its outline lacks.",
+  box: "Drag a box round the part.",
+  part: "Dab or paint what belongs to the part.",
+  ground: "Dab or paint a shadow or a hole.",
+};
 
 const tools = document.querySelector("[data-correcting]");
 const svg = document.querySelector(".sketch");
@@ -98,9 +104,15 @@ svg.addEventListener("lostpointercapture", () => {
   draft = start = null;
 });
 
+function takeTool() {
+  const { value } = tools.elements.tool;
+  if (value) svg.dataset.tool = value;
+  else delete svg.dataset.tool;
+  message.textContent = HINTS[value] ?? "";
+}
+
 tools.addEventListener("change", ({ target }) => {
-  if (target.name === "tool" && target.value) svg.dataset.tool = target.value;
-  else if (target.name === "tool") delete svg.dataset.tool;
+  if (target.name === "tool") takeTool();
   else if (target.name === "holes") correct({ ...history.at(-1), holes: target.checked });
   else if (target.name === "every_object") correct({ ...history.at(-1), every_object: target.checked, picks: [] });
 });
@@ -110,3 +122,4 @@ tools.elements.undo.addEventListener("click", () => {
 });
 tools.elements.clear.addEventListener("click", () => correct({}));
 draw(history[0]);
+takeTool();

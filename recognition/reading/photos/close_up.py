@@ -49,6 +49,8 @@ _ON_EDGES = 0.7  # the share of a hole's or a piece's boundary that must be
 _FAINT = 0.25  # of the steepness of the outline's clear stretches
 _DETAIL = 0.2  # the share of a region that is edges
 _REGULAR = 0.94  # of its hull's area
+_SHADOW_MATCH = 0.55  # the IoU of what is shed with the shadow that the rest would cast
+_FLOODED_MATCH = 0.7  # more is asked where the segmenter does not agree
 _MOST_ASKED = 8  # holes
 
 
@@ -63,9 +65,9 @@ def look_closer(
         return rough
     field = view.mask_of([flooded.sheet]) if flooded.sheet else np.ones(view.shape, bool)
     close_up = _CloseUp(view, segmenter, reading.logits, field)
-    if (logits := close_up.without_hard_shadow()) is not None:
-        close_up = _CloseUp(view, segmenter, logits, field)
     second_opinion = view.mask_of(flooded.objects, holes=True)
+    if (logits := close_up.without_hard_shadow(second_opinion)) is not None:
+        close_up = _CloseUp(view, segmenter, logits, field)
     mask = close_up.mask(second_opinion)
     mask = close_up.with_whole_holes(mask)
     for pick in options.picks:
@@ -91,7 +93,7 @@ class _CloseUp:
     """What the segmenter and the colours say of each pixel round an object."""
 
     def __init__(self, view: View, segmenter: Segmenter, logits: np.ndarray, field: np.ndarray) -> None:
-        self._segmenter, self.cell = segmenter, max(1, round(segmenter.cell))
+        self._segmenter, self._logits, self.cell = segmenter, logits, max(1, round(segmenter.cell))
         logits = cv2.GaussianBlur(logits, (0, 0), 0.6 * segmenter.cell)  # the network's upscaling leaves a chequer
         mask = largest(logits > 0)
         self.body = filled(mask)
@@ -111,9 +113,13 @@ class _CloseUp:
         self.may_be_ground = self.is_lit | (light < _BRIGHTEST)
         self.stands_out = self.is_lit[shrunk(face, self.cell)].sum() < 0.02 * face.sum() and self.edges.is_plain(face)
 
-    def without_hard_shadow(self) -> np.ndarray | None:
-        """Other logits, if the object has a dim rim that the segmenter will do without, shaped like its shadow."""
+    def without_hard_shadow(self, flooded: np.ndarray) -> np.ndarray | None:
+        """Other logits, if the object has a dim rim, shaped like its shadow, that flooding or the segmenter sheds."""
         body = self.body
+        flooded = largest(flooded & body)
+        if self._sheds_shadow(filled(flooded), _FLOODED_MATCH):
+            shed = grown(opened(body & ~flooded & self.may_be_ground, 1), 2 * self.cell) & ~flooded
+            return np.where(shed, -np.median(self._logits[flooded]), self._logits)
         dim = opened(body & self._is_dim & ~self.edges.sharp, self.cell)
         dim = reaching(dim, ~shrunk(body, 3 * self.cell))
         dim = reaching(dim, dim, 0.01 * body.sum())
@@ -122,16 +128,19 @@ class _CloseUp:
             return None
         box = box_of(grown(rest, self.cell))
         for reading in self._segmenter.readings(box, [innermost(rest)], [innermost(dim)]):
-            face = filled(largest(reading.logits > 0))
-            shed = opened(body & ~face, 1)
-            if reading.expected_iou < 0.85 or not 0.02 * body.sum() < shed.sum() < face.sum():
-                continue
-            is_shadow = (
-                self.may_be_ground[shed].mean() > 0.75 and best_shadow(face, shed, body | ~self.is_lit)[0] > 0.55
-            )
-            if is_shadow and self.edges.support(face) > WELL_SUPPORTED:
+            if reading.expected_iou >= 0.85 and self._sheds_shadow(filled(largest(reading.logits > 0)), _SHADOW_MATCH):
                 return reading.logits
         return None
+
+    def _sheds_shadow(self, face: np.ndarray, least_match: float) -> bool:
+        """Whether the object is this face, bounded by edges, and the shadow that it would cast."""
+        shed = opened(self.body & ~face, 1)
+        return bool(
+            0.02 * self.body.sum() < shed.sum() < face.sum()
+            and self.may_be_ground[shed].mean() > 0.75
+            and best_shadow(face, shed, self.body | ~self.is_lit)[0] > least_match
+            and self.edges.support(face) > WELL_SUPPORTED
+        )
 
     def mask(self, flooded: np.ndarray) -> np.ndarray:
         """The object without shadows and holes. What flooding found is a second opinion."""
@@ -191,13 +200,20 @@ class _CloseUp:
         return mask | lacking & grown(reaching(opened(lacking, self.cell), grown(clicked, self.cell)), 2 * self.cell)
 
     def unsure_share(self, mask: np.ndarray, flooded: np.ndarray) -> float:
-        """How much of the outline has only a faint edge, and beyond it something that might belong to the part."""
+        """How much of the outline might as well run elsewhere.
+
+        It has a faint edge and more of the part may lie beyond it, or the segmenter doubts both its sides, or it
+        takes in something dim that the segmenter doubts.
+        """
         body = filled(mask)
         boundary = body & ~shrunk(body, 1)
         steepness = cv2.dilate(steepness_of(self.edges.colours), np.ones((3, 3), np.uint8))
         is_faint = steepness < _FAINT * np.quantile(steepness[boundary if boundary.any() else body], 0.75)
         beyond = opened(~body & ((self.belonging > -_DOUBTED) | flooded) & ~self.is_lit, self.cell + 1)
-        return np.count_nonzero(boundary & is_faint & grown(beyond, 2 * self.cell)) / max(np.count_nonzero(boundary), 1)
+        doubted = np.abs(self.belonging) < _DOUBTED
+        dim = shrunk(doubted & mask & self._is_dim, self.cell + 1)
+        is_unsure = is_faint & grown(beyond, 2 * self.cell) | shrunk(doubted, self.cell + 1) | grown(dim, 3 * self.cell)
+        return np.count_nonzero(boundary & is_unsure) / max(np.count_nonzero(boundary), 1)
 
     def _has_detail(self, window: Window, spot: np.ndarray) -> bool:
         """Whether there are more edges within a spot than a shadow on this ground would have."""
@@ -252,8 +268,7 @@ class _CloseUp:
                 np.median(self.belonging[window][middle]),
                 self.is_lit[window][middle].mean() > 0.5,
             )
-            is_small = spot.sum() < _LEAST_DIP * self.body.sum()
-            if is_small and not (shows_ground and (self.stands_out or is_round(spot))):
+            if not (shows_ground and (self.stands_out or is_round(spot))) and spot.sum() < _LEAST_DIP * self.body.sum():
                 continue
             support = max(self.edges[window].support(each) for each in (spot, shrunk(spot, (self.cell + 1) // 2)))
             is_shaped = is_hole_shaped(spot) or self.belonging[window][spot].max() <= 0
@@ -261,7 +276,7 @@ class _CloseUp:
             is_witnessed = (
                 belonging < -_DOUBTED
                 or flooded[window][middle].mean() < 0.5
-                or (not is_small and spot.sum() > _REGULAR * hull(spot).sum())
+                or (shrunk(spot, 2 * self.cell).any() and spot.sum() > _REGULAR * hull(spot).sum())
                 or (shows_ground and self.stands_out)
             )
             is_bore = spot.sum() > 0.05 * self.body.sum()

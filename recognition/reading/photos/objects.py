@@ -25,6 +25,7 @@ class Found:
     ragged: float = 0  # the share of it that wiggles, as a cut edge seldom does
     pixel: float = 1  # the size of the pixels that it was found in
     unsure: float = 0  # the share of it that divides the part from something much like it
+    hole_support: float = 1  # that of its worst hole
 
     @property
     def weight(self) -> float:

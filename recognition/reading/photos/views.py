@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from recognition.geometry.outlines import Outline
-from recognition.geometry.rings import resample
+from recognition.geometry.rings import polyline_length, resample
 from recognition.reading.options import ImportOptions
 from recognition.reading.photos.edges import Edges
 from recognition.reading.photos.marks import Marks, marks_of
@@ -18,6 +18,7 @@ from recognition.tracing.silhouettes import trace_coverage, valid_outline
 
 _SNAPPING_SIDE = 2000  # a phone's photo has no finer detail than this
 _REACH = 2.5  # how far a rough outline may be off, in the pixels that it was found in
+_LEAST_RIM = 14  # pixels round a hole, for its edge to be judged
 
 Bounds = tuple[int, int, int, int]  # left, top, right, bottom
 
@@ -58,12 +59,14 @@ class View:
         objects, size = [], np.array(mask.shape[::-1])
         inner = None if field is None else shrunk(field, 2)
         for rough in trace_coverage(255 * mask.view(np.uint8), LEAST_SHARE, MOST_OBJECTS):
-            ring = resample(rough.rings[0], True, round(rough.polygon.exterior.length))
+            ring, *holes = (resample(each, True, max(3, round(polyline_length(each, True)))) for each in rough.rings)
             x, y = np.rint(ring).astype(int).clip(0, size - 1).T
             at_frame = ((ring < 0.5) | (ring > size - 1.5)).any(1)
             support = edges.along(ring)[~at_frame].sum() / max((~at_frame).sum(), 1)
             is_cut_off = at_frame.any() or (inner is not None and not inner[y, x].all())
-            objects.append(Found(self.placed(rough), float(support), bool(is_cut_off), pixel=1 / self.scale))
+            found = Found(self.placed(rough), float(support), bool(is_cut_off), pixel=1 / self.scale)
+            supports = [float(edges.along(hole).mean()) for hole in holes if len(hole) > _LEAST_RIM]
+            objects.append(replace(found, hole_support=min(supports, default=1)))
         return objects
 
 

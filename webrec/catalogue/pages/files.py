@@ -35,6 +35,7 @@ def source_file(request: HttpRequest, pk: int) -> HttpResponse:
         "views": source.views.filter(removed=False).select_related("part", "revision").defer("revision__points"),
         "twins": twins.exclude(pk=pk).filter(views__removed=False).distinct()[:5],
         "unmatched": source.unmatched_rows.order_by("line"),
+        "choosing": "correct" in request.GET or source.warning or (sketch and sketch.get("problem")),
     }
     return render(request, "catalogue/file.html", context | form_context(source.options, [source.report]))
 
