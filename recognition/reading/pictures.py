@@ -28,6 +28,8 @@ _RIVAL_SHARE = 0.2  # an object this large may be the one that was meant
 _THIRD_TONE = 0.15  # of the contrast between the other two
 _MOST_LOOPS = 2000
 _WIDEST_LINE = 6  # pixels
+_DARK = 25  # grey levels
+_TOO_DARK = "the photo is nearly black; take it again with more light"
 _NO_EDGE = "what stands out from the ground has no sharp edge; take the photo again in focus, or brush the part"
 _NO_PART = "no part stands out from the ground; click it, draw a box round it, or use a ground of another colour"
 
@@ -46,10 +48,9 @@ def find_objects(picture: Picture, options: ImportOptions, remember: bool = Fals
         sighting = outline(picture.pixels, (left, top, right, bottom), options)
     else:
         sighting = Sighting(_from_coverage(coverage, np.array([left, top]), options))
-    if not sighting.objects:
-        return replace(contents, problem=_NO_PART)
-    if not options.brushes and all(each.support <= LEAST_SUPPORT for each in sighting.objects):
-        return replace(contents, problem=_NO_EDGE)
+    if not any(options.brushes or each.support > LEAST_SUPPORT for each in sighting.objects):
+        is_dark = coverage is None and np.quantile(picture.pixels[window][::8, ::8], 0.999) < _DARK
+        return replace(contents, problem=_TOO_DARK if is_dark else _NO_EDGE if sighting.objects else _NO_PART)
     found, dropped = sighting.by_key(), sighting.dropped(options)
     shapes = [
         Shape(key, each.outline if options.holes else Outline(each.outline.rings[:1]), (), dropped[key])

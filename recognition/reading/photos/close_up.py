@@ -62,21 +62,22 @@ def look_closer(
     segmenter, before = Segmenter(weights, view.pixels, side), view.mask_of([rough])
     reading = _same_object(segmenter.readings(box_of(before)), before)
     if reading is None:
-        return rough
+        return replace(rough, unsure=1)
     field = view.mask_of([flooded.sheet]) if flooded.sheet else np.ones(view.shape, bool)
     close_up = _CloseUp(view, segmenter, reading.logits, field)
     second_opinion = view.mask_of(flooded.objects, holes=True)
     if (logits := close_up.without_hard_shadow(second_opinion)) is not None:
-        close_up = _CloseUp(view, segmenter, logits, field)
+        close_up = _CloseUp(view, segmenter, logits, field & ~grown(close_up.body, close_up.cell))
     mask = close_up.mask(second_opinion)
     mask = close_up.with_whole_holes(mask)
     for pick in options.picks:
-        mask = close_up.with_piece_at(view.from_photo(pick)[0], mask, before)
+        if len(options.picks) == 1 or rough.is_at(pick):  # else it means another object
+            mask = close_up.with_piece_at(view.from_photo(pick)[0], largest(mask), before)
     part, ground = core(mask, close_up.cell), core(~mask, close_up.cell)
     mask = Divider(close_up.edges, view.marks(options))(part, ground)
     found = view.objects_in(largest(mask), close_up.edges)
     if not found:
-        return rough
+        return replace(rough, unsure=1)
     pixel = max(1, _CELL_ERROR * segmenter.cell) / view.scale
     return replace(found[0], pixel=pixel, unsure=close_up.unsure_share(mask, second_opinion))
 
@@ -191,11 +192,17 @@ class _CloseUp:
         return result
 
     def with_piece_at(self, click: np.ndarray, mask: np.ndarray, before: np.ndarray) -> np.ndarray:
-        """A click on what was left out of the rough object puts that back, unless it is on the bare ground."""
+        """A click on what was left out of the object puts that back, unless it is on the bare ground."""
         clicked = cv2.circle(np.zeros(mask.shape, np.uint8), np.rint(click).astype(int).tolist(), 0, 1) > 0
-        if not (clicked & before & ~filled(mask) & ~self.is_lit).any():
+        if not (clicked & ~filled(mask) & ~self.is_lit).any():
             return mask
-        whole = filled(self._segmenter.readings(box_of(before), [click, innermost(mask)])[0].logits > 0) | before
+        whole = (
+            filled(
+                self._segmenter.readings(box_of(before | grown(clicked, self.cell)), [click, innermost(mask)])[0].logits
+                > 0
+            )
+            | before
+        )
         lacking = whole & ~filled(mask)
         return mask | lacking & grown(reaching(opened(lacking, self.cell), grown(clicked, self.cell)), 2 * self.cell)
 
@@ -240,9 +247,10 @@ class _CloseUp:
         for window, spot in regions(dim & self.body, 1):
             is_print = self._has_detail(window, spot) and flooded[window][spot].mean() > 0.5
             if not is_print and grown(cast[window], 2 * self.cell)[spot].mean() > 0.7:
-                shadows[window] |= grown(spot, 2 * self.cell) & doubted[window]
-        if count(reaching(self.body & ~shadows, face, 0.01 * face.sum())) > 1:  # it was a dark neck
-            shadows &= ~shrunk(grown(face, 3 * self.cell), 3 * self.cell)
+                more = shadows.copy()
+                more[window] |= grown(spot, 2 * self.cell) & doubted[window]
+                is_neck = count(reaching(self.body & ~more, face, 2 * self.cell**2)) > 1
+                shadows = shadows if is_neck else more
         return shadows
 
     def _pieces(self, difference: np.ndarray, beside: np.ndarray) -> Iterator[tuple[Window, np.ndarray]]:

@@ -22,8 +22,8 @@ _CLOSER_MARGIN = 0.25  # of the part's size, for its shadow and enough ground to
 _DAB = 0.004  # of the photo's size: what a click is known to have hit
 
 
-def flood(photo: Photo, options: ImportOptions) -> Sighting:
-    sheet, objects = _sheet(photo, options), []
+def flood(photo: Photo, options: ImportOptions, seeks_sheet: bool) -> Sighting:
+    sheet, objects = _sheet(photo) if seeks_sheet else None, []
     if sheet:
         objects = _look(photo, options, sheet=sheet)
         if not any(each.support >= WELL_SUPPORTED for each in objects):
@@ -77,10 +77,9 @@ def _closer(
     return objects
 
 
-def _sheet(photo: Photo, options: ImportOptions) -> Found | None:
+def _sheet(photo: Photo) -> Found | None:
     view = photo.view(_SHEET_SIDE)
-    # What the user has boxed or brushed is the part, however like a sheet it is.
-    if options.box or options.brushes or (sheet := find_sheet(view.pixels)) is None:
+    if (sheet := find_sheet(view.pixels)) is None:
         return None
     [rough] = trace_coverage(255 * grown(sheet, 1).view(np.uint8))
     return Found(view.placed(rough), pixel=1 / view.scale)

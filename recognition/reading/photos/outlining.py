@@ -8,7 +8,7 @@ import numpy as np
 from recognition.reading.options import ImportOptions
 from recognition.reading.photos.close_up import look_closer
 from recognition.reading.photos.flooding import flood
-from recognition.reading.photos.objects import LEAST_SUPPORT, Sighting
+from recognition.reading.photos.objects import LEAST_SUPPORT, SHEET_KEY, Sighting
 from recognition.reading.photos.overview import look_over
 from recognition.reading.photos.regions import shrunk
 from recognition.reading.photos.sam.layers import Layer
@@ -24,12 +24,20 @@ _FLAT = 0.1  # of the contrast: how far the part's tone strays in a scan, and ha
 
 def outline_photo(pixels: np.ndarray, window: Bounds, options: ImportOptions) -> Sighting:
     photo = Photo(pixels, window)
-    sighting = flood(photo, options)
+    # What the user has boxed is the part, however like a sheet it is. So is a sheet that was chosen and then brushed.
+    sighting = _outline(photo, options, seeks_sheet=not options.box)
+    if options.brushes and sighting.sheet and sighting.objects and not sighting.dropped(options)[SHEET_KEY]:
+        return _outline(photo, options, seeks_sheet=False)
+    return sighting
+
+
+def _outline(photo: Photo, options: ImportOptions, seeks_sheet: bool) -> Sighting:
+    sighting = flood(photo, options, seeks_sheet)
     if _is_scan(photo, sighting):
         return _without_raggedness(_snapped(photo, _without_stains(sighting, options)))
     if is_wanted():
         if weights := load_weights():
-            return _guided(photo, sighting, options, weights)
+            return _guided(photo, sighting, look_over(photo, sighting, options, weights, seeks_sheet), options, weights)
         sighting = replace(sighting, lacks_segmenter=True)
     return _snapped(photo, _without_stains(sighting, options))
 
@@ -48,8 +56,11 @@ def _is_scan(photo: Photo, flooded: Sighting) -> bool:
     return bool(contrast > _SCAN_CONTRAST and max(strays[0], strays[1] / 2) < _FLAT * contrast)
 
 
-def _guided(photo: Photo, flooded: Sighting, options: ImportOptions, weights: Layer) -> Sighting:
-    sighting = _without_stains(look_over(photo, flooded, options, weights), options)
+def _guided(photo: Photo, flooded: Sighting, rough: Sighting, options: ImportOptions, weights: Layer) -> Sighting:
+    # The segmenter sees shapes even in noise, so only flooding can tell a blurred part from none.
+    if not options.brushes and all(each.support <= LEAST_SUPPORT for each in rough.objects):
+        return rough if flooded.objects else flooded
+    sighting = _without_stains(rough, options)
     if not sighting.objects:
         return sighting
     flooded, dropped = replace(flooded, sheet=sighting.sheet), list(sighting.dropped(options).values())

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.reading.options import ImportOptions, Point
 from recognition.reading.photos.edges import WELL_SUPPORTED, Edges
+from recognition.reading.photos.flooding import flood
 from recognition.reading.photos.ground import log_colours
 from recognition.reading.photos.marks import spread_marks
 from recognition.reading.photos.objects import CUT_OFF_WEIGHT, LEAST_SHARE, Found, Sighting
@@ -57,11 +58,13 @@ class _Candidate:
         return float(np.count_nonzero(body) * self.quality * in_view * np.exp(-4 * off_centre**2))
 
 
-def look_over(photo: Photo, flooded: Sighting, options: ImportOptions, weights: Layer) -> Sighting:
+def look_over(photo: Photo, flooded: Sighting, options: ImportOptions, weights: Layer, seeks_sheet: bool) -> Sighting:
     """Rough outlines. What flooding found is where to ask first, and stands where the segmenter sees nothing."""
     overview = _Overview(photo, weights, options)
-    overview.explore(flooded.objects)
-    sheet = None if options.box or options.brushes else overview.sheet(flooded.sheet)
+    # Flooding is coarse, so that a dab beside a narrow neck can cut a piece off. The segmenter is shown the whole.
+    unbrushed = flood(photo, replace(options, brushes=()), seeks_sheet).objects[:1] if options.brushes else []
+    overview.explore([*unbrushed, *flooded.objects])
+    sheet = overview.sheet(flooded.sheet) if seeks_sheet else None
     objects = overview.objects(sheet)
     for pick in options.picks:
         objects = overview.clicked(pick, objects, sheet)
@@ -80,7 +83,9 @@ class _Overview:
         self.view = photo.view(_SIDE)
         self._segmenter = Segmenter(weights, self.view.pixels, _SIDE)
         self._edges = Edges.of(cv2.GaussianBlur(log_colours(self.view.pixels), (0, 0), 0.8))
-        self._marks = spread_marks(self.view.marks(options), self._edges)
+        marks = self.view.marks(options)
+        # At this size a dab on a shadow would spread into the part and cut it in two. The close-up spreads it.
+        self._marks = spread_marks(marks, self._edges)._replace(is_ground=marks.is_ground)
         self._candidates: list[_Candidate] = []
 
     def explore(self, flooded: list[Found]) -> None:

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 import shapely
 
+from recognition.geometry.outlines import Outline
+from recognition.reading.photos.objects import Found
 from recognition.reading.photos.snapping import rounded
+from recognition.reading.photos.views import Photo
 from tests.recognition.reading.test_pictures import find, part
 
 SIZE = (480, 640)
@@ -145,3 +148,34 @@ def test_a_hole_is_rounded_only_where_its_rim_shows(keyed):
     scene = paint(ground(STEEL), rough if keyed else bore, (30, 30, 30)).astype(np.float32)
     ring = rounded(shapely.get_coordinates(rough)[:-1], scene, 2.5)
     assert shapely.hausdorff_distance(shapely.Polygon(ring), rough if keyed else bore) < 1
+
+
+def test_a_dab_on_a_part_does_not_make_its_sheet_the_part():
+    scene = shot(paint(paint(ground(TABLE), SHEET, PAPER), DRILLED, BLUE))
+    assert_outlines(part(scene, brushes=[{"paints": "ground", "radius": 4, "points": [[260, 190]]}]), DRILLED)
+
+
+def test_a_sheet_that_was_chosen_can_be_brushed():
+    scene = shot(paint(paint(ground(TABLE), SHEET, PAPER), BRACKET, BLUE))
+    dab = {"paints": "ground", "radius": 4, "points": [[260, 280]]}
+    assert_outlines(part(scene, picks=[[120, 380]], brushes=[dab]), SHEET - BRACKET)
+
+
+def test_a_hole_that_lies_on_no_edge_gets_a_warning():
+    stain = paint(ground(BLUE), shapely.Point(260, 190).buffer(15), PAPER, blur=14)
+    scene = shot(ground(PAPER) + cover(BRACKET) * (stain - ground(PAPER)))
+    dab = {"paints": "ground", "radius": 6, "points": [[260, 190]]}
+    assert any("rim of a hole" in each for each in find(scene, brushes=[dab]).warnings)
+
+
+def test_a_black_photo_is_refused_as_too_dark():
+    assert "nearly black" in find(shot(ground((4, 4, 4)))).problem
+
+
+def test_snapping_keeps_a_thin_rim_closed():
+    centre = shapely.Point(320, 240)
+    rim = centre.buffer(104) - centre.buffer(96)
+    scene = paint(paint(ground(STEEL), rim, np.multiply(STEEL, 0.9)), centre.buffer(100), PAPER)
+    rough = Found(Outline.from_polygon(rim), pixel=2)
+    snapped = Photo(shot(scene), (0, 0, *SIZE[::-1])).snapped(rough).outline
+    assert len(snapped.rings) == 2 and snapped.polygon.area > 0.3 * rim.area

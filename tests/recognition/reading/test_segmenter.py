@@ -81,6 +81,14 @@ def test_shiny_steel_with_a_shadowed_slot_on_coloured_card_is_outlined_and_only_
     assert read_parts(models)[0].views[0].polygon == found.views[0].polygon
 
 
+def test_the_hard_shadow_of_grey_steel_is_not_taken_for_its_wall(segmenter):
+    assert_outlines(part(shot(paint(shade(ground(PAPER), DRILLED, (14, 18), 0.8, 0.5), DRILLED, STEEL))), DRILLED)
+
+
+def test_what_the_segmenter_sees_in_noise_is_no_blurred_part(segmenter):
+    assert "no part stands out" in find(shot(ground(PAPER))).problem
+
+
 def test_a_click_takes_the_part_without_what_touches_it(segmenter):
     scene = paint(paint(ground(PAPER), shapely.Point(470, 190).buffer(55), (170, 60, 40)), DRILLED, BLUE)
     assert_outlines(part(shot(paint(scene, DRILLED, BLUE)), picks=[[260, 280]]), DRILLED)
