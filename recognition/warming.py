@@ -64,4 +64,4 @@ def _read_models(silhouette: np.ndarray) -> None:
     find_objects(Picture(silhouette.copy()), ImportOptions())
     # The segmenter has no kernels, and must not be downloaded before a photo calls for it.
     whole = Photo(photo, (0, 0, photo.shape[1], photo.shape[0]))
-    whole.snapped(flood(whole, ImportOptions()).objects[0])
+    whole.snapped(flood(whole, ImportOptions(), seeks_sheet=True).objects[0])
