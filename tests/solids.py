@@ -2,6 +2,7 @@
 
 import io
 
+from OCP.BRep import BRep_Builder
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
 from OCP.BRepBuilderAPI import BRepBuilderAPI_Transform
 from OCP.BRepPrimAPI import BRepPrimAPI_MakeBox, BRepPrimAPI_MakeCone, BRepPrimAPI_MakeCylinder
@@ -13,6 +14,7 @@ from OCP.TCollection import TCollection_ExtendedString
 from OCP.TDataStd import TDataStd_Name
 from OCP.TDocStd import TDocStd_Document
 from OCP.TopLoc import TopLoc_Location
+from OCP.TopoDS import TopoDS_Compound
 from OCP.XCAFDoc import XCAFDoc_DocumentTool
 
 Message.DefaultMessenger_s().ChangePrinters().Clear()
@@ -55,6 +57,15 @@ def plate(thickness=3):
     """80 x 50, with a notch and holes of 6, 6 and 20 mm."""
     holes = [rod(diameter, 99, (x, y, -1)) for diameter, x, y in ((6, 10, 10), (6, 70, 10), (20, 40, 28))]
     return cut(box(80, 50, thickness), box(10, 8, 99, (70, 42, -1)), *holes)
+
+
+def perforated(holes):
+    """A plate with that many holes, in rows of ten."""
+    tools = TopoDS_Compound()
+    (builder := BRep_Builder()).MakeCompound(tools)
+    for number in range(holes):
+        builder.Add(tools, rod(6, 9, (10 + number // 10 * 12, 10 + number % 10 * 12, -1)))
+    return cut(box(20 + holes * 1.2, 130, 3), tools)
 
 
 def step_file(shape=None, unit="MM", **components):

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from OCP.BRep import BRep_Tool
 from OCP.BRepMesh import BRepMesh_IncrementalMesh
+from OCP.BRepTools import BRepTools
 from OCP.collections import DataMap_TCollection_AsciiString_TCollection_AsciiString, Sequence_TDF_Label
 from OCP.Geom import Geom_BSplineSurface
 from OCP.gp import gp_Trsf, gp_Vec
 from OCP.IFSelect import IFSelect_ReturnStatus
-from OCP.IMeshTools import IMeshTools_Parameters
+from OCP.IMeshTools import IMeshTools_MeshAlgoType, IMeshTools_Parameters
 from OCP.STEPCAFControl import STEPCAFControl_Reader
 from OCP.STEPConstruct import STEPConstruct_ExternRefs
 from OCP.StlAPI import StlAPI_Writer
@@ -32,6 +33,7 @@ from recognition.reading.solids.limits import CHORD_ERROR, DAMAGED, MAX_PIECES, 
 from recognition.reading.solids.plates import may_be_flat
 
 _FINE, _COARSE = (CHORD_ERROR, 0.3), (0.3, 0.6)  # mm and radians
+_MANY_HOLES = 40
 _STL_HEADER = 84
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 # What CAD programs call a product that nobody named.
@@ -61,7 +63,7 @@ def read_bodies(data: bytes) -> tuple[list[Body], int]:
             # A thread takes a minute to mesh finely, and is then refused all the same.
             triangles, is_meshed = _triangles(body, *_COARSE) if _is_freeform(body) else (None, False)
             if triangles is None or not is_meshed or may_be_flat(triangles):
-                triangles, is_meshed = _triangles(body, *_FINE)
+                triangles, is_meshed = _fine_triangles(body)
             is_closed = body.ShapeType() == TopAbs_SOLID or BRep_Tool.IsClosed_s(body)
             bodies.append(Body(name, count, triangles, is_meshed and is_closed))
     check_count(sum(body.count for body in bodies), MAX_PIECES, "pieces")
@@ -131,11 +133,30 @@ def _is_freeform(body: Any) -> bool:
     return any(isinstance(surface, Geom_BSplineSurface) for surface in surfaces)
 
 
-def _triangles(body: Any, chord_error: float, angle: float) -> tuple[np.ndarray, bool]:
+def _fine_triangles(body: Any) -> tuple[np.ndarray, bool]:
+    """The usual mesher's time grows with the square of a face's holes. The quick one sometimes leaves gaps."""
+    if any(face.NbChildren() > _MANY_HOLES for face in _within(body, TopAbs_FACE)):
+        triangles, is_meshed = _triangles(body, *_FINE, quickly=True)
+        if is_meshed and _is_watertight(triangles):
+            return triangles, True
+        BRepTools.Clean_s(body)
+    return _triangles(body, *_FINE)
+
+
+def _is_watertight(triangles: np.ndarray) -> bool:
+    """Whether each edge is run along once in each direction."""
+    starts = (triangles @ (1, np.pi, np.e)).round(4)  # one number for each corner
+    ends = np.roll(starts, 1, axis=1)
+    return np.array_equal(np.sort(starts + 1j * ends, None), np.sort(ends + 1j * starts, None))
+
+
+def _triangles(body: Any, chord_error: float, angle: float, quickly: bool = False) -> tuple[np.ndarray, bool]:
     """Also whether every face has some. STL is the one way to get them in bulk."""
     fineness = IMeshTools_Parameters()
     fineness.Deflection, fineness.Angle = chord_error, angle
     fineness.DeflectionInterior, fineness.AngleInterior, fineness.ControlSurfaceDeflection = 10 * chord_error, 1, False
+    if quickly:
+        fineness.MeshAlgo = IMeshTools_MeshAlgoType.IMeshTools_MeshAlgoType_Delabella
     BRepMesh_IncrementalMesh(body, fineness)
     faces = [TopoDS.Face(face) for face in _within(body, TopAbs_FACE)]
     is_meshed = all(BRep_Tool.Triangulation_s(face, TopLoc_Location()) is not None for face in faces)

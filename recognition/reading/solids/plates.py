@@ -28,7 +28,9 @@ _BLOCK_FULL = 0.75  # likewise, for a part that is half as thick as it is wide
 _MOST_SLENDER = 2.5  # the thickness over the widest web. Beyond it the "outline" is the section of a tube or profile
 _LONGEST_DISC = 0.75  # the thickness over the diameter
 _LEAST_SHOULDER = 0.05  # of a round part's area
-_THIN_WALL, _THIN_SHEET = 0.4, 0.09  # of a bent part's depth, and of the side of its blank
+_THIN_WALL = 0.45  # of a bent part's depth
+_EVEN_WALL = 0.65  # the share of a bent part's surface that has the sheet's thickness under it
+_RAYS = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,10 +188,24 @@ def _form(views: list[_View], triangles: np.ndarray, normals: np.ndarray, areas:
     axis = np.linalg.eigh(np.cov(triangles.mean(1).T, aweights=areas, bias=True))[1][:, -1]
     if any(view.is_round for view in [*views, _View(triangles, normals, areas, axis)]):
         return "turned"
-    volume = abs(((triangles[:, 0] - triangles[0, 0]) * normals).sum(1) @ areas) / 3
-    wall = 2 * volume / areas.sum()
-    is_sheet = wall < _THIN_SHEET * math.sqrt(areas.sum() / 2)
+    walls = _walls(triangles, normals, areas)
+    wall = np.median(walls)
+    is_sheet = np.mean(np.isclose(walls, wall, rtol=0.06)) > _EVEN_WALL
     return "bent" if is_sheet and wall < _THIN_WALL * min(view.thickness for view in views) else "not flat"
+
+
+def _walls(triangles: np.ndarray, normals: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """The depth of the material under places that are spread evenly over the surface, by casting rays."""
+    chosen = np.searchsorted(np.cumsum(areas), (np.arange(_RAYS) + 0.5) / _RAYS * areas.sum())
+    walls = []
+    for start, outwards in zip(triangles[chosen].mean(1), normals[chosen], strict=True):
+        facing = normals @ outwards
+        opposite = facing < -0.1
+        corners = triangles[opposite] - start
+        depths = -(corners[:, 0] * normals[opposite]).sum(1) / facing[opposite]
+        sides = np.cross(corners, np.roll(corners, 1, axis=1)) @ outwards
+        walls.append(depths[(sides >= 0).all(1) & (depths > _LEVEL)].min(initial=np.inf))
+    return np.array(walls)
 
 
 def _upright_turn(shape: shapely.Polygon) -> complex:

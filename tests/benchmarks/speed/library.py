@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import psutil
 
 from recognition import Index, Part, read_image, recognize
 from recognition.measuring.settings import Measuring, Spec
@@ -16,7 +17,7 @@ from recognition.reading.models import examine
 from recognition.snapping import Hint, snap
 from recognition.synthetic import settings
 from recognition.synthetic.benches import SHEET, compose_bench, sized
-from tests import pdfs, samples
+from tests import pdfs, samples, solids
 from tests.benchmarks.accuracy import HEAP
 from tests.benchmarks.speed.figures import Figure, median_ms, timed
 from tests.benchmarks.speed.material import MOST_PARTS, SEED, plate
@@ -114,6 +115,19 @@ def _features(material):
     yield Figure(
         "Read a PDF drawing sheet", median_ms(lambda page: examine(io.BytesIO(page), "part.pdf"), pages), 1000, "ms"
     )
+    yield from step_figures()
+
+
+def step_figures():
+    def with_children():
+        return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in psutil.Process().children())
+
+    usual, tenfold = (
+        median_ms(lambda data: examine(io.BytesIO(data), "part.step"), [data] * 5, with_children)
+        for data in (solids.step_file(solids.perforated(holes)) for holes in (50, 500))
+    )
+    yield Figure("Read a STEP part with 50 holes", usual, 1000, "ms")
+    yield Figure("The same with 500 holes", tenfold / usual, 12, "times that")
 
 
 def _on_paper(outline):

@@ -37,3 +37,14 @@ def test_a_slot_has_a_length_and_a_width_also_in_a_drawing_in_inches_with_y_up()
     for hole in slot.values():
         assert hole["diameter"] is None
         assert np.r_[hole["centre"], hole["length"], hole["width"]] == pytest.approx([50, -10, 26, 6], abs=0.08)
+
+
+@pytest.mark.parametrize(("longer", "wider"), [(1, 0), (-0.6, 0.4), (7, 0)])
+@pytest.mark.parametrize("ends", ["round", "square"])
+def test_a_slot_of_another_length_is_measured_as_it_is_or_not_at_all(ends, longer, wider):
+    def slotted(length, width):
+        return BODY - shapely.LineString([(10, 10), (10 + length - width, 10)]).buffer(width / 2, cap_style=ends)
+
+    [slot] = holes_of(slotted(36 + longer, 5 + wider), Index.train([part("slotted", slotted(36, 5))]))
+    sizes = slot["measured"] and [slot["measured"]["length"], slot["measured"]["width"]]
+    assert sizes == pytest.approx([36 + longer, 5 + wider], abs=0.1) or (longer == 7 and sizes is None)

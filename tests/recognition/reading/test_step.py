@@ -10,7 +10,7 @@ from recognition import Index, InputError, read_parts
 from recognition.reading import ImportOptions, examine, shape_names
 from recognition.reading.solids import limits, step
 from recognition.reading.solids.isolation import HELPER
-from tests.solids import box, cone, cut, fused, moved, plate, rod, step_file
+from tests.solids import box, cone, cut, fused, moved, perforated, plate, rod, step_file
 
 PLATE = step_file(plate())
 BENT = cut(box(60, 40, 25), box(60, 40, 25, (0, 2, 2)), rod(6, 9, (30, 25, -1)))
@@ -70,8 +70,9 @@ def test_what_does_not_go_through_is_named_and_shown_but_leaves_the_outline_alon
         (cut(rod(20, 2), rod(10, 2)), [20, 20, 2, 1, 1]),
         (box(200, 8, 8), [200, 8, 8, 0, 1]),
         (cut(box(60, 30, 6), *(box(3, 30, 6, (x, 4, 0)) for x in range(3, 57, 6))), [60, 30, 6, 0, 1]),
+        (perforated(50), [130, 80, 3, 50, 1]),
     ],
-    ids=["washer", "square bar", "comb with more wall than face"],
+    ids=["washer", "square bar", "comb with more wall than face", "perforated"],
 )
 def test_other_things_that_are_cut_from_plate_are_flat(solid, size):
     assert facts(read(step_file(solid)).parts[0]) == size
@@ -88,8 +89,9 @@ def test_other_things_that_are_cut_from_plate_are_flat(solid, size):
         (fused(rod(60, 5), rod(40, 15)), "turned"),
         (cut(rod(30, 20), rod(24, 20)), "turned"),
         (fused(box(60, 40, 20), rod(15, 60, (20, 20, 0))), "not flat"),
+        (cut(box(30, 24, 20), box(27, 20, 20, (1, 1, 5))), "not flat"),
     ],
-    ids=["bracket", "narrow angle", "joggle", "shaft", "bar", "flange", "bush", "block with a boss"],
+    ids=["bracket", "narrow angle", "joggle", "shaft", "bar", "flange", "bush", "block with a boss", "housing"],
 )
 def test_a_part_that_is_not_flat_is_refused_with_that_cause(solid, cause):
     assert read(step_file(solid)).problem.startswith(f"the part is {cause}")
