@@ -12,6 +12,7 @@ from recognition.copying.contours import Contour
 from recognition.copying.edges import Silhouette, on_the_table, silhouette_of
 from recognition.copying.finding import rough_outlines
 from recognition.copying.fitting import Curve, fit_curves, joined, squared
+from recognition.copying.pinholes import with_pinholes
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Scale
@@ -24,7 +25,8 @@ from recognition.results import points_json
 
 _FINEST_UNIT = 0.1  # mm. Finer detail is the roughness of a cut edge
 _MOST_UNITS = 20_000  # round one ring
-_WELL_SEEN = 0.95
+_MOST_UNSEEN = 12  # points of the edge
+_WIDEST_WALL = 0.6  # mm of it that may show
 _COARSE = 3.0  # pixels per mm
 _NO_SCALE = "the photo has no scale; lay the object on a marker sheet, or give two points, pixels per mm or a station"
 
@@ -78,27 +80,38 @@ def copy_objects(
         raise InputError(_NO_SCALE)
     thickness = measuring.spec.thickness
     outlines, warnings = rough_outlines(pixels, scale, measuring.bar, picks, every_object)
-    silhouettes = [silhouette_of(with_channels(pixels), outline, scale, thickness) for outline in outlines]
+    silhouettes = []
+    for rough in outlines:
+        rough, doubts = with_pinholes(pixels, rough, scale.px_per_mm)
+        silhouettes.append(silhouette_of(with_channels(pixels), rough, scale, thickness))
+        warnings += doubts
     warnings += _doubts(silhouettes, scale, thickness, is_levelled=given is not None and scale.doubt.growth.any())
-    return Copied(tuple(_copy(each, scale, thickness) for each in silhouettes), scale, tuple(warnings))
+    return Copied(tuple(_copy(each, scale, thickness) for each in silhouettes), scale, tuple(dict.fromkeys(warnings)))
 
 
 def _doubts(silhouettes: list[Silhouette], scale: Scale, thickness: float | None, is_levelled: bool) -> Iterator[str]:
-    if any(each.seen < _WELL_SEEN for each in silhouettes):
-        yield "some of the edge is too faint to follow; take the photo on a ground of another colour"
+    if any(len(each.unseen) > _MOST_UNSEEN for each in silhouettes):
+        yield "some of the edge is too faint to follow; check it for shadows, or use softer light or another ground"
     if (density := scale.px_per_mm / max(each.blur for each in silhouettes)) < _COARSE:
         yield f"the photo resolves only about {1 / density:.1f} mm; take it from nearer, and in focus"
     if scale.source == "points" and not is_levelled:
         yield "two points give true sizes only if the camera looked straight down; a marker sheet allows for a slant"
+    if max(_wall(each, scale, thickness) for each in silhouettes) > _WIDEST_WALL:
+        yield "at this slant its walls hide small holes and inner corners; check those, or take it from straight above"
     if thickness and scale.camera is None:
         yield "the thickness cannot be allowed for, so the copy may be too large; give the camera's distance"
+
+
+def _wall(silhouette: Silhouette, scale: Scale, thickness: float | None) -> float:
+    """How wide a wall that faces the camera looks, in mm."""
+    middle = silhouette.rings[0].mean(0)
+    return math.dist(scale.to_mm(middle), scale.to_mm(middle, thickness))
 
 
 def _copy(silhouette: Silhouette, scale: Scale, thickness: float | None) -> Copy:
     perimeter = shapely.LinearRing(scale.to_mm(silhouette.rings[0])).length
     unit = max(silhouette.blur / scale.px_per_mm, _FINEST_UNIT, perimeter / _MOST_UNITS)
-    middle = silhouette.rings[0].mean(0)
-    wall = math.dist(scale.to_mm(middle), scale.to_mm(middle, thickness))
+    wall = _wall(silhouette, scale, thickness)
     rings = on_the_table(silhouette, scale, thickness, unit)
     curves = [fit_curves(ring @ (1, -1j) / unit, wall / unit) for ring in rings]  # a drawing's y runs up
     axis = _axis(curves)

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import shapely
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter, percentile_filter
+from scipy.ndimage import (
+    gaussian_filter1d,
+    grey_closing,
+    maximum_filter1d,
+    median_filter,
+    minimum_filter1d,
+    percentile_filter,
+)
 from scipy.spatial import KDTree
 
 from recognition.geometry.outlines import Outline
@@ -27,6 +34,8 @@ _LEAST_SHARPNESS = 0.8  # levels per blur. A step of 5 levels has that, and the 
 _LAP = 40  # points by which the path runs on past its start, so that it closes
 _WEAK = 0.3  # of the sharpness nearby: such a point lies on no edge
 _FAINT_FOOT = 0.2  # of the sharpness of a wall's top
+_NEAR = 0.9  # spacings from a doubtful point, within which the ring is left out
+_LONGEST_GAP = 41  # points. Over more, a doubtful edge is better than none
 _SHARP = 1.4  # the width of an edge in a sharp photo, in pixels, with that of the probe
 
 
@@ -37,10 +46,6 @@ class Silhouette:
     rings: list[np.ndarray]
     blur: float  # in pixels, and 1 for a sharp photo
     unseen: np.ndarray  # (n, 2): the points of the rings that lie on no edge
-
-    @property
-    def seen(self) -> float:
-        return 1 - len(self.unseen) / sum(map(len, self.rings))
 
 
 def silhouette_of(pixels: np.ndarray, rough: Outline, scale: Scale, thickness: float | None) -> Silhouette:
@@ -138,13 +143,25 @@ def on_the_table(silhouette: Silhouette, scale: Scale, thickness: float | None, 
         shapes.append(shapely.make_valid(shapely.Polygon(outer, holes), method="structure", keep_collapsed=False))
     shape = max(shapely.get_parts(shapely.intersection_all(shapes)), key=lambda piece: piece.area)
     holes = [ring for ring in shape.interiors if shapely.Polygon(ring).area > _SMALLEST_HOLE * spacing**2]
-    unseen = KDTree(np.concatenate([scale.to_mm(silhouette.unseen, height) for height in heights]))
+    doubtful = [scale.to_mm(silhouette.unseen, height) for height in heights]
+    if thickness:
+        doubtful += [_misplaced(ring, silhouette.blur, scale, thickness, spacing) for ring in silhouette.rings]
+    unseen = KDTree(np.concatenate(doubtful))
     rings = []
     for ring in (shape.exterior, *holes):
         points = resample(shapely.get_coordinates(ring)[:-1], True, max(12, round(ring.length / spacing)))
-        is_seen = unseen.query(points, distance_upper_bound=2 * spacing)[0] == np.inf
-        rings.append(points[is_seen] if is_seen.mean() > 0.6 else points)
+        is_seen = unseen.query(points, distance_upper_bound=_NEAR * spacing)[0] == np.inf
+        is_seen = minimum_filter1d(is_seen, 3, mode="wrap") | ~grey_closing(is_seen, _LONGEST_GAP, mode="wrap")
+        rings.append(points[is_seen] if is_seen.mean() > 0.4 else points)
     return rings
+
+
+def _misplaced(ring: np.ndarray, blur: float, scale: Scale, thickness: float, spacing: float) -> np.ndarray:
+    """In mm, the feet taken for tops and the tops taken for feet. They remain only where a wall hides the true edge."""
+    points, normals = _sampled(ring, blur)
+    as_tops, as_feet = scale.to_mm(points, thickness), scale.to_mm(points)
+    walls = ((scale.to_scene(as_tops) - points) * normals).sum(1) / scale.px_per_mm
+    return np.concatenate([as_tops[walls > 2 * _NEAR * spacing], as_feet[walls < -2 * _NEAR * spacing]])
 
 
 def _sampled(ring: np.ndarray, spacing: float, smoothing: float = 2) -> tuple[np.ndarray, np.ndarray]:

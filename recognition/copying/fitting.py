@@ -23,7 +23,7 @@ _BLURRED = 3  # points at each end of a curve, which the next one has bent
 _LONGEST_CORNER = 12  # points
 _CORNER_ROUNDING = 1.5  # how far the blur cuts a right angle back
 _LEAST_KINK = math.radians(14)  # curves that meet at less are taken to be tangent
-_LONGEST_SWEEP = 1.9 * math.pi
+_LONGEST_SWEEP, _LONGEST_ARC = 1.9 * math.pi, 1.65 * math.pi  # of a curve, and of a segment
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,9 +212,16 @@ def joined(curves: list[Curve]) -> Contour:
     if len(curves) == 1:
         circle = Curve.arc(curves[0].points)
         return Contour.circle(circle.anchor, circle.radius)
+    curves = [half for curve in curves for half in _halved(curve)]
     joints = [_joint(curves[place - 1], curve) for place, curve in enumerate(curves)]
     ends = [*joints[1:], joints[0]]
     return Contour(tuple(_between(*each) for each in zip(curves, joints, ends, strict=True) if each[1] != each[2]))
+
+
+def _halved(curve: Curve) -> list[Curve]:
+    """If it is nearly a whole circle, which two joints so close together could not hold in place."""
+    pieces = np.array_split(curve.points, 2 if abs(curve.sweep) > _LONGEST_ARC else 1)
+    return [replace(curve, points=points) for points in pieces]
 
 
 def _joint(before: Curve, after: Curve) -> complex:

@@ -1,14 +1,16 @@
 import io
 from collections import Counter
 
+import cv2
 import ezdxf
 import numpy as np
 import pytest
 import shapely
 
-from recognition import InputError, Measuring, Ruler, Spec
+from recognition import InputError, Measuring, Outline, Ruler, Spec
 from recognition.copying import copy_objects, dxf_of
 from recognition.copying.fitting import fit_curves, joined
+from recognition.copying.pinholes import with_pinholes
 from recognition.geometry.rings import blur_ring, resample
 from tests.benches import part, photo
 from tests.copies import SHAPES, SIX_PER_MM, SLOTTED, backlit, distance, read_back
@@ -25,9 +27,9 @@ def entities(dxf):
     [
         ("gasket", {}, {"LINE": 4, "ARC": 4, "CIRCLE": 3}),
         ("slotted", {"tilt": (35, 35), "shadow": 0.5}, {"LINE": 14, "ARC": 6, "CIRCLE": 1}),
-        ("bracket", {"tilt": (20, 20), "shadow": 0.4, "thickness_mm": 3}, {"LINE": 9, "CIRCLE": 2}),
+        ("gasket", {"tilt": (33, 33), "thickness_mm": 3}, {"LINE": 4, "ARC": 4, "CIRCLE": 3}),
     ],
-    ids=["from above", "at a slant, with a shadow", "thick"],
+    ids=["from above", "at a slant, with a shadow", "thick, with holes half hidden by their walls"],
 )
 def test_read_back_the_dxf_lies_within_a_fifth_of_a_millimetre_at_six_pixels_to_one(name, conditions, made_of):
     pixels = photo([part(name, SHAPES[name])], SIX_PER_MM, "a4", seed=52, **conditions).scene.pixels
@@ -35,7 +37,8 @@ def test_read_back_the_dxf_lies_within_a_fifth_of_a_millimetre_at_six_pixels_to_
     dxf = dxf_of(copied.to_json()["objects"])
     [outline] = read_back(dxf)
     assert distance(outline, SHAPES[name]) < 0.2
-    assert (entities(dxf), copied.warnings) == (made_of, ())
+    assert entities(dxf) == made_of
+    assert ["walls hide" in each for each in copied.warnings] == [True] * ("thickness_mm" in conditions)
 
 
 def test_the_main_object_is_copied_upright_unless_others_are_picked():
@@ -49,6 +52,18 @@ def test_the_main_object_is_copied_upright_unless_others_are_picked():
     assert ring["size"] == pytest.approx([24, 24], abs=0.1)
     both = dxf_of(copy_objects(scene.pixels, measuring, every_object=True).to_json()["objects"])
     assert [len(outline.rings) for outline in read_back(both)] == [4, 2]
+
+
+@pytest.mark.parametrize("printed", [False, True])
+def test_holes_of_a_millimetre_are_kept_unless_the_face_is_printed_with_their_colour(printed):
+    pixels = np.full((1800, 2400), 220, np.uint8)
+    cv2.rectangle(pixels, (900, 700), (1500, 1100), 60, -1)
+    for x in (1000, 1200, 1400):
+        cv2.circle(pixels, (x, 800), 3, 220, -1)
+    if printed:
+        cv2.putText(pixels, "Lot 47", (1100, 1000), cv2.FONT_HERSHEY_SIMPLEX, 1, 220, 2)
+    rough, warnings = with_pinholes(pixels, Outline.from_polygon(shapely.box(900, 700, 1500, 1100)), 6)
+    assert ("taken for print" in str(warnings), len(rough.rings) - 1) == (printed, 0 if printed else 3)
 
 
 def test_what_the_scale_cannot_promise_is_said():
@@ -89,12 +104,13 @@ SPOKES = np.c_[np.cos(ANGLES), np.sin(ANGLES)]
         (shapely.Polygon(3 * SPOKES[::100]), 6),
         (shapely.Polygon([(0, 0), (60, 0), (0, 25)]), 3),
         (shapely.Point(0, 0).buffer(5, 64) - shapely.box(4, -9, 9, 9), 2),
-        (shapely.Point(0, 0).buffer(6, 64) | shapely.box(0, -2, 7.5, 2), 4),
+        (shapely.Point(0, 0).buffer(6, 64) | shapely.box(0, -2, 7.5, 2), 5),
+        (shapely.Point(0, 0).buffer(20, 64) - shapely.box(19, -1.5, 22, 1.5), 5),
         (shapely.box(0, 0, 30, 20).buffer(1, 16), 8),
         (shapely.Polygon(SPOKES * (40, 20)), 16),
         (shapely.Polygon(SPOKES * (25 + 4 * np.sin(5 * ANGLES))), 40),
     ],
-    ids=["plate", "hexagon", "wedge", "D", "keyway", "small fillets", "ellipse", "cam"],
+    ids=["plate", "hexagon", "wedge", "D", "keyway", "notched disc", "small fillets", "ellipse", "cam"],
 )
 def test_any_outline_becomes_few_lines_and_arcs_that_keep_its_corners(shape, most):
     for seed in range(3):
