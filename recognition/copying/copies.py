@@ -25,7 +25,7 @@ from recognition.results import points_json
 
 _FINEST_UNIT = 0.1  # mm. Finer detail is the roughness of a cut edge
 _MOST_UNITS = 20_000  # round one ring
-_MOST_UNSEEN = 12  # points of the edge
+_MOST_UNSEEN = 8  # points of the edge
 _WIDEST_WALL = 0.6  # mm of it that may show
 _COARSE = 3.0  # pixels per mm
 _NO_SCALE = "the photo has no scale; lay the object on a marker sheet, or give two points, pixels per mm or a station"

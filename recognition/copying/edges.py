@@ -11,6 +11,7 @@ import shapely
 from scipy.ndimage import (
     gaussian_filter1d,
     grey_closing,
+    grey_opening,
     maximum_filter1d,
     median_filter,
     minimum_filter1d,
@@ -35,6 +36,7 @@ _LAP = 40  # points by which the path runs on past its start, so that it closes
 _WEAK = 0.3  # of the sharpness nearby: such a point lies on no edge
 _FAINT_FOOT = 0.2  # of the sharpness of a wall's top
 _NEAR = 0.9  # spacings from a doubtful point, within which the ring is left out
+_SHORTEST_RUN = 9  # points. Fewer between two gaps follow noise
 _LONGEST_GAP = 41  # points. Over more, a doubtful edge is better than none
 _SHARP = 1.4  # the width of an edge in a sharp photo, in pixels, with that of the probe
 
@@ -151,7 +153,8 @@ def on_the_table(silhouette: Silhouette, scale: Scale, thickness: float | None, 
     for ring in (shape.exterior, *holes):
         points = resample(shapely.get_coordinates(ring)[:-1], True, max(12, round(ring.length / spacing)))
         is_seen = unseen.query(points, distance_upper_bound=_NEAR * spacing)[0] == np.inf
-        is_seen = minimum_filter1d(is_seen, 3, mode="wrap") | ~grey_closing(is_seen, _LONGEST_GAP, mode="wrap")
+        is_seen = minimum_filter1d(grey_opening(is_seen, _SHORTEST_RUN, mode="wrap"), 3, mode="wrap")
+        is_seen |= ~grey_closing(is_seen, _LONGEST_GAP, mode="wrap")
         rings.append(points[is_seen] if is_seen.mean() > 0.4 else points)
     return rings
 

@@ -21,7 +21,7 @@ _PAPER_RIM = 4.0  # mm of a sheet's edge, which may curl
 _BLEED = 2.0  # mm round the print
 _LONGEST_SIDE = 2400  # pixels of the sheet as seen from above
 _FIELD = (60, 42)  # cells in which the light on the paper is measured
-_PAPER_LEVEL = 220
+_PAPER_LEVEL, _DEEPEST_SHADE = 220, 0.7
 _ON_THE_PRINT = "it lies on the markers or over the sheet's edge, and is cut off there; use loose markers round it"
 
 
@@ -64,8 +64,7 @@ def _on_the_sheet(
     is_print = np.zeros(view.shape[:2], np.uint8)
     for area in printed:
         fill(is_print, [project(view_from_page, shapely.get_coordinates(area))], 1)
-    cv2.copyTo(_paper(view, is_print), is_print, view)
-    view = _evenly_lit(view)
+    view = _evenly_lit(view, is_print)
     in_view = project(np.linalg.inv(mm_from_view), scale.to_mm(np.reshape(picks, (-1, 2))))
     outlines, warnings = _objects(view, ImportOptions(every_object=every_object, picks=tuple(map(tuple, in_view))))
     on_page = [outline.transformed(np.linalg.inv(view_from_page)).polygon for outline in outlines]
@@ -82,23 +81,26 @@ def _from_above(pixels: np.ndarray, scale: Scale, mm_from_view: np.ndarray, size
     return cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _paper(view: np.ndarray, is_print: np.ndarray) -> np.ndarray:
-    """The colour of the bare paper at each place. A median passes over an object that lies beside the print."""
-    small = cv2.resize(view, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
-    hidden = cv2.dilate(cv2.resize(is_print, small.shape[1::-1]), np.ones((3, 3), np.uint8))
-    return cv2.resize(cv2.medianBlur(cv2.inpaint(small, hidden, 2, cv2.INPAINT_NS), 5), view.shape[1::-1])
-
-
-def _evenly_lit(view: np.ndarray) -> np.ndarray:
-    """Flat-field correction, by a robust fit of a polynomial to the paper. The rim of the view is known to be paper."""
-    small = np.atleast_3d(cv2.resize(view, _FIELD, interpolation=cv2.INTER_AREA)).mean(2)
+def _evenly_lit(view: np.ndarray, is_print: np.ndarray) -> np.ndarray:
+    """Flat-field correction, by a robust fit of a polynomial to the paper. The print becomes paper."""
+    small = np.atleast_3d(cv2.resize(view, _FIELD, interpolation=cv2.INTER_AREA))
+    is_bare = cv2.resize(255 * is_print, _FIELD, interpolation=cv2.INTER_AREA) == 0
     across, down = np.meshgrid(*(np.linspace(-1, 1, side) for side in _FIELD))
     terms = np.polynomial.legendre.legvander2d(across, down, (4, 4))
-    damping = 0.02 * np.diag(np.add.outer(range(5), range(5)).ravel() ** 2)
-    is_paper = np.maximum(abs(across), abs(down)) > 0.75
+    damping = np.diag(0.02 * np.add.outer(range(5), range(5)).ravel() ** 2 + 1e-6)
+    is_paper = is_bare & (np.maximum(abs(across), abs(down)) > 0.7)  # objects lie in the middle
     for slack in (0.2, 0.1, 0.06, 0.04):
         known = terms[is_paper]
-        light = terms @ np.linalg.solve(known.T @ known + damping + 1e-6 * np.eye(25), small[is_paper] @ known)
-        is_paper = abs(small - light) < slack * light
+        light = terms @ np.linalg.solve(known.T @ known + damping, known.T @ small[is_paper])
+        is_paper = is_bare & (abs(small - light) < slack * light).all(2)
     gains = cv2.resize((_PAPER_LEVEL / light.clip(20)).astype(np.float32), view.shape[1::-1])
-    return cv2.convertScaleAbs(np.atleast_3d(view) * gains[..., None])
+    even = cv2.convertScaleAbs(view * gains.reshape(view.shape))
+    return cv2.copyTo(_paper(even, is_print), is_print, even)
+
+
+def _paper(even: np.ndarray, is_print: np.ndarray) -> np.ndarray:
+    """The paper's colour at each place, with its shadows, but without an object that lies beside the print."""
+    small = cv2.resize(even, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+    is_other = (np.atleast_3d(small) < _DEEPEST_SHADE * _PAPER_LEVEL).any(2)
+    hidden = cv2.dilate(cv2.resize(is_print, small.shape[1::-1]) | is_other, np.ones((3, 3), np.uint8))
+    return cv2.resize(cv2.medianBlur(cv2.inpaint(small, hidden, 2, cv2.INPAINT_NS), 5), even.shape[1::-1])
