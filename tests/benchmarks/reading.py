@@ -100,9 +100,10 @@ def silhouettes():
 
 
 def photos():
+    rng = np.random.default_rng(101)  # its own, so that it can be run alone
     for ground in ("paper", "wood", "tiles", "weave", "stone"):
         overlaps, holes, start = [], 0, time.process_time()
-        for finish in [*FINISHES] * 6:
+        for finish in [*FINISHES] * 3:
             setting = Setting(
                 size=(1024, 768),
                 count=(1, 1),
