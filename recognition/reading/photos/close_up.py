@@ -27,6 +27,7 @@ from recognition.reading.photos.regions import (
     opened,
     reaching,
     regions,
+    share,
     shrunk,
 )
 from recognition.reading.photos.sam.layers import Layer
@@ -220,7 +221,7 @@ class _CloseUp:
         doubted = np.abs(self.belonging) < _DOUBTED
         dim = shrunk(doubted & mask & self._is_dim, self.cell + 1)
         is_unsure = is_faint & grown(beyond, 2 * self.cell) | shrunk(doubted, self.cell + 1) | grown(dim, 3 * self.cell)
-        return np.count_nonzero(boundary & is_unsure) / max(np.count_nonzero(boundary), 1)
+        return share(boundary, is_unsure)
 
     def _has_detail(self, window: Window, spot: np.ndarray) -> bool:
         """Whether there are more edges within a spot than a shadow on this ground would have."""

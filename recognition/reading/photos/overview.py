@@ -23,6 +23,7 @@ from recognition.reading.photos.regions import (
     label,
     largest,
     opened,
+    share,
     shrunk,
 )
 from recognition.reading.photos.sam.layers import Layer
@@ -110,8 +111,8 @@ class _Overview:
             if marks.sum() > _LEAST_AREA and self._edges.is_plain(ground.body):
                 self._ask(box_of(shrunk(largest(marks), 2)))
         # The likeliest object may be only the middle of the part, as the picture on a card is.
-        for each in self.objects(None)[:1]:
-            low, high = box_of(each.body)
+        for likeliest in self.objects(None)[:1]:
+            low, high = box_of(likeliest.body)
             room = _SURROUND * (high - low).max()
             self._ask(np.array([low - room, high + room]).clip(0, size - 1))
 
@@ -159,7 +160,7 @@ class _Overview:
                 own += at_click(self._ask(box_of(piece.body | each.body), [point, innermost(each.mask)]))
         # What was found before must be twice as likely to stand, since the user has seen it and clicked all the same.
         meant = max([*own, *at_click(objects)], key=lambda each: each.weight * (2 if each in own else 1))
-        return [meant, *(each for each in objects if not each.body[y, x] and _share(each.body, meant.body) < _SAME)]
+        return [meant, *(each for each in objects if not each.body[y, x] and share(each.body, meant.body) < _SAME)]
 
     def _ask(self, box: np.ndarray | None = None, inside: list[np.ndarray] | None = None) -> list[_Candidate]:
         readings = self._segmenter.readings(box, inside or ())
@@ -186,14 +187,10 @@ class _Overview:
         """The likeliest first, without other readings of the same object, its pieces, or what surrounds it."""
         kept: list[_Candidate] = []
         for each in sorted(candidates, key=lambda each: -each.weight):
-            if all(max(_share(each.body, other.body), _share(other.body, each.body)) < _SAME for other in kept):
+            if all(max(share(each.body, other.body), share(other.body, each.body)) < _SAME for other in kept):
                 kept.append(each)
         return kept
 
 
-def _share(mask: np.ndarray, within: np.ndarray) -> float:
-    return np.count_nonzero(mask & within) / max(np.count_nonzero(mask), 1)
-
-
 def _lies_on(candidate: _Candidate, sheet: np.ndarray) -> bool:
-    return _share(candidate.body, sheet) > 0.9 and _share(sheet, candidate.body) < 0.6
+    return share(candidate.body, sheet) > 0.9 and share(sheet, candidate.body) < 0.6

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from recognition.reading.photos.regions import share
 from recognition.reading.photos.sam.decoder import Decoder, Label
 from recognition.reading.photos.sam.encoder import SIDE_STEP, encode
 from recognition.reading.photos.sam.layers import Layer
@@ -23,7 +24,7 @@ class Reading(NamedTuple):
     @property
     def stability(self) -> float:
         """SAM's stability score: how little the mask depends on its threshold."""
-        return np.count_nonzero(self.logits > _MARGIN) / max(np.count_nonzero(self.logits > -_MARGIN), 1)
+        return share(self.logits > -_MARGIN, self.logits > _MARGIN)
 
 
 class Segmenter:

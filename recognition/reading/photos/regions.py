@@ -86,8 +86,13 @@ def innermost(mask: np.ndarray) -> np.ndarray:
     return np.array(cv2.minMaxLoc(distances(np.pad(~mask, 1, constant_values=True)))[3]) - 1
 
 
+def share(mask: np.ndarray, within: np.ndarray) -> float:
+    """How much of the mask lies within the other."""
+    return int(np.count_nonzero(mask & within)) / max(int(np.count_nonzero(mask)), 1)
+
+
 def iou(one: np.ndarray, other: np.ndarray) -> float:
-    return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)
+    return share(one | other, one & other)
 
 
 def count(mask: np.ndarray) -> int:

@@ -45,4 +45,4 @@ def _as_json(found: Found) -> dict[str, Any]:
 
 
 def _found(data: dict[str, Any]) -> Found:
-    return Found(**data | {"outline": Outline.from_json(data["outline"])})
+    return Found(Outline.from_json(data.pop("outline")), **data)

@@ -60,7 +60,7 @@ def _ellipse_through_most(points: np.ndarray, tolerance: float) -> np.ndarray | 
         cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         from_circle = np.array(sides)[:, None] / 2 * [[cos, sin], [-sin, cos]]
         radii = np.hypot(*((points - centre) @ np.linalg.inv(from_circle)).T)
-        if (on_it := np.count_nonzero(np.abs(radii - 1) * max(sides) / 2 < tolerance)) > most:
+        if (on_it := int(np.sum(np.abs(radii - 1) * max(sides) / 2 < tolerance))) > most:
             best, most = np.c_[np.cos(turn), np.sin(turn)] @ from_circle + centre, on_it
     return best if most < len(points) else None
 
