@@ -27,7 +27,7 @@ from recognition.measuring.probing import SIDE_STEPS, colours_at, probe
 
 _MOST_POINTS = 20_000  # on one ring
 _SMALLEST_HOLE = 4  # square spacings
-_ROUGH_ERROR = 1 / 100  # of the object's size: an edge that far from the rough outline counts half
+_ROUGH_ERROR = 1 / 40  # of the object's size: an edge that far from the rough outline counts half
 _MOST_ROUNDS = 8
 _FINE, _COARSE = 0.8, 2.5  # the two scales of a slope, in blurs
 _SIDESTEP = 0.3  # what a step across the ring costs, as a share of a usual edge

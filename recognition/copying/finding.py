@@ -47,8 +47,10 @@ def _objects(pixels: np.ndarray, options: ImportOptions) -> tuple[list[Outline],
     contents = find_objects(Picture(pixels), options)
     if contents.problem:
         raise InputError("no object stands out from the ground; click it, or lay it on a ground of another colour")
-    # The remedies of these warnings are those of a model's page.
-    return [shape.outline for shape in contents.parts], [text.partition(";")[0] for text in contents.warnings]
+    # A model's page has a brush to correct an outline with, and a copy's has none.
+    return [shape.outline for shape in contents.parts], [
+        text.removesuffix(" and correct it") for text in contents.warnings
+    ]
 
 
 def _on_the_sheet(
