@@ -19,8 +19,8 @@ from recognition.learning.score import fit_score
 from recognition.synthetic.assortment import CATALOGUES, SCENES, SEED
 from recognition.verification.cascade import CASCADE_FILE, Cascade
 from recognition.verification.cascade_features import CASCADE_FEATURES
+from recognition.verification.evidence.names import FEATURES
 from recognition.verification.scoring import WEIGHTS_FILE, Network, probability
-from recognition.verification.terms import TERMS
 
 PILOT_SHARE = 1 / 9  # of the catalogues, which are searched without a cascade
 WORTH_EXAMINING = 0.02  # the score that a right match must reach to have any hope
@@ -76,7 +76,7 @@ def _keep_to_one_thread() -> None:
 
 def write_weights(folder: Path, cascade: Cascade, score: Network) -> None:
     _write(folder / CASCADE_FILE.name, CASCADE_FEATURES, cascade._asdict())
-    _write(folder / WEIGHTS_FILE.name, TERMS, score._asdict())
+    _write(folder / WEIGHTS_FILE.name, FEATURES, score._asdict())
 
 
 def _write(file: Path, features: Sequence[str], arrays: dict[str, np.ndarray]) -> None:

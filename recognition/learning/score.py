@@ -1,59 +1,70 @@
-"""Fit the score: logistic regression with one hidden layer, of which no weight is negative."""
+"""Fit the score: monotonic networks, by maximum likelihood with Adam, each weight held to its sign."""
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
-from recognition.verification.evidence.features import FEATURES
-from recognition.verification.scoring import Network
-from recognition.verification.terms import terms_of
+from recognition.verification.evidence.names import SIGNS
+from recognition.verification.scoring import FIRST_UNITS, NETWORKS, Network
 
-NETWORKS, HIDDEN_UNITS, DECAY = 4, 12, 1.0  # the mean of several is steadier than any one
-SMALLEST_DOUBLE = 70  # pixels of radius. Smaller ones are holes and specks, so common that the doubt is due
-DOUBLE_SHARE = 0.96  # of its outline on edges
-PLAINLY_WRONG = -8  # log odds
+SECOND_UNITS = 16
+EPOCHS, FEWEST_STEPS, BATCH = 40, 300, 256
+RATE, DECAY = 0.01, 0.05  # the rate falls to nothing along a cosine. The decay is AdamW's
+JITTER = 0.15  # standard deviations of noise on each feature, since real photos differ from generated ones
+Layers = list[np.ndarray]  # weights and biases, layer after layer
 
 
 def fit_score(matches: np.ndarray, right: np.ndarray) -> Network:
-    """Maximum likelihood with bounded signs, so that on real photos no evidence can count the wrong way."""
-    kept = right | ~_are_doubles(matches)
-    inputs, right = np.array([terms_of(features) for features in matches[kept]]), right[kept]
-    low, high = np.quantile(inputs, [0.0002, 0.9998], axis=0)
-    mean, deviation = inputs.mean(0), inputs.std(0) + 1e-6
-    standard = np.column_stack([(inputs.clip(low, high) - mean) / deviation, np.ones(len(inputs))])
-    # Most wrong matches are so plainly wrong that a linear fit can set them aside.
-    weights, _ = _fit(standard, right, hidden_units=0)
-    close = (standard @ weights[:, 0] > PLAINLY_WRONG) | right | (np.arange(len(right)) % 10 == 0)
-    fits = [_fit(standard[close], right[close], HIDDEN_UNITS, seed) for seed in range(NETWORKS)]
-    weights = np.hstack([np.mean([each[:, :1] for each, _ in fits], axis=0), *(each[:, 1:] for each, _ in fits)])
-    gains = np.concatenate([each for _, each in fits]) / NETWORKS
-    scaled = weights[:-1] / deviation[:, None]
-    return Network(low, high, scaled, weights[-1] - mean @ scaled, gains)
+    """The signs are bounded, so that on real photos no evidence can count the wrong way."""
+    low, high = np.quantile(matches, [0.0005, 0.9995], axis=0)
+    mean, deviation = matches.mean(0), matches.std(0) + 1e-3
+    standard = ((matches.clip(low, high) - mean) / deviation).astype(np.float32)
+    fits = [_fit(standard, right, np.random.default_rng(seed)) for seed in range(NETWORKS)]
+    weights, biases, *second, gains, offsets = (np.array(arrays, float) for arrays in zip(*fits, strict=True))
+    weights /= deviation[:, None]
+    return Network(low, high, weights, biases - mean @ weights, second[0], second[1], gains[..., 0], offsets[:, 0])
 
 
-def _are_doubles(matches: np.ndarray) -> np.ndarray:
-    """A bubble, tile or hole can have a part's very outline. As wrong matches, these would teach doubt of all."""
-    of = dict(zip(FEATURES, matches.T, strict=True))
-    return (of["supported"] + of["corner"] ** 2 > DOUBLE_SHARE) & (of["radius"] > np.log(SMALLEST_DOUBLE))
+def _fit(inputs: np.ndarray, right: np.ndarray, rng: np.random.Generator) -> Layers:
+    layers = _first_guess(rng)
+    means, squares = ([np.zeros_like(array) for array in layers] for _ in range(2))
+    steps = max(EPOCHS * len(inputs) // BATCH, FEWEST_STEPS)
+    noise = rng.normal(0, JITTER, (64 * BATCH, inputs.shape[1])).astype(np.float32)
+    for step in range(1, steps + 1):
+        rows, start = rng.integers(len(inputs), size=BATCH), rng.integers(len(noise) - BATCH)
+        rate = RATE * min(step / 100, 1) * np.cos(np.pi / 2 * step / steps).item() ** 2
+        gradients = _gradients(layers, inputs[rows] + noise[start : start + BATCH], right[rows])
+        for array, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
+            array -= rate * (mean / (np.sqrt(square) + 1e-6) + DECAY * (array.ndim == 2) * array)
+        layers[0] *= layers[0] * SIGNS[:, None] >= 0
+        for weights in layers[2::2]:
+            np.maximum(weights, 0, out=weights)
+    return layers
 
 
-def _fit(inputs: np.ndarray, right: np.ndarray, hidden_units: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Weights, with the biases as their last row, and gains. None but the biases may be negative."""
-    shape = inputs.shape[1], 1 + hidden_units
-    split = shape[0] * shape[1]
-    is_bias = np.arange(split + hidden_units) // shape[1] == shape[0] - 1
+def _first_guess(rng: np.random.Generator) -> Layers:
+    first = rng.normal(0, 0.08, (len(SIGNS), FIRST_UNITS))
+    layers = [
+        np.where(SIGNS[:, None], SIGNS[:, None] * np.abs(first) * (rng.random(first.shape) < 0.3), first),
+        rng.normal(0, 0.5, FIRST_UNITS),
+        rng.exponential(2 / FIRST_UNITS, (FIRST_UNITS, SECOND_UNITS)),
+        rng.normal(0, 0.5, SECOND_UNITS),
+        rng.exponential(2 / SECOND_UNITS, (SECOND_UNITS, 1)),
+        np.zeros(1),
+    ]
+    return [array.astype(np.float32) for array in layers]
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        sums, gains, decayed = inputs @ parameters[:split].reshape(shape), parameters[split:], parameters * ~is_bias
-        hidden = np.tanh(sums[:, 1:])
-        log_odds = sums[:, 0] + hidden @ gains
-        errors = expit(log_odds) - right
-        slopes = np.column_stack([errors, errors[:, None] * gains * (1 - hidden**2)])
-        gradient = np.concatenate([(inputs.T @ slopes).ravel(), errors @ hidden]) + 2 * DECAY * decayed
-        return np.logaddexp(0, log_odds).sum() - log_odds @ right + DECAY * decayed @ decayed, gradient
 
-    rng = np.random.default_rng(seed)
-    start = np.where(is_bias, rng.normal(-1, 1, len(is_bias)), rng.exponential(0.05, len(is_bias)))
-    bounds = Bounds(np.where(is_bias, -np.inf, 0), np.inf)
-    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 500}).x
-    return fitted[:split].reshape(shape), fitted[split:]
+def _gradients(layers: Layers, inputs: np.ndarray, right: np.ndarray) -> Layers:
+    """Of the mean cross-entropy, by backpropagation."""
+    outputs = [inputs]
+    for weights, biases in (layers[:2], layers[2:4]):
+        sums = outputs[-1] @ weights + biases
+        outputs.append(sums * ((sums > 0) == (np.arange(len(biases)) % 2 == 0)))
+    slopes = (expit(outputs[-1] @ layers[4] + layers[5]) - right[:, None]) / len(right)
+    gradients: Layers = []
+    for weights, below in zip(layers[-2::-2], outputs[::-1], strict=True):
+        gradients = [below.T @ slopes, slopes.sum(0), *gradients]
+        slopes = (slopes @ weights.T) * (below != 0)
+    return gradients

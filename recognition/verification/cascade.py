@@ -29,6 +29,7 @@ from recognition.verification.cascade_features import (
 from recognition.verification.correspondences import (
     COLUMNS,
     EDGE,
+    EITHER,
     SEARCH_RADIUS,
     Correspondences,
     Picture,
@@ -228,7 +229,7 @@ def _screen_in_turn(
             project_samples(points, pose, some)
             _set_search_radii(some, x, y, near, np.float32(search_radius), np.float32(doubt * growth))
             if stage >= SALIENT_STAGES:
-                paired = find_correspondences(edges, least_cosine, some)
+                paired = find_correspondences(edges, least_cosine, EITHER, some)
             elif sight_edges(conditions.orientation_maps, height, width, some, sighted) >= least:
                 paired = correspond_to_sighted(edges, least_cosine, some, sighted)
             else:
@@ -277,7 +278,9 @@ def _set_search_radii(
 def is_fresh(probes: np.ndarray, pose: np.ndarray, edges: Edges, claimed: np.ndarray, doubt: float) -> bool:
     """Whether a screened pose still explains anything new, now that more edges are claimed."""
     pairs = np.empty((PROBES // 2, COLUMNS), np.float32)
-    project_and_correspond(probes, pose, edges, doubt * STAGES[-2].search_radius, STAGES[-1].least_cosine, pairs)
+    project_and_correspond(
+        probes, pose, edges, doubt * STAGES[-2].search_radius, STAGES[-1].least_cosine, EITHER, pairs
+    )
     share, fresh, _ = _tally(probes, pairs, claimed)
     return _is_enough(share, fresh)
 

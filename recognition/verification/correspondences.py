@@ -17,6 +17,8 @@ RESIDUAL, EDGE, SEARCH_RADIUS, COLUMNS = 5, 6, 7, 8
 NO_EDGE, OUT_OF_FRAME = -1, -2
 # Of two edges in range the stronger is likelier to be the part's, but past this many grey levels a pixel both are sure.
 AMPLE_STRENGTH = 12.0
+EITHER = np.int64(0)  # polarity. A bare 0 would have numba compile each kernel once more for that very value
+OTHER_POLARITY = 0.15  # what an edge is worth if the other way from dark to light is asked for
 FRAME_MARGIN = 2  # pixels in which no edge can be found
 _ALONG_ROW = 63  # the spare bit of what a point has sighted
 
@@ -65,20 +67,31 @@ def _steps_to_search(pairs: Correspondences, row: int) -> int:
 
 @inner_kernel
 def _offer(
-    table: np.ndarray, edge: np.uint32, least_cosine: float, pairs: Correspondences, row: int, best: np.float32
+    table: np.ndarray,
+    edge: np.uint32,
+    least_cosine: float,
+    polarity: int,
+    pairs: Correspondences,
+    row: int,
+    best: np.float32,
 ) -> np.float32:
     """Pair a point with an edge if that has more merit than the best so far. Returns the merit to beat."""
     nx, ny, limit, strength = pairs[row, NX], pairs[row, NY], pairs[row, SEARCH_RADIUS], table[edge, STRENGTH]
     residual = (table[edge, X] - pairs[row, X]) * nx + (table[edge, Y] - pairs[row, Y]) * ny
     merit = strength / ((strength + np.float32(AMPLE_STRENGTH)) * (limit * limit + np.float32(3) * residual * residual))
-    if (abs(table[edge, NX] * nx + table[edge, NY] * ny) >= least_cosine) & (merit > best) & (abs(residual) <= limit):
+    cosine = table[edge, NX] * nx + table[edge, NY] * ny
+    merit *= np.float32(OTHER_POLARITY if cosine * polarity < 0 else 1)
+    if (abs(cosine) >= least_cosine) & (merit > best) & (abs(residual) <= limit):
         pairs[row, EDGE], pairs[row, RESIDUAL], pairs[row, STRENGTH], best = edge, residual, strength, merit
     return best
 
 
 @inner_kernel
-def find_correspondences(edges: Edges, least_cosine: float, pairs: Correspondences) -> int:
-    """Give each projected point the best edge of like direction in its search radius. Count those that get one."""
+def find_correspondences(edges: Edges, least_cosine: float, polarity: int, pairs: Correspondences) -> int:
+    """Give each projected point the best edge of like direction in its search radius. Count those that get one.
+
+    A `polarity` of 1 prefers edges that are lighter outside, -1 those that are darker outside, and 0 neither.
+    """
     table, edge_at = edges
     (height, width), found = edge_at.shape, 0
     for row in range(len(pairs)):
@@ -92,7 +105,7 @@ def find_correspondences(edges: Edges, least_cosine: float, pairs: Correspondenc
         for step in range(max(-steps, -here), min(steps + 1, limit - here)):
             edge = edge_at[np.uint64(line + step * down), np.uint64(column + step * (1 - down))]
             if edge >= 0:
-                best = _offer(table, np.uint32(edge), least_cosine, pairs, row, best)
+                best = _offer(table, np.uint32(edge), least_cosine, polarity, pairs, row, best)
         found += int(best > 0)
     return found
 
@@ -127,7 +140,7 @@ def correspond_to_sighted(edges: Edges, least_cosine: float, pairs: Corresponden
                 step = np.int64(trailing_zeros(ahead)) - MIDDLE  # type: ignore[call-arg]
                 edge = edge_at[np.uint64(line + step * down), np.uint64(column + step * (1 - down))]
                 if edge >= 0:
-                    best = _offer(table, np.uint32(edge), least_cosine, pairs, row, best)
+                    best = _offer(table, np.uint32(edge), least_cosine, EITHER, pairs, row, best)
                 ahead &= ahead - np.uint64(1)
             found += int(best > 0)
     return found
@@ -135,10 +148,23 @@ def correspond_to_sighted(edges: Edges, least_cosine: float, pairs: Corresponden
 
 @inner_kernel
 def project_and_correspond(
-    samples: np.ndarray, pose: np.ndarray, edges: Edges, radius: float, least_cosine: float, pairs: Correspondences
+    samples: np.ndarray,
+    pose: np.ndarray,
+    edges: Edges,
+    radius: float,
+    least_cosine: float,
+    polarity: int,
+    pairs: Correspondences,
 ) -> int:
     """Project, and find correspondences with one search `radius` for all points."""
     project_samples(samples, pose, pairs)
     for row in range(len(pairs)):
         pairs[row, SEARCH_RADIUS] = radius
-    return find_correspondences(edges, least_cosine, pairs)
+    return find_correspondences(edges, least_cosine, polarity, pairs)
+
+
+@kernel
+def polarity_at(pairs: Correspondences, row: int, table: np.ndarray) -> int:
+    """1 if a paired point's edge is lighter outside, and else -1."""
+    edge = np.uint32(pairs[row, EDGE])
+    return 1 if pairs[row, NX] * table[edge, NX] + pairs[row, NY] * table[edge, NY] > 0 else -1

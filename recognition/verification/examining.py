@@ -1,24 +1,28 @@
 """Examine a pose closely: refine it, weigh its evidence and score it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from recognition.geometry.poses import measure_pose
 from recognition.indexing.catalogue import Catalogue
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.correspondences import Picture
+from recognition.verification.correspondences import COLUMNS, EDGE, EITHER, Picture, project_and_correspond
 from recognition.verification.evidence.features import weigh
-from recognition.verification.icp import refine
+from recognition.verification.icp import CLOSE_FIT, LEAST_COSINE, Fit, refine
 from recognition.verification.matches import Match, Origin
-from recognition.verification.occupancy import Occupancy
-from recognition.verification.scoring import can_be_judged, fitted_network, probability
-from recognition.verification.table_plane import UNKNOWN_PLANE
+from recognition.verification.occupancy import NOBODY, Occupancy
+from recognition.verification.scoring import fitted_network, probability
+from recognition.verification.table import UNKNOWN_TABLE, Table
+from recognition.verification.walls import fit_wall, vanishing_point
 
 SPACING = 2.0  # pixels between samples; neighbouring edges share their noise, so more would add little
 MOST_SAMPLES = 1200
 BLUR = 1.3  # pixels: that of a sharp photo and of the edge detector together
+FEWEST_CHAINS = 120  # of edges in a megapixel. Any cleaner picture is as clean
+NEAR_MISSES = 0.2  # as the feature of that name. With fewer, no second edge runs beside the outline
 _ALONE = np.zeros(0, np.int32), np.zeros((0, 0), np.uint8)
 
 
@@ -26,7 +30,8 @@ class Examiner:
     def __init__(self, catalogue: Catalogue, scene: TracedScene, judge: Callable[[Match], float] | None = None) -> None:
         """`judge` replaces the fitted score while that score is being fitted."""
         self.catalogue = catalogue
-        self.plane = UNKNOWN_PLANE  # scene_from_table, as far as the matches so far show it
+        self.table = UNKNOWN_TABLE  # as far as the matches so far show it
+        self.busy = math.log(len(scene.salient.starts) / scene.megapixels + FEWEST_CHAINS)
         self._judge = judge or (lambda match: probability(fitted_network(), match.features))
         self.look_at(scene)
 
@@ -38,19 +43,45 @@ class Examiner:
         radius, perimeter = measure_pose(pose).radius, self.catalogue.shapes.perimeters[view]
         spacing = max(min(SPACING, radius / 16), radius * perimeter / MOST_SAMPLES)
         samples, ring_starts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
-        pose, fit = refine(samples, spacing, pose, self.plane, self.scene.edges)
-        evidence = weigh(samples, ring_starts, pose, fit, self.plane, self.picture, *_ALONE)
-        return self._judged(Match(view, origin, samples, ring_starts, pose, fit, *evidence))
+        placed = samples, ring_starts, *refine(samples, spacing, pose, self.table.plane, self.scene.edges)
+        return self._judged(Match(view, origin, *placed, *weigh(*placed, *self.table, self.picture, *_ALONE)))
 
-    def among(self, match: Match, others: Occupancy, plane: np.ndarray) -> Match:
-        """The match weighed again, knowing that others hide it and own their edges, and on what plane they lie."""
-        placed = match.samples, match.ring_starts, match.pose, match.fit
-        evidence = weigh(*placed, plane, self.picture, others.owners, others.cover)
-        return self._judged(
-            Match(match.view, match.origin, *placed, *evidence, rivals=match.rivals, turn_tied=match.turn_tied)
-        )
+    def among(self, match: Match, others: Occupancy, table: Table) -> Match:
+        """The match weighed again, knowing that others hide it and own their edges, and what they show of the table."""
+        return self._judged(self._moved(match, match.samples, match.pose, match.fit, others, table))
+
+    def with_wall(self, match: Match, plane: np.ndarray, found: Sequence[Match]) -> Match:
+        """The match on its top face, if a wall explains why its edges fit loosely. It keeps its score."""
+        if match.reduction > 1 or (match.fit.sigma < CLOSE_FIT and match.evidence["near misses"] < NEAR_MISSES):
+            return match
+        edges = self.scene.edges
+        samples, pose = fit_wall(match.samples, match.pose, match.fit, vanishing_point(plane, self.scene.size), edges)
+        if not len(samples):
+            return match
+        others = Occupancy(self.scene)
+        for key, other in enumerate(found, NOBODY + 1):
+            if other is not match and math.dist(other.centre, match.centre) < 1.5 * (other.radius + match.radius):
+                others.add(key, other)
+        pose, fit = refine(samples, match.fit.spacing, pose, plane, edges)
+        seated = self._moved(match, samples, pose, fit, others, self.table)
+        return seated if seated.evidence["supported"] else match
+
+    def adopted(self, match: Match) -> Match:
+        """An enlarged match from a reduced copy, with the numbers of this picture's edges."""
+        pairs, doubt = np.empty((len(match.samples), COLUMNS), np.float32), abs(match.fit.bias) + match.fit.spacing
+        project_and_correspond(match.samples, match.pose, self.scene.edges, doubt, LEAST_COSINE, EITHER, pairs)
+        renumbered = match.correspondences.copy()
+        renumbered[:, EDGE] = pairs[:, EDGE]
+        return replace(match, correspondences=renumbered)
+
+    def _moved(
+        self, match: Match, samples: np.ndarray, pose: np.ndarray, fit: Fit, others: Occupancy, table: Table
+    ) -> Match:
+        placed = samples, match.ring_starts, pose, fit
+        evidence = weigh(*placed, *table, self.picture, others.owners, others.cover)
+        return Match(match.view, match.origin, *placed, *evidence, match.score, match.rivals, match.turn_tied)
 
     def _judged(self, match: Match) -> Match:
-        match.evidence["parts"] = math.log(len(self.catalogue.names))
-        match.score = self._judge(match) if can_be_judged(match.features) else 0.0
+        match.evidence["parts"], match.evidence["busy"] = math.log(len(self.catalogue.names)), self.busy
+        match.score = self._judge(match) if match.evidence["supported"] else 0.0  # or it was too little to weigh
         return match

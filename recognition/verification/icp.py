@@ -11,9 +11,11 @@ from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.verification.correspondences import (
     COLUMNS,
     EDGE,
+    EITHER,
     RESIDUAL,
     SEARCH_RADIUS,
     Correspondences,
+    polarity_at,
     project_and_correspond,
 )
 
@@ -23,6 +25,8 @@ FINEST_SIGMA = 0.1  # pixels: even a perfect edge is placed no better
 SIMPLER_SHARE = 0.96
 CLOSER = 1.02  # a fit that is closer than another by less than this factor could be so by chance
 CHOOSING_SAMPLES = 240
+CLOSE_FIT = 0.2  # pixels of residual sigma
+LEAST_SHARE, LEAST_MINORITY = 0.55, 0.12  # paired, and of those with the rarer polarity, for that to be worth a try
 SMALLEST_RADIUS = 17.0  # pixels. Any smaller, and a round hole passes for a nearly round part
 # A view 55 degrees off the normal shortens by 1.74 in the middle of the picture, and by more towards its far side.
 MOST_ANISOTROPY, MOST_PERSPECTIVE = 2.7, 0.5
@@ -42,6 +46,7 @@ class Fit(NamedTuple):
     bias: float  # the edge bias: how far all edges lie outside the outline, by kerf or exposure
     sigma: float  # the standard deviation of the residuals about that
     spacing: float  # of the outline's samples
+    polarity: int  # of the edges that it prefers
 
     @property
     def kind(self) -> PoseKind:
@@ -73,11 +78,11 @@ def robust_sigma(pairs: Correspondences, bias: float) -> float:
 @kernel
 def icp(samples: np.ndarray, pose: np.ndarray, edges: Edges, start: Fit, rounds: int, pairs: Correspondences) -> Fit:
     """Refine `pose` in place, with the degrees of freedom of `start`. An infinite sigma means the widest search."""
-    dof, bias, sigma, spacing = start
+    dof, bias, sigma, spacing, polarity = start
     scratch, widest = make_scratch(len(pairs)), widest_tolerance(measure_pose(pose).radius)
     for attempt in range(rounds):
         search_radius = abs(bias) + min(1.5 + 4 * sigma, widest + 0.5 * (attempt == 0))
-        project_and_correspond(samples, pose, edges, search_radius, LEAST_COSINE, pairs)
+        project_and_correspond(samples, pose, edges, search_radius, LEAST_COSINE, polarity, pairs)
         before, sigma = sigma, robust_sigma(pairs, bias)
         if attempt >= 2 and sigma > 0.95 * before:
             break
@@ -87,8 +92,8 @@ def icp(samples: np.ndarray, pose: np.ndarray, edges: Edges, start: Fit, rounds:
         if not is_plausible(pose, max(edges.edge_at.shape)):
             for row in range(3):
                 pose[row, 0], pose[row, 1], pose[row, 2] = former[row, 0], former[row, 1], former[row, 2]
-            return Fit(dof, 0.0, sigma, spacing)
-    return Fit(dof, bias, sigma, spacing)
+            return Fit(dof, 0.0, sigma, spacing, polarity)
+    return Fit(dof, bias, sigma, spacing, polarity)
 
 
 @kernel
@@ -110,8 +115,7 @@ def refine(
     Its kind is chosen on a few of the samples: a similarity, a similarity on the table's `plane`, affine, or free.
     """
     some = samples[:: 1 + len(samples) // CHOOSING_SAMPLES].copy()
-    free, free_pairs = start.copy(), np.empty((len(some), COLUMNS), np.float32)
-    fit = icp(some, free, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing), 8, free_pairs)
+    free, fit, free_pairs = _fit_freely(some, spacing, start, edges)
     scale, pairs, chosen = max(2 * fit.sigma, 0.3), np.empty_like(free_pairs), (free, fit, HOMOGRAPHY)
     enough, frontal = SIMPLER_SHARE * closeness(free_pairs, fit.bias, scale), np.eye(3)
     slanted = plane[2, 2] != 0 and (plane[2, 0] != 0 or plane[0, 0] != 1)
@@ -120,14 +124,40 @@ def refine(
             continue
         pose, distance = simpler_pose(free, some, free_pairs, unknowns, plane if dof == HOMOGRAPHY else frontal)
         if distance < 1 + 3 * scale + 0.01 * measure_pose(free).radius:
-            fit = icp(some, pose, edges, Fit(unknowns, 0.0, np.inf, spacing), 5, pairs)
+            fit = icp(some, pose, edges, Fit(unknowns, 0.0, np.inf, spacing, fit.polarity), 5, pairs)
             if closeness(pairs, fit.bias, scale) >= enough:
                 chosen = pose, fit, dof
                 break
     pose, fit, dof = chosen
     if len(some) < len(samples):
         fit = icp(samples, pose, edges, fit, 1, np.empty((len(samples), COLUMNS), np.float32))
-    return pose, Fit(dof, fit.bias, fit.sigma, spacing)
+    return pose, Fit(dof, fit.bias, fit.sigma, spacing, fit.polarity)
+
+
+@kernel
+def _fit_freely(
+    samples: np.ndarray, spacing: float, start: np.ndarray, edges: Edges
+) -> tuple[np.ndarray, Fit, Correspondences]:
+    """A homography, on any edges or on those of one polarity, whichever fits most closely.
+
+    A kerf, a chamfer or a contact shadow is a line with an edge of each polarity, and ICP comes to rest on some of both.
+    """
+    pose, pairs = start.copy(), np.empty((len(samples), COLUMNS), np.float32)
+    fit, lighter, paired = icp(samples, pose, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing, EITHER), 8, pairs), 0, 0
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            lighter, paired = lighter + (polarity_at(pairs, row, edges.table) > 0), paired + 1
+    if fit.sigma < CLOSE_FIT or paired < LEAST_SHARE * len(pairs):
+        return pose, fit, pairs
+    first, scale = pose, max(fit.sigma, 0.3)
+    best = CLOSER * closeness(pairs, fit.bias, scale)
+    for polarity, count in ((1, lighter), (-1, paired - lighter)):
+        if count >= LEAST_MINORITY * paired:
+            other_pose, other_pairs = first.copy(), np.empty_like(pairs)
+            other = icp(samples, other_pose, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing, polarity), 6, other_pairs)
+            if (close := closeness(other_pairs, other.bias, scale)) > best:
+                pose, fit, pairs, best = other_pose, other, other_pairs, close
+    return pose, fit, pairs
 
 
 @kernel

@@ -10,12 +10,12 @@ from recognition.geometry.rings import nearest_square
 from recognition.geometry.transforms import AFFINE, HOMOGRAPHY, PoseKind
 from recognition.tracing.edges import Edges, X, Y
 from recognition.verification.cascade import NO_CASCADE, Conditions, Guesses, blank_features, screen
-from recognition.verification.correspondences import COLUMNS, Correspondences
-from recognition.verification.evidence.occlusion import INLIER, MISSING, OCCLUDED
+from recognition.verification.correspondences import COLUMNS, EITHER, Correspondences
+from recognition.verification.evidence.occlusion import INLIER, MISSING
 from recognition.verification.examining import Examiner
 from recognition.verification.icp import CLOSER, FINEST_SIGMA, SIMPLER_SHARE, Fit, closeness, icp
 from recognition.verification.matches import Match
-from recognition.verification.table_plane import UNKNOWN_PLANE
+from recognition.verification.table import UNKNOWN_PLANE
 
 MOST_CHALLENGERS = 10
 # How far behind the match a relative may be after screening, as a share of its outline, and still be fitted.
@@ -26,6 +26,7 @@ EARLY_SLACK = 0.55  # of an exact match's share, what exceeds this is added to w
 DECISIVE = 5.0
 # So far behind a flawless champion, as a share of its outline, a challenger cannot win, or is not even a runner-up.
 BEATEN, NOT_CLOSE = 0.018, 0.06
+TILT_COST = 5.0  # pixels of outline that are worth as much as one unit of log prior
 LEAST_LEVER = 0.15  # radii. An edge whose normal passes nearer the centre than this does not hold a turn
 
 
@@ -87,7 +88,7 @@ def _close_shares(
     """Refine the wanted poses by ICP, and say about what share of each outline lies right on its edges."""
     fits, pairs = np.zeros(len(views)), np.empty((probes.shape[1], COLUMNS), np.float32)
     for number in np.flatnonzero(wanted):
-        fit = icp(probes[views[number]], poses[number], edges, Fit(HOMOGRAPHY, 0.0, np.inf, 0.0), 6, pairs)
+        fit = icp(probes[views[number]], poses[number], edges, Fit(HOMOGRAPHY, 0.0, np.inf, 0.0, EITHER), 6, pairs)
         fits[number] = closeness(pairs, fit.bias, 2 * FINEST_SIGMA) / len(pairs)
     return fits
 
@@ -133,11 +134,9 @@ def advantage(one: Match, other: Match) -> float:
     own = one.fit.spacing * _balance(one.correspondences, one.states, other.correspondences, apart)
     theirs = other.fit.spacing * _balance(other.correspondences, other.states, one.correspondences, apart)
     # A longer revision is also a tilted original. The one that needs no tilt is the likelier by far.
-    simpler = int(one.anisotropy < 1.01 and other.anisotropy > 1.025) - int(
-        other.anisotropy < 1.01 and one.anisotropy > 1.025
-    )
+    flatter = other.evidence["tilt"] - one.evidence["tilt"]
     closer = _closer_fit(one, other) if one.view == other.view else 0.0
-    return own - theirs + 2 * DECISIVE * simpler + closer + 1e-3 * (one.merit - other.merit)
+    return own - theirs + TILT_COST * flatter + closer + 1e-3 * (one.merit - other.merit)
 
 
 def _closer_fit(one: Match, other: Match) -> float:
@@ -150,12 +149,6 @@ def _closer_fit(one: Match, other: Match) -> float:
         for each in (one, other)
     )
     return max(own - CLOSER * theirs, 0) - max(theirs - CLOSER * own, 0)
-
-
-def share_beside(match: Match, other: Match, distance: float) -> float:
-    """The share of a match's supported outline that lies within a distance of another's outline."""
-    supported = np.where(match.states == INLIER, INLIER, OCCLUDED).astype(np.uint8)
-    return 1 - _balance(match.correspondences, supported, other.correspondences, distance) / max(len(match.edges), 1)
 
 
 @kernel

@@ -15,7 +15,7 @@ from recognition.geometry.rings import nearest_square, row_of, runs_of
 from recognition.geometry.transforms import project, similarity
 from recognition.tracing.edges import X, Y
 from recognition.verification.correspondences import EDGE, RESIDUAL, Correspondences
-from recognition.verification.evidence.features import EVIDENCE
+from recognition.verification.evidence.names import EVIDENCE
 from recognition.verification.evidence.occlusion import CORNER, COVERED, EXCESS, INLIER, MISSING, OUTSIDE
 from recognition.verification.icp import Fit
 
@@ -47,10 +47,12 @@ class Match:
     states: np.ndarray  # of each sample: inlier, occluded and so on
     features: np.ndarray
     openings: np.ndarray  # points of the face where the ground shows
+    beneath: np.ndarray  # (0 or 1, 3): the colour in its holes
     score: float = 0.0
     # The other parts that were tried in this place, each with the pixels of outline by which it lost.
     rivals: list[tuple["Match", float]] | None = field(default=None, repr=False)
     turn_tied: bool = False  # another turn of the part, which is no symmetry of it, fits what is visible as well
+    reduction: int = 1  # it was weighed in a copy of the scene this many times smaller
 
     @cached_property
     def evidence(self) -> np.void:
@@ -60,10 +62,6 @@ class Match:
     @cached_property
     def radius(self) -> float:
         return measure_pose(self.pose).radius
-
-    @cached_property
-    def anisotropy(self) -> float:
-        return measure_pose(self.pose).anisotropy
 
     @cached_property
     def centre(self) -> list[float]:
@@ -107,7 +105,12 @@ class Match:
     @cached_property
     def edges(self) -> np.ndarray:
         """The numbers of the edges that support it."""
-        return self.correspondences[self.states == INLIER, EDGE].astype(np.int64)
+        return self.correspondences[self.paired, EDGE].astype(np.int64)
+
+    @cached_property
+    def paired(self) -> np.ndarray:
+        """The rows of the inliers. After a reduced copy's match is enlarged, some of those have no edge."""
+        return np.flatnonzero((self.states == INLIER) & (self.correspondences[:, EDGE] >= 0))
 
     @cached_property
     def merit(self) -> float:
@@ -136,9 +139,14 @@ class Match:
         """The match in the pixels of an image `factor` times as large. Its edges' numbers lose their meaning."""
         matrix, pairs = similarity(factor, 0, ((factor - 1) / 2, (factor - 1) / 2)), self.correspondences.copy()
         pairs[:, X : Y + 1], pairs[:, RESIDUAL] = project(matrix, self.points), factor * pairs[:, RESIDUAL]
-        fit = Fit(self.fit.dof, factor * self.fit.bias, factor * self.fit.sigma, factor * self.fit.spacing)
+        dof, bias, sigma, spacing, polarity = self.fit
         return replace(
-            self, pose=matrix @ self.pose, fit=fit, correspondences=pairs, openings=project(matrix, self.openings)
+            self,
+            pose=matrix @ self.pose,
+            fit=Fit(dof, factor * bias, factor * sigma, factor * spacing, polarity),
+            correspondences=pairs,
+            openings=project(matrix, self.openings),
+            reduction=round(self.reduction * factor),
         )
 
 

@@ -1,18 +1,16 @@
 """What the parts found so far take up: the edges that they explain and the ground that they cover."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import product
+import math
 
 import cv2
 import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import apply
-from recognition.tracing.edges import X, Y
+from recognition.tracing.edges import NX, NY, Edges, X, Y
 from recognition.tracing.orientation_maps import set_edges
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.correspondences import Correspondences
+from recognition.verification.correspondences import EDGE, Correspondences, polarity_at
 from recognition.verification.evidence.occlusion import CORNER, COVER_CELL
 from recognition.verification.matches import Match
 
@@ -22,33 +20,14 @@ _CELL = 2  # pixels
 _LANDMARKS = ((0.7, 0.4), (-0.7, 0.4), (0.0, -0.8))  # in unit coordinates; two poses are compared where these fall
 
 
-class MatchGrid:
-    """Matches by place and size, so that finding those that overlap one takes no longer in a full scene."""
-
-    def __init__(self, matches: Iterable[Match] = ()) -> None:
-        self._cells: defaultdict[tuple[int, int, int], list[Match]] = defaultdict(list)
-        for match in matches:
-            self.add(match)
-
-    def add(self, match: Match) -> None:
-        octave = int(match.radius).bit_length()
-        self._cells[octave, int(match.centre[0] / 2**octave), int(match.centre[1] / 2**octave)].append(match)
-
-    def overlapping(self, match: Match) -> Iterator[Match]:
-        own_octave = int(match.radius).bit_length()
-        for octave in (own_octave - 1, own_octave, own_octave + 1):
-            x, y = (value / 2**octave for value in match.centre)
-            for column, row in product((int(x - 0.5), int(x + 0.5)), (int(y - 0.5), int(y + 0.5))):
-                yield from filter(match.overlaps, self._cells.get((octave, column, row), ()))
-
-
 class Occupancy:
     """The edges that the selected matches own, and the ground that they cover."""
 
     def __init__(self, scene: TracedScene) -> None:
-        self._edge_at = scene.edges.edge_at
+        self._scene_edges = scene.edges
         self.matches: dict[int, Match] = {}
-        self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)  # for each edge, a key of `matches`
+        # For each edge, a key of `matches`. It is negative if that match lies on the edge's lighter side.
+        self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)
         self._edges: dict[int, np.ndarray] = {}
         self._footprints: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self._unpainted: set[int] = set()
@@ -58,7 +37,7 @@ class Occupancy:
         """Give a match its ground, and the free edges along its inliers."""
         self.matches[key] = match
         self._edges[key] = take_edges(
-            self.owners, key, match.correspondences, match.states, margin_of(match), self._edge_at
+            self.owners, key, match.correspondences, match.states, margin_of(match), self._scene_edges
         )
         self._unpainted.add(key)
 
@@ -70,6 +49,15 @@ class Occupancy:
         else:
             window, mask = self._footprints[key]
             window -= mask
+
+    def rivals_for(self, match: Match) -> np.ndarray:
+        """The owner of each of a match's edges that another match has taken from the same side."""
+        return _owners_on_its_side(self.owners, match.correspondences, match.paired, self._scene_edges.table)
+
+    def reaches(self, match: Match) -> bool:
+        """Whether another match may lie over or under its middle."""
+        centre = match.centre
+        return any(math.dist(centre, each.centre) < each.radius for each in self.matches.values() if each is not match)
 
     @property
     def cover(self) -> np.ndarray:
@@ -97,9 +85,10 @@ def margin_of(match: Match) -> int:
 
 @kernel
 def take_edges(
-    owners: np.ndarray, owner: int, pairs: Correspondences, states: np.ndarray, margin: int, edge_at: np.ndarray
+    owners: np.ndarray, owner: int, pairs: Correspondences, states: np.ndarray, margin: int, edges: Edges
 ) -> np.ndarray:
     """Give the free edges near the inliers an owner, and return their numbers."""
+    table, edge_at = edges
     (height, width), moved, count = edge_at.shape, np.empty(len(pairs) * (2 * margin + 1) ** 2, np.int64), 0
     for row in range(len(pairs)):
         if states[row] <= CORNER:
@@ -108,9 +97,20 @@ def take_edges(
                 for column in range(max(x - margin, 0), min(x + margin + 1, width)):
                     edge = edge_at[np.uint64(line), np.uint64(column)]
                     if edge >= 0 and owners[np.uint32(edge)] == NOBODY:
-                        owners[np.uint32(edge)], moved[count] = owner, edge
+                        facing = pairs[row, NX] * table[edge, NX] + pairs[row, NY] * table[edge, NY]
+                        owners[np.uint32(edge)], moved[count] = owner if facing > 0 else -owner, edge
                         count += 1
     return moved[:count]
+
+
+@kernel
+def _owners_on_its_side(owners: np.ndarray, pairs: Correspondences, rows: np.ndarray, table: np.ndarray) -> np.ndarray:
+    found, count = np.empty(len(rows), np.int64), 0
+    for row in rows:
+        owner = owners[int(pairs[row, EDGE])]
+        found[count] = abs(owner)
+        count += owner * polarity_at(pairs, row, table) > 0
+    return found[:count]
 
 
 class Claims:
@@ -132,7 +132,9 @@ class Claims:
         margin = margin_of(match)
         # The edges of a match with a flaw stay open, since another part may explain them without one.
         if not _has_a_flaw(match):
-            self._close(take_edges(self.owners, NOBODY + 1, match.correspondences, match.states, margin, self._edge_at))
+            self._close(
+                take_edges(self.owners, NOBODY + 1, match.correspondences, match.states, margin, self._scene.edges)
+            )
         _mark(self._beside, match.correspondences, match.states, margin + 0.5)
 
     def _close(self, edges: np.ndarray) -> None:

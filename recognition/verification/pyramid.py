@@ -8,9 +8,8 @@ from recognition.compiled.threads import meanwhile
 from recognition.proposing import Proposer
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.cascade import CLEAR
-from recognition.verification.matches import SURE, Match
-from recognition.verification.occupancy import MatchGrid
-from recognition.verification.selection import Fate, select_matches
+from recognition.verification.matches import ACCEPTED, SURE, Match
+from recognition.verification.selection import Fate, seat_on_walls, select_matches
 from recognition.verification.verifier import Verifier
 
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
@@ -26,13 +25,14 @@ def search_pyramid(
 ) -> tuple[Verifier, list[Fate]]:
     """The full-size verifier once it has been given everything, and the fate of each match."""
     verifier, distant = _coarse_to_fine(scene, proposers, verifier_for)
-    fates = select_matches(verifier)
-    found = MatchGrid(fate.match for fate in fates if fate.accepted)
-    for match in distant:  # a reduced copy vouches for it, where the full size has nothing in its place
-        if not any(found.overlapping(match)):
-            found.add(match)
-            fates.append(Fate(match, accepted=True))
+    unconfirmed = (match for match in distant if not any(_confirms(each, match) for each in verifier.matches))
+    fates = select_matches(verifier, [verifier.examiner.adopted(match) for match in unconfirmed])
+    seat_on_walls(verifier, fates)
     return verifier, fates
+
+
+def _confirms(match: Match, distant: Match) -> bool:
+    return match.score >= (ACCEPTED if match.view == distant.view else SURE) and match.overlaps(distant)
 
 
 def _coarse_to_fine(

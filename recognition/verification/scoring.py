@@ -1,4 +1,8 @@
-"""The score: a small network's estimate that a fitted outline is the part. `make fit` fits its weights."""
+"""The score: the mean of a few small networks' estimates that a fitted outline is the part. `make fit` fits them.
+
+They are monotonic. Support enters with no negative weight and contradiction with no positive one, no later weight is
+negative, and every unit rises with its input: half are convex, max(x, 0), and half are concave, min(x, 0).
+"""
 
 from functools import cache
 from pathlib import Path
@@ -7,59 +11,63 @@ from typing import NamedTuple
 import numpy as np
 
 from recognition.compiled.kernels import kernel
-from recognition.verification.evidence.features import EVIDENCE, LEAST_VISIBLE
-from recognition.verification.terms import TERMS, terms_of
+from recognition.verification.evidence.names import FEATURES, SIGNS
 from recognition.verification.weights import WeightsError, read_weights
 
 WEIGHTS_FILE = Path(__file__).with_name("score.json")
-
-# A match scores 0 where any line drawn beside its outline would have this share on edges.
-MOST_CHANCE = 0.7
-# Likewise where the step in colour across the outline keeps changing its sign, as in noise.
-LEAST_SUSTAINED = 0.7
-# Likewise a small convex shape that lies wholly on something other than the table, since a hole looks just the same.
-LARGEST_HOLE, CONVEX, RARE_GROUND = 30, 1.1, 0.3  # its radius in pixels, and two of the FEATURES
+NETWORKS, FIRST_UNITS = 4, 48
 
 
 class Network(NamedTuple):
-    """A linear term and one hidden layer. Its inputs, the TERMS, are clipped to the range seen in fitting."""
+    """Two hidden layers. From `weights` on, each array has a row for each network."""
 
-    low: np.ndarray
+    low: np.ndarray  # the features are clipped to the range seen in fitting
     high: np.ndarray
-    weights: np.ndarray  # (inputs, 1 + hidden units): the linear term, then each unit
+    weights: np.ndarray  # (networks, features, FIRST_UNITS)
     biases: np.ndarray
-    gains: np.ndarray  # of the hidden units
+    second_weights: np.ndarray
+    second_biases: np.ndarray
+    gains: np.ndarray  # of the second layer's units
+    offsets: np.ndarray
 
 
 @kernel
 def probability(network: Network, features: np.ndarray) -> float:
-    inputs, sums = terms_of(features), network.biases.copy()
-    for place in range(len(inputs)):
-        value = min(max(inputs[place], network.low[place]), network.high[place])
-        for unit in range(len(sums)):
-            sums[unit] += value * network.weights[place, unit]
-    for unit in range(len(network.gains)):
-        sums[0] += network.gains[unit] * np.tanh(sums[unit + 1])
-    return 1 / (1 + np.exp(-sums[0]))
+    inputs, log_odds = np.minimum(np.maximum(features, network.low), network.high), 0.0
+    for number in range(NETWORKS):
+        first = _layer(inputs, network.weights[number], network.biases[number])
+        second = _layer(first, network.second_weights[number], network.second_biases[number])
+        log_odds += ((second * network.gains[number]).sum() + network.offsets[number]) / NETWORKS
+    return 1 / (1 + np.exp(-log_odds))
 
 
 @kernel
-def can_be_judged(features: np.ndarray) -> bool:
-    of = features.view(EVIDENCE)[0]
-    stands_out = of["chance"] ** 2 <= MOST_CHANCE and of["sustained"] >= LEAST_SUSTAINED
-    bare = of["radius"] < np.log(LARGEST_HOLE) and of["holes"] == 0 and of["concave turning"] < CONVEX
-    may_be_a_hole = bare and of["ground like backdrop"] < RARE_GROUND
-    return of["supported"] + of["corner"] ** 2 >= LEAST_VISIBLE and stands_out and not may_be_a_hole
+def _layer(inputs: np.ndarray, weights: np.ndarray, biases: np.ndarray) -> np.ndarray:
+    sums = biases.copy()
+    for place in range(len(inputs)):
+        for unit in range(len(sums)):
+            sums[unit] += inputs[place] * weights[place, unit]
+    for unit in range(len(sums)):
+        sums[unit] = min(sums[unit], 0.0) if unit % 2 else max(sums[unit], 0.0)
+    return sums
 
 
 @cache
 def fitted_network(file: Path = WEIGHTS_FILE) -> Network:
-    network = Network(**read_weights(file, TERMS, _shapes))
-    if network.weights.min() < 0 or network.gains.min(initial=0) < 0:
-        raise WeightsError(file, "a weight is negative, so evidence would count the wrong way")
+    network = Network(**read_weights(file, FEATURES, _shapes))
+    if min((network.weights * SIGNS[:, None]).min(), network.second_weights.min(), network.gains.min()) < 0:
+        raise WeightsError(file, "a weight has the wrong sign, so evidence would count the wrong way")
     return network
 
 
 def _shapes(units: int) -> dict[str, tuple[int, ...]]:
-    terms, sums = len(TERMS), 1 + units
-    return {"low": (terms,), "high": (terms,), "weights": (terms, sums), "biases": (sums,), "gains": (units,)}
+    return {
+        "low": (len(FEATURES),),
+        "high": (len(FEATURES),),
+        "weights": (NETWORKS, len(FEATURES), FIRST_UNITS),
+        "biases": (NETWORKS, FIRST_UNITS),
+        "second_weights": (NETWORKS, FIRST_UNITS, units),
+        "second_biases": (NETWORKS, units),
+        "gains": (NETWORKS, units),
+        "offsets": (NETWORKS,),
+    }

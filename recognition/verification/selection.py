@@ -1,20 +1,24 @@
-"""Selection: the matches that stand together as one explanation of the scene, and why each of the others lost."""
+"""Selection: the matches that stand together as one explanation of the scene, and why each of the others lost.
 
+Each match is scored among those taken before it, and in the end among all the others, by the same score as before.
+"""
+
+import heapq
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.geometry.transforms import PoseKind
-from recognition.verification.evidence.occlusion import CORNER
-from recognition.verification.lookalikes import advantage, contest, share_beside
-from recognition.verification.matches import ACCEPTED, SURE, Match
-from recognition.verification.occupancy import NOBODY, MatchGrid, Occupancy
-from recognition.verification.table_plane import MOST_WITNESSES, plane_of
+from recognition.verification.lookalikes import advantage, contest
+from recognition.verification.matches import ACCEPTED, Match
+from recognition.verification.occupancy import NOBODY, Occupancy
+from recognition.verification.table import MOST_WITNESSES, plane_of, table_of
 from recognition.verification.verifier import Verifier
 
-HOPELESS = 1e-4  # no knowledge of its neighbours lifts a match from below this score
+HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this score
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
+FLAT = 0.1  # a tilt below this is none
 
 
 @dataclass
@@ -24,62 +28,83 @@ class Fate:
     lost_to: Match | None = None
 
 
-def select_matches(verifier: Verifier) -> list[Fate]:
-    """The fate of each match, in the order in which they were examined. The worthiest take their edges first."""
-    examiner, fates = verifier.examiner, [Fate(match) for match in verifier.matches]
-    hopeful = sorted((fate for fate in fates if fate.match.score > HOPELESS), key=lambda fate: -_worth(fate.match))
-    occupancy, grid = Occupancy(examiner.scene), MatchGrid()
-    witnesses: list[Match] = []  # of the table's plane
-    for key, fate in enumerate(hopeful, NOBODY + 1):
-        if _loses_its_edges(fate, occupancy, grid):
-            continue
-        if fate.match.score < SURE:
-            _weigh_again(fate, verifier, occupancy, witnesses)
-        elif len(witnesses) < MOST_WITNESSES:
-            witnesses.append(fate.match)
-        if fate.match.score >= ACCEPTED:
-            occupancy.add(key, fate.match)
-            grid.add(fate.match)
-    # Only now is it known what lies on the matches that were taken first. The weakest go before they can mislead.
-    for key, match in reversed(list(occupancy.matches.items())):
-        fate = hopeful[key - NOBODY - 1]
-        if match.states.max() > CORNER or match.fit.kind is not PoseKind.SIMILARITY:
-            occupancy.remove(key)
-            fate.match = examiner.among(match, occupancy, plane_of([each for each in witnesses if each is not match]))
-            if fate.match.score >= ACCEPTED:
-                occupancy.add(key, fate.match)
+def select_matches(verifier: Verifier, distant: Sequence[Match] = ()) -> list[Fate]:
+    """The fate of each match, in the order in which they were examined, and then of those from reduced copies."""
+    selection = _Selection(verifier, [Fate(match) for match in (*verifier.matches, *distant)])
+    selection.take_the_worthiest()
+    selection.review()
+    return selection.fates
+
+
+def seat_on_walls(verifier: Verifier, fates: Sequence[Fate]) -> None:
+    """Move each accepted match to the top face of its part."""
+    accepted = [fate for fate in fates if fate.accepted]
+    plane = plane_of([fate.match for fate in accepted[:MOST_WITNESSES]])
+    for fate in accepted:
+        fate.match = verifier.examiner.with_wall(fate.match, plane, [each.match for each in accepted])
+
+
+class _Selection:
+    def __init__(self, verifier: Verifier, fates: list[Fate]) -> None:
+        self.fates, self._verifier = fates, verifier
+        self._occupancy, self._witnesses = Occupancy(verifier.examiner.scene), verifier.sure[:MOST_WITNESSES]
+        self._examined = [fate.match for fate in fates]
+
+    def take_the_worthiest(self) -> None:
+        """Lazy greedy: a match that is worth less among the others than alone waits its turn once more."""
+        fates = enumerate(self.fates)
+        queue = [(-_worth(fate.match), number, False) for number, fate in fates if fate.match.score > HOPELESS]
+        heapq.heapify(queue)
+        while queue:
+            _, number, has_waited = heapq.heappop(queue)
+            if self._loses_its_edges(fate := self.fates[number]):
+                continue
+            fate.match = self._among_the_others(number, self._examined[number])
+            if fate.match.score < ACCEPTED:
+                continue
+            if queue and not has_waited and -_worth(fate.match) > queue[0][0]:
+                heapq.heappush(queue, (-_worth(fate.match), number, True))
+                continue
+            if fate.match.rivals is None:
+                winner = contest(self._examined[number], self._verifier.examiner, self._verifier.chiralities)
+                fate.match = self._among_the_others(number, winner)
+            self._take(number)
+
+    def review(self) -> None:
+        """Only now is it known what lies on those that were taken first. The weakest go before they can mislead."""
+        for key in list(self._occupancy.matches)[-2::-1]:
+            fate = self.fates[number := key - NOBODY - 1]
+            if not self._stands_alone(fate.match):
+                self._occupancy.remove(key)
+                fate.match = self._among_the_others(number, fate.match)
+                self._take(number)
+
+    def _take(self, number: int) -> None:
+        fate = self.fates[number]
         fate.accepted = fate.match.score >= ACCEPTED
-    return fates
+        if fate.accepted:
+            self._occupancy.add(number + NOBODY + 1, fate.match)
 
+    def _among_the_others(self, number: int, match: Match) -> Match:
+        if match.reduction > 1 or self._stands_alone(match):
+            return match
+        table = table_of([each for each in self._witnesses if not each.overlaps(self._examined[number])])
+        return self._verifier.examiner.among(match, self._occupancy, table)
 
-def _weigh_again(fate: Fate, verifier: Verifier, occupancy: Occupancy, witnesses: list[Match]) -> None:
-    examiner, alone = verifier.examiner, fate.match
-    plane = examiner.plane = plane_of(witnesses)
-    if witnesses and alone.evidence["extra dof"] > 0 and not alone.evidence["table known"] and alone.rivals is None:
-        alone = examiner.examine(alone.view, alone.pose, alone.origin)  # it may lie on the table, now that is known
-    fate.match = examiner.among(alone, occupancy, plane)
-    if fate.match.score >= ACCEPTED and alone.rivals is None:
-        fate.match = examiner.among(contest(alone, examiner, verifier.chiralities), occupancy, plane)
+    def _stands_alone(self, match: Match) -> bool:
+        """Whether the other matches have nothing to add to what is known of it."""
+        plain = match.flawless and match.score >= ACCEPTED and match.evidence["tilt"] < FLAT
+        return plain and not self._verifier.examiner.table.in_a_sheet and not self._occupancy.reaches(match)
+
+    def _loses_its_edges(self, fate: Fate) -> bool:
+        owners = self._occupancy.rivals_for(fate.match)
+        if len(owners) <= MOST_SHARED * len(fate.match.edges):
+            return False
+        fate.lost_to = winner = self._occupancy.matches[int(np.bincount(owners).argmax())]
+        if fate.match.score >= ACCEPTED and winner.rivals is not None:
+            winner.rivals.append((fate.match, advantage(winner, fate.match)))
+        return True
 
 
 def _worth(match: Match) -> float:
-    """A freer pose fits a little more of any outline."""
-    return match.merit * min(match.score, SURE) * (1 - 0.04 * match.evidence["extra dof"])
-
-
-def _shadows(match: Match, other: Match) -> bool:
-    """The wall of a thick part, or its shadow, gives a second outline close beside the first."""
-    return share_beside(match, other, max(3.0, 0.05 * other.radius)) > 0.7
-
-
-def _loses_its_edges(fate: Fate, occupancy: Occupancy, grid: MatchGrid) -> bool:
-    owners = occupancy.owners[fate.match.edges]
-    winner: Match | None
-    if np.count_nonzero(owners) > MOST_SHARED * len(owners):
-        winner = occupancy.matches[int(np.bincount(owners[owners != NOBODY]).argmax())]
-    elif not (winner := next((each for each in grid.overlapping(fate.match) if _shadows(fate.match, each)), None)):
-        return False
-    fate.lost_to = winner
-    if fate.match.score >= ACCEPTED and winner.rivals is not None:
-        winner.rivals.append((fate.match, advantage(winner, fate.match)))
-    return True
+    return match.merit * match.score

@@ -11,7 +11,7 @@ from recognition.indexing.shapes import oriented
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.tracing.regions import grow_regions, reduced_colours
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.correspondences import COLUMNS, RESIDUAL, project_and_correspond
+from recognition.verification.correspondences import COLUMNS, EITHER, RESIDUAL, project_and_correspond
 from recognition.verification.icp import SMALLEST_RADIUS
 from recognition.verification.matches import Match
 
@@ -86,7 +86,7 @@ def _snapped(rough: Outline, scene: TracedScene, reduction: int) -> Outline | No
     """The outline moved onto the scene's edges, or None if they are not crisp."""
     samples, ring_starts = sample_rings(*oriented(rough).packed, max(float(reduction), 2.0), float(reduction))
     pairs = np.empty((len(samples), COLUMNS), np.float32)
-    project_and_correspond(samples, np.eye(3), scene.edges, 2.0 * reduction + 1, 0.85, pairs)
+    project_and_correspond(samples, np.eye(3), scene.edges, 2.0 * reduction + 1, 0.85, EITHER, pairs)
     crisp = pairs[:, STRENGTH] > CRISP_STRENGTH
     if crisp[: ring_starts[1]].mean() < CRISP_SHARE:
         return None

@@ -1,32 +1,27 @@
 """The verifier: it takes batches of hypotheses, keeps the matches among them, and notes what they explain."""
 
-import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from recognition.geometry.poses import measure_pose
-from recognition.geometry.transforms import PoseKind
 from recognition.proposing import Hypotheses, Proposer, Steps
 from recognition.verification.cascade import CLEAR, Cascade, Conditions, Screening, fitted_cascade, is_fresh
-from recognition.verification.examining import Examiner
-from recognition.verification.icp import CLOSER
+from recognition.verification.examining import FEWEST_CHAINS, Examiner
 from recognition.verification.lookalikes import contest
 from recognition.verification.matches import ACCEPTED, SURE, Match, Origin
 from recognition.verification.occupancy import Claims
-from recognition.verification.table_plane import MOST_WITNESSES, UNKNOWN_PLANE, plane_of
+from recognition.verification.table import MOST_WITNESSES, UNKNOWN_PLANE, table_of
 
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
 PATIENCE = 5  # after this many failures in a row, the still weaker survivors of a batch are passed over
 SLANTED = 1.03  # a table with more anisotropy than this is looked at with its slant undone
 CROWDED = 12  # parts in a megapixel
-# A picture with so few chains of edges to a megapixel loses none of an outline, so more of each must be in view.
-CLEAN_CHAINS, CLEAN_SHARE = 120, 0.11
+# A picture with the fewest chains of edges loses none of an outline, so more of each must be in view.
+CLEAN_SHARE = 0.11
 LEAST_CROSSWISE = 0.15  # in any other, stripes and planks fit the long sides of anything
-RESTARTS, PROMISING, CLOSE_FIT = 2, 0.05, 0.3  # the last two are a score, and a residual sigma in pixels
-STRAINED = 0.7  # share of an outline on edges
 
 
 @dataclass(frozen=True)
@@ -53,8 +48,7 @@ class Verifier:
         self._cascade, self._explain = cascade or fitted_cascade(), explain
         self._claims, self._table_from_scene = Claims(examiner.scene), UNKNOWN_PLANE
         megapixels, chains = max(examiner.scene.megapixels, 1), len(examiner.scene.salient.starts)
-        self.clean = chains < CLEAN_CHAINS * megapixels
-        self._busy = math.log(chains / examiner.scene.megapixels + CLEAN_CHAINS)
+        self.clean = chains < FEWEST_CHAINS * megapixels
         self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
 
     def run(self, proposers: Mapping[str, Proposer]) -> None:
@@ -96,11 +90,11 @@ class Verifier:
         """Fit and score a pose that is within about `doubt` pixels of its edges, and try its lookalikes there."""
         if self.exhausted or not self._is_new(view, pose, doubt):
             return None
-        match = self._restarted(self.examiner.examine(view, pose, origin))
+        match = self.examiner.examine(view, pose, origin)
         if match.score >= ACCEPTED:
             match = contest(match, self.examiner, self.chiralities)
         self.matches.append(match)
-        if match.score >= SURE and not _is_strained(match):
+        if match.score >= SURE:
             self.claim(match)
         self._allowance += EARNED if match.score >= SURE else -1
         self.cut_short |= self.exhausted
@@ -110,28 +104,17 @@ class Verifier:
         probes, edges = self.examiner.catalogue.shapes.probes[view], self.examiner.scene.edges
         return is_fresh(probes, pose, edges, self._claims.owners, float(doubt)) and self._claims.is_new(view, pose)
 
-    def _restarted(self, match: Match) -> Match:
-        """ICP can come to rest on half the edges. Starting again from there reaches the others."""
-        for _ in range(RESTARTS):
-            if match.score < PROMISING or (match.fit.kind is PoseKind.SIMILARITY and match.fit.sigma < CLOSE_FIT):
-                break
-            again = self.examiner.examine(match.view, match.pose, match.origin)
-            if again.merit < CLOSER * match.merit:
-                break
-            match = again
-        return match
-
     def claim(self, match: Match) -> None:
         """Take a match's edges out of the search, and learn the table's plane from it."""
         self.sure.append(match)
         self._claims.add(match)
         if len(self.sure) <= MOST_WITNESSES:
-            self.examiner.plane = plane_of(self.sure)
-            self._table_from_scene = np.linalg.inv(self.examiner.plane)
+            self.examiner.table = table_of(self.sure)
+            self._table_from_scene = np.linalg.inv(self.examiner.table.plane)
 
     def conditions(self) -> Conditions:
         examiner, claims = self.examiner, self._claims
-        scene = examiner.picture, claims.orientation_maps, claims.owners, self._table_from_scene, self._busy
+        scene = examiner.picture, claims.orientation_maps, claims.owners, self._table_from_scene, examiner.busy
         demands = (CLEAN_SHARE, 0.0) if self.clean else (0.0, LEAST_CROSSWISE)
         return Conditions(examiner.catalogue.shapes.probes, self.chiralities, *scene, *demands, self._cascade)
 
@@ -141,7 +124,7 @@ class Verifier:
     def table_from_scene(self) -> np.ndarray | None:
         if not self.sure:
             return None
-        shape = measure_pose(self.examiner.plane)
+        shape = measure_pose(self.examiner.table.plane)
         slanted = shape.anisotropy + shape.perspective * max(self.examiner.scene.size) / 2 > SLANTED
         return self._table_from_scene if slanted else None
 
@@ -160,8 +143,3 @@ class Verifier:
     @property
     def exhausted(self) -> bool:
         return self._allowance < 1 or not len(self._claims.owners)  # without edges there is nothing to verify
-
-
-def _is_strained(match: Match) -> bool:
-    """Half an outline at a slant of its own. It leaves its edges open, since a plainer reading may yet explain them."""
-    return match.visible < STRAINED and match.evidence["extra dof"] > 0

@@ -9,7 +9,13 @@ import numpy as np
 from recognition.compiled.kernels import kernel
 from recognition.geometry.rings import Run, nearest_square, row_of, runs_of
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
-from recognition.verification.correspondences import COLUMNS, SEARCH_RADIUS, Correspondences, find_correspondences
+from recognition.verification.correspondences import (
+    COLUMNS,
+    EITHER,
+    SEARCH_RADIUS,
+    Correspondences,
+    find_correspondences,
+)
 from recognition.verification.evidence.occlusion import CORNER, COVERED, INLIER, OUTSIDE, Placed
 
 WAVER = 0.06  # radians. A traced outline wavers this much from step to step, and no edge bears that out
@@ -113,7 +119,7 @@ def count_overruns(placed: Placed, edges: Edges, tolerance: float, strength: flo
                 probes[probe, X], probes[probe, Y] = point.real, point.imag
                 probes[probe, SEARCH_RADIUS] = 0.8 + 0.04 * ahead
                 probes[probe, NX], probes[probe, NY] = (normal * chord * chord).real, (normal * chord * chord).imag
-            find_correspondences(edges, 0.96, probes)
+            find_correspondences(edges, 0.96, EITHER, probes)
             on_edge = astray = 0
             for probe in range(OVERRUN_PROBES):
                 if probes[probe, STRENGTH] > 0.3 * strength:

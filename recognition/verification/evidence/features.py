@@ -7,14 +7,17 @@ from recognition.geometry.poses import compose, invert, measure_pose
 from recognition.geometry.rings import row_of, runs_of
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.verification.correspondences import (
+    AMPLE_STRENGTH,
     COLUMNS,
     EDGE,
+    EITHER,
     NO_EDGE,
     RESIDUAL,
     SEARCH_RADIUS,
     Correspondences,
     Picture,
     find_correspondences,
+    polarity_at,
     project_and_correspond,
 )
 from recognition.verification.evidence.colours import take_swatches
@@ -26,11 +29,18 @@ from recognition.verification.evidence.details import (
     note_detail,
 )
 from recognition.verification.evidence.faces import note_backdrop, note_face, note_rim_colours, sustained
+from recognition.verification.evidence.ground import note_ground
+from recognition.verification.evidence.leverage import note_leverage
+from recognition.verification.evidence.names import EVIDENCE, FEATURES
 from recognition.verification.evidence.occlusion import (
     CORNER,
     COVERED,
     EXCESS,
     INLIER,
+    LOOSE,
+    MERGED,
+    MISSING,
+    OCCLUDED,
     OUTSIDE,
     Placed,
     explain_gaps,
@@ -38,23 +48,12 @@ from recognition.verification.evidence.occlusion import (
     is_covered,
     note_junctions,
 )
-from recognition.verification.icp import LEAST_COSINE, Fit, widest_tolerance
+from recognition.verification.icp import LEAST_COSINE, Fit, closeness, widest_tolerance
 
-FEATURES = (
-    *("supported", "corner", "loose", "outside", "covered", "merged", "hidden", "missing", "excess"),  # by state
-    *("length", "turning", "radius", "relative sigma", "edge bias", "alignment"),
-    *("short gaps", "longest run", "longest gap", "holes", "holes unseen", "near misses", "chance"),
-    *("distinct", "part scatter", "ground scatter", "part roughness", "face like part", "face like ground"),
-    *("concave turning", "detail", "share of detail", "overruns", "sides", "sustained", "on a part"),
-    *("face roughness", "constraints", "misfit", "salient", "crossed", "turns in", "turns out", "accounted"),
-    *("face like backdrop", "ground like backdrop", "bays", "extra holes", "blots"),
-    *("extra dof", "anisotropy", "perspective", "table known"),  # against the table, where that is known
-    "parts",  # the examiner fills it in
-)
-EVIDENCE = np.dtype([(name, float) for name in FEATURES])  # the same numbers by name
 # With less of its outline in view, a plain stretch of almost anything would do for a part.
 LEAST_VISIBLE = 0.36
 TEXTURE_TOLERANCE = 1.3  # pixels, for edges that are not salient
+USUAL_ANISOTROPY, USUAL_PERSPECTIVE = 0.01, 0.01  # against the table, from the lens and from how parts are made
 MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
 
 
@@ -65,40 +64,49 @@ def weigh(
     pose: np.ndarray,
     fit: Fit,
     plane: np.ndarray,
+    beneath: np.ndarray,
+    in_a_sheet: float,
     picture: Picture,
     taken: np.ndarray,
     cover: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The correspondences, their states, the FEATURES, and the points of the face where ground shows through."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The correspondences, their states, the FEATURES, the points of the face where ground shows, and the holes' colour.
+
+    `plane`, `beneath` and `in_a_sheet` are a `Table`. `taken` and `cover` are an `Occupancy`'s owners and cover.
+    """
     channels, edges, salient = picture
-    dof, bias, sigma, spacing = fit
+    dof, bias, sigma, spacing, polarity = fit
     radius = measure_pose(pose).radius
     tolerance = min(max(3.5 * sigma, 0.8), widest_tolerance(radius))
     pairs = np.empty((len(samples), COLUMNS), np.float32)
-    project_and_correspond(samples, pose, edges, tolerance + abs(bias) + 0.5, LEAST_COSINE, pairs)
+    project_and_correspond(samples, pose, edges, tolerance + abs(bias) + 0.5, LEAST_COSINE, polarity, pairs)
     _drop_loose_texture(pairs, salient, bias)
-    states = find_inliers(pairs, ring_starts, spacing, bias, tolerance, taken)
+    abutting = _drop_taken(pairs, edges.table, taken) if len(taken) else 0
+    states = find_inliers(pairs, ring_starts, spacing, bias, tolerance)
     inliers, features = np.flatnonzero(states == INLIER), np.zeros(len(FEATURES))
-    if len(inliers) < max(8, 0.7 * LEAST_VISIBLE * len(pairs)):
-        return pairs, states, features, np.empty((0, 2))
+    if len(inliers) < 8 or np.count_nonzero(states <= CORNER) < LEAST_VISIBLE * len(pairs):
+        return pairs, states, features, np.empty((0, 2)), np.empty((0, 3))
     placed = Placed(pairs, states, ring_starts, spacing, radius)
     colours = take_swatches(channels, pairs, inliers, 2.2 + abs(bias) + min(1.5 * sigma, 3.0))
     explain_gaps(placed, colours, cover)
-    for state in states:
-        features[state] += 1 / len(states)
-    features[CORNER : EXCESS + 1] = np.sqrt(features[CORNER : EXCESS + 1])  # the first few per cent matter most
-    of, misfit = features.view(EVIDENCE)[0], _misfit(pairs, inliers, bias)
+    of, misfit, width = features.view(EVIDENCE)[0], _misfit(pairs, inliers, bias), _mean_width(pairs, spacing)
+    _note_states(of, states)
+    of["abutting"], of["in a sheet"] = np.sqrt(abutting / len(pairs)), in_a_sheet
 
     # The pose, and how closely it fits
     _note_pose(of, pose, dof, plane)
-    of["radius"], of["length"] = np.log(radius), np.log(len(inliers) * spacing)
+    of["radius"], of["length"], of["width"] = np.log(radius), np.log(len(inliers) * spacing), np.log(width)
     of["relative sigma"], of["edge bias"] = np.log(sigma / radius + 3e-4), abs(bias) / widest_tolerance(radius)
     of["misfit"], of["salient"] = np.log(misfit / radius + 2e-4), _salient_share(pairs, inliers, salient)
+    of["misfit in width"] = np.log((misfit + 0.3 * abs(bias)) / width + 1e-3)
+    of["tight"] = closeness(pairs, bias, 0.4 + 0.015 * width) / len(pairs)
     strength = _note_edges(of, placed, edges.table)
     _note_surroundings(of, placed, edges, tolerance, strength)
+    _note_continuity(of, pairs, inliers, edges.table, strength)
 
     # How much of what is particular about the outline is seen
     note_detail(of, placed)
+    leverage = note_leverage(of, samples, states)
     of["sides"] = np.log(1 + count_sides(placed))
     of["constraints"] = np.log(1 + count_constraints(placed, samples, (0.25 + 3 * misfit) / radius))
     of["bays"] = np.sqrt(depth_of_bays(pairs, states, ring_starts[1]) / radius)
@@ -113,16 +121,82 @@ def weigh(
     note_rim_colours(of, pairs, inliers, colours)
     note_backdrop(of, pairs, colours)
     of["sustained"] = sustained(pairs, inliers, channels, colours.offset)
-    return pairs, states, features, note_face(of, placed, colours, cover)
+    beneath_it = note_ground(of, placed, leverage, channels, edges, colours.offset, strength, cover, beneath)
+    return pairs, states, features, note_face(of, placed, colours, cover), beneath_it
+
+
+@kernel
+def _note_states(of: np.void, states: np.ndarray) -> None:
+    shares = np.zeros(EXCESS + 1)
+    for state in states:
+        shares[state] += 1 / len(states)
+    of["supported"], of["seen"] = shares[INLIER], -np.log(1.02 - shares[INLIER] - shares[CORNER])
+    of["accounted for"] = -np.log(1.02 - shares[: COVERED + 1].sum())
+    roots = np.sqrt(shares)  # the first few per cent matter most
+    of["corner"], of["loose"], of["outside"], of["covered"] = (
+        roots[CORNER],
+        roots[LOOSE],
+        roots[OUTSIDE],
+        roots[COVERED],
+    )
+    of["merged"], of["hidden"], of["missing"], of["excess"] = (
+        roots[MERGED],
+        roots[OCCLUDED],
+        roots[MISSING],
+        roots[EXCESS],
+    )
 
 
 @kernel
 def _note_pose(of: np.void, pose: np.ndarray, dof: int, plane: np.ndarray) -> None:
+    """The prior on poses: parts lie on the table, and until that is known the camera looks straight down on it.
+
+    `tilt` is about the negative log density, with Cauchy's tails, since a part may lean and a camera may slant.
+    """
     known = plane[2, 2] != 0
     shape = measure_pose(compose(invert(plane), pose) if known else pose)
     of["extra dof"] = 0.0 if known and shape.anisotropy < 1.004 else dof / 2 - 2  # beyond a similarity
-    of["anisotropy"], of["perspective"] = np.sqrt(abs(np.log(shape.anisotropy))), np.sqrt(shape.perspective)
-    of["table known"] = known
+    squashed, receding = np.log(shape.anisotropy) / USUAL_ANISOTROPY, shape.perspective / USUAL_PERSPECTIVE
+    of["tilt"], of["table known"] = 0.5 * np.log1p(squashed**2 + receding**2), known
+
+
+@kernel
+def _mean_width(pairs: Correspondences, spacing: float) -> float:
+    """Twice the area over the perimeter, in pixels: a bar's width, and a disc's radius."""
+    total = 0.0
+    for row in range(len(pairs)):
+        total += (pairs[row, X] - pairs[0, X]) * pairs[row, NX] + (pairs[row, Y] - pairs[0, Y]) * pairs[row, NY]
+    return max(total / len(pairs), spacing)
+
+
+@kernel
+def _drop_taken(pairs: Correspondences, table: np.ndarray, taken: np.ndarray) -> int:
+    """An edge bounds one part on each side at most. Returns how many have another part on their far side."""
+    abutting = 0
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0 and (owner := taken[int(pairs[row, EDGE])]):
+            if owner * polarity_at(pairs, row, table) > 0:
+                pairs[row, EDGE] = NO_EDGE
+            else:
+                abutting += 1
+    return abutting
+
+
+@kernel
+def _note_continuity(
+    of: np.void, pairs: Correspondences, inliers: np.ndarray, table: np.ndarray, typical: float
+) -> None:
+    """Whether the inliers lie on one edge, or hop between whatever edges are near."""
+    steps = same = faint = 0.0
+    neighbours = 1e-9
+    for place in range(1, len(inliers)):
+        row, before = inliers[place], inliers[place - 1]
+        faint += pairs[row, STRENGTH] < 0.3 * typical
+        if row - before <= 2:
+            neighbours, steps = neighbours + 1, steps + abs(pairs[row, RESIDUAL] - pairs[before, RESIDUAL])
+            same += polarity_at(pairs, row, table) == polarity_at(pairs, before, table)
+    of["steps"], of["same polarity"] = np.log(steps / neighbours + 0.05), -np.log(1.01 - same / neighbours)
+    of["faint"], of["strength"] = np.sqrt(faint / len(inliers)), np.log(min(typical, AMPLE_STRENGTH))
 
 
 @kernel
@@ -197,6 +271,7 @@ def _note_gaps(of: np.void, placed: Placed) -> None:
     of["short gaps"] = np.log(1 + short)
     of["longest run"], of["longest gap"] = longest / len(states), widest / len(states)
     of["holes"], of["holes unseen"] = np.sqrt(holes_seen / len(states)), np.sqrt(holes_unseen / len(states))
+    of["share of holes unseen"] = holes_unseen / (holes_seen + holes_unseen + 2)
 
 
 @kernel
@@ -205,7 +280,7 @@ def _note_surroundings(of: np.void, placed: Placed, edges: Edges, tolerance: flo
     pairs, states, _, _, radius = placed
     gaps = pairs[(states > CORNER) & (states != OUTSIDE) & (states != COVERED)]
     gaps[:, SEARCH_RADIUS] = 2 * tolerance + 0.04 * radius
-    find_correspondences(edges, 0.95, gaps)
+    find_correspondences(edges, 0.95, EITHER, gaps)
     near_misses = 0
     for row in range(len(gaps)):
         near_misses += gaps[row, STRENGTH] > 0.4 * strength and abs(gaps[row, RESIDUAL]) > tolerance
@@ -215,7 +290,7 @@ def _note_surroundings(of: np.void, placed: Placed, edges: Edges, tolerance: flo
         beside[row, X] += shift * beside[row, NX]
         beside[row, Y] += shift * beside[row, NY]
         beside[row, SEARCH_RADIUS] = tolerance + 0.3
-    find_correspondences(edges, LEAST_COSINE, beside)
+    find_correspondences(edges, LEAST_COSINE, EITHER, beside)
     for row in range(len(beside)):
         chance += beside[row, STRENGTH] > 0.25 * strength
     of["near misses"], of["chance"] = np.sqrt(near_misses / len(pairs)), np.sqrt(chance / len(beside))

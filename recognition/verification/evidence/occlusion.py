@@ -61,15 +61,13 @@ def _relabel_short(states: np.ndarray, flags: np.ndarray, ring_starts: np.ndarra
 
 @kernel
 def find_inliers(
-    pairs: Correspondences, ring_starts: np.ndarray, spacing: float, bias: float, tolerance: float, taken: np.ndarray
+    pairs: Correspondences, ring_starts: np.ndarray, spacing: float, bias: float, tolerance: float
 ) -> np.ndarray:
-    """Each point as INLIER, CORNER, OUTSIDE or OCCLUDED. Edges that are `taken` by other parts give no support."""
+    """Each point as INLIER, CORNER, OUTSIDE or OCCLUDED."""
     states = np.empty(len(pairs), np.uint8)
     for row in range(len(pairs)):
-        edge = int(pairs[row, EDGE])
-        free = edge >= 0 and not (len(taken) > 0 and taken[edge] != 0)
-        close = free and abs(pairs[row, RESIDUAL] - bias) <= tolerance
-        states[row] = INLIER if close else OUTSIDE if edge == OUT_OF_FRAME else OCCLUDED
+        close = pairs[row, EDGE] >= 0 and abs(pairs[row, RESIDUAL] - bias) <= tolerance
+        states[row] = INLIER if close else OUTSIDE if pairs[row, EDGE] == OUT_OF_FRAME else OCCLUDED
     _relabel_short(states, states == OCCLUDED, ring_starts, 1, CORNER)
     _relabel_short(states, states <= CORNER, ring_starts, max(SHORTEST_RUN / spacing, 2), OCCLUDED)
     _relabel_short(states, states == OCCLUDED, ring_starts, WIDEST_CORNER / spacing, CORNER)

@@ -1,10 +1,11 @@
-"""The plane of the table, as `scene_from_table`, from the parts that lie on it. On it, any part's pose is a similarity.
+"""What the parts that were found show of the table. Above all that is its plane, on which any pose is a similarity.
 
 Every pose takes the direction (1, i, 0) to the same complex point (1, z, w) of the picture, whatever the part's place,
 turn and size. That point is all there is to know of the plane.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,25 @@ FRONTAL_PLANE = np.eye(3)
 # A part with more anisotropy than this against the best one leans on a heap, and says nothing of the table.
 LEANING = 1.12
 MOST_WITNESSES = 24
+LIKE_ITS_SHEET, SURE_SHEET = 0.7, 3  # so many parts with so much of their ground's colour are no coincidence
 _SPOTS = ((0.5, 0.0), (-0.5, 0.0), (0.0, 0.5), (0.0, -0.5))  # where a pose is sampled, in unit coordinates
+
+
+class Table(NamedTuple):
+    plane: np.ndarray  # scene_from_table
+    beneath: np.ndarray  # (n, 3): the colours that show through the parts' holes
+    in_a_sheet: float  # from 0 to 1: how surely parts still lie in the sheet that they were cut from
+
+
+UNKNOWN_TABLE = Table(UNKNOWN_PLANE, np.empty((0, 3)), 0.0)
+
+
+def table_of(witnesses: Sequence[Match]) -> Table:
+    if not witnesses:
+        return UNKNOWN_TABLE
+    in_the_sheet = sum(match.evidence["face is ground"] > LIKE_ITS_SHEET for match in witnesses)
+    beneath = np.concatenate([match.beneath for match in witnesses])
+    return Table(plane_of(witnesses), beneath, min(in_the_sheet / SURE_SHEET, 1.0))
 
 
 def plane_of(witnesses: Sequence[Match]) -> np.ndarray:
