@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recognition.fragments.bars import describe_bars
 from recognition.fragments.constellations import describe_pairs, find_arcs, find_spots
 from recognition.fragments.cutting import cut_fragments, samples_of, sweep, unserved
 from recognition.fragments.describing import describe
@@ -13,8 +14,8 @@ from recognition.geometry.outlines import Part, numbered_views
 from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.deltas import by_row, plan_training
 
-KINDS = ("fragments", "slanted", "sweeps", "landmarks", "pairs", "slanted-pairs")
-FRAGMENTS, SLANTED_FRAGMENTS, SWEEPS, LANDMARKS, PAIRS, SLANTED_PAIRS = KINDS
+KINDS = ("fragments", "slanted", "sweeps", "landmarks", "pairs", "slanted-pairs", "bars")
+FRAGMENTS, SLANTED_FRAGMENTS, SWEEPS, LANDMARKS, PAIRS, SLANTED_PAIRS, BARS = KINDS
 STEPS_ACROSS = 256
 # From a 96th to a quarter of the part's width, twice an octave, so that a scene needs only one an octave.
 WINDOWS = STEPS_ACROSS / 96 * np.sqrt(2) ** np.arange(10)
@@ -80,6 +81,7 @@ def _entries(points: np.ndarray, starts: np.ndarray) -> dict[str, Entries]:
         SWEEPS: _usable(*describe(sums, sweeps[unserved(sweeps, fragments)], False)),
         PAIRS: _usable(*describe_pairs(spots, False, 1)),
         SLANTED_PAIRS: _usable(*describe_pairs(spots, True, 1)),
+        BARS: describe_bars(points, starts[:2], closed[:1], step, 1),
     }
 
 

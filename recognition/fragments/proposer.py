@@ -9,11 +9,12 @@ import numpy as np
 
 from recognition.compiled.threads import meanwhile, shared_out
 from recognition.fragments import enrolling
+from recognition.fragments.bars import describe_bars
 from recognition.fragments.constellations import find_arcs, find_spots, spot_queries
 from recognition.fragments.cutting import EXTENT
 from recognition.fragments.describing import fragment_queries
 from recognition.fragments.descriptor_index import DescriptorIndex, look_up, place_hits, rank_hits
-from recognition.fragments.enrolling import FRAGMENTS, LANDMARKS, PAIRS, SLANTED_FRAGMENTS, SLANTED_PAIRS, SWEEPS
+from recognition.fragments.enrolling import BARS, FRAGMENTS, LANDMARKS, PAIRS, SLANTED_FRAGMENTS, SLANTED_PAIRS, SWEEPS
 from recognition.fragments.landmarks import describe_landmark_pairs, pair_odds
 from recognition.fragments.readings import STEP, Reading
 from recognition.geometry.outlines import Part
@@ -27,7 +28,15 @@ CURVE_POINTS, FIRST_CURVE_POINTS = 42_000, 9000  # for each megapixel, as are th
 FIRST_FRAGMENTS, MOST_FRAGMENTS, MOST_SWEEPS = 160, 4000, 400
 FIRST_BATCH, FEWEST_HYPOTHESES = 48, 300
 NEIGHBOURS = 5
-RADIUS = {FRAGMENTS: 0.1, SLANTED_FRAGMENTS: 0.1, SWEEPS: 0.06, LANDMARKS: 0.04, PAIRS: 0.03, SLANTED_PAIRS: 0.03}
+RADIUS = {
+    FRAGMENTS: 0.1,
+    SLANTED_FRAGMENTS: 0.1,
+    SWEEPS: 0.06,
+    LANDMARKS: 0.04,
+    PAIRS: 0.03,
+    SLANTED_PAIRS: 0.03,
+    BARS: 0.06,
+}
 MOST_CORNERS, LANDMARK_PAIRS, NEAREST_LANDMARKS = 72, 12, 35.0  # the pairs are for each landmark
 # With fewer pieces of edge, or fewer curves left unexplained, the ground is plain and one kind of curve is enough.
 BUSY_PIECES, BUSY_CURVES = 300, 40
@@ -88,6 +97,7 @@ class _Proposals:
             reading = Reading(scene, self._unexplained(curves), search.table_from_scene())
             if outdated:
                 yield from self._from_fragments(reading, reading.fragments, MOST_FRAGMENTS, (FRAGMENTS,))
+        yield from self._from_bars(self._unexplained(curves))
         yield from self._from_fragments(reading, reading.sweeps(), MOST_SWEEPS, (SWEEPS,))
         yield from self._from_landmarks(reading)
 
@@ -126,6 +136,10 @@ class _Proposals:
         if len(spots) and self._may_be_slanted():
             yield from self._hits(SLANTED_PAIRS, *spot_queries(spots, True), 2 * FEWEST_HYPOTHESES)
 
+    def _from_bars(self, curves: Curves) -> Iterator[Hypotheses]:
+        descriptors, frames = describe_bars(curves.points, curves.starts, curves.closed, STEP, 4)
+        yield from self._hits(BARS, descriptors, frames, np.log(np.hypot(*frames[:, :, 0].T)), FEWEST_HYPOTHESES)
+
     def _from_landmarks(self, reading: Reading) -> Iterator[Hypotheses]:
         landmarks, probes, own_odds = reading.landmarks(int(MOST_CORNERS * self._share**0.5))
         odds = pair_odds(self._scene.channels, probes, 0.2 * own_odds, NEAREST_LANDMARKS).ravel()
@@ -147,7 +161,7 @@ class _Proposals:
         """The likeliest hits in one index, `size` at a time, given each query's log odds of lying on a part."""
         if not len(descriptors):
             return
-        forms = 1 if name in (PAIRS, SLANTED_PAIRS, LANDMARKS) else 4
+        forms = 1 if name in (PAIRS, SLANTED_PAIRS, LANDMARKS, BARS) else 4
         most = 2 * NEIGHBOURS if name == LANDMARKS else NEIGHBOURS
 
         def hits_of(rows: slice) -> tuple[np.ndarray, ...]:

@@ -16,7 +16,7 @@ from recognition.synthetic.scenes import Scene
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.cascade import STAGES, Cascade, Screening, blank_features
 from recognition.verification.cascade_features import CASCADE_FEATURES
-from recognition.verification.evidence.features import FEATURES
+from recognition.verification.evidence.names import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Match, Origin
 from recognition.verification.selection import MOST_SHARED, select_matches
@@ -100,7 +100,7 @@ class _Recorder(Verifier):
         shares = screening.run(slice(None), conditions, np.inf, features)[0]
         kept = (np.arange(len(views)) % WRONG_STRIDE == 0) & features.any(axis=(1, 2))
         aside = Examiner(self.examiner.catalogue, self.examiner.scene, lambda match: 1.0)  # its matches are not kept
-        aside.plane = self.examiner.plane
+        aside.table = self.examiner.table
         for number in np.flatnonzero(shares).tolist():
             if self._parts.is_near(views[number], poses[number]):
                 match = aside.examine(int(views[number]), poses[number], Origin(method))

@@ -182,12 +182,14 @@ def assorted_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[P
 
 
 def _as_made(outline: Outline, rng: Rng) -> Outline:
-    """Two parts in five are a little out of shape, as moulded parts and traced photos are, and a few are damaged."""
+    """Two parts in five are a little out of shape, as moulded parts and traced photos are, and a few are faulty."""
     shape, size = outline.polygon, outline.diameter
     if rng.random() < 0.08:
         x, y = shape.exterior.interpolate(rng.random(), normalized=True).coords[0]
         spot = shapely.Point((x, y) if rng.random() < 0.5 else (0.6 * x, 0.6 * y))
         shape = largest(shape - spot.buffer(size * rng.uniform(0.01, 0.03)))
+    if len(shape.interiors) and rng.random() < 0.05:
+        shape = shapely.Polygon(shape.exterior, shape.interiors[1:])
     if rng.random() < 0.6:
         return Outline.from_polygon(shape)
     waves = rng.normal(0, 1, (8, 2, 2)) * np.geomspace(4, 50, 8)[:, None, None] / size

@@ -63,8 +63,7 @@ SALIENT_STAGES = 2  # with their wide search, the first stages would find some e
 WIDEST_SEARCH = 22.0
 SMALL_ANCHOR = 12.0  # pixels. The smaller the patch that a pose was fitted to, the further off it is elsewhere
 SMALL_PART = 4.0  # pixels. Texture fits a small outline easily, so the least share grows by this over the radius
-CLEAR = 0.75  # share of an outline on edges. Such a match passes every classifier
-CLEAR_MARGIN = 100.0  # it gets this and its share as its margin, which no classifier gives
+CLEAR = 0.75  # share of an outline on edges
 # Shares that must lie on edges that no sure match explains. A clear match may be the better reading of those edges.
 LEAST_FRESH, LEAST_FRESH_IF_CLEAR = 0.2, 0.1
 CASCADE_FILE = Path(__file__).with_name("cascade.json")
@@ -239,8 +238,7 @@ def _screen_in_turn(
             share, fresh, crosswise = _tally(points, some, conditions.claimed)
             if not _is_enough(share, fresh) or crosswise < conditions.least_crosswise * share:
                 break
-            margins[guess] = CLEAR_MARGIN + share
-            if share < CLEAR and len(cascade.least):
+            if len(cascade.least):
                 noted = features[min(guess, len(features) - 1), stage]
                 of = noted.view(BY_NAME)[0]
                 of["share"], of["fresh"], of["crosswise"] = share, fresh, crosswise / share

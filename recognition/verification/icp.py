@@ -140,24 +140,27 @@ def _fit_freely(
 ) -> tuple[np.ndarray, Fit, Correspondences]:
     """A homography, on any edges or on those of one polarity, whichever fits most closely.
 
-    A kerf, a chamfer or a contact shadow is a line with an edge of each polarity, and ICP comes to rest on some of both.
+    A kerf, a chamfer or a contact shadow is a line with an edge of each polarity, and ICP may rest on some of both.
     """
     pose, pairs = start.copy(), np.empty((len(samples), COLUMNS), np.float32)
-    fit, lighter, paired = icp(samples, pose, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing, EITHER), 8, pairs), 0, 0
+    fit = icp(samples, pose, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing, EITHER), 8, pairs)
+    lighter = paired = 0
     for row in range(len(pairs)):
         if pairs[row, EDGE] >= 0:
             lighter, paired = lighter + (polarity_at(pairs, row, edges.table) > 0), paired + 1
     if fit.sigma < CLOSE_FIT or paired < LEAST_SHARE * len(pairs):
         return pose, fit, pairs
-    first, scale = pose, max(fit.sigma, 0.3)
-    best = CLOSER * closeness(pairs, fit.bias, scale)
-    for polarity, count in ((1, lighter), (-1, paired - lighter)):
-        if count >= LEAST_MINORITY * paired:
+    first, scale = pose.copy(), max(fit.sigma, 0.3)
+    fits, best = [(pose, fit, pairs)], 0
+    merits = [CLOSER * closeness(pairs, fit.bias, scale)]
+    for polarity in range(-1, 2, 2):
+        if (lighter if polarity > 0 else paired - lighter) >= LEAST_MINORITY * paired:
             other_pose, other_pairs = first.copy(), np.empty_like(pairs)
             other = icp(samples, other_pose, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing, polarity), 6, other_pairs)
-            if (close := closeness(other_pairs, other.bias, scale)) > best:
-                pose, fit, pairs, best = other_pose, other, other_pairs, close
-    return pose, fit, pairs
+            fits.append((other_pose, other, other_pairs))
+            merits.append(closeness(other_pairs, other.bias, scale))
+            best = len(fits) - 1 if merits[-1] > merits[best] else best
+    return fits[best]
 
 
 @kernel

@@ -22,6 +22,7 @@ from recognition.verification.icp import Fit
 # A false find costs a workshop more than a miss, so a match needs better than even odds.
 ACCEPTED = 0.7
 SURE = 0.9  # from here on its edges are taken out of the search
+MOST_CORNERS = 0.12  # of an outline. A small hexagon lies on a circle but for its corners
 SHORTEST_FLAW = 7.0  # pixels of outline
 # The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.
 EVEN_FACE, EVEN_GROUND = math.log(0.13), math.log(0.22)
@@ -72,10 +73,10 @@ class Match:
         """The share of its outline that lies on edges."""
         return int(np.count_nonzero(self.states <= CORNER)) / len(self.states)
 
-    @property
+    @cached_property
     def flawless(self) -> bool:
         """Whether the scene bears it out everywhere."""
-        return self.visible == 1 and not len(self.openings)
+        return self.visible == 1 and not len(self.openings) and self.evidence["supported"] > 1 - MOST_CORNERS
 
     @cached_property
     def contradicted(self) -> np.ndarray:

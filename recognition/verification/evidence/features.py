@@ -70,7 +70,7 @@ def weigh(
     taken: np.ndarray,
     cover: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The correspondences, their states, the FEATURES, the points of the face where ground shows, and the holes' colour.
+    """The correspondences, their states, the FEATURES, the face's points where ground shows, and the holes' colour.
 
     `plane`, `beneath` and `in_a_sheet` are a `Table`. `taken` and `cover` are an `Occupancy`'s owners and cover.
     """
@@ -174,11 +174,10 @@ def _drop_taken(pairs: Correspondences, table: np.ndarray, taken: np.ndarray) ->
     """An edge bounds one part on each side at most. Returns how many have another part on their far side."""
     abutting = 0
     for row in range(len(pairs)):
-        if pairs[row, EDGE] >= 0 and (owner := taken[int(pairs[row, EDGE])]):
-            if owner * polarity_at(pairs, row, table) > 0:
-                pairs[row, EDGE] = NO_EDGE
-            else:
-                abutting += 1
+        side = taken[int(pairs[row, EDGE])] * polarity_at(pairs, row, table) if pairs[row, EDGE] >= 0 else 0
+        abutting += side < 0
+        if side > 0:
+            pairs[row, EDGE] = NO_EDGE
     return abutting
 
 
