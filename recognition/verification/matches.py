@@ -76,7 +76,7 @@ class Match:
     @cached_property
     def flawless(self) -> bool:
         """Whether the scene bears it out everywhere."""
-        return self.visible == 1 and not len(self.openings) and self.evidence["supported"] > 1 - MOST_CORNERS
+        return self.visible == 1 and not len(self.openings) and bool(self.evidence["supported"] > 1 - MOST_CORNERS)
 
     @cached_property
     def contradicted(self) -> np.ndarray:

@@ -14,9 +14,8 @@ from recognition.learning.cascade import fit_cascade
 from recognition.learning.examples import OPEN_CASCADE, collect_examples, joined
 from recognition.learning.score import fit_score
 from recognition.verification.cascade import CASCADE_FILE, fitted_cascade, margin
-from recognition.verification.evidence.features import FEATURES
+from recognition.verification.evidence.names import CONTRADICTION, FEATURES, SUPPORT
 from recognition.verification.scoring import WEIGHTS_FILE, fitted_network, probability
-from recognition.verification.terms import CONTEXT, CONTRADICTION, SUPPORT, sign_of, terms_of
 
 
 @pytest.fixture(scope="module")
@@ -73,16 +72,6 @@ def test_kept_examples_are_reused_only_for_the_same_training_set(examples, tmp_p
     assert seeds == [1, 2]
 
 
-def test_every_feature_is_support_or_contradiction_or_context():
-    assert sorted(SUPPORT + CONTRADICTION + CONTEXT) == sorted(FEATURES)
-
-
-@pytest.mark.parametrize("term", ["missing * crisp", "face like part * holed", "even ground"])
-def test_a_term_that_could_count_the_wrong_way_is_refused(term):
-    with pytest.raises(ValueError, match="either merits or faults"):
-        sign_of(term)
-
-
 @pytest.mark.parametrize("name", SUPPORT + CONTRADICTION)
 def test_more_support_never_lowers_a_score_and_more_contradiction_never_raises_one(name, examples):
     column, rng = FEATURES.index(name), np.random.default_rng(0)
@@ -90,5 +79,4 @@ def test_more_support_never_lowers_a_score_and_more_contradiction_never_raises_o
         worse, better = match.copy(), match.copy()
         values = np.sort(rng.choice(examples.matches[:, column], 2))
         worse[column], better[column] = values if name in SUPPORT else values[::-1]
-        assert (terms_of(better) >= terms_of(worse) - 1e-12).all()  # so it holds for any weights that can be loaded
         assert probability(fitted_network(), better) >= probability(fitted_network(), worse) - 1e-12

@@ -7,6 +7,7 @@ from recognition.tracing.scenes import TracedScene
 from recognition.verification.correspondences import (
     COLUMNS,
     EDGE,
+    EITHER,
     SEARCH_RADIUS,
     correspond_to_sighted,
     find_correspondences,
@@ -39,7 +40,7 @@ def test_the_orientation_maps_give_the_edges_that_a_plain_search_does_until_they
     edges = TracedScene(cv2.resize(rng.integers(0, 256, (height // 9, width // 9), np.uint8), (width, height))).edges
     numbers, pairs = np.arange(len(edges.table)), probes(rng, width, height)
     orientation_maps = map_orientations(edges.table, numbers, height, width)
-    assert find_correspondences(edges, LEAST_COSINE, pairs) > 300
+    assert find_correspondences(edges, LEAST_COSINE, EITHER, pairs) > 300
     assert paired_by_map(edges, orientation_maps, pairs).tolist() == pairs[:, EDGE].tolist()
 
     set_edges(orientation_maps, edges.table, numbers[::2].copy(), False, height, width)

@@ -5,10 +5,10 @@ import shapely
 from recognition import Index, Part
 from recognition.geometry.poses import measure_pose
 from recognition.tracing.scenes import TracedScene
-from recognition.verification.evidence.features import FEATURES
+from recognition.verification.evidence.names import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Origin
-from recognition.verification.table_plane import plane_of
+from recognition.verification.table import plane_of
 from tests.pictures import LATCH, backlit, disc, pose, shape
 
 SLANT = pose(320, 240, 1, 20) @ np.array([[1, 0, 0], [0, 0.65, 0], [0, 0.0007, 1]]) @ pose(0, 0, 1, -20)

@@ -37,9 +37,12 @@ def test_weights_that_do_not_fit_the_features_are_refused(stored, damage, cause,
     assert cause in refusal(stored, tmp_path, damage)
 
 
-@pytest.mark.parametrize(("gain", "cause"), [(-0.1, "a weight is negative"), (None, "not a number")])
+@pytest.mark.parametrize(("gain", "cause"), [(-0.1, "a weight has the wrong sign"), (None, "not a number")])
 def test_a_score_with_an_impossible_weight_is_refused(gain, cause, tmp_path):
-    assert cause in refusal(WEIGHTS_FILE, tmp_path, lambda weights: weights.update(gains=[gain, *weights["gains"][1:]]))
+    def damage(weights):
+        weights["gains"][0][0] = gain
+
+    assert cause in refusal(WEIGHTS_FILE, tmp_path, damage)
 
 
 @each_file
