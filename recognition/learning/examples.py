@@ -73,8 +73,7 @@ class _Recorder(Verifier):
     def examples(self) -> Examples:
         self.run(self._index.proposers("auto"))
         found = [fate.match for fate in select_matches(self) if fate.accepted]
-        # A part that is fitted to its rim or its foot is still that part, which the score must not learn to refuse.
-        wrong = [match for match in self._wrong if not self._parts.is_beside(match)]
+        wrong = [each for each in self._wrong if not (self._parts.is_beside(each) or self._strangers.is_beside(each))]
         matches = [*self._right, *_hard_negatives(wrong, found)]
         return Examples(
             np.concatenate(self._hypotheses),

@@ -11,11 +11,13 @@ from recognition.indexing.catalogue import Catalogue
 from recognition.synthetic.scenes import Placement
 from recognition.verification.matches import Match
 
-# A match is right if it lies this close to an object, as shares of its diameter: on average if it is that very part,
-# and else everywhere but on a small share of the outline.
-MEAN_DISTANCE, LOCAL_DISTANCE, DIFFERING_SHARE = 0.007, 0.012, 0.015
+# Distances from an object are shares of its diameter. A match of that very part is right if it is this near on average
+# and nearly everywhere. An outline from a photo is seldom nearer.
+MEAN_DISTANCE, USUAL_DISTANCE = 0.014, 0.04
+LOCAL_DISTANCE, DIFFERING_SHARE = 0.012, 0.015  # one of another part must be this near on all but so much of it
 MOST_STRETCH = 1.15  # on the table, of another part: a slant makes any parallelogram of a square, yet it is none
-BESIDE, BESIDE_PIXELS = 0.025, 2.0  # likewise everywhere, a match that has slipped to the rim or the foot of its part
+# Between right and wrong lie the part itself at this mean distance, and another that is everywhere as near as this.
+BESIDE, LOOKALIKE = 0.035, 0.035
 NEAR = 0.02  # likewise on average, a pose that may yet be fitted to it
 
 
@@ -30,18 +32,23 @@ class _Object:
     def is_about(self, x: float, y: float) -> bool:
         return max(abs(x - self._x), abs(y - self._y)) < 0.1 * self.diameter
 
-    def is_shown(self, part: str, own: np.ndarray, pose: np.ndarray) -> bool:
-        """By a part whose outline has these points under this pose."""
+    def distances(self, part: str, own: np.ndarray, pose: np.ndarray) -> np.ndarray:
+        """To and from the points of a part under a pose, beyond a pixel; infinite for another part stretched."""
         if part != self.part and np.linalg.cond(jacobian(self._model_from_scene @ pose, np.zeros(2))) > MOST_STRETCH:
-            return False
-        nearest = self.tree.query(own), KDTree(own).query(self.points[::2])
-        outward, inward = (np.maximum(each[0] - 0.5, 0) for each in nearest)
-        distances = np.concatenate([outward, inward])
-        differing = np.mean(distances > LOCAL_DISTANCE * self.diameter)
-        but_for_a_hole = outward.max() < LOCAL_DISTANCE * self.diameter
+            return np.array([np.inf])
+        nearest = np.concatenate([self.tree.query(own)[0], KDTree(own).query(self.points[::2])[0]])
+        return np.maximum(nearest - 1, 0) / self.diameter
+
+    def is_shown(self, part: str, own: np.ndarray, pose: np.ndarray) -> bool:
+        distances = self.distances(part, own, pose)
+        but_for_a_hole = distances[: len(own)].max() < LOCAL_DISTANCE and distances.mean() < MEAN_DISTANCE / 2
         if part == self.part or but_for_a_hole:
-            return bool(distances.mean() < MEAN_DISTANCE * self.diameter or differing < 3 * DIFFERING_SHARE)
-        return bool(differing < DIFFERING_SHARE)
+            return bool(distances.mean() < MEAN_DISTANCE and np.mean(distances > USUAL_DISTANCE) < 0.1)
+        return bool(np.mean(distances > LOCAL_DISTANCE) < DIFFERING_SHARE)
+
+    def is_beside(self, part: str, own: np.ndarray, pose: np.ndarray) -> bool:
+        distances = self.distances(part, own, pose)
+        return bool(distances.mean() < BESIDE if part == self.part else distances.max() < LOOKALIKE)
 
 
 class Truth:
@@ -54,12 +61,9 @@ class Truth:
         return next((number for number, each in self._about(points) if each.is_shown(part, points, match.pose)), None)
 
     def is_beside(self, match: Match) -> bool:
-        """Whether it names the right part in the right place, if not exactly."""
+        """Whether it is too nearly right for the score to learn to refuse it."""
         part, points = self._catalogue.name_of(match.view), match.points
-        return any(
-            each.part == part and each.tree.query(points)[0].max() < BESIDE * each.diameter + BESIDE_PIXELS
-            for _, each in self._about(points)
-        )
+        return any(each.is_beside(part, points, match.pose) for _, each in self._about(points))
 
     def is_near(self, view: int, pose: np.ndarray) -> bool:
         points = project(pose, self._catalogue.shapes.probes[view, :32, :2])

@@ -37,7 +37,7 @@ class Trade(NamedTuple):
     traced: float  # the chance that the catalogue is traced from photos
 
 
-_EVERYTHING = (nail, strip, key, plate, tool, washer, tile, nut, hook, polyomino, nail, tag)
+_EVERYTHING = (nail, strip, key, figure, tool, washer, tile, nut, hook, polyomino, blank, tag, coin, paddle)
 # Only trades with scenes from `elsewhere` use real photographs. The first two have none, so a small fit needs none.
 TRADES = (
     Trade(
@@ -53,10 +53,10 @@ TRADES = (
         (2, 3, 5, 10),
         (packed, loose, foreign, packed, loose, elsewhere, backlit, loose),
         (36, 150),
-        0.5,
+        0.7,
     ),
     Trade(
-        (key, tool, nail, tool, hook, key), (4, 8, 20), (loose, foreign, loose, elsewhere, loose, pile), (170, 450), 0.9
+        (key, tool, nail, tool, hook, key), (4, 8, 20), (loose, foreign, loose, elsewhere, loose, pile), (170, 700), 0.9
     ),
     Trade(
         (plate, tag, polygon, blank, strip),
@@ -79,7 +79,7 @@ TRADES = (
         (140, 450),
         0.6,
     ),
-    Trade(_EVERYTHING, (12, 24, 48), (loose, foreign, elsewhere, loose, foreign, pile), (100, 300), 0.6),
+    Trade(_EVERYTHING, (12, 24, 48), (loose, foreign, elsewhere, loose, loose, foreign, pile, loose), (70, 400), 0.8),
 )
 _LEAST_DIAMETER, _LEAST_WIDTH = 30, 4  # in pixels, of a part that is put in a scene
 
@@ -115,15 +115,20 @@ def _width(outline: Outline) -> float:
 
 
 def _as_traced(outline: Outline, rng: Rng) -> Outline:
-    """As from a photo: with some of a wall, a little slanted, with blunt corners and a ragged edge, and of no size."""
-    size = min(outline.diameter, 8 * _width(outline))
-    wall = on_circle(np.array(rng.uniform(0, 7)), size * rng.uniform(0, 0.015))
+    """As from a photo of a solid thing: with some of a wall or shadow, out of shape, blunt, ragged, and of no size."""
+    size, care = min(outline.diameter, 8 * _width(outline)), rng.choice([0.4, 1, 1, 2])
+    wall = on_circle(np.array(rng.uniform(0, 7)), size * care * rng.uniform(0, 0.02))
     shape = largest(outline.polygon | shapely.transform(outline.polygon, lambda at: at + wall))
-    shape = rounded(shape, size * rng.uniform(0.002, 0.01)).segmentize(outline.diameter / 120)
-    slant = np.eye(2) + rng.normal(0, 0.008, (2, 2))
-    ripples, phases = rng.normal(0, 0.4, (6, 2, 2)), rng.uniform(0, 7, (6, 1, 2))
-    height = size * rng.uniform(0.0002, 0.001)
-    shape = shapely.transform(shape, lambda at: at @ slant + height * np.sin(at @ ripples + phases).sum(0))
+    if rng.random() < 0.3:  # a shadow joins it, or a highlight is lost
+        spot = shape.exterior.interpolate(rng.random(), normalized=True).buffer(size * rng.uniform(0.1, 0.3))
+        moved = shape.buffer(size * rng.uniform(0.01, 0.045) * rng.choice([1, 1, -0.6]))
+        shape = largest((shape - spot) | (moved & spot.buffer(1e-3 * size)))
+    shape = rounded(shape, size * rng.uniform(0.002, 0.012)).segmentize(outline.diameter / 120)
+    slant = np.eye(2) + rng.normal(0, 0.018 * care, (2, 2))
+    waves = rng.normal(0, 1, (8, 2, 2)) * np.geomspace(3, 40, 8)[:, None, None] / outline.diameter
+    heights = size * care * rng.uniform(0.001, 0.006) * np.geomspace(1, 0.2, 8)[:, None, None]
+    phases = rng.uniform(0, 7, (8, 1, 2))
+    shape = shapely.transform(shape, lambda at: at @ slant + (heights * np.sin(at @ waves + phases)).sum(0))
     return Outline.from_polygon(largest(shape.buffer(0)))
 
 
@@ -153,8 +158,8 @@ def _staged_setting(parts: list[Part], trade: Trade, rng: Rng) -> tuple[list[Par
         stranger_makers=trade.makers if rng.random() < 0.7 else _EVERYTHING,
         diameter=(0.7 * diameter, 1.3 * diameter),
         px_per_mm=px_per_mm,
-        heaped=0.3,
-        min_visible=rng.choice([0.6, 1, 1]),
+        heaped=rng.choice([0, 0.3]),
+        min_visible=rng.choice([0.6, 1, 1, 1]),
         cut_by_frame=rng.random() < 0.3,
         turned_over=0.5,
         tilt=(0, rng.choice([0, 4, 12, 35])),

@@ -53,5 +53,22 @@ def mottled(rng: Rng, width: int, height: int, tone: np.ndarray) -> np.ndarray:
     return (1 + rng.choice([0.03, 0.06, 0.12, 0.25]) * patches.clip(-1, 1))[..., None] * tone
 
 
+def mirroring(rng: Rng, width: int, height: int, tone: np.ndarray) -> np.ndarray:
+    """Chrome or bright zinc, which shows the room in streaks and blots from black to white."""
+    grain, stretch = np.exp(rng.uniform(0.7, 2.8)), rng.choice([1, 1, 4, 15])
+    room = (
+        waves(rng, width, height, grain, stretch) if rng.random() < 0.5 else waves(rng, height, width, grain, stretch).T
+    )
+    grey = np.float32(rng.uniform(70, 150)) + 0.25 * (tone - tone.mean())
+    return np.exp(rng.uniform(0.3, 0.9) * np.tanh(rng.uniform(1, 3) * room))[..., None] * grey
+
+
+def patched(rng: Rng, width: int, height: int, tone: np.ndarray) -> np.ndarray:
+    """Something put together or painted in a few colours, as a toy, a pen or a battery is."""
+    tones = np.array([tone, tone, colour(rng), colour(rng, 10, 70)], np.float32)
+    fields = [waves(rng, width, height, max(width, height) / rng.uniform(2, 9)) for _ in tones]
+    return tones[np.argmax(fields, axis=0)]
+
+
 Finish = Callable[[Rng, int, int, np.ndarray], np.ndarray]
 FINISHES: dict[str, Finish] = {finish.__name__: finish for finish in (plain, printed, stained, shiny)}

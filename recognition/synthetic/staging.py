@@ -27,7 +27,12 @@ Kind = Callable[[Sequence[Part], Setting, Rng], Scene]
 # Decoys hold only these. Most of an intricate outline is never there by chance, but as a part that is partly hidden.
 _PLAIN = (goods.strip, goods.nail, goods.tile, goods.polyomino, goods.coin, goods.washer, goods.nut)
 _STOCK_FINISHES = (finishes.plain, finishes.brushed, finishes.mottled)
-_FINISHES = (*_STOCK_FINISHES * 3, finishes.plain, *finishes.FINISHES.values())
+_FINISHES = (
+    *_STOCK_FINISHES * 3,
+    finishes.plain,
+    *finishes.FINISHES.values(),
+    *(finishes.mirroring, finishes.patched) * 4,
+)
 _ROUND, _TALL = ("nail", "tool"), ("nut", "washer")  # by the names of their makers; a tall washer is a bushing
 
 

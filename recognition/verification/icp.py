@@ -25,6 +25,7 @@ FINEST_SIGMA = 0.1  # pixels: even a perfect edge is placed no better
 SIMPLER_SHARE = 0.96
 CLOSER = 1.02  # a fit that is closer than another by less than this factor could be so by chance
 CHOOSING_SAMPLES = 240
+OTHER_POLARITY_WORTH, OUTSET_COST = 0.75, 0.06  # of an inlier, and the share of them all for each pixel of edge bias
 CLOSE_FIT = 0.2  # pixels of residual sigma
 LEAST_SHARE, LEAST_MINORITY = 0.55, 0.12  # paired, and of those with the rarer polarity, for that to be worth a try
 SMALLEST_RADIUS = 17.0  # pixels. Any smaller, and a round hole passes for a nearly round part
@@ -107,6 +108,17 @@ def closeness(pairs: Correspondences, bias: float, sigma: float) -> float:
 
 
 @kernel
+def rim_likeness(pairs: Correspondences, bias: float, sigma: float, table: np.ndarray) -> float:
+    """As `closeness`, but a rim tends to keep one polarity, and of two edges that run side by side it is the inner."""
+    lighter = darker = 0.0
+    for row in range(len(pairs)):
+        if pairs[row, EDGE] >= 0:
+            close, outside = sigma**2 / (sigma**2 + (pairs[row, RESIDUAL] - bias) ** 2), polarity_at(pairs, row, table)
+            lighter, darker = lighter + close * (outside > 0), darker + close * (outside < 0)
+    return (max(lighter, darker) + OTHER_POLARITY_WORTH * min(lighter, darker)) * (1 - OUTSET_COST * max(bias, 0.0))
+
+
+@kernel
 def refine(
     samples: np.ndarray, spacing: float, start: np.ndarray, plane: np.ndarray, edges: Edges
 ) -> tuple[np.ndarray, Fit]:
@@ -148,17 +160,18 @@ def _fit_freely(
     for row in range(len(pairs)):
         if pairs[row, EDGE] >= 0:
             lighter, paired = lighter + (polarity_at(pairs, row, edges.table) > 0), paired + 1
-    if fit.sigma < CLOSE_FIT or paired < LEAST_SHARE * len(pairs):
+    settled = fit.sigma < CLOSE_FIT and min(lighter, paired - lighter) < LEAST_MINORITY * paired and fit.bias < 0.5
+    if settled or paired < LEAST_SHARE * len(pairs):
         return pose, fit, pairs
-    first, scale = pose.copy(), max(fit.sigma, 0.3)
+    first, scale = pose.copy(), max(fit.sigma, 0.5)
     fits, best = [(pose, fit, pairs)], 0
-    merits = [CLOSER * closeness(pairs, fit.bias, scale)]
+    merits = [CLOSER * rim_likeness(pairs, fit.bias, scale, edges.table)]
     for polarity in range(-1, 2, 2):
-        if (lighter if polarity > 0 else paired - lighter) >= LEAST_MINORITY * paired:
+        if (lighter if polarity > 0 else paired - lighter) >= LEAST_MINORITY * paired or fit.bias > 0.5:
             other_pose, other_pairs = first.copy(), np.empty_like(pairs)
             other = icp(samples, other_pose, edges, Fit(HOMOGRAPHY, 0.0, np.inf, spacing, polarity), 6, other_pairs)
             fits.append((other_pose, other, other_pairs))
-            merits.append(closeness(other_pairs, other.bias, scale))
+            merits.append(rim_likeness(other_pairs, other.bias, scale, edges.table))
             best = len(fits) - 1 if merits[-1] > merits[best] else best
     return fits[best]
 

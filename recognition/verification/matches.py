@@ -15,6 +15,7 @@ from recognition.geometry.rings import nearest_square, row_of, runs_of
 from recognition.geometry.transforms import project, similarity
 from recognition.tracing.edges import X, Y
 from recognition.verification.correspondences import EDGE, RESIDUAL, Correspondences
+from recognition.verification.evidence.features import mean_width
 from recognition.verification.evidence.names import EVIDENCE
 from recognition.verification.evidence.occlusion import CORNER, COVERED, EXCESS, INLIER, MISSING, OUTSIDE
 from recognition.verification.icp import Fit
@@ -63,6 +64,10 @@ class Match:
     @cached_property
     def radius(self) -> float:
         return measure_pose(self.pose).radius
+
+    @cached_property
+    def width(self) -> float:
+        return mean_width(self.correspondences, self.fit.spacing)
 
     @cached_property
     def centre(self) -> list[float]:

@@ -59,23 +59,29 @@ class Occupancy:
         centre = match.centre
         return any(math.dist(centre, each.centre) < each.radius for each in self.matches.values() if each is not match)
 
+    def share_covered(self, match: Match) -> float:
+        window, mask = _footprint(match, self.cover)
+        return np.count_nonzero(window * mask) / max(np.count_nonzero(mask), 1)
+
     @property
     def cover(self) -> np.ndarray:
         """How many matches lie on each cell. Where parts lie apart nobody asks, so it is painted only now."""
         while self._unpainted:
             if (key := self._unpainted.pop()) not in self._footprints:
-                self._footprints[key] = self._footprint(self.matches[key])
+                self._footprints[key] = _footprint(self.matches[key], self._cover)
             window, mask = self._footprints[key]
             window += mask
         return self._cover
 
-    def _footprint(self, match: Match) -> tuple[np.ndarray, np.ndarray]:
-        rings = [(ring[:: 1 + (len(ring) > 60)] / COVER_CELL).astype(np.int32) for ring in match.outline.rings]
-        x, y, width, height = cv2.boundingRect(rings[0])
-        left, top = max(x, 0), max(y, 0)
-        window = self._cover[top : max(y + height, 0), left : max(x + width, 0)]
-        mask = np.zeros_like(window)
-        return window, cv2.fillPoly(mask, rings, 1, offset=(-left, -top)) if mask.size else mask
+
+def _footprint(match: Match, cover: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A window of the cover, and the match's cells in it."""
+    rings = [(ring[:: 1 + (len(ring) > 60)] / COVER_CELL).astype(np.int32) for ring in match.outline.rings]
+    x, y, width, height = cv2.boundingRect(rings[0])
+    left, top = max(x, 0), max(y, 0)
+    window = cover[top : max(y + height, 0), left : max(x + width, 0)]
+    mask = np.zeros_like(window)
+    return window, cv2.fillPoly(mask, rings, 1, offset=(-left, -top)) if mask.size else mask
 
 
 def margin_of(match: Match) -> int:

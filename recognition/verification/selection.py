@@ -18,6 +18,7 @@ from recognition.verification.verifier import Verifier
 HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this score
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
+SAME_OBJECT = 0.7  # of a face, that another of its size and in its place covers
 FLAT = 0.1  # a tilt below this is none
 
 
@@ -60,7 +61,7 @@ class _Selection:
             if self._loses_its_edges(fate := self.fates[number]):
                 continue
             fate.match = self._among_the_others(number, self._examined[number])
-            if fate.match.score < ACCEPTED:
+            if fate.match.score < ACCEPTED or self._repeats_another(fate):
                 continue
             if queue and not has_waited and -_worth(fate.match) > queue[0][0]:
                 heapq.heappush(queue, (-_worth(fate.match), number, True))
@@ -95,6 +96,12 @@ class _Selection:
         """Whether the other matches have nothing to add to what is known of it."""
         plain = match.flawless and match.score >= ACCEPTED and match.evidence["tilt"] < FLAT
         return plain and not self._verifier.examiner.table.in_a_sheet and not self._occupancy.reaches(match)
+
+    def _repeats_another(self, fate: Fate) -> bool:
+        """A thick part's foot, rim or shadow is the same outline again, on edges of its own."""
+        if self._occupancy.reaches(match := fate.match) and self._occupancy.share_covered(match) > SAME_OBJECT:
+            fate.lost_to = next((each for each in self._occupancy.matches.values() if each.overlaps(match)), None)
+        return fate.lost_to is not None
 
     def _loses_its_edges(self, fate: Fate) -> bool:
         owners = self._occupancy.rivals_for(fate.match)

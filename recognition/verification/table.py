@@ -19,7 +19,8 @@ FRONTAL_PLANE = np.eye(3)
 # A part with more anisotropy than this against the best one leans on a heap, and says nothing of the table.
 LEANING = 1.12
 MOST_WITNESSES = 24
-LIKE_ITS_SHEET, SURE_SHEET = 0.7, 3  # so many parts with so much of their ground's colour are no coincidence
+SURE_SHEET = 3  # so many parts that seem to lie in a sheet are no coincidence
+NEARLY_FRONTAL = 1.05  # an affine pose with less anisotropy shows the lens or the part's wall rather than a slant
 _SPOTS = ((0.5, 0.0), (-0.5, 0.0), (0.0, 0.5), (0.0, -0.5))  # where a pose is sampled, in unit coordinates
 
 
@@ -27,28 +28,39 @@ class Table(NamedTuple):
     plane: np.ndarray  # scene_from_table
     beneath: np.ndarray  # (n, 3): the colours that show through the parts' holes
     in_a_sheet: float  # from 0 to 1: how surely parts still lie in the sheet that they were cut from
+    least_width: float  # the mean width of the slightest, in pixels
 
 
-UNKNOWN_TABLE = Table(UNKNOWN_PLANE, np.empty((0, 3)), 0.0)
+UNKNOWN_TABLE = Table(UNKNOWN_PLANE, np.empty((0, 3)), 0.0, 0.0)
 
 
 def table_of(witnesses: Sequence[Match]) -> Table:
     if not witnesses:
         return UNKNOWN_TABLE
-    in_the_sheet = sum(match.evidence["face is ground"] > LIKE_ITS_SHEET for match in witnesses)
+    in_the_sheet = sum(map(_lies_in_its_sheet, witnesses))
     beneath = np.concatenate([match.beneath for match in witnesses])
-    return Table(plane_of(witnesses), beneath, min(in_the_sheet / SURE_SHEET, 1.0))
+    return Table(
+        plane_of(witnesses), beneath, min(in_the_sheet / SURE_SHEET, 1.0), min(match.width for match in witnesses)
+    )
+
+
+def _lies_in_its_sheet(match: Match) -> bool:
+    """Its whole outline shows, and yet its face and all that is round it have the colour of most of the picture."""
+    of = match.evidence
+    return match.visible > 0.85 and min(of["face is ground"], of["widely clear"]) > 0.7 and of["ground is table"] > 0.4
 
 
 def plane_of(witnesses: Sequence[Match]) -> np.ndarray:
     if not witnesses:
         return UNKNOWN_PLANE
     weights = [max(match.merit, 1) * match.visible**2 for match in witnesses]
-    if 2 * sum(
-        weight for weight, match in zip(weights, witnesses, strict=True) if match.fit.kind is PoseKind.SIMILARITY
-    ) > sum(weights):
+    if 2 * sum(weight * _is_frontal(match) for weight, match in zip(weights, witnesses, strict=True)) > sum(weights):
         return FRONTAL_PLANE
     return _fit_plane(np.array([match.pose for match in witnesses]), np.array(weights))
+
+
+def _is_frontal(match: Match) -> bool:
+    return match.fit.kind is not PoseKind.HOMOGRAPHY and measure_pose(match.pose).anisotropy < NEARLY_FRONTAL
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recognition.compiled.kernels import kernel
-from recognition.geometry.poses import compose, invert, measure_pose
+from recognition.geometry.poses import PoseShape, compose, invert, measure_pose
 from recognition.geometry.rings import row_of, runs_of
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.verification.correspondences import (
@@ -54,6 +54,8 @@ from recognition.verification.icp import LEAST_COSINE, Fit, closeness, widest_to
 LEAST_VISIBLE = 0.36
 TEXTURE_TOLERANCE = 1.3  # pixels, for edges that are not salient
 USUAL_ANISOTROPY, USUAL_PERSPECTIVE = 0.01, 0.01  # against the table, from the lens and from how parts are made
+STRAIGHT_DOWN = 1.0  # less the log odds that a part faces the camera, although the others show a slanted table
+AMPLE_RADIUS = 150.0  # pixels. Beyond it, the edges that lie near any outline by chance grow with the outline
 MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
 
 
@@ -66,13 +68,14 @@ def weigh(
     plane: np.ndarray,
     beneath: np.ndarray,
     in_a_sheet: float,
+    least_width: float,
     picture: Picture,
     taken: np.ndarray,
     cover: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The correspondences, their states, the FEATURES, the face's points where ground shows, and the holes' colour.
 
-    `plane`, `beneath` and `in_a_sheet` are a `Table`. `taken` and `cover` are an `Occupancy`'s owners and cover.
+    `plane` and the next three are a `Table`. `taken` and `cover` are an `Occupancy`'s owners and cover.
     """
     channels, edges, salient = picture
     dof, bias, sigma, spacing, polarity = fit
@@ -89,15 +92,21 @@ def weigh(
     placed = Placed(pairs, states, ring_starts, spacing, radius)
     colours = take_swatches(channels, pairs, inliers, 2.2 + abs(bias) + min(1.5 * sigma, 3.0))
     explain_gaps(placed, colours, cover)
-    of, misfit, width = features.view(EVIDENCE)[0], _misfit(pairs, inliers, bias), _mean_width(pairs, spacing)
+    of, misfit, width = features.view(EVIDENCE)[0], _misfit(pairs, inliers, bias), mean_width(pairs, spacing)
     _note_states(of, states)
     of["abutting"], of["in a sheet"] = np.sqrt(abutting / len(pairs)), in_a_sheet
 
     # The pose, and how closely it fits
     _note_pose(of, pose, dof, plane)
-    of["radius"], of["length"], of["width"] = np.log(radius), np.log(len(inliers) * spacing), np.log(width)
-    of["relative sigma"], of["edge bias"] = np.log(sigma / radius + 3e-4), abs(bias) / widest_tolerance(radius)
-    of["misfit"], of["salient"] = np.log(misfit / radius + 2e-4), _salient_share(pairs, inliers, salient)
+    _note_size(of, radius, len(inliers) * spacing, width, least_width)
+    of["relative sigma"], of["edge bias"] = (
+        np.log(sigma / min(radius, AMPLE_RADIUS) + 3e-4),
+        abs(bias) / widest_tolerance(radius),
+    )
+    of["misfit"], of["salient"] = (
+        np.log(misfit / min(radius, AMPLE_RADIUS) + 2e-4),
+        _salient_share(pairs, inliers, salient),
+    )
     of["misfit in width"] = np.log((misfit + 0.3 * abs(bias)) / width + 1e-3)
     of["tight"] = closeness(pairs, bias, 0.4 + 0.015 * width) / len(pairs)
     strength = _note_edges(of, placed, edges.table)
@@ -121,7 +130,7 @@ def weigh(
     note_rim_colours(of, pairs, inliers, colours)
     note_backdrop(of, pairs, colours)
     of["sustained"] = sustained(pairs, inliers, channels, colours.offset)
-    beneath_it = note_ground(of, placed, leverage, channels, edges, colours.offset, strength, cover, beneath)
+    beneath_it = note_ground(of, placed, width, leverage, channels, edges, colours.offset, strength, cover, beneath)
     return pairs, states, features, note_face(of, placed, colours, cover), beneath_it
 
 
@@ -156,12 +165,25 @@ def _note_pose(of: np.void, pose: np.ndarray, dof: int, plane: np.ndarray) -> No
     known = plane[2, 2] != 0
     shape = measure_pose(compose(invert(plane), pose) if known else pose)
     of["extra dof"] = 0.0 if known and shape.anisotropy < 1.004 else dof / 2 - 2  # beyond a similarity
-    squashed, receding = np.log(shape.anisotropy) / USUAL_ANISOTROPY, shape.perspective / USUAL_PERSPECTIVE
-    of["tilt"], of["table known"] = 0.5 * np.log1p(squashed**2 + receding**2), known
+    of["tilt"], of["table known"] = min(_tilt(shape), _tilt(measure_pose(pose)) + STRAIGHT_DOWN), known
 
 
 @kernel
-def _mean_width(pairs: Correspondences, spacing: float) -> float:
+def _tilt(shape: PoseShape) -> float:
+    squashed, receding = np.log(shape.anisotropy) / USUAL_ANISOTROPY, shape.perspective / USUAL_PERSPECTIVE
+    return 0.5 * np.log1p(squashed**2 + receding**2)
+
+
+@kernel
+def _note_size(of: np.void, radius: float, length: float, width: float, least_width: float) -> None:
+    """A large part counts as it would in a reduced picture. What is far slighter than any part may be one's wall."""
+    reduction = max(radius / AMPLE_RADIUS, 1.0)
+    of["radius"], of["length"] = np.log(radius / reduction), np.log(length / reduction)
+    of["width"], of["slighter"] = np.log(width / reduction), np.log(max(least_width / width, 1.0))
+
+
+@kernel
+def mean_width(pairs: Correspondences, spacing: float) -> float:
     """Twice the area over the perimeter, in pixels: a bar's width, and a disc's radius."""
     total = 0.0
     for row in range(len(pairs)):

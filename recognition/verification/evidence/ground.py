@@ -121,6 +121,7 @@ def _is_shaded_ground(ground: Ground, colour: Colour) -> float:
 def note_ground(
     of: np.void,
     placed: Placed,
+    width: float,
     leverage: np.ndarray,
     channels: np.ndarray,
     edges: Edges,
@@ -131,15 +132,15 @@ def note_ground(
 ) -> np.ndarray:
     """Where the table shows, inside the outline and round it. Returns the colour in its holes, if any are seen.
 
-    `offset` clears the edges' blur, `strength` is their typical one, and `beneath` is as in a `Table`.
+    `width` is its mean one, `offset` clears the edges' blur, `strength` is their typical one, and
+    `beneath` is as in a `Table`.
     """
-    width = np.exp(of["width"])
     spots, spread = _spots_around(placed), min(0.12 * width, 2.5)
     ground = _learn_ground(channels, spots, spread)
     of["ground spread"], of["ground share"] = np.log(ground.luma_width * ground.chroma_width), ground.usual
     of["clutter"] = _share_near_edges(spots, edges, 0.3 * strength)
     of["ground is table"] = _share_of_picture(ground, channels, spread)
-    _note_rim(of, placed, leverage, channels, ground, offset, spread, cover, beneath)
+    _note_rim(of, placed, width, leverage, channels, ground, offset, spread, cover, beneath)
     return _note_holes(of, placed, channels, ground, spread)
 
 
@@ -171,6 +172,7 @@ def _share_of_picture(ground: Ground, channels: np.ndarray, spread: float) -> fl
 def _note_rim(
     of: np.void,
     placed: Placed,
+    width: float,
     leverage: np.ndarray,
     channels: np.ndarray,
     ground: Ground,
@@ -180,7 +182,7 @@ def _note_rim(
     beneath: np.ndarray,
 ) -> None:
     pairs, states, ring_starts, _, radius = placed
-    depth, stride = max(0.3 * np.exp(of["width"]), 1.5), 1 + ring_starts[1] // PROBES
+    depth, stride = max(0.3 * width, 1.5), 1 + ring_starts[1] // PROBES
     near, far = offset + spread + 0.03 * radius, offset + spread + 0.12 * radius + 3
     count = weights = 1e-9
     face = within = hollow = bare = bare_pins = clear = wide = shaded = attached = attached_pins = joined = 0.0

@@ -16,6 +16,7 @@ CONTRADICTION = (
     *("turns in", "turns out", "extra dof", "tilt", "parts", "longest gap", "face like ground", "face like backdrop"),
     *("on a part", "extra holes", "unpinned", "steps", "faint", "face is ground", "within", "face like holes"),
     *("bare", "bare pins", "goes on", "joined", "crowded pins", "holes blocked", "share of holes unseen"),
+    "slighter",
 )
 # These say how much the rest counts: where colours are even, a fault cannot be put down to print.
 CONTEXT = (
