@@ -38,7 +38,7 @@ def find_salient(edges: Edges, megapixels: float, every_edge: bool = False) -> S
     salience = _along_chains(ratios(), order, starts)
     sample = salience[::7]
     least = min(np.quantile(sample, 1 - most / len(order), method="lower"), np.log(PLAINLY_SALIENT))
-    return Salient(*_keep(len(edges.table), order, starts, salience >= least))
+    return Salient(*keep_runs(len(edges.table), order, starts, salience >= least))
 
 
 def _are_silhouettes(edges: Edges, order: np.ndarray, starts: np.ndarray) -> bool:
@@ -82,7 +82,7 @@ def _along_chains(ratios: np.ndarray, order: np.ndarray, starts: np.ndarray) -> 
 
 
 @kernel
-def _keep(
+def keep_runs(
     edges: int, order: np.ndarray, starts: np.ndarray, kept: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The runs of kept edges as chains of their own."""

@@ -10,6 +10,7 @@ from recognition.tracing.curves import Pieces, cut_pieces, find_borders, join_pi
 from recognition.tracing.edges import Edges, colour_channels, find_edges
 from recognition.tracing.orientation_maps import map_orientations
 from recognition.tracing.polylines import Curves
+from recognition.tracing.ridges import Ridges, find_ridges, salient_ridges, with_ridges
 from recognition.tracing.salience import Salient, find_salient
 
 Traced = TypeVar("Traced")
@@ -79,3 +80,26 @@ class TracedScene:
     @_stage
     def borders(self) -> Curves:
         return find_borders(self.channels)
+
+
+class RidgeScene(TracedScene):
+    """The same picture with each thin dark line as one edge along its middle. Its curves are those lines alone."""
+
+    def __init__(self, scene: TracedScene) -> None:
+        super().__init__(scene.pixels, scene.reduction)
+        vars(self)["channels"], self._plain = scene.channels, scene
+
+    def with_every_edge(self) -> None:
+        return None
+
+    @_stage
+    def ridges(self) -> Ridges:
+        return find_ridges(self.channels[0])
+
+    @_stage
+    def edges(self) -> Edges:
+        return with_ridges(self._plain.edges, self.ridges.table)
+
+    @_stage
+    def salient(self) -> Salient:
+        return salient_ridges(self.ridges, self.edges, self.megapixels)

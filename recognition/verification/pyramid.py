@@ -6,10 +6,11 @@ from itertools import pairwise
 
 from recognition.compiled.threads import meanwhile
 from recognition.proposing import Proposer
-from recognition.tracing.scenes import TracedScene
+from recognition.tracing.scenes import RidgeScene, TracedScene
 from recognition.verification.cascade import CLEAR
 from recognition.verification.matches import ACCEPTED, SURE, Match
 from recognition.verification.selection import Fate, seat_on_walls, select_matches
+from recognition.verification.table import lies_in_its_sheet
 from recognition.verification.verifier import Verifier
 
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
@@ -25,10 +26,21 @@ def search_pyramid(
 ) -> tuple[Verifier, list[Fate]]:
     """The full-size verifier once it has been given everything, and the fate of each match."""
     verifier, distant = _coarse_to_fine(scene, proposers, verifier_for)
-    unconfirmed = (match for match in distant if not any(_confirms(each, match) for each in verifier.matches))
-    fates = select_matches(verifier, [verifier.examiner.adopted(match) for match in unconfirmed])
+    fates = _select(verifier, distant)
+    if not verifier.sure or any(map(lies_in_its_sheet, verifier.sure)):
+        kerfs = verifier_for(RidgeScene(scene))
+        kerfs.effort, kerfs.tested, kerfs.passes = 0.5, verifier.tested, list(verifier.passes)
+        _hand_up(fates, 1, kerfs)
+        kerfs.run(proposers)
+        if any(map(lies_in_its_sheet, kerfs.sure)):
+            verifier, fates = kerfs, _select(kerfs, [fate.match for fate in fates if fate.accepted])
     seat_on_walls(verifier, fates)
     return verifier, fates
+
+
+def _select(verifier: Verifier, distant: Sequence[Match]) -> list[Fate]:
+    unconfirmed = (match for match in distant if not any(_confirms(each, match) for each in verifier.matches))
+    return select_matches(verifier, [verifier.examiner.adopted(match) for match in unconfirmed])
 
 
 def _confirms(match: Match, distant: Match) -> bool:

@@ -37,14 +37,14 @@ UNKNOWN_TABLE = Table(UNKNOWN_PLANE, np.empty((0, 3)), 0.0, 0.0)
 def table_of(witnesses: Sequence[Match]) -> Table:
     if not witnesses:
         return UNKNOWN_TABLE
-    in_the_sheet = sum(map(_lies_in_its_sheet, witnesses))
+    in_the_sheet = sum(map(lies_in_its_sheet, witnesses))
     beneath = np.concatenate([match.beneath for match in witnesses])
     return Table(
         plane_of(witnesses), beneath, min(in_the_sheet / SURE_SHEET, 1.0), min(match.width for match in witnesses)
     )
 
 
-def _lies_in_its_sheet(match: Match) -> bool:
+def lies_in_its_sheet(match: Match) -> bool:
     """Its whole outline shows, and yet its face and all that is round it have the colour of most of the picture."""
     of = match.evidence
     return match.visible > 0.85 and min(of["face is ground"], of["widely clear"]) > 0.7 and of["ground is table"] > 0.4
