@@ -8,7 +8,7 @@ from recognition.verification.scoring import FIRST_UNITS, NETWORKS, Network
 
 SECOND_UNITS = 16
 EPOCHS, FEWEST_STEPS, BATCH = 30, 300, 512
-RATE, DECAY = 0.01, 0.05  # the rate falls to nothing along a cosine. The decay is AdamW's
+RATE, DECAY = 0.01, 0.3  # the rate falls to nothing along a cosine. The decay is AdamW's
 JITTER = 0.15  # standard deviations of noise on each feature, since real photos differ from generated ones
 Layers = list[np.ndarray]  # weights and biases, layer after layer
 

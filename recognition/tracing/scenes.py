@@ -10,7 +10,7 @@ from recognition.tracing.curves import Pieces, cut_pieces, find_borders, join_pi
 from recognition.tracing.edges import Edges, colour_channels, find_edges
 from recognition.tracing.orientation_maps import map_orientations
 from recognition.tracing.polylines import Curves
-from recognition.tracing.ridges import Ridges, find_ridges, salient_ridges, with_ridges
+from recognition.tracing.ridges import find_ridges, salient_ridges, with_ridges
 from recognition.tracing.salience import Salient, find_salient
 
 Traced = TypeVar("Traced")
@@ -28,6 +28,8 @@ class _stage(Generic[Traced]):
 
 
 class TracedScene:
+    ridge_count = 0  # so many of its first edges are the middles of thin lines
+
     def __init__(self, pixels: np.ndarray, reduction: int = 1) -> None:
         """`pixels` is uint8, (height, width) grey or (height, width, 3) RGB. The photo is `reduction` times larger."""
         self.pixels, self.reduction = pixels, reduction
@@ -88,18 +90,16 @@ class RidgeScene(TracedScene):
     def __init__(self, scene: TracedScene) -> None:
         super().__init__(scene.pixels, scene.reduction)
         vars(self)["channels"], self._plain = scene.channels, scene
+        self._ridges = find_ridges(scene.channels[0])
+        self.ridge_count = len(self._ridges.table)
 
     def with_every_edge(self) -> None:
         return None
 
     @_stage
-    def ridges(self) -> Ridges:
-        return find_ridges(self.channels[0])
-
-    @_stage
     def edges(self) -> Edges:
-        return with_ridges(self._plain.edges, self.ridges.table)
+        return with_ridges(self._plain.edges, self._ridges.table)
 
     @_stage
     def salient(self) -> Salient:
-        return salient_ridges(self.ridges, self.edges, self.megapixels)
+        return salient_ridges(self._ridges, self.edges, self.megapixels)

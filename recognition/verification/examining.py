@@ -83,5 +83,7 @@ class Examiner:
 
     def _judged(self, match: Match) -> Match:
         match.evidence["parts"], match.evidence["busy"] = math.log(len(self.catalogue.names)), self.busy
+        if self.scene.ridge_count:
+            match.evidence["on ridges"] = np.count_nonzero(match.edges < self.scene.ridge_count) / len(match.states)
         match.score = self._judge(match) if match.evidence["supported"] else 0.0  # or it was too little to weigh
         return match

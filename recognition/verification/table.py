@@ -47,7 +47,7 @@ def table_of(witnesses: Sequence[Match]) -> Table:
 def lies_in_its_sheet(match: Match) -> bool:
     """Its whole outline shows, and yet its face and all that is round it have the colour of most of the picture."""
     of = match.evidence
-    return match.visible > 0.85 and min(of["face is ground"], of["widely clear"]) > 0.7 and of["ground is table"] > 0.4
+    return match.visible > 0.85 and min(of["face is ground"], of["widely clear"]) > 0.7 and of["face is table"] > 0.35
 
 
 def plane_of(witnesses: Sequence[Match]) -> np.ndarray:

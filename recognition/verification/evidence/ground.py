@@ -139,8 +139,8 @@ def note_ground(
     ground = _learn_ground(channels, spots, spread)
     of["ground spread"], of["ground share"] = np.log(ground.luma_width * ground.chroma_width), ground.usual
     of["clutter"] = _share_near_edges(spots, edges, 0.3 * strength)
-    of["ground is table"] = _share_of_picture(ground, channels, spread)
-    _note_rim(of, placed, width, leverage, channels, ground, offset, spread, cover, beneath)
+    face = _note_rim(of, placed, width, leverage, channels, ground, offset, spread, cover, beneath)
+    of["ground is table"], of["face is table"] = _shares_of_picture(ground, face, channels, spread)
     return _note_holes(of, placed, channels, ground, spread)
 
 
@@ -158,14 +158,19 @@ def _share_near_edges(spots: np.ndarray, edges: Edges, least: float) -> float:
 
 
 @kernel
-def _share_of_picture(ground: Ground, channels: np.ndarray, spread: float) -> float:
-    """What lies round a piece of a larger object is that object, and is rare elsewhere."""
-    total = 0.0
+def _shares_of_picture(ground: Ground, face: float, channels: np.ndarray, spread: float) -> tuple[float, float]:
+    """That which is ground, and that which is also about as bright as the `face`.
+
+    What lies round a piece of a larger object is that object, and is rare elsewhere.
+    """
+    total = alike = 0.0
     for place in range(BACKDROP_GRID**2):
         x = (place % BACKDROP_GRID + 0.5) * channels.shape[2] / BACKDROP_GRID
         y = (place // BACKDROP_GRID + 0.5) * channels.shape[1] / BACKDROP_GRID
-        total += _is_ground(ground, _patch(channels, x, y, spread))
-    return total / BACKDROP_GRID**2
+        colour = _patch(channels, x, y, spread)
+        is_ground, unlike = _is_ground(ground, colour), (colour[0] - face) / (SAME_TONE + 0.15 * face)
+        total, alike = total + is_ground, alike + is_ground / (1 + unlike**4)
+    return total / BACKDROP_GRID**2, alike / BACKDROP_GRID**2
 
 
 @kernel
@@ -180,11 +185,12 @@ def _note_rim(
     spread: float,
     cover: np.ndarray,
     beneath: np.ndarray,
-) -> None:
+) -> float:
+    """Returns the face's mean brightness."""
     pairs, states, ring_starts, _, radius = placed
     depth, stride = max(0.3 * width, 1.5), 1 + ring_starts[1] // PROBES
     near, far = offset + spread + 0.03 * radius, offset + spread + 0.12 * radius + 3
-    count = weights = 1e-9
+    count = weights = brightness = 1e-9
     face = within = hollow = bare = bare_pins = clear = wide = shaded = attached = attached_pins = joined = 0.0
     for row in range(0, ring_starts[1], stride):
         if states[row] == OUTSIDE:
@@ -202,6 +208,7 @@ def _note_rim(
             is_covered(cover, x - depth * nx, y - depth * ny),
             is_covered(cover, x + far * nx, y + far * ny),
         )
+        brightness += inside[0]
         face, within, hollow = face + empty, within + covered, hollow + _is_any_of(beneath, inside)
         clear, wide = clear + max(open_near, neighbour), wide + max(open_far, neighbour)
         shaded += max(open_near, _is_shaded_ground(ground, outside), neighbour)
@@ -217,6 +224,7 @@ def _note_rim(
     of["bare"], of["bare pins"] = np.sqrt(bare / count), np.sqrt(bare_pins / weights)
     of["goes on"], of["joined"] = np.sqrt(attached / count), np.sqrt(joined / count)
     of["crowded pins"] = np.sqrt(attached_pins / weights)
+    return brightness / count
 
 
 @kernel

@@ -8,6 +8,7 @@ SUPPORT = (
     *("holes", "distinct", "face like part", "concave turning", "detail", "share of detail", "sides", "sustained"),
     *("constraints", "salient", "crossed", "accounted", "ground like backdrop", "bays", "pinned", "tight"),
     *("same polarity", "strength", "clear", "widely clear", "clear or shaded", "holes open", "ground is table"),
+    "width",
 )
 # More of these never raises one.
 CONTRADICTION = (
@@ -16,13 +17,10 @@ CONTRADICTION = (
     *("turns in", "turns out", "extra dof", "tilt", "parts", "longest gap", "face like ground", "face like backdrop"),
     *("on a part", "extra holes", "unpinned", "steps", "faint", "face is ground", "within", "face like holes"),
     *("bare", "bare pins", "goes on", "joined", "crowded pins", "holes blocked", "share of holes unseen"),
-    "slighter",
+    *("slighter", "face is table", "part scatter", "ground scatter", "blots", "ground spread", "clutter", "busy"),
 )
-# These say how much the rest counts: where colours are even, a fault cannot be put down to print.
-CONTEXT = (
-    *("covered", "loose", "abutting", "width", "part scatter", "ground scatter", "blots", "ground spread"),
-    *("ground share", "clutter", "table known", "in a sheet", "busy"),
-)
+# These say how much the rest counts: in a sheet, a face may well have the ground's colour.
+CONTEXT = ("covered", "loose", "abutting", "on ridges", "ground share", "table known", "in a sheet")
 FEATURES = (*SUPPORT, *CONTRADICTION, *CONTEXT)
 SIGNS = np.repeat([1, -1, 0], [len(SUPPORT), len(CONTRADICTION), len(CONTEXT)])
 EVIDENCE = np.dtype([(name, float) for name in FEATURES])  # the same numbers as a record
