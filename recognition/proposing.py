@@ -46,8 +46,8 @@ class Search(Protocol):
     def found(self) -> int:
         """How many parts have been found for sure."""
 
-    def explained(self, points: np.ndarray) -> np.ndarray:
-        """Which scene points (n, 2) lie on the outline of a part that has been found for sure."""
+    def explained(self, points: np.ndarray, flawlessly: bool = False) -> np.ndarray:
+        """Which scene points (n, 2) lie on the outline of a part found for sure, and if asked, without a flaw."""
 
     def table_from_scene(self) -> np.ndarray | None:
         """The homography that undoes the camera's slant, once a sure match has shown that there is one."""

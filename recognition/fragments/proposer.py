@@ -71,7 +71,8 @@ class _Proposals:
         while True:
             found, unread = search.found, self._unexplained(scene.curves)
             curves = unread.first(points)
-            yield from self._from_constellations(curves)
+            # A round part has no fragments, so one with corners may have been taken for it.
+            yield from self._from_constellations(self._unexplained(scene.curves, flawlessly=True).first(points))
             if len(curves) > BUSY_CURVES:
                 for others in other_curves():
                     curves = curves.joined(others.first(points // 3))
@@ -101,8 +102,8 @@ class _Proposals:
         yield from self._from_fragments(reading, reading.sweeps(), MOST_SWEEPS, (SWEEPS,))
         yield from self._from_landmarks(reading)
 
-    def _unexplained(self, curves: Curves) -> Curves:
-        return curves.without(self._search.explained(curves.points)) if self._search.found else curves
+    def _unexplained(self, curves: Curves, flawlessly: bool = False) -> Curves:
+        return curves.without(self._search.explained(curves.points, flawlessly)) if self._search.found else curves
 
     def _may_be_slanted(self) -> bool:
         return not self._search.found or self._search.table_from_scene() is not None

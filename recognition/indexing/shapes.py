@@ -41,6 +41,8 @@ class Shapes:
         units = artefact.arrays["mm_per_unit"]  # 0.1.0 could store absurd ones
         self.mm_per_unit = np.where(units == units.clip(*UNIT_LIMITS), units, 0.0)  # of the model; 0 if unknown
         self.radii_mm = self.mm_per_unit * self.placing[:, 2]  # the unit length
+        # Photos of parts are often taken from one distance, so their pixels compare too.
+        self.radii = np.where(self.radii_mm > 0, self.radii_mm, self.placing[:, 2])
 
     @cached_property
     def probes(self) -> np.ndarray:

@@ -17,7 +17,7 @@ MEAN_DISTANCE, USUAL_DISTANCE = 0.014, 0.04
 LOCAL_DISTANCE, DIFFERING_SHARE = 0.012, 0.015  # one of another part must be this near on all but so much of it
 MOST_STRETCH = 1.15  # on the table, of another part: a slant makes any parallelogram of a square, yet it is none
 # Between right and wrong lie the part itself at this mean distance, and another that is everywhere as near as this.
-BESIDE, LOOKALIKE = 0.035, 0.035
+BESIDE, LOOKALIKE = 0.035, 0.025
 NEAR = 0.02  # likewise on average, a pose that may yet be fitted to it
 
 

@@ -199,7 +199,7 @@ def parts_of(index: "Index") -> Iterator[Part]:
     """The parts as an index keeps them, a view at a time."""
     shapes = index.catalogue.shapes
     for view, owner in enumerate(shapes.owners):
-        size = shapes.radii_mm[view] or shapes.placing[view, 2]
+        size = shapes.radii[view]
         outline = replace(shapes.outline(view), y_up=shapes.upright[view] < 0, mm_per_unit=float(size))
         yield Part(index.part_names[owner], (outline,), bool(shapes.reversible[view]))
 

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import similarity
 from recognition.synthetic.drafting import Rng, largest, on_circle, rounded
 from recognition.synthetic.finishes import FINISHES
 from recognition.synthetic.goods import coin, key, nail, nut, polyomino, strip, tile, tool, washer
@@ -94,7 +95,7 @@ def staged_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Par
     rng, trade = np.random.default_rng([seed, number, 1]), TRADES[number % len(TRADES)]
     designs = list(_distinct(catalogue(int(rng.choice(trade.counts)), rng, trade.makers), rng))
     traced = rng.random() < trade.traced
-    parts = [Part(part.name, (_as_traced(part.views[0], rng),)) for part in designs] if traced else designs
+    parts = _all_traced(designs, rng) if traced else designs
     made = [Part(part.name, (_specimen(part.views[0], traced, rng),)) for part in designs[:40]]
     kinds = (trade.kinds[count % len(trade.kinds)] for count in range(scenes))
     return parts, [kind(*_staged_setting(made, trade, rng), rng) for kind in kinds]
@@ -112,6 +113,16 @@ def _distinct(parts: list[Part], rng: Rng) -> Iterator[Part]:
 
 def _width(outline: Outline) -> float:
     return 2 * outline.polygon.area / outline.polygon.length
+
+
+def _all_traced(designs: list[Part], rng: Rng) -> list[Part]:
+    """Half of the users photograph all their parts from one distance."""
+    in_proportion = rng.random() < 0.5
+    sizes = [(part.views[0].mm_per_unit or 1) if in_proportion else rng.uniform(0.3, 2) for part in designs]
+    return [
+        Part(part.name, (_as_traced(part.views[0], rng).transformed(similarity(size)),))
+        for part, size in zip(designs, sizes, strict=True)
+    ]
 
 
 def _as_traced(outline: Outline, rng: Rng) -> Outline:

@@ -33,19 +33,28 @@ def grown(shape: shapely.Polygon, rng: Rng) -> Decoy:
     return Decoy(body, (rest,) if rng.random() < 0.4 and not shape.interiors else (), rng.random() < 0.4)
 
 
+def lopped(shape: shapely.Polygon, rng: Rng) -> Decoy:
+    """The shape without its head, its arm or its end."""
+    left, top, right, bottom = shape.bounds
+    across, along = (bottom - top) * rng.uniform(0.15, 0.3), (right - left) * rng.uniform(0.15, 0.3)
+    kept = (left, top + across, right, bottom - across) if rng.random() < 0.6 else (left + along, top, right, bottom)
+    body = largest(shapely.Polygon(shape.exterior) & shapely.box(*kept))
+    return Decoy(body, (), rng.random() < 0.3)
+
+
 def window(shape: shapely.Polygon, rng: Rng) -> Decoy:
     """A frame or stencil, with the shape cut out of it."""
     return Decoy(largest(_panel(shape, rng) - shapely.Polygon(shape.exterior)))
 
 
 def label(shape: shapely.Polygon, rng: Rng) -> Decoy:
-    """A box, card or circuit board, with the shape printed among bars and dots."""
+    """A box, card or circuit board, with the shape drawn among bars and dots."""
     panel = _panel(shape, rng)
     spots = rng.uniform(panel.bounds[:2], panel.bounds[2:], (rng.integers(6, 40), 2))
     halves = np.exp(rng.uniform(0, 2.8, spots.shape))
     bars = shapely.union_all(shapely.box(*(spots - halves).T, *(spots + halves).T))
     dots = shapely.multipoints(rng.permuted(spots[:8], axis=0)).buffer(rng.uniform(2, 8))
-    return Decoy(panel, (bars, dots, shape if rng.random() < 0.5 else shape.boundary.buffer(rng.uniform(0.4, 1.5))))
+    return Decoy(panel, (bars, dots, shape.boundary.buffer(rng.uniform(0.3, 1.2))))
 
 
 def rod(shape: shapely.Polygon, rng: Rng) -> Decoy:
@@ -80,4 +89,4 @@ def _panel(shape: shapely.Polygon, rng: Rng) -> shapely.Polygon:
     return rounded(shapely.box(*(shape.bounds + margins)), rng.choice([0, 2, 8]))
 
 
-DECOYS = (grown, grown, grown, window, label, label, rod, rod, cable, toy)
+DECOYS = (grown, grown, grown, lopped, lopped, lopped, window, label, label, rod, rod, cable, toy)

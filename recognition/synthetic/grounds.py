@@ -175,7 +175,7 @@ def worktop(rng: Rng, width: int, height: int) -> np.ndarray:
 def cloth(rng: Rng, width: int, height: int) -> np.ndarray:
     """A fine weave with folds, each lit on one side and dark on the other."""
     u, v = _axes(rng, width, height, rng.uniform(3, 9), 3)
-    shade = 1 + rng.uniform(0.03, 0.3) * _swing(u) * _swing(v) + 0.04 * waves(rng, width, height, 2)
+    shade = 1 + rng.uniform(0.03, 0.5) * (_swing(u) * _swing(v) + 0.4 * waves(rng, width, height, 2))
     for _ in range(rng.integers(1, 4)):
         breadth = rng.uniform(3, 25)
         across = _axes(rng, width, height, breadth, rng.uniform(2, 25))[0]

@@ -11,7 +11,7 @@ from recognition.indexing.catalogue import Catalogue
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.correspondences import COLUMNS, EDGE, EITHER, Picture, project_and_correspond
 from recognition.verification.evidence.features import weigh
-from recognition.verification.icp import CLOSE_FIT, LEAST_COSINE, Fit, refine
+from recognition.verification.icp import CLOSE_FIT, EXACT_FIT, LEAST_COSINE, Fit, refine
 from recognition.verification.matches import Match, Origin
 from recognition.verification.occupancy import NOBODY, Occupancy
 from recognition.verification.scoring import fitted_network, probability
@@ -23,6 +23,7 @@ MOST_SAMPLES = 1200
 BLUR = 1.3  # pixels: that of a sharp photo and of the edge detector together
 FEWEST_CHAINS = 120  # of edges in a megapixel. Any cleaner picture is as clean
 NEAR_MISSES = 0.2  # as the feature of that name. With fewer, no second edge runs beside the outline
+OUTSET = 0.3  # pixels of edge bias. A narrow wall looks much like a bias and a shift
 _ALONE = np.zeros(0, np.int32), np.zeros((0, 0), np.uint8)
 
 
@@ -44,15 +45,16 @@ class Examiner:
         spacing = max(min(SPACING, radius / 16), radius * perimeter / MOST_SAMPLES)
         samples, ring_starts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
         placed = samples, ring_starts, *refine(samples, spacing, pose, self.table.plane, self.scene.edges)
-        return self._judged(Match(view, origin, *placed, *weigh(*placed, *self.table, self.picture, *_ALONE)))
+        return self._judged(Match(view, origin, *placed, *weigh(*placed, *self.table[:4], self.picture, *_ALONE)), self.table)
 
     def among(self, match: Match, others: Occupancy, table: Table) -> Match:
         """The match weighed again, knowing that others hide it and own their edges, and what they show of the table."""
-        return self._judged(self._moved(match, match.samples, match.pose, match.fit, others, table))
+        return self._judged(self._moved(match, match.samples, match.pose, match.fit, others, table), table)
 
     def with_wall(self, match: Match, plane: np.ndarray, found: Sequence[Match]) -> Match:
         """The match on its top face, if a wall explains why its edges fit loosely. It keeps its score."""
-        if match.reduction > 1 or (match.fit.sigma < CLOSE_FIT and match.evidence["near misses"] < NEAR_MISSES):
+        snug = match.fit.sigma < CLOSE_FIT and match.fit.bias < OUTSET and match.evidence["near misses"] < NEAR_MISSES
+        if match.reduction > 1 or snug or match.fit.sigma < EXACT_FIT:
             return match
         edges = self.scene.edges
         samples, pose = fit_wall(match.samples, match.pose, match.fit, vanishing_point(plane, self.scene.size), edges)
@@ -78,11 +80,12 @@ class Examiner:
         self, match: Match, samples: np.ndarray, pose: np.ndarray, fit: Fit, others: Occupancy, table: Table
     ) -> Match:
         placed = samples, match.ring_starts, pose, fit
-        evidence = weigh(*placed, *table, self.picture, others.owners, others.cover)
+        evidence = weigh(*placed, *table[:4], self.picture, others.owners, others.cover)
         return Match(match.view, match.origin, *placed, *evidence, match.score, match.rivals, match.turn_tied)
 
-    def _judged(self, match: Match) -> Match:
+    def _judged(self, match: Match, table: Table) -> Match:
         match.evidence["parts"], match.evidence["busy"] = math.log(len(self.catalogue.names)), self.busy
+        match.evidence["size agrees"] = table.agreement(match.view, match.pose, self.catalogue.shapes.radii)
         if self.scene.ridge_count:
             match.evidence["on ridges"] = np.count_nonzero(match.edges < self.scene.ridge_count) / len(match.states)
         match.score = self._judge(match) if match.evidence["supported"] else 0.0  # or it was too little to weigh

@@ -26,7 +26,7 @@ SIMPLER_SHARE = 0.96
 CLOSER = 1.02  # a fit that is closer than another by less than this factor could be so by chance
 CHOOSING_SAMPLES = 240
 OTHER_POLARITY_WORTH, OUTSET_COST = 0.75, 0.06  # of an inlier, and the share of them all for each pixel of edge bias
-CLOSE_FIT = 0.2  # pixels of residual sigma
+CLOSE_FIT, EXACT_FIT = 0.2, 0.08  # pixels of residual sigma
 LEAST_SHARE, LEAST_MINORITY = 0.55, 0.12  # paired, and of those with the rarer polarity, for that to be worth a try
 SMALLEST_RADIUS = 17.0  # pixels. Any smaller, and a round hole passes for a nearly round part
 # A view 55 degrees off the normal shortens by 1.74 in the middle of the picture, and by more towards its far side.

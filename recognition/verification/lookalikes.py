@@ -13,14 +13,13 @@ from recognition.verification.cascade import NO_CASCADE, Conditions, Guesses, bl
 from recognition.verification.correspondences import COLUMNS, EITHER, Correspondences
 from recognition.verification.evidence.occlusion import INLIER, MISSING
 from recognition.verification.examining import Examiner
-from recognition.verification.icp import CLOSER, FINEST_SIGMA, SIMPLER_SHARE, Fit, closeness, icp
+from recognition.verification.icp import CLOSER, EXACT_FIT, FINEST_SIGMA, SIMPLER_SHARE, Fit, closeness, icp
 from recognition.verification.matches import Match
 from recognition.verification.table import UNKNOWN_PLANE
 
 MOST_CHALLENGERS = 10
 # How far behind the match a relative may be after screening, as a share of its outline, and still be fitted.
 OTHER_PART_SLACK, OTHER_TURN_SLACK = 0.12, 0.02
-EXACT_FIT = 0.08  # pixels of residual sigma
 EARLY_SLACK = 0.55  # of an exact match's share, what exceeds this is added to what each stage of screening asks
 # A win by less than this many pixels of outline could be chance, and leaves the match undecided.
 DECISIVE = 5.0

@@ -18,13 +18,14 @@ from recognition.verification.correspondences import EDGE, RESIDUAL, Corresponde
 from recognition.verification.evidence.features import mean_width
 from recognition.verification.evidence.names import EVIDENCE
 from recognition.verification.evidence.occlusion import CORNER, COVERED, EXCESS, INLIER, MISSING, OUTSIDE
-from recognition.verification.icp import Fit
+from recognition.verification.icp import EXACT_FIT, Fit
 
 # A false find costs a workshop more than a miss, so a match needs better than even odds.
 ACCEPTED = 0.7
 SURE = 0.9  # from here on its edges are taken out of the search
 MOST_CORNERS = 0.12  # of an outline. A small hexagon lies on a circle but for its corners
 SHORTEST_FLAW = 7.0  # pixels of outline
+SHADED = 0.3  # radii of outline along which a wall or a shadow can pass for excess material
 # The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.
 EVEN_FACE, EVEN_GROUND = math.log(0.13), math.log(0.22)
 PRINTED_FACE = math.log(0.3)
@@ -90,9 +91,8 @@ class Match:
             return np.zeros(len(self.states), bool)
         # On a patterned ground a long stretch in its colours is as likely to be another object lying on top.
         even = bool(self.evidence["ground scatter"] < EVEN_GROUND)
-        return _contradicted(
-            self.states, self.ring_starts, self.fit.spacing, self.radius * (2.0 if even else 0.5), even
-        )
+        longest, shaded = self.radius * (2.0 if even else 0.5), SHADED * self.radius * (self.fit.sigma > EXACT_FIT)
+        return _contradicted(self.states, self.ring_starts, self.fit.spacing, longest, shaded, even)
 
     @cached_property
     def deviating(self) -> bool:
@@ -167,13 +167,14 @@ def _net_support(pairs: Correspondences, states: np.ndarray, bias: float, half_d
 
 @kernel
 def _contradicted(
-    states: np.ndarray, ring_starts: np.ndarray, spacing: float, longest: float, even: bool
+    states: np.ndarray, ring_starts: np.ndarray, spacing: float, longest: float, shaded: float, even: bool
 ) -> np.ndarray:
     """The gaps in the support that are contradicted nearly throughout."""
     flags, gaps = np.zeros(len(states), np.bool_), runs_of(states > CORNER, ring_starts)
     for gap in gaps:
         # In a heap, material beyond the rim may be the tip of something underneath; on a pattern, the pattern.
         bulge_counts = gap.ring_start > 0 or (even and len(gaps) == 1)
+        bulge_counts &= gap.length * spacing > shaded or gap.length > 0.75 * gap.ring_size
         length, against, excused = gap.length, 0, False
         for step in range(length):
             state = states[row_of(gap, step)]

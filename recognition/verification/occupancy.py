@@ -126,7 +126,7 @@ class Claims:
         self._edge_at = scene.edges.edge_at
         self.owners = np.full(len(scene.edges.table), NOBODY, np.int32)
         self.look_at(scene)
-        self._beside = np.zeros((scene.size[1] // _CELL + 1, scene.size[0] // _CELL + 1), bool)
+        self._beside = np.zeros((scene.size[1] // _CELL + 1, scene.size[0] // _CELL + 1), np.uint8)
         self._tried, self._count = np.empty((64, 1 + len(_LANDMARKS)), complex), 0
 
     def look_at(self, scene: TracedScene) -> None:
@@ -137,17 +137,17 @@ class Claims:
     def add(self, match: Match) -> None:
         margin = margin_of(match)
         # The edges of a match with a flaw stay open, since another part may explain them without one.
-        if not _has_a_flaw(match):
+        if sound := not _has_a_flaw(match):
             self._close(
                 take_edges(self.owners, NOBODY + 1, match.correspondences, match.states, margin, self._scene.edges)
             )
-        _mark(self._beside, match.correspondences, match.states, margin + 0.5)
+        _mark(self._beside, match.correspondences, match.states, margin + 0.5, 1 + sound)
 
     def _close(self, edges: np.ndarray) -> None:
         set_edges(self.orientation_maps, self._scene.edges.table, edges, False, *self._edge_at.shape)
 
-    def explained(self, points: np.ndarray) -> np.ndarray:
-        return _are_marked(self._beside, np.ascontiguousarray(points, float))
+    def explained(self, points: np.ndarray, flawlessly: bool) -> np.ndarray:
+        return _marks_at(self._beside, np.ascontiguousarray(points, float)) > flawlessly
 
     @property
     def all_explained(self) -> bool:
@@ -170,22 +170,23 @@ def _has_a_flaw(match: Match) -> bool:
 
 
 @kernel
-def _mark(beside: np.ndarray, pairs: Correspondences, states: np.ndarray, margin: float) -> None:
+def _mark(beside: np.ndarray, pairs: Correspondences, states: np.ndarray, margin: float, mark: int) -> None:
     height, width = beside.shape
     for row in range(len(pairs)):
         if states[row] <= CORNER:
             x, y, cells = (pairs[row, X] + 0.5) / _CELL, (pairs[row, Y] + 0.5) / _CELL, margin / _CELL
             for line in range(max(int(y - cells), 0), min(int(y + cells) + 1, height)):
                 for column in range(max(int(x - cells), 0), min(int(x + cells) + 1, width)):
-                    beside[line, column] = True
+                    beside[line, column] = max(beside[line, column], mark)
 
 
 @kernel
-def _are_marked(beside: np.ndarray, points: np.ndarray) -> np.ndarray:
-    answers = np.empty(len(points), np.bool_)
+def _marks_at(beside: np.ndarray, points: np.ndarray) -> np.ndarray:
+    answers = np.zeros(len(points), np.uint8)
     for row in range(len(points)):
         column, line = int((points[row, X] + 0.5) / _CELL), int((points[row, Y] + 0.5) / _CELL)
-        answers[row] = 0 <= line < beside.shape[0] and 0 <= column < beside.shape[1] and beside[line, column]
+        if 0 <= line < beside.shape[0] and 0 <= column < beside.shape[1]:
+            answers[row] = beside[line, column]
     return answers
 
 

@@ -19,6 +19,7 @@ FRONTAL_PLANE = np.eye(3)
 # A part with more anisotropy than this against the best one leans on a heap, and says nothing of the table.
 LEANING = 1.12
 MOST_WITNESSES = 24
+SAME_SCALE = 0.06  # a part on top of a heap is nearer to the camera by less
 SURE_SHEET = 3  # so many parts that seem to lie in a sheet are no coincidence
 NEARLY_FRONTAL = 1.05  # an affine pose with less anisotropy shows the lens or the part's wall rather than a slant
 _SPOTS = ((0.5, 0.0), (-0.5, 0.0), (0.0, 0.5), (0.0, -0.5))  # where a pose is sampled, in unit coordinates
@@ -29,19 +30,43 @@ class Table(NamedTuple):
     beneath: np.ndarray  # (n, 3): the colours that show through the parts' holes
     in_a_sheet: float  # from 0 to 1: how surely parts still lie in the sheet that they were cut from
     least_width: float  # the mean width of the slightest, in pixels
+    views: np.ndarray  # of those parts
+    radii: np.ndarray  # of each, on the plane
+
+    def agreement(self, view: int, pose: np.ndarray, true_radii: np.ndarray) -> float:
+        """About the share of those parts that lie at the same scale as a view in this pose."""
+        if not len(self.views):
+            return 0.0
+        return _agreement(self.plane, pose, self.radii * true_radii[view] / true_radii[self.views])
 
 
-UNKNOWN_TABLE = Table(UNKNOWN_PLANE, np.empty((0, 3)), 0.0, 0.0)
+UNKNOWN_TABLE = Table(UNKNOWN_PLANE, np.empty((0, 3)), 0.0, 0.0, np.empty(0, int), np.empty(0))
 
 
 def table_of(witnesses: Sequence[Match]) -> Table:
     if not witnesses:
         return UNKNOWN_TABLE
     in_the_sheet = sum(map(lies_in_its_sheet, witnesses))
-    beneath = np.concatenate([match.beneath for match in witnesses])
+    plane, beneath = plane_of(witnesses), np.concatenate([match.beneath for match in witnesses])
     return Table(
-        plane_of(witnesses), beneath, min(in_the_sheet / SURE_SHEET, 1.0), min(match.width for match in witnesses)
+        plane,
+        beneath,
+        in_a_sheet=min(in_the_sheet / SURE_SHEET, 1.0),
+        least_width=min(match.width for match in witnesses),
+        views=np.array([match.view for match in witnesses]),
+        radii=np.array([_radius_on(plane, match.pose) for match in witnesses]),
     )
+
+
+@kernel
+def _radius_on(plane: np.ndarray, pose: np.ndarray) -> float:
+    return measure_pose(compose(invert(plane), pose)).radius
+
+
+@kernel
+def _agreement(plane: np.ndarray, pose: np.ndarray, expected_radii: np.ndarray) -> float:
+    errors = np.log(_radius_on(plane, pose) / expected_radii) / SAME_SCALE
+    return (1 / (1 + errors**4)).sum() / (len(errors) + 1)
 
 
 def lies_in_its_sheet(match: Match) -> bool:

@@ -118,8 +118,8 @@ class Verifier:
         demands = (CLEAN_SHARE, 0.0) if self.clean else (0.0, LEAST_CROSSWISE)
         return Conditions(examiner.catalogue.shapes.probes, self.chiralities, *scene, *demands, self._cascade)
 
-    def explained(self, points: np.ndarray) -> np.ndarray:
-        return self._claims.explained(points)
+    def explained(self, points: np.ndarray, flawlessly: bool = False) -> np.ndarray:
+        return self._claims.explained(points, flawlessly)
 
     def table_from_scene(self) -> np.ndarray | None:
         if not self.sure:

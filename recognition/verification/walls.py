@@ -24,7 +24,7 @@ from recognition.verification.icp import LEAST_COSINE, Fit, gauss_newton_step, i
 FOCAL_LENGTH = 0.85  # of the picture's longer side, as a phone has. It only steers the wall's direction
 NARROWEST, WIDEST, GROWTH = 1.3, 0.2, 1.6  # pixels, radii, and from one width that is tried to the next
 SEARCH_SAMPLES = 160
-ON_EDGE = 0.5  # pixels
+ON_EDGE, USUAL_BIAS = 0.5, 2.0  # pixels
 WORTH_A_WALL = 1.04  # it must fit this many times as much of the outline closely
 
 
@@ -44,7 +44,7 @@ def fit_wall(
     some = samples[:: 1 + len(samples) // SEARCH_SAMPLES].copy()
     present, chosen = np.empty((len(some), COLUMNS), np.float32), pose.copy()
     free = icp(some, chosen, edges, Fit(HOMOGRAPHY, fit.bias, fit.sigma, fit.spacing, fit.polarity), 2, present)
-    least, best, best_width = WORTH_A_WALL * rim_likeness(present, free.bias, ON_EDGE, edges.table), 0.0, 0.0
+    least, best, best_width = WORTH_A_WALL * _merit(present, free.bias, edges), 0.0, 0.0
     tries = int(np.log(WIDEST * measure_pose(pose).radius / NARROWEST) / np.log(GROWTH)) + 1
     for attempt in range(tries + 4):
         later = attempt - tries  # the last four narrow down the best
@@ -81,7 +81,13 @@ def _try_width(
     fit = icp(
         _with_feet(samples, pose, vanishing, width), pose, edges, Fit(HOMOGRAPHY, 0.0, np.inf, 0.0, EITHER), 5, pairs
     )
-    return pose, rim_likeness(pairs, fit.bias, ON_EDGE, edges.table) * (abs(fit.bias) < 1 + 0.1 * width)
+    return pose, _merit(pairs, fit.bias, edges)
+
+
+@kernel
+def _merit(pairs: Correspondences, bias: float, edges: Edges) -> float:
+    """A wall and an edge bias explain much the same, and the wall is the likelier."""
+    return rim_likeness(pairs, bias, ON_EDGE, edges.table) / (1 + (bias / USUAL_BIAS) ** 2)
 
 
 @kernel

@@ -75,7 +75,7 @@ def weigh(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The correspondences, their states, the FEATURES, the face's points where ground shows, and the holes' colour.
 
-    `plane` and the next three are a `Table`. `taken` and `cover` are an `Occupancy`'s owners and cover.
+    `plane` and the next three begin a `Table`. `taken` and `cover` are an `Occupancy`'s owners and cover.
     """
     channels, edges, salient = picture
     dof, bias, sigma, spacing, polarity = fit
