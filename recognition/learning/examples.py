@@ -11,21 +11,28 @@ import numpy as np
 from recognition.index import Index
 from recognition.learning.truth import Truth
 from recognition.proposing import Hypotheses
-from recognition.synthetic.assortment import training_trial
+from recognition.synthetic.assortment import is_traced, training_trial
 from recognition.synthetic.scenes import Scene
-from recognition.tracing.scenes import TracedScene
+from recognition.tracing.scenes import RidgeScene, TracedScene
 from recognition.verification.cascade import STAGES, Cascade, Screening, blank_features
 from recognition.verification.cascade_features import CASCADE_FEATURES
 from recognition.verification.evidence.names import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Match, Origin
+from recognition.verification.occupancy import Occupancy
+from recognition.verification.pyramid import KERF_EFFORT, may_show_kerfs
 from recognition.verification.selection import MOST_SHARED, select_matches
+from recognition.verification.table import UNKNOWN_TABLE
 from recognition.verification.verifier import Verifier
 
 WRONG_STRIDE = 8  # of the wrong hypotheses, which far outnumber the right, one in so many is kept
 WHOLE, MOST_WHOLE = 0.9, 10  # a scene gives so many wrong matches with this share on edges; tiles would give hundreds
 DOUBTFUL = 0.1  # the score given to wrong matches, which keeps them in play to the end
 MOST_OBJECTS = 100  # in a scene
+# Weights of examples. Outlines from photos are the hard case, and real strangers are seldom as alike as generated ones.
+FROM_PHOTOS, LOOKALIKE_STRANGER = 2.5, 0.35
+# The first part to be found is a scene's easiest, so without this the score would ask too much of a part on its own.
+AS_IF_ALONE = 0.3
 _NO_WEIGHTS, _NO_UNITS = (
     np.zeros((len(STAGES), len(CASCADE_FEATURES), 0), np.float32),
     np.zeros((len(STAGES), 0), np.float32),
@@ -41,6 +48,7 @@ class Examples(NamedTuple):
     outcomes: np.ndarray  # for each right hypothesis, the FEATURES of the match that it led to
     matches: np.ndarray  # (matches, FEATURES)
     right: np.ndarray  # for each match
+    weights: np.ndarray  # likewise
 
 
 def joined(examples: Iterable[Examples]) -> Examples:
@@ -51,17 +59,24 @@ def collect_examples(seed: int, number: int, scenes: int, cascade: Cascade) -> E
     """From the scenes of one generated catalogue."""
     parts, rendered = training_trial(seed, number, scenes)
     index = Index.train(parts)
-    return joined(
-        _Recorder(index, scene, cascade, MOST_OBJECTS * count + 1).examples()
-        for count, scene in enumerate(rendered, number * scenes)
-    )
+    examples = []
+    for count, scene in enumerate(rendered, number * scenes):
+        traced, first_object = TracedScene(scene.pixels), 2 * MOST_OBJECTS * count + 1
+        recorder = _Recorder(index, scene, traced, cascade, first_object)
+        examples.append(recorder.examples())
+        if may_show_kerfs(recorder):
+            recorder = _Recorder(index, scene, RidgeScene(traced), cascade, first_object + MOST_OBJECTS)
+            recorder.effort = KERF_EFFORT
+            examples.append(recorder.examples())
+    whole = joined(examples)
+    return whole._replace(weights=whole.weights * (FROM_PHOTOS if is_traced(number, parts) else 1))
 
 
 class _Recorder(Verifier):
     """A search that labels every hypothesis, even one that its cascade drops, and every match that it scores."""
 
-    def __init__(self, index: Index, scene: Scene, cascade: Cascade, first_object: int) -> None:
-        super().__init__(Examiner(index.catalogue, TracedScene(scene.pixels), self._judge), None, False, cascade)
+    def __init__(self, index: Index, scene: Scene, traced: TracedScene, cascade: Cascade, first_object: int) -> None:
+        super().__init__(Examiner(index.catalogue, traced, self._judge), None, False, cascade)
         self._index, self._first_object = index, first_object
         self._parts = Truth(index.catalogue, scene.placements)
         self._strangers = Truth(index.catalogue, scene.strangers)  # one may happen to have a part's very outline
@@ -74,14 +89,28 @@ class _Recorder(Verifier):
         self.run(self._index.proposers("auto"))
         found = [fate.match for fate in select_matches(self) if fate.accepted]
         wrong = [each for each in self._wrong if not (self._parts.is_beside(each) or self._strangers.is_beside(each))]
-        matches = [*self._right, *_hard_negatives(wrong, found)]
+        rows = [(match, True, 1.0) for match in self._right]
+        for match in _hard_negatives(wrong, found):
+            is_whole = self._parts.is_about_as_large(match) or self._strangers.is_about_as_large(match)
+            rows.append((match, False, LOOKALIKE_STRANGER if is_whole else 1.0))
+        aside, nothing = self._aside(), Occupancy(self.examiner.scene)
+        for match, right, weight in [row for row in rows if row[0].evidence["table known"]]:
+            if (alone := aside.among(match, nothing, UNKNOWN_TABLE)).score:
+                rows.append((alone, right, AS_IF_ALONE * weight))
         return Examples(
             np.concatenate(self._hypotheses),
             np.concatenate(self._objects),
             np.reshape(self._outcomes, (-1, len(FEATURES))),
-            np.reshape([match.features for match in matches], (-1, len(FEATURES))),
-            np.arange(len(matches)) < len(self._right),
+            np.reshape([match.features for match, _, _ in rows], (-1, len(FEATURES))),
+            np.array([right for _, right, _ in rows], bool),
+            np.array([weight for _, _, weight in rows]),
         )
+
+    def _aside(self) -> Examiner:
+        """One whose matches are not kept."""
+        aside = Examiner(self.examiner.catalogue, self.examiner.scene, lambda match: 1.0)
+        aside.table = self.examiner.table
+        return aside
 
     def verify(self, batch: Hypotheses, method: str) -> None:
         self._label_hypotheses(batch, method)
@@ -98,8 +127,7 @@ class _Recorder(Verifier):
         features, objects = blank_features(len(views)), np.zeros(len(views), int)
         shares = screening.run(slice(None), conditions, np.inf, features)[0]
         kept = (np.arange(len(views)) % WRONG_STRIDE == 0) & features.any(axis=(1, 2))
-        aside = Examiner(self.examiner.catalogue, self.examiner.scene, lambda match: 1.0)  # its matches are not kept
-        aside.table = self.examiner.table
+        aside = self._aside()
         for number in np.flatnonzero(shares).tolist():
             if self._parts.is_near(views[number], poses[number]):
                 match = aside.examine(int(views[number]), poses[number], Origin(method))

@@ -49,7 +49,7 @@ class TrainingSet:
 def fit_weights(training_set: TrainingSet, processes: int) -> tuple[Cascade, Network]:
     with threadpool_limits(1):  # threads would add up in another order
         examples = _collect_in_two_rounds(training_set, processes)
-        score = fit_score(examples.matches, examples.right)
+        score = fit_score(examples.matches, examples.right, examples.weights)
         # The cascade need not keep a right hypothesis that the score would refuse anyway.
         kept = examples.objects == 0
         kept[~kept] = [probability(score, features) > WORTH_EXAMINING for features in examples.outcomes]

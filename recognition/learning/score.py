@@ -8,29 +8,29 @@ from recognition.verification.scoring import FIRST_UNITS, NETWORKS, Network
 
 SECOND_UNITS = 16
 EPOCHS, FEWEST_STEPS, BATCH = 30, 300, 512
-RATE, DECAY = 0.01, 0.3  # the rate falls to nothing along a cosine. The decay is AdamW's
+RATE, DECAY = 0.01, 0.15  # the rate falls to nothing along a cosine. The decay is AdamW's
 JITTER = 0.15  # standard deviations of noise on each feature, since real photos differ from generated ones
 Layers = list[np.ndarray]  # weights and biases, layer after layer
 
 
-def fit_score(matches: np.ndarray, right: np.ndarray) -> Network:
+def fit_score(matches: np.ndarray, right: np.ndarray, importance: np.ndarray) -> Network:
     """The signs are bounded, so that on real photos no evidence can count the wrong way."""
     low, high = np.quantile(matches, [0.0005, 0.9995], axis=0)
     mean, deviation = matches.mean(0), matches.std(0) + 1e-3
     standard = ((matches.clip(low, high) - mean) / deviation).astype(np.float32)
-    fits = [_fit(standard, right, np.random.default_rng(seed)) for seed in range(NETWORKS)]
+    fits = [_fit(standard, right, importance, np.random.default_rng(seed)) for seed in range(NETWORKS)]
     weights, biases, *second, gains, offsets = (np.array(arrays, float) for arrays in zip(*fits, strict=True))
     weights /= deviation[:, None]
     return Network(low, high, weights, biases - mean @ weights, second[0], second[1], gains[..., 0], offsets[:, 0])
 
 
-def _fit(inputs: np.ndarray, right: np.ndarray, rng: np.random.Generator) -> Layers:
+def _fit(inputs: np.ndarray, right: np.ndarray, importance: np.ndarray, rng: np.random.Generator) -> Layers:
     layers = _first_guess(rng)
     means, squares = ([np.zeros_like(array) for array in layers] for _ in range(2))
     steps = max(EPOCHS * len(inputs) // BATCH, FEWEST_STEPS)
     noise = rng.normal(0, JITTER, (64 * BATCH, inputs.shape[1])).astype(np.float32)
-    for step in range(1, steps + 1):
-        rows, start = rng.integers(len(inputs), size=BATCH), rng.integers(len(noise) - BATCH)
+    for step, rows in enumerate(rng.choice(len(inputs), (steps, BATCH), p=importance / importance.sum()), 1):
+        start = rng.integers(len(noise) - BATCH)
         rate = RATE * min(step / 100, 1) * np.cos(np.pi / 2 * step / steps).item() ** 2
         gradients = _gradients(layers, inputs[rows] + noise[start : start + BATCH], right[rows])
         for array, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):

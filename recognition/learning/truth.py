@@ -18,6 +18,7 @@ LOCAL_DISTANCE, DIFFERING_SHARE = 0.012, 0.015  # one of another part must be th
 MOST_STRETCH = 1.15  # on the table, of another part: a slant makes any parallelogram of a square, yet it is none
 # Between right and wrong lie the part itself at this mean distance, and another that is everywhere as near as this.
 BESIDE, LOOKALIKE = 0.035, 0.025
+WHOLE = 0.06  # on average, one that is of some object as a whole
 NEAR = 0.02  # likewise on average, a pose that may yet be fitted to it
 
 
@@ -64,6 +65,15 @@ class Truth:
         """Whether it is too nearly right for the score to learn to refuse it."""
         part, points = self._catalogue.name_of(match.view), match.points
         return any(each.is_beside(part, points, match.pose) for _, each in self._about(points))
+
+    def is_about_as_large(self, match: Match) -> bool:
+        """Whether it takes up one whole object, as opposed to a piece of one or an accident of the ground."""
+        return any(
+            each.tree.query(match.points[::4])[0].mean() / each.diameter
+            + 0.2 * abs(np.log(2 * match.radius / each.diameter))
+            < WHOLE
+            for _, each in self._about(match.points)
+        )
 
     def is_near(self, view: int, pose: np.ndarray) -> bool:
         points = project(pose, self._catalogue.shapes.probes[view, :32, :2])

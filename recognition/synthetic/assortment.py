@@ -18,7 +18,7 @@ from recognition.synthetic.settings import Setting
 from recognition.synthetic.shapes import Maker, blank, catalogue, figure, hook, paddle, plain, plate, polygon, tag
 from recognition.synthetic.staging import Kind, backlit, elsewhere, foreign, loose, nest, packed, pile, tiled
 
-SEED, CATALOGUES, SCENES = 1, 180, 16  # the cascade and the score are fitted to these
+SEED, CATALOGUES, SCENES = 1, 240, 8  # the cascade and the score are fitted to these
 _MIXES = (
     (plate, figure, tag, hook, paddle),
     (tag, tag, plate),
@@ -88,6 +88,11 @@ _LEAST_DIAMETER, _LEAST_WIDTH = 30, 4  # in pixels, of a part that is put in a s
 def training_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Part], list[Scene]]:
     """Assorted and staged trials in turn."""
     return (staged_trial if number % 2 else assorted_trial)(seed, number // 2, scenes)
+
+
+def is_traced(number: int, parts: list[Part]) -> bool:
+    """Whether the parts of that training trial are as if traced from photos."""
+    return bool(number % 2) and parts[0].views[0].mm_per_unit is None
 
 
 def staged_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Part], list[Scene]]:

@@ -42,6 +42,13 @@ def lopped(shape: shapely.Polygon, rng: Rng) -> Decoy:
     return Decoy(body, (), rng.random() < 0.3)
 
 
+def blind(shape: shapely.Polygon, rng: Rng) -> Decoy:
+    """A coin, cap or button: its middle has another colour or a ring, and is no hole."""
+    middle = disc(shape.centroid.coords[0], DIAMETER * rng.uniform(0.1, 0.4))
+    marks = (middle if rng.random() < 0.5 else middle.boundary.buffer(rng.uniform(1, 4)),)
+    return Decoy(shapely.Polygon(shape.exterior), marks[: rng.integers(2)])
+
+
 def window(shape: shapely.Polygon, rng: Rng) -> Decoy:
     """A frame or stencil, with the shape cut out of it."""
     return Decoy(largest(_panel(shape, rng) - shapely.Polygon(shape.exterior)))
@@ -89,4 +96,4 @@ def _panel(shape: shapely.Polygon, rng: Rng) -> shapely.Polygon:
     return rounded(shapely.box(*(shape.bounds + margins)), rng.choice([0, 2, 8]))
 
 
-DECOYS = (grown, grown, grown, lopped, lopped, lopped, window, label, label, rod, rod, cable, toy)
+DECOYS = (grown, grown, grown, lopped, lopped, lopped, blind, blind, window, label, label, rod, rod, cable, toy)

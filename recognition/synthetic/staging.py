@@ -100,7 +100,10 @@ class _Stage:
             shape = plain[rng.integers(len(plain))] if plain else _PLAIN[rng.integers(len(_PLAIN))](rng)
             decoy = DECOYS[rng.integers(len(DECOYS))](shape.polygon, rng)
             setting = replace(self.setting, diameter=(130, 0.6 * self.camera.size[0]), cut_by_frame=True, min_visible=0)
-            for each in drop_all([Part("", (Outline.from_polygon(decoy.body),))], setting, self.camera, rng):
+            body = replace(
+                Outline.from_polygon(decoy.body), mm_per_unit=shape.mm_per_unit if rng.random() < 0.5 else None
+            )
+            for each in drop_all([Part("", (body,))], setting, self.camera, rng):
                 marks = tuple((_in_scene(mark, each), colour(rng)) for mark in decoy.marks)
                 thickness = each.diameter * rng.uniform(0.003, 0.03)
                 material = replace(self.material(), domed=decoy.domed)
@@ -124,7 +127,7 @@ def loose(parts: Sequence[Part], setting: Setting, rng: Rng) -> Scene:
     stage = _Stage(setting, rng)
     if rng.random() < 0.2:
         stage.put_sheet_of_paper()
-    stage.put_decoys(parts, rng.choice([0, 0, 1, 3]))
+    stage.put_decoys(parts, rng.choice([0, 0, 1, 3, 5]))
     stage.put_all(lay_out(parts, setting, stage.camera, rng), alike=rng.random() < 0.4)
     return stage.photographed()
 
@@ -197,7 +200,7 @@ def tiled(parts: Sequence[Part], setting: Setting, rng: Rng) -> Scene:
 
 def _clustered(parts: Sequence[Part], join: Joiner, gap: tuple[float, float], kinds: int, stage: _Stage) -> Scene:
     rng = stage.rng
-    stage.put_decoys(parts, rng.choice([0, 0, 1]))
+    stage.put_decoys(parts, rng.choice([0, 1, 3]))
     heap = pack(stage.some_of(parts, int(rng.integers(4, 14)), kinds), join, gap, stage.px_per_mm, stage.camera, rng)
     # What is nearer to the spot under the camera hides the walls of what is farther.
     table, below = stage.camera.scene_from_table(), stage.camera.scene_from_table(1)

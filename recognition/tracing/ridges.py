@@ -89,7 +89,12 @@ def _long_chains(table: np.ndarray, order: np.ndarray, starts: np.ndarray) -> tu
         for point in order[starts[chain] : starts[chain + 1]]:
             side = np.float32(-1 if nx * table[point, NX] + ny * table[point, NY] < 0 else 1)
             nx, ny = side * table[point, NX], side * table[point, NY]
-            kept[filled, X], kept[filled, Y], kept[filled, NX], kept[filled, NY] = table[point, X], table[point, Y], nx, ny
+            kept[filled, X], kept[filled, Y], kept[filled, NX], kept[filled, NY] = (
+                table[point, X],
+                table[point, Y],
+                nx,
+                ny,
+            )
             kept[filled, STRENGTH], filled = table[point, STRENGTH], filled + 1
         chains += 1
         kept_starts[chains] = filled

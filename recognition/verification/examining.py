@@ -45,7 +45,9 @@ class Examiner:
         spacing = max(min(SPACING, radius / 16), radius * perimeter / MOST_SAMPLES)
         samples, ring_starts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
         placed = samples, ring_starts, *refine(samples, spacing, pose, self.table.plane, self.scene.edges)
-        return self._judged(Match(view, origin, *placed, *weigh(*placed, *self.table[:4], self.picture, *_ALONE)), self.table)
+        return self._judged(
+            Match(view, origin, *placed, *weigh(*placed, *self.table[:4], self.picture, *_ALONE)), self.table
+        )
 
     def among(self, match: Match, others: Occupancy, table: Table) -> Match:
         """The match weighed again, knowing that others hide it and own their edges, and what they show of the table."""

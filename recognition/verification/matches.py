@@ -23,7 +23,7 @@ from recognition.verification.icp import EXACT_FIT, Fit
 # A false find costs a workshop more than a miss, so a match needs better than even odds.
 ACCEPTED = 0.7
 SURE = 0.9  # from here on its edges are taken out of the search
-MOST_CORNERS = 0.12  # of an outline. A small hexagon lies on a circle but for its corners
+MOST_CORNERS = 0.1  # of an outline. A small hexagon lies on a circle but for its corners
 SHORTEST_FLAW = 7.0  # pixels of outline
 SHADED = 0.3  # radii of outline along which a wall or a shadow can pass for excess material
 # The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.
@@ -82,7 +82,12 @@ class Match:
     @cached_property
     def flawless(self) -> bool:
         """Whether the scene bears it out everywhere."""
-        return self.visible == 1 and not len(self.openings) and bool(self.evidence["supported"] > 1 - MOST_CORNERS)
+        return self.visible == 1 and not len(self.openings) and not self.blunt
+
+    @property
+    def blunt(self) -> bool:
+        """Whether the scene lacks its corners, beyond what blur does."""
+        return bool(self.visible - self.evidence["supported"] > MOST_CORNERS)
 
     @cached_property
     def contradicted(self) -> np.ndarray:

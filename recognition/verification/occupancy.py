@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from recognition.compiled.kernels import kernel
-from recognition.geometry.poses import apply
+from recognition.geometry.poses import apply, measure_pose
 from recognition.tracing.edges import NX, NY, Edges, X, Y
 from recognition.tracing.orientation_maps import set_edges
 from recognition.tracing.scenes import TracedScene
@@ -163,10 +163,18 @@ class Claims:
         return new
 
 
+@kernel
+def place_of(pose: np.ndarray) -> tuple[int, int, int]:
+    """Roughly its size and its centre, whatever its turn."""
+    size, centre = round(4 * np.log2(measure_pose(pose).radius)), apply(pose, 0.0, 0.0)
+    cell = 2 ** (size / 4) / 3
+    return size, round(centre.real / cell), round(centre.imag / cell)
+
+
 def _has_a_flaw(match: Match) -> bool:
     if match.states[: match.ring_starts[1]].max() <= CORNER:  # with its whole rim in view, nothing hides its holes
         return not match.flawless
-    return match.deviating
+    return match.deviating or match.blunt
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Search a scene at more than one size. A part that fills a large photo has soft edges and a busy face."""
+"""Search a scene at more than one size, and by its kerfs. Seen from afar, a weave or a shiny face is one colour."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -8,15 +8,17 @@ from recognition.compiled.threads import meanwhile
 from recognition.proposing import Proposer
 from recognition.tracing.scenes import RidgeScene, TracedScene
 from recognition.verification.cascade import CLEAR
+from recognition.verification.icp import SMALLEST_RADIUS
 from recognition.verification.matches import ACCEPTED, SURE, Match
 from recognition.verification.selection import Fate, seat_on_walls, select_matches
 from recognition.verification.table import lies_in_its_sheet
 from recognition.verification.verifier import Verifier
 
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
+SMALLEST_COPY, NARROWEST_COPY = 240, 32  # pixels along the longer side and the shorter
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
-MOSTLY_VISIBLE = 0.62
-LESSER_EFFORT = 0.2  # once a reduced copy has been searched, mostly small parts are left among the texture
+LESSER_EFFORT = 0.2  # for a further copy: once one has been searched, little is left among the texture
+KERF_EFFORT = 0.5
 MOST_MEGAPIXELS_WORTH = 4  # of the allowances, which bounds the memory that the largest photos take
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
@@ -25,17 +27,24 @@ def search_pyramid(
     scene: TracedScene, proposers: Mapping[str, Proposer], verifier_for: Callable[[TracedScene], Verifier]
 ) -> tuple[Verifier, list[Fate]]:
     """The full-size verifier once it has been given everything, and the fate of each match."""
-    verifier, distant = _coarse_to_fine(scene, proposers, verifier_for)
+    factors = _reductions(scene)
+    verifier, distant = _coarse_to_fine(scene, factors, proposers, verifier_for)
+    if not verifier.all_explained:
+        for factor in _further_reductions(scene, max(factors, default=1)):
+            distant += _look_from_afar(verifier_for(scene.reduced(factor)), verifier, proposers)
     fates = _select(verifier, distant)
-    if not verifier.sure or any(map(lies_in_its_sheet, verifier.sure)):
-        kerfs = verifier_for(RidgeScene(scene))
-        kerfs.effort, kerfs.tested, kerfs.passes = 0.5, verifier.tested, list(verifier.passes)
+    if may_show_kerfs(verifier):
+        kerfs = _continuing(verifier, verifier_for(RidgeScene(scene)), KERF_EFFORT)
         _hand_up(fates, 1, kerfs)
         kerfs.run(proposers)
         if any(map(lies_in_its_sheet, kerfs.sure)):
             verifier, fates = kerfs, _select(kerfs, [fate.match for fate in fates if fate.accepted])
     seat_on_walls(verifier, fates)
     return verifier, fates
+
+
+def may_show_kerfs(verifier: Verifier) -> bool:
+    return not verifier.sure or any(map(lies_in_its_sheet, verifier.sure))
 
 
 def _select(verifier: Verifier, distant: Sequence[Match]) -> list[Fate]:
@@ -48,17 +57,14 @@ def _confirms(match: Match, distant: Match) -> bool:
 
 
 def _coarse_to_fine(
-    scene: TracedScene, proposers: Mapping[str, Proposer], verifier_for: Callable[[TracedScene], Verifier]
+    scene: TracedScene,
+    factors: Sequence[int],
+    proposers: Mapping[str, Proposer],
+    verifier_for: Callable[[TracedScene], Verifier],
 ) -> tuple[Verifier, list[Match]]:
-    factors = _reductions(scene)
-    if not factors:
-        full = verifier_for(scene)
-        full.run(proposers)
-        loose = _loose_matches(full)
-        return full, _hand_up(_look_again(verifier_for(scene.reduced(2)), full, loose), 2, full) if loose else []
     # The largest photos are traced at one size after another, to save memory.
     traced = meanwhile(lambda: (scene.curves, scene.orientation_maps)) if len(factors) == 1 else lambda: scene.curves
-    verifier, distant = verifier_for(scene.reduced(factors[0])), []
+    verifier, distant = verifier_for(scene.reduced(factors[0]) if factors else scene), []
     verifier.run(proposers)
     for coarser, factor in pairwise((*factors, 1)):
         fates, tested, passes = select_matches(verifier), verifier.tested, verifier.passes
@@ -66,33 +72,42 @@ def _coarse_to_fine(
         if factor == 1:
             traced()
         verifier = verifier_for(scene.reduced(factor) if factor > 1 else scene)
-        verifier.effort, verifier.tested, verifier.passes = _later_effort(verifier), tested, passes
+        verifier.effort, verifier.tested, verifier.passes = _later_effort(verifier, fates), tested, passes
         distant += [match.enlarged(factor) for match in _hand_up(fates, coarser // factor, verifier)]
         verifier.run(proposers)
     return verifier, distant
 
 
-def _later_effort(verifier: Verifier) -> float:
-    return 1 if verifier.clean else min(LESSER_EFFORT, MOST_MEGAPIXELS_WORTH / verifier.examiner.scene.megapixels)
+def _later_effort(verifier: Verifier, coarser: Sequence[Fate]) -> float:
+    """Where parts were barely large enough for the reduced copy, others were not."""
+    if verifier.clean:
+        return 1
+    effort = 1 if any(fate.accepted and fate.match.radius < 2 * SMALLEST_RADIUS for fate in coarser) else LESSER_EFFORT
+    return min(effort, MOST_MEGAPIXELS_WORTH / verifier.examiner.scene.megapixels)
 
 
 def _reductions(scene: TracedScene) -> list[int]:
     factor = 2 ** math.ceil(math.log2(max(scene.size) / LARGEST_AT_ONE_SCALE))
-    return [each for each in (factor, factor // 4) if each > 1 and min(scene.size) >= 32 * each]
+    return [each for each in (factor, factor // 4) if each > 1 and min(scene.size) >= NARROWEST_COPY * each]
 
 
-def _loose_matches(verifier: Verifier) -> list[Match]:
-    """Large, doubtful matches whose edges scatter: thick or soft outlines, which look crisper from further away."""
-    doubtful = (match for match in verifier.matches if 0.01 < match.score < SURE and match.visible > MOSTLY_VISIBLE)
-    return [match for match in doubtful if match.radius > 2 * TRUSTED_RADIUS and match.fit.sigma > 0.8]
+def _further_reductions(scene: TracedScene, factor: int) -> list[int]:
+    most = min(max(scene.size) / SMALLEST_COPY, min(scene.size) / NARROWEST_COPY)
+    return [each for each in (4 * factor, 2 * factor) if each <= most]
 
 
-def _look_again(halved: Verifier, full: Verifier, loose: Sequence[Match]) -> list[Fate]:
+def _look_from_afar(reduced: Verifier, full: Verifier, proposers: Mapping[str, Proposer]) -> list[Match]:
+    factor = reduced.examiner.scene.reduction
     for match in full.sure:
-        halved.claim(match.enlarged(0.5))
-    for match in loose:
-        halved.consider(match.view, match.enlarged(0.5).pose, match.origin)
-    return select_matches(halved)
+        reduced.claim(match.enlarged(1 / factor))
+    _continuing(full, reduced, LESSER_EFFORT if full.sure else 1).run(proposers)
+    full.tested, full.passes = reduced.tested, reduced.passes
+    return _hand_up(select_matches(reduced), factor, full)
+
+
+def _continuing(former: Verifier, verifier: Verifier, effort: float) -> Verifier:
+    verifier.effort, verifier.tested, verifier.passes = effort, former.tested, list(former.passes)
+    return verifier
 
 
 def _hand_up(fates: Sequence[Fate], factor: int, larger: Verifier) -> list[Match]:

@@ -1,5 +1,6 @@
 """The verifier: it takes batches of hypotheses, keeps the matches among them, and notes what they explain."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -11,12 +12,13 @@ from recognition.verification.cascade import CLEAR, Cascade, Conditions, Screeni
 from recognition.verification.examining import FEWEST_CHAINS, Examiner
 from recognition.verification.lookalikes import contest
 from recognition.verification.matches import ACCEPTED, SURE, Match, Origin
-from recognition.verification.occupancy import Claims
+from recognition.verification.occupancy import Claims, place_of
 from recognition.verification.table import MOST_WITNESSES, UNKNOWN_PLANE, table_of
 
 # The doubtful matches allowed in a scene: for each megapixel, and more for each sure one.
 EXAMINATIONS, EARNED = 500, 10
 PATIENCE = 5  # after this many failures in a row, the still weaker survivors of a batch are passed over
+MOST_TURNS = 3  # of one part in one place, from a batch. A round part comes in any number
 SLANTED = 1.03  # a table with more anisotropy than this is looked at with its slant undone
 CROWDED = 12  # parts in a megapixel
 # A picture with the fewest chains of edges loses none of an outline, so more of each must be in view.
@@ -79,12 +81,14 @@ class Verifier:
         # A convincing one is examined at once, since it makes short work of the many hypotheses that repeat it.
         while (row := screening.next_convincing(conditions := self.conditions())) is not None:
             consider(row)
-        patience = self._patience
+        patience, tries = self._patience, Counter[tuple[int, ...]]()
         for row in screening.survivors(conditions):
-            if match := consider(row):
-                patience = self._patience if match.score >= ACCEPTED else patience - 1
             if patience < 1 and screening.shares[row] < CLEAR:
                 break
+            place = int(screening.views[row]), *place_of(screening.poses[row])
+            if tries[place] < MOST_TURNS and (match := consider(row)):
+                patience = self._patience if match.score >= ACCEPTED else patience - (not tries[place])
+                tries[place] += 1
 
     def consider(self, view: int, pose: np.ndarray, origin: Origin, doubt: float = 1) -> Match | None:
         """Fit and score a pose that is within about `doubt` pixels of its edges, and try its lookalikes there."""

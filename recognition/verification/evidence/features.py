@@ -56,6 +56,7 @@ TEXTURE_TOLERANCE = 1.3  # pixels, for edges that are not salient
 USUAL_ANISOTROPY, USUAL_PERSPECTIVE = 0.01, 0.01  # against the table, from the lens and from how parts are made
 STRAIGHT_DOWN = 1.0  # less the log odds that a part faces the camera, although the others show a slanted table
 AMPLE_RADIUS = 150.0  # pixels. Beyond it, the edges that lie near any outline by chance grow with the outline
+UNEVEN_FACE = -1.5  # the "part scatter" from which a face may well have the ground's colour here and there
 MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
 
 
@@ -128,6 +129,7 @@ def weigh(
 
     # Whether the face is one thing, and other than the ground
     note_rim_colours(of, pairs, inliers, colours)
+    of["plainly missing"] = of["missing"] / (1 + np.exp(3 * (of["part scatter"] - UNEVEN_FACE)))
     note_backdrop(of, pairs, colours)
     of["sustained"] = sustained(pairs, inliers, channels, colours.offset)
     beneath_it = note_ground(of, placed, width, leverage, channels, edges, colours.offset, strength, cover, beneath)

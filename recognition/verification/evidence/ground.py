@@ -82,6 +82,13 @@ def _spots_around(placed: Placed) -> np.ndarray:
 
 
 @kernel
+def _off_the_parts(spots: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    """As many again, from among those that no found part covers, if there are some."""
+    free = np.flatnonzero(np.array([not is_covered(cover, x, y) for x, y in spots]))
+    return spots[free[np.arange(SWATCHES) * len(free) // SWATCHES]] if len(free) > SWATCHES // 8 else spots
+
+
+@kernel
 def _learn_ground(channels: np.ndarray, spots: np.ndarray, spread: float) -> Ground:
     swatches, changes = np.empty((3, SWATCHES), np.float32), np.empty((2, SWATCHES), np.float32)
     for number in range(SWATCHES):
@@ -135,7 +142,7 @@ def note_ground(
     `width` is its mean one, `offset` clears the edges' blur, `strength` is their typical one, and
     `beneath` is as in a `Table`.
     """
-    spots, spread = _spots_around(placed), min(0.12 * width, 2.5)
+    spots, spread = _off_the_parts(_spots_around(placed), cover), min(0.12 * width, 2.5)
     ground = _learn_ground(channels, spots, spread)
     of["ground spread"], of["ground share"] = np.log(ground.luma_width * ground.chroma_width), ground.usual
     of["clutter"] = _share_near_edges(spots, edges, 0.3 * strength)

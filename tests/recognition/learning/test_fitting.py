@@ -31,7 +31,7 @@ def passes(cascade, hypothesis):
 def test_the_stored_score_and_a_new_one_tell_right_matches_from_wrong(examples):
     matches, right = examples.matches, examples.right
     assert right.sum() > 30 and (~right).sum() > 30
-    for network in (fitted_network(), fit_score(matches, right)):
+    for network in (fitted_network(), fit_score(matches, right, examples.weights)):
         scores = np.array([probability(network, features) for features in matches])
         assert scores[right].mean() > 0.8
         assert scores[~right].mean() < 0.05
