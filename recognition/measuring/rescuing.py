@@ -5,6 +5,7 @@ With a scale there is more to go on: the size is right, and the check accounts f
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -19,7 +20,7 @@ from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.workpieces import Workpiece
 from recognition.measuring.limits import TOLERANCES
 from recognition.measuring.settings import Spec
-from recognition.results import Unknown
+from recognition.results import Hole, Unknown
 from recognition.verification.matches import ACCEPTED, Match, Origin
 from recognition.verification.reporting import detection_of
 from recognition.verification.verifier import Verifier
@@ -45,7 +46,7 @@ class Rescue:
             failures = 0
             for match in (match for match in source if not any(match.overlaps(other) for other in tried)):
                 tried.append(match)
-                if reading := next(filter(self._has_one_faulty_hole, self._readings(match)), None):
+                if reading := next(filter(None, map(self._but_for_one_hole, self._readings(match))), None):
                     kept.append(reading)
                 elif (failures := failures + 1) == MOST_PLACES:
                     break
@@ -69,14 +70,25 @@ class Rescue:
         for reading in [match, *sizing.relatives_of_its_size(match, size, self.verifier, relatives.RELATED)]:
             radius = self.catalogue.shapes.radii_mm[reading.view]
             if radius and abs(size.error(radius)) <= size.slack and len(reading.edges):
-                yield replace(reading, score=ACCEPTED, rivals=[])
+                yield reading
 
-    def _has_one_faulty_hole(self, match: Match) -> bool:
+    def _but_for_one_hole(self, match: Match) -> Match | None:
+        """With the score that it would have if that hole were drawn as it was cut."""
         own, detection = self.spec_of(match), detection_of(match, self.catalogue)
         spec = Spec(own.thickness, float(np.clip(TOLERANCE_PX / self.scale.px_per_mm, *TOLERANCES)))
-        check = (
-            Workpiece(detection, self.catalogue, spec, self.scale, Neighbours([], [])).measured(self.pixels).inspection
-        )
+        measured = Workpiece(detection, self.catalogue, spec, self.scale, Neighbours([], [])).measured(self.pixels)
         # With no tolerance to fail it by, a ring with another bore is better called unknown.
         excused = [["misplaced-hole"], *[["wrong-hole-size"]] * bool(own.tolerance)]
-        return bool(check and check.seen > 0.98 and [each.kind for each in check.findings] in excused)
+        check, sizes = measured.inspection, measured.millimetres
+        if not (check and sizes and check.seen > 0.98 and [each.kind for each in check.findings] in excused):
+            return None
+        score = self.verifier.examiner.reshaped(match, self._as_cut(match, sizes.holes)).score
+        return replace(match, score=score, rivals=[]) if score >= ACCEPTED else None
+
+    def _as_cut(self, match: Match, holes: Sequence[Hole]) -> np.ndarray:
+        samples, radius_mm = match.samples.copy(), self.catalogue.shapes.radii_mm[match.view]
+        for hole, (begin, end) in zip(holes, pairwise(match.ring_starts[1:]), strict=True):
+            if hole.drawn and hole.measured and end > begin:
+                points, shift = samples[begin:end, :2], np.subtract(hole.measured.centre, hole.drawn.centre) / radius_mm
+                points += shift + (points - points.mean(0)) * (hole.measured.length / hole.drawn.length - 1)
+        return samples

@@ -53,6 +53,13 @@ class Examiner:
         """The match weighed again, knowing that others hide it and own their edges, and what they show of the table."""
         return self._judged(self._moved(match, match.samples, match.pose, match.fit, others, table), table)
 
+    def reshaped(self, match: Match, samples: np.ndarray) -> Match:
+        """The match as it would be if its part had these samples, with the same rim."""
+        spacing, plane, edges = match.fit.spacing, self.table.plane, self.scene.edges
+        on_its_rim = refine(samples[: match.ring_starts[1]], spacing, match.pose, plane, edges)[0]
+        fitted = refine(samples, spacing, on_its_rim, plane, edges)
+        return self._judged(self._moved(match, samples, *fitted, Occupancy(self.scene), self.table), self.table)
+
     def with_wall(self, match: Match, plane: np.ndarray, found: Sequence[Match]) -> Match:
         """The match on its top face, if a wall explains why its edges fit loosely. It keeps its score."""
         snug = match.fit.sigma < CLOSE_FIT and match.fit.bias < OUTSET and match.evidence["near misses"] < NEAR_MISSES
