@@ -27,6 +27,7 @@ _FINEST_UNIT = 0.1  # mm. Finer detail is the roughness of a cut edge
 _MOST_UNITS = 20_000  # round one ring
 _MOST_UNSEEN = 8  # points of the edge
 _WIDEST_WALL = 0.6  # mm of it that may show
+_SHORT, _MOST_SHORT = 14, 2  # pixels, and pairs of such segments
 _COARSE = 3.0  # pixels per mm
 _NO_SCALE = "the photo has no scale; lay the object on a marker sheet, or give two points, pixels per mm or a station"
 
@@ -86,7 +87,10 @@ def copy_objects(
         silhouettes.append(silhouette_of(with_channels(pixels), rough, scale, thickness))
         warnings += doubts
     warnings += _doubts(silhouettes, scale, thickness, is_levelled=given is not None and scale.doubt.growth.any())
-    return Copied(tuple(_copy(each, scale, thickness) for each in silhouettes), scale, tuple(dict.fromkeys(warnings)))
+    copies = tuple(_copy(each, scale, thickness) for each in silhouettes)
+    if any(_is_ragged(each, _SHORT / scale.px_per_mm) for each in copies):
+        warnings.append("some of the outline is ragged; check that it follows teeth or wear, and not a shadow")
+    return Copied(copies, scale, tuple(dict.fromkeys(warnings)))
 
 
 def _doubts(silhouettes: list[Silhouette], scale: Scale, thickness: float | None, is_levelled: bool) -> Iterator[str]:
@@ -100,6 +104,13 @@ def _doubts(silhouettes: list[Silhouette], scale: Scale, thickness: float | None
         yield "at this slant its walls hide small holes and inner corners; check those, or take it from straight above"
     if thickness and scale.camera is None:
         yield "the thickness cannot be allowed for, so the copy may be too large; give the camera's distance"
+
+
+def _is_ragged(copy: Copy, short: float) -> bool:
+    """Whether many short segments follow each other."""
+    chains = (contour.segments for contour in copy.contours if not contour.is_circle)
+    are_short = [np.array([abs(each.end - each.start) < short for each in chain]) for chain in chains]
+    return sum(int((each & np.roll(each, 1)).sum()) for each in are_short) > _MOST_SHORT
 
 
 def _wall(silhouette: Silhouette, scale: Scale, thickness: float | None) -> float:

@@ -72,7 +72,7 @@ def holes(rng, count, faults):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=200)
     parser.add_argument("--count", type=int, default=12, help="of photos for each row")
     parser.add_argument("--faults", action="store_true")
     given = parser.parse_args()

@@ -38,7 +38,7 @@ def test_read_back_the_dxf_lies_within_a_fifth_of_a_millimetre_at_six_pixels_to_
     [outline] = read_back(dxf)
     assert distance(outline, SHAPES[name]) < 0.2
     assert entities(dxf) == made_of
-    assert ["walls hide" in each for each in copied.warnings] == [True] * ("thickness_mm" in conditions)
+    assert "walls hide" in str(copied.warnings) if "thickness_mm" in conditions else not copied.warnings
 
 
 def test_the_main_object_is_copied_upright_unless_others_are_picked():
@@ -64,6 +64,13 @@ def test_holes_of_a_millimetre_are_kept_unless_the_face_is_printed_with_their_co
         cv2.putText(pixels, "Lot 47", (1100, 1000), cv2.FONT_HERSHEY_SIMPLEX, 1, 220, 2)
     rough, warnings = with_pinholes(pixels, Outline.from_polygon(shapely.box(900, 700, 1500, 1100)), 6)
     assert ("taken for print" in str(warnings), len(rough.rings) - 1) == (printed, 0 if printed else 3)
+
+
+def test_a_ragged_outline_is_warned_of():
+    pixels = np.full((400, 500), 220, np.uint8)
+    teeth = [(x, 100 + x % 12) for x in range(96, 240, 6)]
+    cv2.fillPoly(pixels, [np.array([*teeth, (400, 100), (400, 300), (96, 300)])], 50, cv2.LINE_AA)
+    assert "ragged" in str(copy_objects(pixels, Measuring(px_per_mm=6)).warnings)
 
 
 def test_what_the_scale_cannot_promise_is_said():
