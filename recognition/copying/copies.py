@@ -16,7 +16,7 @@ from recognition.copying.pinholes import with_pinholes
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Scale
-from recognition.measuring.calibration.choosing import scale_of
+from recognition.measuring.choosing import scale_of
 from recognition.measuring.inspection.hole_sizes import hole_size
 from recognition.measuring.probing import with_channels
 from recognition.measuring.settings import Measuring
@@ -86,7 +86,7 @@ def copy_objects(
         rough, doubts = with_pinholes(pixels, rough, scale.px_per_mm)
         silhouettes.append(silhouette_of(with_channels(pixels), rough, scale, thickness))
         warnings += doubts
-    warnings += _doubts(silhouettes, scale, thickness, is_levelled=given is not None and scale.doubt.growth.any())
+    warnings += _doubts(silhouettes, scale, thickness, is_levelled=bool(given and scale.doubt.growth.any()))
     copies = tuple(_copy(each, scale, thickness) for each in silhouettes)
     if any(_is_ragged(each, _SHORT / scale.px_per_mm) for each in copies):
         warnings.append("some of the outline is ragged; check that it follows teeth or wear, and not a shadow")

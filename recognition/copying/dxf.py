@@ -22,8 +22,10 @@ def dxf_of(objects: Sequence[Mapping[str, Any]]) -> bytes:
             if segment["type"] == "line":
                 entity = space.add_line(segment["start"], segment["end"])
             elif segment["type"] == "arc":
-                angles = [(Vec2(segment[end]) - Vec2(segment["centre"])).angle_deg % 360 for end in ("start", "end")]
-                entity = space.add_arc(segment["centre"], segment["radius"], *angles, segment["sweep"] > 0)
+                first, last = (
+                    (Vec2(segment[end]) - Vec2(segment["centre"])).angle_deg % 360 for end in ("start", "end")
+                )
+                entity = space.add_arc(segment["centre"], segment["radius"], first, last, segment["sweep"] > 0)
             else:
                 entity = space.add_circle(segment["centre"], segment["radius"])
             entity.translate(left, 0, 0)

@@ -150,8 +150,8 @@ def on_the_table(silhouette: Silhouette, scale: Scale, thickness: float | None, 
         doubtful += [_misplaced(ring, silhouette.blur, scale, thickness, spacing) for ring in silhouette.rings]
     unseen = KDTree(np.concatenate(doubtful))
     rings = []
-    for ring in (shape.exterior, *holes):
-        points = resample(shapely.get_coordinates(ring)[:-1], True, max(12, round(ring.length / spacing)))
+    for rim in (shape.exterior, *holes):
+        points = resample(shapely.get_coordinates(rim)[:-1], True, max(12, round(rim.length / spacing)))
         is_seen = unseen.query(points, distance_upper_bound=_NEAR * spacing)[0] == np.inf
         is_seen = minimum_filter1d(grey_opening(is_seen, _SHORTEST_RUN, mode="wrap"), 3, mode="wrap")
         is_seen |= ~grey_closing(is_seen, _LONGEST_GAP, mode="wrap")

@@ -104,5 +104,5 @@ def _paper(even: np.ndarray, is_print: np.ndarray) -> np.ndarray:
     """The paper's colour at each place, with its shadows, but without an object that lies beside the print."""
     small = cv2.resize(even, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
     is_other = (np.atleast_3d(small) < _DEEPEST_SHADE * _PAPER_LEVEL).any(2)
-    hidden = cv2.dilate(cv2.resize(is_print, small.shape[1::-1]) | is_other, np.ones((3, 3), np.uint8))
+    hidden = cv2.dilate(np.maximum(cv2.resize(is_print, small.shape[1::-1]), is_other), np.ones((3, 3), np.uint8))
     return cv2.resize(cv2.medianBlur(cv2.inpaint(small, hidden, 2, cv2.INPAINT_NS), 5), even.shape[1::-1])

@@ -14,10 +14,10 @@ from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Doubt, Scale
 from recognition.geometry.transforms import similarity
 from recognition.measuring import sizing
-from recognition.measuring.calibration.choosing import ruled, scale_of
 from recognition.measuring.calibration.markers import read_markers
 from recognition.measuring.calibration.misprints import Witness, common_factor, warning_of
 from recognition.measuring.calibration.printing import Print
+from recognition.measuring.choosing import ruled, scale_of
 from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece
 from recognition.measuring.limits import SIZE_SLACK, WHOLE

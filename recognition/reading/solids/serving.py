@@ -5,7 +5,6 @@ import math
 import os
 import pickle
 import resource
-import sys
 import time
 
 from recognition.errors import InputError
@@ -33,12 +32,12 @@ def _limit(kind: int, most: int) -> None:
 
 
 def serve() -> None:
-    with os.fdopen(os.dup(1), "wb") as answers:
+    with open(0, "rb") as requests, os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # the library prints its complaints
         _limit(resource.RLIMIT_CORE, 0)
         _limit(resource.RLIMIT_DATA, limits.MAX_MEMORY_BYTES)
-        while sys.stdin.buffer.peek(1):
-            data, seconds = pickle.load(sys.stdin.buffer)
+        while requests.peek(1):
+            data, seconds = pickle.load(requests)
             # The system enforces this, so it holds even if the parent has been killed meanwhile.
             _limit(resource.RLIMIT_CPU, math.ceil(time.process_time() + seconds))
             pickle.dump(_answer(data), answers)
