@@ -144,13 +144,13 @@ def on_the_table(silhouette: Silhouette, scale: Scale, thickness: float | None, 
         outer, *holes = (scale.to_mm(ring, height) for ring in silhouette.rings)
         shapes.append(shapely.make_valid(shapely.Polygon(outer, holes), method="structure", keep_collapsed=False))
     shape = max(shapely.get_parts(shapely.intersection_all(shapes)), key=lambda piece: piece.area)
-    holes = [ring for ring in shape.interiors if shapely.Polygon(ring).area > _SMALLEST_HOLE * spacing**2]
+    bores = [ring for ring in shape.interiors if shapely.Polygon(ring).area > _SMALLEST_HOLE * spacing**2]
     doubtful = [scale.to_mm(silhouette.unseen, height) for height in heights]
     if thickness:
         doubtful += [_misplaced(ring, silhouette.blur, scale, thickness, spacing) for ring in silhouette.rings]
     unseen = KDTree(np.concatenate(doubtful))
     rings = []
-    for rim in (shape.exterior, *holes):
+    for rim in (shape.exterior, *bores):
         points = resample(shapely.get_coordinates(rim)[:-1], True, max(12, round(rim.length / spacing)))
         is_seen = unseen.query(points, distance_upper_bound=_NEAR * spacing)[0] == np.inf
         is_seen = minimum_filter1d(grey_opening(is_seen, _SHORTEST_RUN, mode="wrap"), 3, mode="wrap")

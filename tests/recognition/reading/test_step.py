@@ -8,7 +8,7 @@ import shapely
 
 from recognition import Index, InputError, read_parts
 from recognition.reading import ImportOptions, examine, shape_names
-from recognition.reading.solids import limits, step
+from recognition.reading.solids import limits, meshing, step
 from recognition.reading.solids.isolation import HELPER
 from tests.solids import box, cone, cut, fused, moved, perforated, plate, rod, step_file
 
@@ -189,3 +189,14 @@ def test_without_the_library_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(step.importlib.util, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install '\.\[cad\]'"):
         read(PLATE)
+
+
+def test_a_quick_mesh_with_a_gap_is_made_again(monkeypatch):
+    def with_gap(*arguments, quickly=False):
+        triangles, is_meshed = mesh(*arguments, quickly)
+        return triangles[quickly:], is_meshed
+
+    mesh = meshing._triangles
+    whole, _ = meshing._fine_triangles(perforated(41))
+    monkeypatch.setattr(meshing, "_triangles", with_gap)
+    assert len(meshing._fine_triangles(perforated(41))[0]) == len(whole)
