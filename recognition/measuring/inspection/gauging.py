@@ -169,6 +169,10 @@ class Gauge:
         amounts, self.bias, self.sigma = fit_motion(track.jacobian(dof), found.offsets, trust)
         self.ideal_from_unit = self.ideal_from_unit @ motion_matrix(amounts)
 
+    def refit(self, dof: int, search_radius: float) -> None:
+        """As exactly as it can, from a pose that is nearly right."""
+        self.fit(dof, search_radius)
+
     def _trust(self, track: Track, slopes: np.ndarray) -> np.ndarray:
         """An edge that a shadow softens is also moved by it."""
         return np.minimum(slopes / (np.sort(slopes)[-len(slopes) // 4] + 1e-9), 1) ** 4 + 0.01
@@ -180,12 +184,12 @@ class Gauge:
             offsets = gauge.edges(gauge.track(4 * FIT_POINTS), search_radius).offsets
             return int(np.count_nonzero(~(np.abs(offsets - gauge.bias) < ASTRAY)))
 
-        def turned(turn: np.ndarray) -> Self:
-            gauge = replace(self, ideal_from_unit=self.ideal_from_unit @ turn)
+        gauges = [replace(self, ideal_from_unit=self.ideal_from_unit @ turn) for turn in turns]
+        if len(gauges) < 2:
+            return self
+        for gauge in gauges:
             gauge.fit(dof, search_radius)
-            return gauge
-
-        return min([self, *map(turned, turns)], key=astray) if len(turns) > 1 else self
+        return min([self, *gauges], key=astray)
 
     def learn(self, search_radius: float) -> bool:
         """The photo's blur and the face's colour, if it has any edges."""
@@ -201,10 +205,12 @@ class Gauge:
         rises = np.maximum(np.linalg.norm(outside - inside, axis=1), found.contrast[rows])
         width = np.quantile(rises / found.slopes[rows], 0.3) / np.sqrt(2 * np.pi)
         self.blur, self.contrast = float(np.sqrt(max(width**2 - OWN_BLUR**2, 0.4))), float(np.median(rises))
-        places = edges - (SIDE_STEPS * self.step + 1 + track.walls[rows, None]) * normals
-        size = max(len(rows) // SWATCHES, 1)
-        colours = colours_at(self.pixels, places)[: len(rows) // size * size].reshape(len(rows) // size, size, -1)
+        self._learn_face(edges - track.walls[rows, None] * normals, normals)
+        return True
+
+    def _learn_face(self, edges: np.ndarray, normals: np.ndarray) -> None:
+        places, size = edges - (SIDE_STEPS * self.step + 1) * normals, max(len(edges) // SWATCHES, 1)
+        colours = colours_at(self.pixels, places)[: len(edges) // size * size].reshape(len(edges) // size, size, -1)
         middles = np.median(colours, axis=1)
         spread = float(np.quantile(np.linalg.norm(colours - middles[:, None], axis=2), 0.85))
         self.face = Face(places[size // 2 :: size][: len(colours)], middles, spread)
-        return True

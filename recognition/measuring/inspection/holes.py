@@ -24,7 +24,9 @@ SUSPECT = 0.12  # share of a hole's edge that is out of place
 FURTHEST = 0.4  # of the part's radius. A hole that is further off is one missing and one extra
 HOLE_SHADE = 0.3  # of the face's light
 SHADOW = 0.8  # pixels by which it may narrow a hole in a thick part, on each side
+LIT_HOLE = 0.4  # of the contrast at the part's edge
 OUTSTANDING = 1.5  # times the contrast of any other mark
+BETTER, FAR_BETTER = 1.3, 2.5  # times the support of its drawn place, that a hole needs on a plain and a marked face
 FIELD = 10  # the face's colour is looked up on a grid of this many points each way
 
 
@@ -166,7 +168,7 @@ class Holes:
         contrast = max(peak, self.shade) if self.shade else self.gauge.contrast
         core = points[changes > min(peak, contrast) / 2]
         deepest = colours[changes >= 0.8 * peak]
-        area = len(core) * thinning
+        area: float = len(core) * thinning
         if self.shade:
             area = cv2.contourArea(cv2.convexHull(core.astype(np.int32))) + len(contour) / 2
         elif area < 20 * blur**2:  # blur takes the depth out of a small hole and widens it, but keeps the sum
@@ -181,11 +183,13 @@ class Holes:
         sides = cv2.minAreaRect(core.astype(np.float32))[1]
         crisp = soft < 2 * blur + 1.5 or not backdrop.even
         like_a_hole = bool(solid and max(sides) < 6 * (min(sides) + 1) and crisp)
-        shows_ground = ground > 0.55 * expected
+        shows_ground = bool(ground > 0.55 * expected)
         if isinstance(self.gauge, ThickGauge):
-            deep = diameter < 2 * self.gauge.thickness * self.gauge.radius and deepest.mean() < face.mean()
-            shows_ground = (shows_ground or deep) and peak > max(self.shade, 15)
-            like_a_hole = max(sides) < 3 * (min(sides) + 1) and (crisp or deep)
+            deep = bool(diameter < 2 * self.gauge.thickness * self.gauge.radius and deepest.mean() < face.mean())
+            lit = bool(deepest.mean() > face.mean())  # as a scratch or a spangle is, but more faintly
+            shows_ground = bool((shows_ground or deep) and peak > max(self.shade, 15))
+            shows_ground = shows_ground and not (lit and peak < max(LIT_HOLE * self.gauge.contrast, 1.3 * self.shade))
+            like_a_hole = bool(max(sides) < 3 * (min(sides) + 1) and (crisp or deep))
         return Patch(core.mean(0), float(diameter), math.hypot(*sides) / 2 + 1, peak, shows_ground, like_a_hole)
 
     def _moved(self, rows: np.ndarray, patches: list[Patch]) -> Flaw | None:
@@ -216,7 +220,15 @@ class Holes:
                 beyond = max(distance - 1.5 * max(bias, 0) - SHADOW / 3 - self.limit, narrowed - self.widest / 2)
             if beyond <= (0.3 if self.backdrop.even else 1):
                 return None
-            if self.marks_near(points + shift, min(distance, radius) + abs(bias))[1]:
+            marked = self.marks_near(points + shift, min(distance, radius) + abs(bias))[1]
+            if isinstance(gauge, ThickGauge):
+                there, in_place = gauge.supports(
+                    self.track[rows], np.array([normals @ shift + bias, np.zeros(len(rows))])
+                )
+                if there < BETTER * in_place:
+                    return None
+                marked = marked and there < FAR_BETTER * in_place + 0.5
+            if marked:
                 return None
             if distance > abs(bias):
                 off = math.dist(*gauge.unplace(np.array([centre, place])))

@@ -16,11 +16,9 @@ from recognition.geometry.transforms import project
 from recognition.measuring.inspection.backdrops import DEEPEST, Backdrop, Neighbours
 from recognition.measuring.inspection.dimensions import Dimensions
 from recognition.measuring.inspection.gauging import Gauge
-from recognition.measuring.inspection.holes import SHADOW, SUSPECT, Holes
+from recognition.measuring.inspection.holes import SHADOW, SUSPECT, Flaw, Holes
 from recognition.measuring.inspection.rims import Rim
 from recognition.measuring.inspection.spots import doubt_about_face
-from recognition.measuring.inspection.thick import ThickGauge
-from recognition.measuring.inspection.thick_rims import ThickRim
 from recognition.measuring.probing import SIDE_STEPS, Crossings, probe
 from recognition.results import Dimension, Finding, Inspection, Kind, Outcome
 
@@ -55,9 +53,9 @@ class Inspector:
         self.spacing = gauge.perimeter * gauge.radius / len(track.points)
         self.side = SIDE_STEPS * gauge.step
         self.px_per_mm = track.stretch / radius_mm
-        reach = min(tolerance * self.px_per_mm.max(), DEEPEST * gauge.radius) + 2 * self.side
-        self.edges = gauge.edges(track, reach)
-        jumps = np.abs(self.edges.offsets[LAG:] - self.edges.offsets[:-LAG])
+        self.edges = self._first_edges(min(tolerance * self.px_per_mm.max(), DEEPEST * gauge.radius))
+        offsets = self.edges.offsets
+        jumps = np.abs(offsets[LAG:] - offsets[:-LAG])
         self.noise = float(np.quantile(jumps[np.isfinite(jumps)], 0.8)) / 1.8 if np.isfinite(jumps).any() else 0.0
         self.finest = max(FINEST, FINEST_IN_BLURS * gauge.blur, FINEST_IN_NOISE * self.noise)
         self.limits = np.maximum(tolerance * self.px_per_mm, max(self.finest, blind))
@@ -77,8 +75,7 @@ class Inspector:
         if size and not findings and not reasons and (doubt := size.doubt(self.tolerance)):
             reasons.append(doubt)
         if not findings and not reasons:
-            smallest = 2 * min(float(np.median(self.limits)), 2 * self.side)
-            reasons += filter(None, [doubt_about_face(self.backdrop, self.edges.offsets, smallest)])
+            reasons += filter(None, [self._doubt_about_face()])
         result: Outcome = "fail" if findings else "not-checkable" if reasons else "pass"
         deviations = self._map(shown / self.px_per_mm)
         return Inspection(
@@ -92,13 +89,13 @@ class Inspector:
         strain = size.strain(track) if size else 0
         shown = edges.offsets + strain
         offsets = edges.offsets if findings else shown.copy()
-        settled = np.abs(offsets) <= self.limits
+        settled = self._in_place(offsets, 0 if findings else strain)
         widths = list(self._hole_widths(offsets))
         for rows, mean, _ in widths:
             # A diameter may be out of tolerance although the edge at each of its ends is within.
             settled[rows] &= abs(mean) <= self.limits[rows].mean() or not settled[rows].all()
         holes = Holes(self.gauge, track, backdrop, settled, float(np.median(self.limits)), self.widest)
-        for flaw in holes.flaws():
+        for flaw in list(self._hole_flaws(holes, settled)):
             findings.append(self._finding(flaw.kind, flaw.size * self.radius_mm, flaw.place, flaw.radius))
             settled[flaw.rows], shown[flaw.rows] = True, flaw.offsets
         ovals = [] if findings else [(rows, worst) for rows, _, worst in widths if abs(worst) > self.widest]
@@ -107,20 +104,35 @@ class Inspector:
             if backdrop.even and abs(error) > self.widest + SURE_OVAL + shaded:
                 size_mm, points = error / self.px_per_mm[rows].mean(), track.points[rows]
                 findings.append(self._finding("wrong-hole-size", size_mm, points.mean(0), np.ptp(points, 0).max() / 2))
-        rim = (ThickRim if isinstance(self.gauge, ThickGauge) else Rim)(
-            backdrop, holes, edges._replace(offsets=offsets), self.limits, self.noise
-        )
+        rim = Rim(backdrop, holes, edges._replace(offsets=offsets), self.limits, self.noise)
         for rows in self._runs(~settled):
-            if (depths := rim.flaw(rows)) is not None:
+            if (depths := self._flaw(rows, rim)) is not None:
                 settled[rows], shown[rows] = True, depths
                 findings.append(self._material_finding(rows, depths))
-            elif self._is_slight(rows, rim) or (settled.any() and rim.is_in_place(rows)):
+            elif self._is_slight(rows, rim):
                 settled[rows], shown[rows] = True, np.nan
         for rows, depths in rim.gaps(~settled):
             settled[rows], shown[rows] = True, depths
             findings.append(self._material_finding(rows, depths))
         shown[~settled] = np.nan
         return Comparison(findings, settled, shown, bool(ovals))
+
+    def _first_edges(self, reach: float) -> Crossings:
+        return self.gauge.edges(self.track, reach + 2 * self.side)
+
+    def _in_place(self, offsets: np.ndarray, strain: np.ndarray | float) -> np.ndarray:
+        """The offsets include the strain."""
+        return np.abs(offsets) <= self.limits
+
+    def _hole_flaws(self, holes: Holes, settled: np.ndarray) -> Iterator[Flaw]:
+        return holes.flaws()
+
+    def _flaw(self, rows: np.ndarray, rim: Rim) -> np.ndarray | None:
+        return rim.flaw(rows)
+
+    def _doubt_about_face(self) -> str:
+        smallest = 2 * min(float(np.median(self.limits)), 2 * self.side)
+        return doubt_about_face(self.backdrop, self.edges.offsets, smallest)
 
     def _finding(
         self, kind: Kind, size_mm: float, place: np.ndarray, radius: float, dimension: Dimension | None = None
@@ -154,18 +166,22 @@ class Inspector:
         return [each for each in attached if shapely.make_valid(each).difference(self.body).area < largest]
 
     def _all_edges(self) -> Crossings:
-        """Where the face's colour ends or, under print and stains, where an even ground begins."""
+        gauge, track, backdrop, offsets = self.gauge, self.track, self.backdrop, self.edges.offsets
+        self._add_edges_of_ground()
+        if len(rows := np.flatnonzero(np.isnan(offsets) & ~backdrop.narrow & ~backdrop.covered)):
+            offsets[rows], self.edges.slopes[rows] = gauge.edges(track[rows], DEEPEST * gauge.radius)[:2]
+        return self.edges
+
+    def _add_edges_of_ground(self) -> None:
+        """Under print and stains the face's colour does not end at the edge, but an even ground begins there."""
         gauge, track, backdrop, offsets = self.gauge, self.track, self.backdrop, self.edges.offsets
         rows = np.flatnonzero(~(np.abs(offsets) <= self.limits))
-        if backdrop.even and len(rows) and not isinstance(gauge, ThickGauge):
+        if backdrop.even and len(rows):
             points, faces = track.points[rows], backdrop.faces[rows]
             near = probe(gauge.pixels, points, track.normals[rows], self.limits.max(), gauge.step, gauge.least_contrast)
             ends = (backdrop.groundness(near.outside, faces) > 0.8) & (backdrop.groundness(near.inside, faces) < 0.4)
             ends &= np.abs(near.offsets) <= self.limits[rows]
             offsets[rows[ends]], self.edges.slopes[rows[ends]] = near.offsets[ends], near.slopes[ends]
-        if len(rows := np.flatnonzero(np.isnan(offsets) & ~backdrop.narrow & ~backdrop.covered)):
-            offsets[rows], self.edges.slopes[rows] = gauge.edges(track[rows], DEEPEST * gauge.radius)[:2]
-        return self.edges
 
     def _runs(self, flags: np.ndarray) -> list[np.ndarray]:
         runs = runs_of(flags, self.track.firsts)
@@ -177,8 +193,6 @@ class Inspector:
             len(rows) == len(ring) for ring in self.track.rings if rows[0] in ring
         ):
             return False
-        if self.track.sunken[rows].mean() > 0.3:
-            return len(rows) * self.spacing <= 4 * self.side
         if self.backdrop.narrow[rows].mean() > 0.5:
             return len(rows) * self.spacing <= 4 * self.side and rim.looks_as_drawn(rows)
         return len(rows) * self.spacing <= self.side and not rim.hints_at_a_flaw(rows)

@@ -43,13 +43,9 @@ class Rim:
         length = len(rows) / len(self.track.points) * self.gauge.perimeter
         if proof.sum() < max(2, 0.4 * wide.sum()) or (length > LONGEST and not whole):
             return None
-        depths = self._depths(rows, rows[proof & found], sign)
+        depths = self.depths(rows, rows[proof & found], sign)
         depth = float(np.nanmax(np.abs(depths)))
         return depths if self._is_own(rows, rows[proof], sign, depth) else None
-
-    def is_in_place(self, rows: np.ndarray) -> bool:
-        """Whether a run is as drawn after all. A thin part has no second edge that could show that."""
-        return False
 
     def hints_at_a_flaw(self, rows: np.ndarray) -> bool:
         """Whether a run of a few points could be the tip of one."""
@@ -133,7 +129,7 @@ class Rim:
         excess = offsets > self.limits[rows]
         return (-1, clear & missing) if (clear & missing).sum() >= (clear & excess).sum() else (1, clear & excess)
 
-    def _depths(self, rows: np.ndarray, proven: np.ndarray, sign: int) -> np.ndarray:
+    def depths(self, rows: np.ndarray, proven: np.ndarray, sign: int) -> np.ndarray:
         """A ray may run far along a flaw's side, so the depth is the distance between the two outlines."""
         rim, real = self.track.points, np.r_[proven, np.flatnonzero(self.good)]
         edges = rim[real] + self.edges.offsets[real, None] * self.track.normals[real]

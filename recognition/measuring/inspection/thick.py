@@ -1,12 +1,17 @@
 """The gauge for a part whose walls can be foreseen, since its thickness and the camera's place are known."""
 
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 import shapely
 
+from recognition.geometry.adjustment import fit_motion, motion_matrix
 from recognition.geometry.transforms import project, similarity
-from recognition.measuring.inspection.gauging import FIT_POINTS, Gauge, Track
+from recognition.measuring.inspection.gauging import FIT_POINTS, MOST_POINTS, Gauge, Track
+from recognition.measuring.inspection.network import FITTING
+from recognition.measuring.inspection.strips import Segmenter
 from recognition.measuring.inspection.walls import Peaks, Tops, Walls, direction_of
 from recognition.measuring.probing import SIDE_STEPS, Crossings, colours_at
 
@@ -15,6 +20,9 @@ USUAL_SHADE = 0.25  # of the face's light, that a wall lacks
 MISMATCH, BLACK = 0.8, 20.0
 LEAST_WEIGHT, LEARNT_WEIGHT = 0.03, 0.6
 FACE_SLACK, FACE_NOISE = 0.03, 3.0  # a share of the contrast, and levels
+ROUNDS, AT_REST = 6, 0.15  # of fitting to the top face, and the pixels of motion at which that ends
+NO_BIAS = 0.08  # the weight of that prior, beside all edges
+AS_DRAWN = 1.1  # times as much support, that a fit of another size needs
 
 
 @dataclass(eq=False)
@@ -52,8 +60,12 @@ class ThickGauge(Gauge):
         feet = self.lens.real(project(self.foot_from_top @ self.ideal_from_unit, unit))
         facing, sinking = ((feet - track.points) * track.normals).sum(1, keepdims=True) > 0, self.unplace(feet) - unit
         beside = unit + normal * 2 * self.step / self.radius + facing * sinking
-        sunken = self._under_body(beside, 4).any(0)
+        sunken = np.asarray(self._under_body(beside, 4).any(0))
         return replace(track, feet=np.where(facing, feet, track.points), sunken=sunken)
+
+    def segmenter(self, track: Track, weights: Path = FITTING) -> Segmenter:
+        feet = self.lens.real(project(self.foot_from_top @ self.ideal_from_unit, track.model[:, :2]))
+        return Segmenter(self, track, feet - track.points, self.thickness * self.radius, weights)
 
     def whole_track(self) -> Track:
         """Where a foot is hidden, that of another wall may show further along the normal."""
@@ -102,10 +114,14 @@ class ThickGauge(Gauge):
         return replace(self, ideal_from_unit=similarity(shift=tuple(shift)) @ pose)
 
     def support(self) -> float:
-        """The mean odds of the edges in place. A bias is more often a shadow than a kerf, so half of it is granted."""
+        """Of its edges in place. A bias is more often a shadow than a kerf, so half of it is granted."""
         track = self.track(FIT_POINTS)
-        peaks = self.peaks(track, SIDE_STEPS * self.step + self.sinking)
-        return float(peaks.support(np.full((1, len(track.points)), self.bias / 2))[0]) / len(track.points)
+        return float(self.supports(track, np.full((1, len(track.points)), self.bias / 2))[0])
+
+    def supports(self, track: Track, offsets: np.ndarray) -> np.ndarray:
+        """For each row of offsets from the track, the mean odds of the edges that lie there."""
+        reach = max(SIDE_STEPS * self.step + self.sinking, np.abs(offsets).max() + 1)
+        return self.peaks(track, reach).support(offsets) / len(track.points)
 
     def learn(self, search_radius: float) -> bool:
         learnt = super().learn(search_radius)
@@ -114,24 +130,50 @@ class ThickGauge(Gauge):
 
     def _settle(self, dof: int, search_radius: float) -> None:
         """The pose may lie on the foot, or be stretched over a shadow, so start from the drawn size as well."""
-        starts = [(self.ideal_from_unit, search_radius), (self.as_drawn, 1.5 * self.step)]
+        starts = [(self.ideal_from_unit, search_radius, 1.0), (self.as_drawn, 1.5 * self.step, AS_DRAWN)]
         fitted = []
-        for pose, radius in starts:
+        for pose, radius, prior in starts:
             if pose is not None:
-                fitted.append(gauge := self.shifted_onto_edges(pose, search_radius))
+                gauge = self.shifted_onto_edges(pose, search_radius)
+                gauge._learn_tops()
                 gauge.fit(dof, radius)
                 gauge.fit(dof, radius)
-        self.ideal_from_unit = max(fitted, key=ThickGauge.support).ideal_from_unit
-        self.fit(dof, 2 * self.step)
-        if not self._fit_by_rim(dof, search_radius):
-            self.fit(dof, 2 * self.step)
+                fitted.append((prior * gauge.support(), gauge))
+        best = max(fitted, key=itemgetter(0))[1]
+        self.ideal_from_unit, self.bias = best.ideal_from_unit, best.bias
         track = self.track(FIT_POINTS)
+        self._learn_face(track.points + self.bias * track.normals, track.normals)
+        self._learn_tops()
+        self.fit(dof, 2 * self.step)
+        self._fit_by_rim(dof, search_radius)
+        self.refit(dof, search_radius)
+        self._learn_tops()
+
+    def refit(self, dof: int, search_radius: float) -> None:
+        """To the segmented top face. Where that is unclear it keeps near the drawing, hence several rounds."""
+        for _ in range(ROUNDS):
+            track = Gauge.track(self, MOST_POINTS // 2)
+            self._learn_face(track.points, track.normals)
+            offsets, falls = self.segmenter(track).edges()
+            trust, jacobian = np.minimum(falls / np.quantile(falls, 0.75), 1) ** 2 + 0.01, track.jacobian(dof)
+            # Points that only say that there is no bias. A triangle's growth would pass for one, and move its tips.
+            prior = round(NO_BIAS * len(offsets))
+            amounts, self.bias, self.sigma = fit_motion(
+                np.r_[jacobian, np.zeros((prior, dof))], np.r_[offsets, np.zeros(prior)], np.r_[trust, np.ones(prior)]
+            )
+            self.ideal_from_unit = self.ideal_from_unit @ motion_matrix(amounts)
+            if np.abs(jacobian @ amounts).max() < AT_REST:
+                break
+
+    def _learn_tops(self) -> None:
+        """A wall may be far darker than is usual, as burnt plywood is, and its top would then pass for its foot."""
+        track, self.tops = self.track(FIT_POINTS), None
         walls = self._walls(track.shifted(self.bias * track.normals), 0)
         self.tops = walls.tops_by_direction(track.normals, self._expected_tops(track))
 
     def _trust(self, track: Track, slopes: np.ndarray) -> np.ndarray:
         """Its own edge is often fainter than its shadow's."""
-        return super()._trust(track, slopes) ** 0.25 * np.where(track.sunken, 0.01, 1)
+        return super()._trust(track, slopes) ** 0.6 * np.where(track.sunken, 0.01, 1)
 
     def _walls(self, track: Track, search_radius: float) -> Walls:
         feet = np.where(track.sunken[:, None], np.nan, track.feet)

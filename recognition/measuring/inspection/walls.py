@@ -179,7 +179,7 @@ def _best_path(gains: np.ndarray) -> np.ndarray:
                 if total > totals[row + 1, column]:
                     sources[row + 1, column], totals[row + 1, column] = near, total
             totals[row + 1, column] += gains[row, column]
-    path, column = np.empty(rows, np.int64), totals[rows].argmax()
+    path, column = np.empty(rows, np.int64), int(totals[rows].argmax())
     for row in range(rows, 0, -1):
         path[row - 1], column = column, sources[row, column]
     return path

@@ -15,11 +15,12 @@ from recognition.geometry.transforms import PoseKind, jacobian, project
 from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.dimensions import Dimensions
-from recognition.measuring.inspection.gauging import Gauge
-from recognition.measuring.inspection.heights import HEIGHTS, height_of_walls
+from recognition.measuring.inspection.gauging import ASTRAY, FIT_POINTS, Gauge
+from recognition.measuring.inspection.heights import height_of_walls
 from recognition.measuring.inspection.hole_sizes import measure_holes
 from recognition.measuring.inspection.inspecting import Inspector
 from recognition.measuring.inspection.thick import ThickGauge
+from recognition.measuring.inspection.thick_inspecting import ThickInspector
 from recognition.measuring.limits import SIZE_SLACK, WHOLE
 from recognition.measuring.settings import Spec
 from recognition.reading.sizes import box_sides
@@ -32,6 +33,7 @@ USUAL_FOCAL = 1.5  # half diagonals. It matters only to where a tilted camera st
 PLAIN_FINDINGS = ("missing-hole", "extra-hole", "misplaced-hole", "missing-material")
 PLAIN_STRETCH, PLAIN_STRETCH_PX = 0.015, 2.0
 WALL_DOUBT = 0.15  # of a height that was measured by its walls
+GUESSES, THICKEST_GUESS = 11, 0.03  # heights that are tried, and the greatest as a share of the camera's
 AS_WELL = 0.9  # of the support of a thin part of any size, that a thick one of the drawn size must have
 _ORIGIN = np.zeros(2)
 _SPOKES = 0.7 * np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
@@ -50,6 +52,10 @@ class Reading:
     def mm_from_unit(self) -> np.ndarray:
         assert self.scale
         return self.scale.plane(self.height) @ self.gauge.ideal_from_unit
+
+
+def _inspector_for(gauge: Gauge) -> type[Inspector]:
+    return ThickInspector if isinstance(gauge, ThickGauge) else Inspector
 
 
 class Workpiece:
@@ -114,12 +120,15 @@ class Workpiece:
 
         flat = ThickGauge(thin.gauge.pixels, self.outline, thin.gauge.ideal_from_unit, camera.lens)
         flat.learn(FIRST_REACH)
-        heights = [1e-6, *(np.linspace(0, HEIGHTS[-1], 14)[1:-3] * camera.camera[2]).tolist()]
+        stated = self.spec.thickness
+        most = USUAL_FOCAL * stated if stated else THICKEST_GUESS * camera.camera[2]
+        heights = np.linspace(1e-6, most, GUESSES).tolist()
         supports = [support(height) for height in heights]
         best = int(np.argmax(supports))
-        if not best or supports[best] < AS_WELL * replace(flat, bias=2 * thin.gauge.bias).support():
+        if not best or not (stated or supports[best] > AS_WELL * replace(flat, bias=2 * thin.gauge.bias).support()):
             return None
-        scale = replace(camera, doubt=replace(camera.doubt, height=1))
+        doubt = max(most / heights[best] - 1, 1) if stated else 1
+        scale = replace(camera, doubt=replace(camera.doubt, height=doubt))
         return replace(self._aligned(self._reading(thin.gauge.pixels, scale, heights[best])), guessed=True)
 
     def _judged(self, reading: Reading, caveats: Sequence[str]) -> Detection:
@@ -134,7 +143,7 @@ class Workpiece:
         # Turns that the verifier takes for the same, as of a gear with bolt holes, may differ by more than a tolerance.
         doubted = (inspection.findings or inspection.seen < 1) and not self.may_lean
         if doubted and (turned := gauge.best_turn(self._turns(), self.dof, FIRST_REACH)) is not gauge:
-            turned.fit(self.dof, FIRST_REACH)
+            turned.refit(self.dof, FIRST_REACH)
             reading = replace(reading, gauge=turned)
             inspection = self._inspection(reading, self._dimensions(reading), tolerance, caveats)
         return replace(detection, inspection=inspection)
@@ -188,7 +197,8 @@ class Workpiece:
         return Dimensions(sides, linear, bias, float(self.radius_mm), over, under, self.may_lean)
 
     def _millimetres(self, reading: Reading, size: Dimensions) -> Millimetres:
-        centre, angle, *_ = placement_of(reading.mm_from_unit, *self.centre.tolist(), int(self.upright))
+        u, v = self.centre.tolist()
+        centre, angle, *_ = placement_of(reading.mm_from_unit, u, v, int(self.upright))
         length, width = size.measured[:2].tolist()
         covers, radius_mm = self.neighbours.parts, float(self.radius_mm)
         holes = measure_holes(reading.gauge, reading.mm_from_unit, self.model_from_unit, radius_mm, covers)
@@ -196,17 +206,23 @@ class Workpiece:
 
     def _is_stretched(self, gauge: Gauge, size: Dimensions) -> bool:
         """Plainly, with no need of a tolerance: one side is further off than the other."""
-        if not size.drawn or self.detection.visible <= WHOLE:
+        if not size.drawn:
             return False
         slack = PLAIN_STRETCH * size.measured + PLAIN_STRETCH_PX * size.drawn / gauge.radius
-        return bool((size.least_errors > slack).any() and size.anisotropy > 1 + PLAIN_STRETCH)
+        if not ((size.least_errors > slack).any() and size.anisotropy > 1 + PLAIN_STRETCH):
+            return False
+        # The verifier's pose may lack the stretch, and so miss edges that the gauge lies on.
+        offsets = gauge.edges(gauge.track(FIT_POINTS), 2 * gauge.step).offsets
+        return bool(max(self.detection.visible, (np.abs(offsets - gauge.bias) < ASTRAY).mean()) > WHOLE)
 
     def _is_miscut(self, gauge: Gauge, size: Dimensions) -> bool:
         """Plainly, with no need of a tolerance. Walls that nobody stated could cause the other kinds of finding."""
         if not size.drawn or gauge.face is None or self.detection.candidates:
             return False
         slack = SIZE_SLACK * float(size.measured[0])
-        inspector = Inspector(gauge, float(self.radius_mm), slack, self.neighbours, self.model_from_unit, 0.0)
+        inspector = _inspector_for(gauge)(
+            gauge, float(self.radius_mm), slack, self.neighbours, self.model_from_unit, 0.0
+        )
         return any(each.kind in PLAIN_FINDINGS for each in inspector.compare(None).findings)
 
     def _inspection(
@@ -221,7 +237,7 @@ class Workpiece:
         wall_mm = self._unforeseen_wall(gauge)
         reasons = [*self._reasons(reading.guessed or wall_mm > tolerance), *caveats]
         blind = wall_mm * gauge.radius / radius_mm
-        inspector = Inspector(gauge, radius_mm, tolerance, self.neighbours, self.model_from_unit, blind)
+        inspector = _inspector_for(gauge)(gauge, radius_mm, tolerance, self.neighbours, self.model_from_unit, blind)
         inspection = inspector.inspect(size if to_scale else None, reasons, to_scale)
         self.limbs = inspector.limbs
         return inspection

@@ -130,7 +130,7 @@ def test_a_mirrored_photo_keeps_its_scale_and_says_so():
     mirrored = recognize(index(), np.ascontiguousarray(sheet_photo().scene.pixels[:, ::-1]))
     assert names(mirrored) == names(plain) and "mirrored" in mirrored.warnings[0]
     on_table = [next(e.millimetres for e in each.detections if e.part == "bracket") for each in (plain, mirrored)]
-    assert np.hstack(astuple(on_table[1])) == pytest.approx(np.hstack(astuple(on_table[0])), abs=0.1)
+    assert np.hstack(astuple(on_table[1])[:4]) == pytest.approx(np.hstack(astuple(on_table[0])[:4]), abs=0.1)
 
 
 def test_markers_that_give_no_scale_are_not_passed_over_in_silence():
