@@ -20,7 +20,7 @@ from recognition.verification.evidence.names import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Match, Origin
 from recognition.verification.occupancy import Occupancy
-from recognition.verification.pyramid import KERF_EFFORT, may_show_kerfs
+from recognition.verification.pyramid import KERF_EFFORT, further_reductions, may_show_kerfs
 from recognition.verification.selection import MOST_SHARED, select_matches
 from recognition.verification.table import UNKNOWN_TABLE
 from recognition.verification.verifier import Verifier
@@ -28,9 +28,7 @@ from recognition.verification.verifier import Verifier
 WRONG_STRIDE = 8  # of the wrong hypotheses, which far outnumber the right, one in so many is kept
 WHOLE, MOST_WHOLE = 0.9, 10  # a scene gives so many wrong matches with this share on edges; tiles would give hundreds
 DOUBTFUL = 0.1  # the score given to wrong matches, which keeps them in play to the end
-MOST_OBJECTS = 100  # in a scene
-# Weights of examples. Outlines from photos are the hard case, and real strangers are seldom as alike as generated ones.
-FROM_PHOTOS, LOOKALIKE_STRANGER = 2.5, 0.35
+MOST_OBJECTS, PICTURES = 100, 3  # in a scene, and of it
 # The first part to be found is a scene's easiest, so without this the score would ask too much of a part on its own.
 AS_IF_ALONE = 0.3
 _NO_WEIGHTS, _NO_UNITS = (
@@ -38,6 +36,15 @@ _NO_WEIGHTS, _NO_UNITS = (
     np.zeros((len(STAGES), 0), np.float32),
 )
 OPEN_CASCADE = Cascade(_NO_WEIGHTS, _NO_UNITS, _NO_UNITS, np.full(len(STAGES), -1, np.float32))  # it drops nothing
+
+
+class Weights(NamedTuple):
+    usual: float
+    whole_stranger: float
+
+
+# Outlines from photos are the hard case. They are rough, and real strangers are seldom as like them as generated ones.
+_EVEN_WEIGHTS, _WEIGHTS_IF_TRACED = Weights(1, 1), Weights(2, 0.7)
 
 
 class Examples(NamedTuple):
@@ -59,17 +66,23 @@ def collect_examples(seed: int, number: int, scenes: int, cascade: Cascade) -> E
     """From the scenes of one generated catalogue."""
     parts, rendered = training_trial(seed, number, scenes)
     index = Index.train(parts)
-    examples = []
-    for count, scene in enumerate(rendered, number * scenes):
-        traced, first_object = TracedScene(scene.pixels), 2 * MOST_OBJECTS * count + 1
+    weights = _WEIGHTS_IF_TRACED if is_traced(number, parts) else _EVEN_WEIGHTS
+    examples: list[Examples] = []
+
+    def record(scene: Scene, traced: TracedScene, effort: float = 1) -> Verifier:
+        first_object = (PICTURES * number * scenes + len(examples)) * MOST_OBJECTS + 1
         recorder = _Recorder(index, scene, traced, cascade, first_object)
-        examples.append(recorder.examples())
-        if may_show_kerfs(recorder):
-            recorder = _Recorder(index, scene, RidgeScene(traced), cascade, first_object + MOST_OBJECTS)
-            recorder.effort = KERF_EFFORT
-            examples.append(recorder.examples())
-    whole = joined(examples)
-    return whole._replace(weights=whole.weights * (FROM_PHOTOS if is_traced(number, parts) else 1))
+        recorder.effort = effort
+        examples.append(recorder.examples(weights))
+        return recorder
+
+    for count, scene in enumerate(rendered):
+        if may_show_kerfs(record(scene, traced := TracedScene(scene.pixels))):
+            record(scene, RidgeScene(traced), KERF_EFFORT)
+        if number % 2:
+            factor = further_reductions(traced, 1)[-(count % 2)]
+            record(scene.resized((reduced := traced.reduced(factor)).pixels, 1 / factor), reduced)
+    return joined(examples)
 
 
 class _Recorder(Verifier):
@@ -85,14 +98,14 @@ class _Recorder(Verifier):
         self._right: list[Match] = []
         self._wrong: list[Match] = []
 
-    def examples(self) -> Examples:
+    def examples(self, weights: Weights) -> Examples:
         self.run(self._index.proposers("auto"))
         found = [fate.match for fate in select_matches(self) if fate.accepted]
         wrong = [each for each in self._wrong if not (self._parts.is_beside(each) or self._strangers.is_beside(each))]
-        rows = [(match, True, 1.0) for match in self._right]
+        rows = [(match, True, weights.usual) for match in self._right]
         for match in _hard_negatives(wrong, found):
             is_whole = self._parts.is_about_as_large(match) or self._strangers.is_about_as_large(match)
-            rows.append((match, False, LOOKALIKE_STRANGER if is_whole else 1.0))
+            rows.append((match, False, weights.whole_stranger if is_whole else weights.usual))
         aside, nothing = self._aside(), Occupancy(self.examiner.scene)
         for match, right, weight in [row for row in rows if row[0].evidence["table known"]]:
             if (alone := aside.among(match, nothing, UNKNOWN_TABLE)).score:

@@ -18,13 +18,14 @@ from recognition.synthetic.settings import Setting
 from recognition.synthetic.shapes import Maker, blank, catalogue, figure, hook, paddle, plain, plate, polygon, tag
 from recognition.synthetic.staging import Kind, backlit, elsewhere, foreign, loose, nest, packed, pile, tiled
 
-SEED, CATALOGUES, SCENES = 1, 240, 8  # the cascade and the score are fitted to these
+SEED, CATALOGUES, SCENES = 1, 288, 8  # the cascade and the score are fitted to these
 _MIXES = (
     (plate, figure, tag, hook, paddle),
     (tag, tag, plate),
     (plate, tag, figure, polygon, plain, tag, blank),
     (figure, polygon, hook, paddle),
     (polygon, polygon, plate, figure),
+    (polygon,),
 )
 
 
@@ -67,7 +68,7 @@ TRADES = (
         0.15,
     ),
     Trade(
-        (polyomino, polyomino, polyomino, tile),
+        (polyomino, polyomino, strip, polyomino, tile),
         (3, 6, 12),
         (loose, tiled, foreign, loose, tiled, loose, elsewhere),
         (70, 200),
@@ -166,6 +167,7 @@ def _staged_setting(parts: list[Part], trade: Trade, rng: Rng) -> tuple[list[Par
     fitting = (lengths * px_per_mm >= _LEAST_DIAMETER) & (widths * px_per_mm >= _LEAST_WIDTH)
     fitting &= lengths * px_per_mm < 0.7 * size[0]
     fitting[chosen] = True
+    blocks = polyomino in trade.makers[:1] and rng.random() < 0.5
     photographs = ("photograph",) * (elsewhere in trade.kinds)
     setting = Setting(
         size=size,
@@ -182,7 +184,7 @@ def _staged_setting(parts: list[Part], trade: Trade, rng: Rng) -> tuple[list[Par
         focal=(0.8, 1.6),
         grounds=TEXTURES if rng.random() < 0.15 else TABLES + photographs,
         contrast=rng.uniform(25, 110),
-        thickness_mm=min(np.exp(rng.uniform(0, np.log(10))), 0.1 * lengths[chosen]),
+        thickness_mm=rng.uniform(8, 16) if blocks else min(np.exp(rng.uniform(0, np.log(10))), 0.1 * lengths[chosen]),
         kerf=rng.choice([0, 0.001]),
         roughness=rng.choice([0, 0, 0.25]),
         exposure=(0.6, 1.15),
@@ -197,7 +199,7 @@ def _staged_setting(parts: list[Part], trade: Trade, rng: Rng) -> tuple[list[Par
 def assorted_trial(seed: int, number: int, scenes: int = SCENES) -> tuple[list[Part], list[Scene]]:
     """Parts as they are enrolled, and scenes of those parts as they were really made."""
     rng, makers = np.random.default_rng([seed, number]), _MIXES[number % len(_MIXES)]
-    parts = catalogue(int(rng.choice([8, 20, 40] if plain in makers else [10, 20, 50, 200, 600])), rng, makers)
+    parts = catalogue(int(rng.choice([8, 20, 40] if plain in makers else [10, 20, 50, 200, 1000])), rng, makers)
     made = [Part(part.name, (_as_made(part.views[0], rng),)) for part in parts[:60]]
     return parts, [compose(made, _any_setting(rng), rng) for _ in range(scenes)]
 

@@ -1,7 +1,7 @@
 """Photos of parts whose poses are known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -31,6 +31,15 @@ class Scene:
     def of(cls, pixels: np.ndarray, heap: Sequence[Placement]) -> "Scene":
         known, strangers = (tuple(each for each in heap if bool(each.part) == named) for named in (True, False))
         return cls(pixels, known, strangers)
+
+    def resized(self, pixels: np.ndarray, factor: float) -> "Scene":
+        """With these pixels, which show it `factor` times as large."""
+        matrix = similarity(factor, 0, ((factor - 1) / 2, (factor - 1) / 2))
+        heap = [
+            replace(each, scene_from_model=matrix @ each.scene_from_model, outline=each.outline.transformed(matrix))
+            for each in (*self.placements, *self.strangers)
+        ]
+        return Scene.of(pixels, heap)
 
 
 def compose(parts: Sequence[Part], setting: Setting, rng: Rng) -> Scene:

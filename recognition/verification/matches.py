@@ -13,7 +13,7 @@ from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import measure_pose
 from recognition.geometry.rings import nearest_square, row_of, runs_of
 from recognition.geometry.transforms import project, similarity
-from recognition.tracing.edges import X, Y
+from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import EDGE, RESIDUAL, Correspondences
 from recognition.verification.evidence.features import mean_width
 from recognition.verification.evidence.names import EVIDENCE
@@ -25,6 +25,7 @@ ACCEPTED = 0.7
 SURE = 0.9  # from here on its edges are taken out of the search
 MOST_CORNERS = 0.1  # of an outline. A small hexagon lies on a circle but for its corners
 SHORTEST_FLAW = 7.0  # pixels of outline
+WIDEST_WALL = 0.11  # radii
 SHADED = 0.3  # radii of outline along which a wall or a shadow can pass for excess material
 # The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.
 EVEN_FACE, EVEN_GROUND = math.log(0.13), math.log(0.22)
@@ -146,6 +147,13 @@ class Match:
         larger, smaller = max(self.radius, other.radius), min(self.radius, other.radius)
         return math.dist(self.centre, other.centre) < 0.25 * larger and smaller > 0.75 * larger
 
+    def share_along(self, other: "Match") -> float:
+        """Of its inliers, those that have the other's outline beside them and facing the same way."""
+        own = self.correspondences[self.states == INLIER]
+        return _share_along(
+            own[:: 1 + len(own) // 64], other.correspondences, WIDEST_WALL * max(self.radius, other.radius)
+        )
+
     def enlarged(self, factor: float) -> "Match":
         """The match in the pixels of an image `factor` times as large. Its edges' numbers lose their meaning."""
         matrix, pairs = similarity(factor, 0, ((factor - 1) / 2, (factor - 1) / 2)), self.correspondences.copy()
@@ -159,6 +167,18 @@ class Match:
             openings=project(matrix, self.openings),
             reduction=round(self.reduction * factor),
         )
+
+
+@kernel
+def _share_along(pairs: Correspondences, others: Correspondences, distance: float) -> float:
+    count = 0
+    for row in range(len(pairs)):
+        for other in range(len(others)):
+            near = (others[other, X] - pairs[row, X]) ** 2 + (others[other, Y] - pairs[row, Y]) ** 2 < distance**2
+            if near and others[other, NX] * pairs[row, NX] + others[other, NY] * pairs[row, NY] > 0.9:
+                count += 1
+                break
+    return count / len(pairs)
 
 
 @kernel

@@ -30,7 +30,7 @@ def search_pyramid(
     factors = _reductions(scene)
     verifier, distant = _coarse_to_fine(scene, factors, proposers, verifier_for)
     if not verifier.all_explained:
-        for factor in _further_reductions(scene, max(factors, default=1)):
+        for factor in further_reductions(scene, max(factors, default=1)):
             distant += _look_from_afar(verifier_for(scene.reduced(factor)), verifier, proposers)
     fates = _select(verifier, distant)
     if may_show_kerfs(verifier):
@@ -38,7 +38,8 @@ def search_pyramid(
         _hand_up(fates, 1, kerfs)
         kerfs.run(proposers)
         if any(map(lies_in_its_sheet, kerfs.sure)):
-            verifier, fates = kerfs, _select(kerfs, [fate.match for fate in fates if fate.accepted])
+            in_the_sheet = [fate.match for fate in fates if fate.accepted and lies_in_its_sheet(fate.match)]
+            verifier, fates = kerfs, _select(kerfs, in_the_sheet)
     seat_on_walls(verifier, fates)
     return verifier, fates
 
@@ -91,7 +92,7 @@ def _reductions(scene: TracedScene) -> list[int]:
     return [each for each in (factor, factor // 4) if each > 1 and min(scene.size) >= NARROWEST_COPY * each]
 
 
-def _further_reductions(scene: TracedScene, factor: int) -> list[int]:
+def further_reductions(scene: TracedScene, factor: int) -> list[int]:
     most = min(max(scene.size) / SMALLEST_COPY, min(scene.size) / NARROWEST_COPY)
     return [each for each in (4 * factor, 2 * factor) if each <= most]
 

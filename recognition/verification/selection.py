@@ -18,7 +18,7 @@ from recognition.verification.verifier import Verifier
 HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this score
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
-SAME_OBJECT = 0.7  # of a face, that another of its size and in its place covers
+SAME_FACE, SAME_RIM = 0.25, 0.55  # so they are with such shares of a face on others, and of its inliers along one
 FLAT = 0.1  # a tilt below this is none
 
 
@@ -98,9 +98,10 @@ class _Selection:
         return plain and not self._verifier.examiner.table.in_a_sheet and not self._occupancy.reaches(match)
 
     def _repeats_another(self, fate: Fate) -> bool:
-        """A thick part's foot, rim or shadow is the same outline again, on edges of its own."""
-        if self._occupancy.reaches(match := fate.match) and self._occupancy.share_covered(match) > SAME_OBJECT:
-            fate.lost_to = next((each for each in self._occupancy.matches.values() if each.overlaps(match)), None)
+        """A thick part's foot, rim or shadow is its outline again, or a piece of that, on edges of its own."""
+        if self._occupancy.reaches(match := fate.match) and self._occupancy.share_covered(match) > SAME_FACE:
+            others = self._occupancy.matches.values()
+            fate.lost_to = next((each for each in others if match.share_along(each) > SAME_RIM), None)
         return fate.lost_to is not None
 
     def _loses_its_edges(self, fate: Fate) -> bool:

@@ -72,7 +72,8 @@ def _agreement(plane: np.ndarray, pose: np.ndarray, expected_radii: np.ndarray) 
 def lies_in_its_sheet(match: Match) -> bool:
     """Its whole outline shows, and yet its face and all that is round it have the colour of most of the picture."""
     of = match.evidence
-    return match.visible > 0.85 and min(of["face is ground"], of["widely clear"]) > 0.7 and of["face is table"] > 0.35
+    alike = min(of["face is ground"], of["widely clear"]) + 0.2 * of["on ridges"]
+    return match.visible > 0.85 and alike > 0.7 and of["face is table"] + 0.2 * of["on ridges"] > 0.35
 
 
 def plane_of(witnesses: Sequence[Match]) -> np.ndarray:

@@ -20,6 +20,7 @@ from recognition.verification.evidence.occlusion import CORNER, COVERED, INLIER,
 
 WAVER = 0.06  # radians. A traced outline wavers this much from step to step, and no edge bears that out
 SIDE_TURN = 0.25  # radians in a step that end a side
+PARALLEL = 0.17  # radians
 SHORTEST_PIECE = 10.0  # pixels. Blur rounds every corner into a shorter arc
 HULL_SIDES = 32
 OVERRUN_PROBES, OVERRUN_STEP = 8, 2.5  # pixels apart
@@ -68,8 +69,11 @@ def depth_of_bays(pairs: Correspondences, states: np.ndarray, rim: int) -> float
 
 
 @kernel
-def count_sides(placed: Placed) -> int:
-    """How many stretches between corners lie on edges. Any four sides fit any other four at some slant."""
+def count_sides(placed: Placed) -> tuple[int, int]:
+    """How many stretches between corners lie on edges, and in how many directions they run.
+
+    Any four sides fit any other four at some slant, and sides in two directions fit much that is rectangular.
+    """
     pairs, states, ring_starts, spacing, radius = placed
     stride, smooth = max(round(max(2.0, 0.02 * radius) / spacing), 1), np.empty(len(pairs), np.bool_)
     for ring in range(len(ring_starts) - 1):
@@ -78,6 +82,7 @@ def count_sides(placed: Placed) -> int:
             before, after = first + (place - stride) % size, first + (place + stride) % size
             smooth[first + place] = abs(_turn(pairs, before, after)) < SIDE_TURN
     sides, count, former = runs_of(smooth, ring_starts), 0, 0j
+    headings, directions = np.empty(len(sides), np.complex128), 0
     for side in sides:
         supported, facing = 0, 0j
         for step in range(side.length):
@@ -86,8 +91,10 @@ def count_sides(placed: Placed) -> int:
         # A nick in a traced outline does not make one side into two.
         turn = facing * former.conjugate()
         if supported * spacing >= 4 and supported >= 0.3 * side.length and turn.real <= 0.97 * abs(turn):
-            count, former = count + 1, facing
-    return count
+            count, former, heading = count + 1, facing, (facing / abs(facing)) ** 2
+            if side.length * spacing > 0.15 * radius and (np.abs(headings[:directions] - heading) > 2 * PARALLEL).all():
+                headings[directions], directions = heading, directions + 1
+    return count, directions
 
 
 @kernel

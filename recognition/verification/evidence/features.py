@@ -117,7 +117,8 @@ def weigh(
     # How much of what is particular about the outline is seen
     note_detail(of, placed)
     leverage = note_leverage(of, samples, states)
-    of["sides"] = np.log(1 + count_sides(placed))
+    sides, directions = count_sides(placed)
+    of["sides"], of["directions"] = np.log(1 + sides), min(directions, 8)
     of["constraints"] = np.log(1 + count_constraints(placed, samples, (0.25 + 3 * misfit) / radius))
     of["bays"] = np.sqrt(depth_of_bays(pairs, states, ring_starts[1]) / radius)
 

@@ -8,7 +8,7 @@ SUPPORT = (
     *("holes", "distinct", "face like part", "concave turning", "detail", "share of detail", "sides", "sustained"),
     *("constraints", "salient", "crossed", "accounted", "ground like backdrop", "bays", "pinned", "tight"),
     *("same polarity", "strength", "clear", "widely clear", "clear or shaded", "holes open", "ground is table"),
-    *("width", "size agrees"),
+    *("width", "size agrees", "directions"),
 )
 # More of these never raises one.
 CONTRADICTION = (
