@@ -68,7 +68,7 @@ class PublishedSearch:
                 distances = self._distances_to(scene[~self.explained(scene)])
         return matches, verified
 
-    def explained(self, points: np.ndarray) -> np.ndarray:
+    def explained(self, points: np.ndarray, flawlessly: bool = False) -> np.ndarray:
         return self._removed[self._pixels(points)]
 
     def table_from_scene(self) -> None:

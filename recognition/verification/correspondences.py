@@ -1,6 +1,6 @@
 """Correspondences: project the samples of an outline into the scene, and pair each with an edge along its normal."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -17,7 +17,7 @@ RESIDUAL, EDGE, SEARCH_RADIUS, COLUMNS = 5, 6, 7, 8
 NO_EDGE, OUT_OF_FRAME = -1, -2
 # Of two edges in range the stronger is likelier to be the part's, but past this many grey levels a pixel both are sure.
 AMPLE_STRENGTH = 12.0
-EITHER = np.int64(0)  # polarity. A bare 0 would have numba compile each kernel once more for that very value
+EITHER = cast(int, np.int64(0))  # polarity. With a bare 0, numba would compile each kernel again for that very value
 OTHER_POLARITY = 0.15  # what an edge is worth if the other way from dark to light is asked for
 FRAME_MARGIN = 2  # pixels in which no edge can be found
 _ALONG_ROW = 63  # the spare bit of what a point has sighted

@@ -61,7 +61,7 @@ class Occupancy:
 
     def share_covered(self, match: Match) -> float:
         window, mask = _footprint(match, self.cover)
-        return np.count_nonzero(window * mask) / max(np.count_nonzero(mask), 1)
+        return float(np.count_nonzero(window * mask) / (np.count_nonzero(mask) or 1))
 
     @property
     def cover(self) -> np.ndarray:

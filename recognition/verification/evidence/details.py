@@ -91,7 +91,7 @@ def count_sides(placed: Placed) -> tuple[int, int]:
         # A nick in a traced outline does not make one side into two.
         turn = facing * former.conjugate()
         if supported * spacing >= 4 and supported >= 0.3 * side.length and turn.real <= 0.97 * abs(turn):
-            count, former, heading = count + 1, facing, (facing / abs(facing)) ** 2
+            count, former, heading = count + 1, facing, np.exp(2j * np.angle(facing))
             if side.length * spacing > 0.15 * radius and (np.abs(headings[:directions] - heading) > 2 * PARALLEL).all():
                 headings[directions], directions = heading, directions + 1
     return count, directions

@@ -160,7 +160,7 @@ def _share_near_edges(spots: np.ndarray, edges: Edges, least: float) -> float:
             for step in range(-3, 4):
                 for edge in (edges.edge_at[int(y), int(x) + step], edges.edge_at[int(y) + step, int(x)]):
                     strongest = max(strongest, edges.table[edge, STRENGTH]) if edge >= 0 else strongest
-            count, tried = count + (strongest > least), tried + 1
+            count, tried = count + int(strongest > least), tried + 1
     return count / tried
 
 
