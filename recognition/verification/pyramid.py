@@ -19,6 +19,7 @@ SMALLEST_COPY, NARROWEST_COPY = 240, 32  # pixels along the longer side and the 
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 LESSER_EFFORT = 0.2  # for a further copy: once one has been searched, little is left among the texture
 KERF_EFFORT = 0.5
+ON_A_KERF = 0.45  # of an outline. A contact shadow is a thin dark line too, but along less of it
 MOST_MEGAPIXELS_WORTH = 4  # of the allowances, which bounds the memory that the largest photos take
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
@@ -37,9 +38,11 @@ def search_pyramid(
         kerfs = _continuing(verifier, verifier_for(RidgeScene(scene)), KERF_EFFORT)
         _hand_up(fates, 1, kerfs)
         kerfs.run(proposers)
-        if any(map(lies_in_its_sheet, kerfs.sure)):
-            in_the_sheet = [fate.match for fate in fates if fate.accepted and lies_in_its_sheet(fate.match)]
-            verifier, fates = kerfs, _select(kerfs, in_the_sheet)
+        if any(lies_in_its_sheet(match) and match.evidence["on ridges"] > ON_A_KERF for match in kerfs.sure):
+            found = [fate.match for fate in fates if fate.accepted]
+            if kerfs.examiner.table.in_a_sheet:  # then the others are its openings
+                found = list(filter(lies_in_its_sheet, found))
+            verifier, fates = kerfs, _select(kerfs, found)
     seat_on_walls(verifier, fates)
     return verifier, fates
 

@@ -20,7 +20,7 @@ FRONTAL_PLANE = np.eye(3)
 LEANING = 1.12
 MOST_WITNESSES = 24
 SAME_SCALE = 0.06  # a part on top of a heap is nearer to the camera by less
-SURE_SHEET = 3  # so many parts that seem to lie in a sheet are no coincidence
+SURE_SHEET = 1, 3  # one part that seems to lie in a sheet may just have the table's colour; three are no coincidence
 NEARLY_FRONTAL = 1.05  # an affine pose with less anisotropy shows the lens or the part's wall rather than a slant
 _SPOTS = ((0.5, 0.0), (-0.5, 0.0), (0.0, 0.5), (0.0, -0.5))  # where a pose is sampled, in unit coordinates
 
@@ -51,7 +51,7 @@ def table_of(witnesses: Sequence[Match]) -> Table:
     return Table(
         plane,
         beneath,
-        in_a_sheet=min(in_the_sheet / SURE_SHEET, 1.0),
+        in_a_sheet=float(np.interp(in_the_sheet, SURE_SHEET, (0, 1))),
         least_width=min(match.width for match in witnesses),
         views=np.array([match.view for match in witnesses]),
         radii=np.array([_radius_on(plane, match.pose) for match in witnesses]),
