@@ -1,34 +1,14 @@
 """What is no part although its outline lies on edges, and plain parts that are."""
 
-import cv2
 import numpy as np
 import pytest
 import shapely
 
-from recognition import Index, Part, recognize
-from recognition.synthetic.raster import coverage
-from tests.pictures import LATCH, backlit, disc, pose, shape
+from recognition import recognize
+from tests.pictures import HOOK, LATCH, backlit, disc, index_of, names, painted, pose, shape
 
 BOLT = shapely.box(-50, -12, 50, 12) | shapely.box(-68, -22, -50, 22)
-HOOK = shapely.Polygon([(-40, -30), (40, -30), (40, 0), (10, 0), (10, 12), (25, 30), (-25, 30), (-40, 5)])
 WASHER = disc(0, 0, 27) - disc(0, 0, 13)
-
-
-def index_of(**polygons):
-    return Index.train([Part(name, (shape(polygon),)) for name, polygon in polygons.items()])
-
-
-def names(index, pixels):
-    return sorted(each.part for each in recognize(index, pixels).detections)
-
-
-def painted(ground, *layers, size=(640, 480)):
-    """Each layer is a polygon, its pose and its grey level."""
-    picture = np.full(size[::-1], float(ground))
-    for polygon, placement, grey in layers:
-        picture += (grey - picture) * coverage(list(shape(polygon).transformed(placement).rings), size)
-    noise = np.random.default_rng(0).normal(0, 1.5, picture.shape)
-    return np.clip(cv2.GaussianBlur(picture, (0, 0), 0.8) + noise, 0, 255).round().astype(np.uint8)
 
 
 def test_a_drawn_box_is_no_bolt_with_its_head_out_of_sight():
@@ -109,3 +89,10 @@ def test_a_thick_part_is_found_once_at_its_top_face_and_does_not_deviate():
     (found,) = recognize(index_of(latch=LATCH), painted(200, *layers)).detections
     assert shapely.hausdorff_distance(found.outline.polygon, shape(LATCH).transformed(top).polygon) < 1.5
     assert not found.deviating
+
+
+def test_a_wall_is_not_the_strip_that_it_looks_like():
+    block = shapely.box(0, 0, 60, 20) | shapely.box(0, 0, 20, 40)
+    walls = [(block, pose(200, 160 + depth, 4), 35) for depth in range(1, 19)]
+    pixels = painted(150, *walls, (block, pose(200, 160, 4), 225))
+    assert names(index_of(block=block, strip=shapely.box(0, 0, 80, 18)), pixels) == ["block"]
