@@ -139,7 +139,8 @@ class _Proposals:
 
     def _from_bars(self, curves: Curves) -> Iterator[Hypotheses]:
         descriptors, frames = describe_bars(curves.points, curves.starts, curves.closed, STEP, 4)
-        yield from self._hits(BARS, descriptors, frames, np.log(np.hypot(*frames[:, :, 0].T)), FEWEST_HYPOTHESES)
+        odds = np.log(np.hypot(*frames[:, :, 0].T), dtype=float)
+        yield from self._hits(BARS, descriptors, frames, odds, FEWEST_HYPOTHESES)
 
     def _from_landmarks(self, reading: Reading) -> Iterator[Hypotheses]:
         landmarks, probes, own_odds = reading.landmarks(int(MOST_CORNERS * self._share**0.5))

@@ -11,7 +11,7 @@ from recognition.geometry.outlines import Outline, Part
 from recognition.geometry.transforms import similarity
 from recognition.synthetic.drafting import Rng, largest, on_circle, rounded
 from recognition.synthetic.finishes import FINISHES
-from recognition.synthetic.goods import coin, key, nail, nut, polyomino, strip, tile, tool, washer
+from recognition.synthetic.goods import circlip, coin, key, nail, nut, polyomino, strip, tile, tool, washer
 from recognition.synthetic.grounds import TABLES, TEXTURES
 from recognition.synthetic.scenes import Scene, compose
 from recognition.synthetic.settings import Setting
@@ -39,7 +39,7 @@ class Trade(NamedTuple):
     traced: float  # the chance that the catalogue is traced from photos
 
 
-_EVERYTHING = (nail, strip, key, figure, tool, washer, tile, nut, hook, polyomino, blank, tag, coin, paddle)
+_EVERYTHING = (nail, strip, key, circlip, figure, tool, washer, tile, nut, hook, polyomino, blank, tag, coin, paddle)
 # Only trades with scenes from `elsewhere` use real photographs. The first two have none, so a small fit needs none.
 TRADES = (
     Trade(
@@ -49,9 +49,9 @@ TRADES = (
         (130, 300),
         0,
     ),
-    Trade((tile,), (3, 5, 8), (tiled, loose, tiled, foreign), (50, 170), 0.4),
+    Trade((tile,), (1, 3, 5, 8), (tiled, loose, tiled, foreign, backlit, tiled, loose, foreign), (50, 170), 0.4),
     Trade(
-        (washer, nut, coin, washer, nail),
+        (washer, nut, coin, circlip, washer, nail),
         (2, 3, 5, 10),
         (packed, loose, foreign, packed, loose, elsewhere, backlit, loose),
         (36, 150),

@@ -7,6 +7,7 @@ import shapely
 from shapely import affinity
 
 from recognition.synthetic.drafting import Rng, bar, disc, largest, rounded
+from recognition.synthetic.goods import polyomino
 from recognition.synthetic.plates import draw_blank
 from recognition.synthetic.shapes import DIAMETER, figure
 
@@ -15,6 +16,7 @@ class Decoy(NamedTuple):
     body: shapely.Polygon
     marks: tuple[shapely.Geometry, ...] = ()  # of other colours than the body
     domed: bool = False
+    heights: tuple[float, float] = (0.003, 0.03)  # shares of its diameter
 
 
 def grown(shape: shapely.Polygon, rng: Rng) -> Decoy:
@@ -46,7 +48,7 @@ def blind(shape: shapely.Polygon, rng: Rng) -> Decoy:
     """A coin, cap or button: its middle has another colour or a ring, and is no hole."""
     middle = disc(shape.centroid.coords[0], DIAMETER * rng.uniform(0.1, 0.4))
     marks = (middle if rng.random() < 0.5 else middle.boundary.buffer(rng.uniform(1, 4)),)
-    return Decoy(shapely.Polygon(shape.exterior), marks[: rng.integers(2)])
+    return Decoy(shape.convex_hull, marks[: rng.integers(2)], heights=(0.003, 0.1))
 
 
 def window(shape: shapely.Polygon, rng: Rng) -> Decoy:
@@ -91,9 +93,14 @@ def toy(shape: shapely.Polygon, rng: Rng) -> Decoy:
     return Decoy(figure(rng).polygon, (patches,), True)
 
 
+def block(shape: shapely.Polygon, rng: Rng) -> Decoy:
+    """Something tall and square, whose walls and shadows look like strips and nails."""
+    return Decoy(polyomino(rng).polygon, heights=(0.02, 0.15))
+
+
 def _panel(shape: shapely.Polygon, rng: Rng) -> shapely.Polygon:
     margins = DIAMETER * rng.uniform(0.08, 0.5, 4) * (-1, -1, 1, 1)
     return rounded(shapely.box(*(shape.bounds + margins)), rng.choice([0, 2, 8]))
 
 
-DECOYS = (grown, grown, grown, lopped, lopped, lopped, blind, blind, window, label, label, rod, rod, cable, toy)
+DECOYS = (*(grown, lopped, blind) * 3, *(label, rod, block) * 2, window, cable, toy)

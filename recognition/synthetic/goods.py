@@ -22,6 +22,17 @@ def coin(rng: Rng) -> Outline:
     return _in_mm(disc((0, 0), rng.uniform(7, 14)))
 
 
+def circlip(rng: Rng) -> Outline:
+    """An open ring, with a thick back or with teeth."""
+    radius, bore = rng.uniform(7, 15), rng.uniform(0.55, 0.8)
+    body = disc((0, 0), radius) - disc((radius * rng.uniform(0, 0.1), 0), bore * radius)
+    if rng.random() < 0.6:
+        teeth = on_circle(np.array([np.pi, spread := rng.uniform(0.8, 1.3), -spread]), bore * radius)
+        body |= shapely.multipoints(teeth).buffer(radius * rng.uniform(0.12, 0.2))
+    mouth = shapely.Polygon([(0, 0), *on_circle(np.array([-1, 0, 1]) * rng.uniform(0.15, 0.9), 3 * radius)])
+    return _in_mm(largest(rounded(largest(body - mouth), 0.03 * radius)))
+
+
 def nut(rng: Rng) -> Outline:
     radius = rng.uniform(6, 14)
     body = rounded(_regular(rng.choice([6, 6, 6, 6, 4]), radius), radius * rng.uniform(0, 0.25))

@@ -32,7 +32,7 @@ class Light:
         count = rng.choice([1, 1, 1, 2, 3])
         casts = on_circle(rng.uniform(0, 7, count), rng.uniform(0.15, 1.3, count))
         softness = rng.choice([0.04, 0.15, 0.4, 0.8])
-        lamps = tuple(Lamp(cast, softness, rng.uniform(0.1, 0.75) / count) for cast in casts)
+        lamps = tuple(Lamp(cast, softness, rng.uniform(0.1, 0.9) / count) for cast in casts)
         return cls(lamps, rng.uniform(0.2, 0.75), rng.random(2) * camera.size, rng.uniform(0.1, 0.5) * camera.size[0])
 
 

@@ -25,7 +25,7 @@ from recognition.synthetic.solids import Light, Material, Solid, paint
 Kind = Callable[[Sequence[Part], Setting, Rng], Scene]
 
 # Decoys hold only these. Most of an intricate outline is never there by chance, but as a part that is partly hidden.
-_PLAIN = (goods.strip, goods.nail, goods.tile, goods.polyomino, goods.coin, goods.washer, goods.nut)
+_PLAIN = (goods.strip, goods.nail, goods.tile, goods.polyomino, goods.coin, goods.washer, goods.nut, goods.circlip)
 _STOCK_FINISHES = (finishes.plain, finishes.brushed, finishes.mottled)
 _FINISHES = (
     *_STOCK_FINISHES * 3,
@@ -105,7 +105,7 @@ class _Stage:
             )
             for each in drop_all([Part("", (body,))], setting, self.camera, rng):
                 marks = tuple((_in_scene(mark, each), colour(rng)) for mark in decoy.marks)
-                thickness = each.diameter * rng.uniform(0.003, 0.03)
+                thickness = each.diameter * rng.uniform(*decoy.heights)
                 material = replace(self.material(), domed=decoy.domed)
                 self.paint(Solid(each.outline.polygon.buffer(0), thickness, material, marks=marks))
                 self.heap.append(each)

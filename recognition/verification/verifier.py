@@ -84,7 +84,7 @@ class Verifier:
         patience, tries = self._patience, Counter[tuple[int, ...]]()
         for row in screening.survivors(conditions):
             if patience < 1 and screening.shares[row] < CLEAR:
-                continue
+                break
             place = int(screening.views[row]), *place_of(screening.poses[row])
             if tries[place] < MOST_TURNS and (match := consider(row)):
                 patience = self._patience if match.score >= ACCEPTED else patience - (not tries[place])

@@ -4,7 +4,7 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.rings import nearest_square
-from recognition.tracing.edges import X, Y
+from recognition.tracing.edges import NX, NY, X, Y
 from recognition.tracing.sides import colour_at, colour_distance
 from recognition.verification.correspondences import Correspondences
 from recognition.verification.evidence.colours import (
@@ -75,6 +75,24 @@ def sustained(pairs: Correspondences, inliers: np.ndarray, channels: np.ndarray,
             total += colour_distance(inside, outside)
         kept += np.sqrt(a * a + b * b + c * c)
     return kept / total
+
+
+@kernel
+def likeness_to_a_shadow(rim: Correspondences, channels: np.ndarray, offset: float) -> float:
+    """A shadow or a wall is darker than all round it, and has its object on one side and the table on the other."""
+    moments, total, facing = np.zeros(3, np.complex128), np.zeros(3), 0j
+    count = darker = contrast = 1e-9
+    for row in range(0, len(rim), 1 + len(rim) // 48):
+        normal, x, y = complex(rim[row, NX], rim[row, NY]), rim[row, X], rim[row, Y]
+        inside = colour_at(channels, x - 0.5 * offset * normal.real, y - 0.5 * offset * normal.imag)
+        outside = colour_at(channels, x + offset * normal.real, y + offset * normal.imag)
+        count, darker, facing = count + 1, darker + (inside[0] < outside[0]), facing + normal
+        contrast += colour_distance(inside, outside) + 2
+        for channel, value in enumerate(outside):
+            moments[channel] += value * normal
+            total[channel] += value
+    lopsided = np.sqrt((np.abs(moments - total * (facing / count)) ** 2).sum()) / contrast
+    return min(lopsided, 0.5) * (darker / count) ** 4
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import PoseShape, compose, invert, measure_pose
 from recognition.geometry.rings import row_of, runs_of
+from recognition.geometry.transforms import HOMOGRAPHY
 from recognition.tracing.edges import NX, NY, STRENGTH, Edges, X, Y
 from recognition.verification.correspondences import (
     AMPLE_STRENGTH,
@@ -28,7 +29,13 @@ from recognition.verification.evidence.details import (
     depth_of_bays,
     note_detail,
 )
-from recognition.verification.evidence.faces import note_backdrop, note_face, note_rim_colours, sustained
+from recognition.verification.evidence.faces import (
+    likeness_to_a_shadow,
+    note_backdrop,
+    note_face,
+    note_rim_colours,
+    sustained,
+)
 from recognition.verification.evidence.ground import note_ground
 from recognition.verification.evidence.leverage import note_leverage
 from recognition.verification.evidence.names import EVIDENCE, FEATURES
@@ -55,6 +62,7 @@ LEAST_VISIBLE = 0.36
 TEXTURE_TOLERANCE = 1.3  # pixels, for edges that are not salient
 USUAL_ANISOTROPY, USUAL_PERSPECTIVE = 0.01, 0.01  # against the table, from the lens and from how parts are made
 STRAIGHT_DOWN = 1.0  # less the log odds that a part faces the camera, although the others show a slanted table
+USUAL_TILT = 2.3  # that of a camera held by hand, at 25°
 AMPLE_RADIUS = 150.0  # pixels. Beyond it, the edges that lie near any outline by chance grow with the outline
 UNEVEN_FACE = -1.5  # the "part scatter" from which a face may well have the ground's colour here and there
 MISFIT_BLOCK = 6  # samples, over which the edges' noise averages out
@@ -119,7 +127,10 @@ def weigh(
     leverage = note_leverage(of, samples, states)
     sides, directions = count_sides(placed)
     of["sides"], of["directions"] = np.log(1 + sides), min(directions, 8)
-    of["constraints"] = np.log(1 + count_constraints(placed, samples, (0.25 + 3 * misfit) / radius))
+    constraints = count_constraints(placed, samples, (0.25 + 3 * misfit) / radius)
+    of["constraints"] = np.log(1 + constraints)
+    # A homography takes any four sides to any other four, so they are no evidence of the slant that they need.
+    of["unproven tilt"] = max(of["tilt"] - USUAL_TILT, 0.0) * (directions > 1 and constraints <= HOMOGRAPHY + 1)
     of["bays"] = np.sqrt(depth_of_bays(pairs, states, ring_starts[1]) / radius)
 
     # Whether occlusion accounts for the gaps
@@ -132,6 +143,7 @@ def weigh(
     note_rim_colours(of, pairs, inliers, colours)
     of["plainly missing"] = of["missing"] / (1 + np.exp(3 * (of["part scatter"] - UNEVEN_FACE)))
     note_backdrop(of, pairs, colours)
+    of["like a shadow"] = likeness_to_a_shadow(pairs[: ring_starts[1]], channels, colours.offset + 0.3 * width)
     of["sustained"] = sustained(pairs, inliers, channels, colours.offset)
     beneath_it = note_ground(of, placed, width, leverage, channels, edges, colours.offset, strength, cover, beneath)
     return pairs, states, features, note_face(of, placed, colours, cover), beneath_it

@@ -17,17 +17,8 @@ CONTRADICTION = (
     *("turns in", "turns out", "extra dof", "tilt", "parts", "longest gap", "face like ground", "face like backdrop"),
     *("on a part", "extra holes", "unpinned", "steps", "faint", "face is ground", "within", "face like holes"),
     *("bare", "bare pins", "goes on", "joined", "crowded pins", "holes blocked", "share of holes unseen"),
-    *(
-        "plainly missing",
-        "slighter",
-        "face is table",
-        "part scatter",
-        "ground scatter",
-        "blots",
-        "ground spread",
-        "clutter",
-        "busy",
-    ),
+    *("plainly missing", "slighter", "face is table", "part scatter", "ground scatter", "blots", "ground spread"),
+    *("clutter", "busy", "unproven tilt", "like a shadow"),
 )
 # These say how much the rest counts: in a sheet, a face may well have the ground's colour.
 CONTEXT = ("covered", "loose", "abutting", "on ridges", "ground share", "table known", "in a sheet")

@@ -21,7 +21,7 @@ from recognition.verification.scoring import WEIGHTS_FILE, fitted_network, proba
 @pytest.fixture(scope="module")
 def examples():
     cascade = fitted_cascade()
-    return joined(collect_examples(99, number, 6, cascade) for number in range(5))  # each mix of shapes
+    return joined(collect_examples(99, number, 4, cascade) for number in range(5))  # none needs a photograph
 
 
 def passes(cascade, hypothesis):
