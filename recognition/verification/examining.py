@@ -14,7 +14,7 @@ from recognition.verification.evidence.features import weigh
 from recognition.verification.icp import CLOSE_FIT, EXACT_FIT, LEAST_COSINE, Fit, refine
 from recognition.verification.matches import Match, Origin
 from recognition.verification.occupancy import NOBODY, Occupancy
-from recognition.verification.scoring import fitted_network, probability
+from recognition.verification.scoring import score
 from recognition.verification.table import UNKNOWN_TABLE, Table
 from recognition.verification.walls import fit_wall, vanishing_point
 
@@ -33,7 +33,7 @@ class Examiner:
         self.catalogue = catalogue
         self.table = UNKNOWN_TABLE  # as far as the matches so far show it
         self.busy = math.log(len(scene.salient.starts) / scene.megapixels + FEWEST_CHAINS)
-        self._judge = judge or (lambda match: probability(fitted_network(), match.features))
+        self._judge = judge or (lambda match: score(match.features))
         self.look_at(scene)
 
     def look_at(self, scene: TracedScene) -> None:

@@ -16,6 +16,8 @@ from recognition.verification.weights import WeightsError, read_weights
 
 WEIGHTS_FILE = Path(__file__).with_name("score.json")
 NETWORKS, FIRST_UNITS = 4, 48
+RARE_TILT = 1.0  # the unproven tilt of about 40°, at which a quadrilateral is as likely to be another one
+_HOLES, _UNPROVEN_TILT = FEATURES.index("holes"), FEATURES.index("unproven tilt")
 
 
 class Network(NamedTuple):
@@ -29,6 +31,12 @@ class Network(NamedTuple):
     second_biases: np.ndarray
     gains: np.ndarray  # of the second layer's units
     offsets: np.ndarray
+
+
+def score(features: np.ndarray) -> float:
+    """However well a bare quadrilateral fits, it is that part only if the camera slants as it needs."""
+    tilt = 0.0 if features[_HOLES] else features[_UNPROVEN_TILT]
+    return probability(fitted_network(), features) / (1 + float(tilt / RARE_TILT) ** 6)
 
 
 @kernel

@@ -44,7 +44,7 @@ def test_the_stored_cascade_and_a_new_one_keep_the_objects_and_drop_most_wrong_h
     for cascade in (fitted_cascade(), fit_cascade(hypotheses, objects)):
         passed = np.array([passes(cascade, each) for each in hypotheses])
         assert len(everything - set(objects[passed])) <= 1
-        assert passed[(objects == 0) & hypotheses[:, -1].any(axis=1)].mean() < 0.5
+        assert passed[objects == 0].mean() < 0.5
 
 
 def test_two_fits_from_nothing_give_the_same_bytes_whatever_the_number_of_processes(tmp_path):

@@ -32,8 +32,10 @@ def test_a_highlight_on_a_part_is_no_part():
     assert names(index_of(hook=HOOK, strip=strip), pixels) == ["hook"]
 
 
-def test_a_parallelogram_is_not_named_as_a_rectangle_without_evidence_of_a_slant():
-    sheared = shapely.Polygon([(-50, -25), (30, -25), (55, 25), (-25, 25)])
+@pytest.mark.parametrize(
+    "sheared", [shapely.Polygon([(-50, -25), (30, -25), (55, 25), (-25, 25)]), shapely.box(-40, -40, 40, 40)]
+)
+def test_a_parallelogram_is_not_named_as_a_rectangle_without_evidence_of_a_slant(sheared):
     assert (
         names(index_of(card=shapely.box(-40, -25, 40, 25)), backlit(shape(sheared).transformed(pose(320, 240, 3))))
         == []
