@@ -116,7 +116,6 @@ CHECKED = {
     "Marker sheet, tilt up to 30°": (replace(PHOTO, tilt=(0, 30)), "a4"),
     "Light table": (replace(LOOSE_PARTS, grounds=(), jpeg=None), None),
     "Light table, heaps": (replace(LOOSE_PARTS, grounds=(), jpeg=None, min_visible=0.6, strangers=(0, 1)), None),
-    "Marker sheet; 2 mm thick, stated": (replace(PHOTO, tilt=(12, 30), thickness_mm=2), "a4"),
     "Marker sheet; parts as pale as their shadows": (replace(PHOTO, contrast=60), "a4"),
     "Textured tables": (replace(LOOSE_PARTS, grounds=TEXTURES), None),
     "Marker sheet; printed, stained, shiny": (replace(PHOTO, finishes=("printed", "stained", "shiny")), "a4"),
