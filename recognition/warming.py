@@ -15,6 +15,7 @@ import numpy as np
 
 from recognition.compiled.cache import folders
 from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import similarity
 from recognition.index import Index
 from recognition.measuring.settings import Measuring, Spec
 from recognition.reading.images import Picture
@@ -23,7 +24,10 @@ from recognition.reading.photos.flooding import flood
 from recognition.reading.photos.views import Photo
 from recognition.reading.pictures import find_objects
 from recognition.searching import recognize
+from recognition.tracing.scenes import TracedScene
 from recognition.tracing.silhouettes import trace_silhouette
+from recognition.verification.examining import Examiner
+from recognition.verification.matches import Origin
 
 
 def compile_once(method: str, announce: Callable[[], None]) -> None:
@@ -56,6 +60,15 @@ def warm_up(method: str = "auto") -> None:
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, distance=400, spec=Spec(4, tolerance=2)))
     _read_models(plain[:120, :150])
+    _compare_rims(index, plain)
+
+
+def _compare_rims(index: Index, picture: np.ndarray) -> None:
+    """Selection does so only where one match lies on another."""
+    examiner = Examiner(index.catalogue, TracedScene(picture))
+    x, y, radius = index.catalogue.shapes.placing[0].tolist()
+    match = examiner.examine(0, similarity(radius, 0, (x, y)), Origin(""))
+    match.share_along(match)
 
 
 def _read_models(silhouette: np.ndarray) -> None:

@@ -149,10 +149,9 @@ class Match:
 
     def share_along(self, other: "Match") -> float:
         """Of its inliers, those that have the other's outline beside them and facing the same way."""
-        own = self.correspondences[self.states == INLIER]
-        return _share_along(
-            own[:: 1 + len(own) // 64], other.correspondences, WIDEST_WALL * max(self.radius, other.radius)
-        )
+        rows = np.flatnonzero(self.states == INLIER)
+        some = self.correspondences[rows[:: 1 + len(rows) // 64]]
+        return _share_along(some, other.correspondences, WIDEST_WALL * max(self.radius, other.radius))
 
     def enlarged(self, factor: float) -> "Match":
         """The match in the pixels of an image `factor` times as large. Its edges' numbers lose their meaning."""

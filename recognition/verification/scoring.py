@@ -4,6 +4,7 @@ They are monotonic. Support enters with no negative weight and contradiction wit
 negative, and every unit rises with its input: half are convex, max(x, 0), and half are concave, min(x, 0).
 """
 
+import math
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +17,9 @@ from recognition.verification.weights import WeightsError, read_weights
 
 WEIGHTS_FILE = Path(__file__).with_name("score.json")
 NETWORKS, FIRST_UNITS = 4, 48
-RARE_TILT = 1.0  # the unproven tilt of about 40°, at which a quadrilateral is as likely to be another one
-_HOLES, _UNPROVEN_TILT = FEATURES.index("holes"), FEATURES.index("unproven tilt")
+RARE_TILT = 3.3  # that of 40°, at which a quadrilateral is as likely to be another one
+MOST_CONSTRAINTS = 12.5  # four lines take eight, and noise may split one or two
+_OF_A_QUADRILATERAL = np.array([FEATURES.index(name) for name in ("holes", "sides", "constraints", "tilt")])
 
 
 class Network(NamedTuple):
@@ -35,8 +37,9 @@ class Network(NamedTuple):
 
 def score(features: np.ndarray) -> float:
     """However well a bare quadrilateral fits, it is that part only if the camera slants as it needs."""
-    tilt = 0.0 if features[_HOLES] else features[_UNPROVEN_TILT]
-    return probability(fitted_network(), features) / (1 + float(tilt / RARE_TILT) ** 6)
+    holes, sides, constraints, tilt = features[_OF_A_QUADRILATERAL].tolist()
+    is_bare = not holes and 2.5 < math.expm1(sides) < 4.5 and math.expm1(constraints) < MOST_CONSTRAINTS
+    return probability(fitted_network(), features) / (1 + is_bare * math.exp(6 * (tilt - RARE_TILT)))
 
 
 @kernel

@@ -143,7 +143,7 @@ def test_an_ended_session_leads_to_sign_in_from_an_upload_a_search_and_a_poll(wo
 def test_a_form_outlasts_an_ended_session_and_a_sign_in_in_another_tab(workshop, chromium):
     page = workshop.open(chromium, path := f"/catalogues/{workshop.catalogue}/orders/new/")
     cookies, make = page.context.cookies(), page.get_by_role("button", name="Make the order")
-    page.get_by_label("Parts").fill("3 x Lever")
+    page.get_by_role("textbox", name="Parts").fill("3 x Lever")
     page.context.clear_cookies()
     make.click()
     expect(page.get_by_role("status")).to_contain_text("that was not saved")

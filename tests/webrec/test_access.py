@@ -27,7 +27,7 @@ LOWEST_ROLES = {
     r"POST /catalogues/<pk>/(batches|copies)/": Role.REVIEWER,
     r"\w+ /(scenes|batches|archives|recognitions|copies)/": Role.REVIEWER,
     r"DELETE /orders/<pk>/$|POST /orders/<pk>/delete/": Role.EDITOR,
-    r"\w+ /(orders|order-photos|catalogues/<pk>/orders)/": Role.REVIEWER,
+    r"\w+ /(orders|order-photos|catalogues/<pk>/orders|files/<pk>/order)/": Role.REVIEWER,
     r"POST /verdicts/new-part/|DELETE /evaluations/|POST /evaluations/<pk>/delete/": Role.EDITOR,
     r"\w+ /(verdicts|comments|reviews|events|evaluations|catalogues/<pk>/(review|evaluations))/": Role.REVIEWER,
     r"": Role.EDITOR,

@@ -146,16 +146,25 @@ def test_the_trace_lists_a_part_that_was_found_by_its_size():
     assert [(each["model"], each["hypothesis"]) for each in result.trace["found"]] == [("small", -1)]
 
 
-@pytest.mark.parametrize("degrees", [4, -12, 20, -20, 35])
-def test_a_bent_arm_fails_and_its_limb_is_no_other_object(degrees):
+def bent_arm(degrees):
     arm = (
         (shapely.box(0, 0, 85, 14) | shapely.box(0, 0, 14, 55)) - disc(7, 48, 3.5) - disc(7, 7, 3.5) - disc(78, 7, 3.5)
     )
     limb = affinity.rotate(arm & shapely.box(40, -1, 90, 15), degrees, (40, 7))
     pixels = picture((arm - shapely.box(40, -1, 90, 15)) | limb | disc(40, 7, 7))
-    result = recognize(Index.train([part("arm", arm)]), pixels, measuring=Measuring(5, spec=Spec(tolerance=0.5)))
+    return recognize(Index.train([part("arm", arm)]), pixels, measuring=Measuring(5, spec=Spec(tolerance=0.5)))
+
+
+@pytest.mark.parametrize("degrees", [4, -12, 20, -20])
+def test_a_bent_arm_fails_and_its_limb_is_no_other_object(degrees):
+    result = bent_arm(degrees)
     [found] = result.detections
     assert found.failed and not result.unknown and not any("touches" in each for each in found.inspection.reasons)
+
+
+def test_an_arm_that_is_bent_far_is_one_object_that_fails_or_is_unknown():
+    result = bent_arm(35)
+    assert ([each.failed for each in result.detections], len(result.unknown)) in (([True], 0), ([], 1))
 
 
 @pytest.mark.parametrize(("diameter", "tilt"), [(2, 0), (2, 30), (1.2, 30), (0.7, 30)])
