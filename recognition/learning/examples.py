@@ -20,7 +20,7 @@ from recognition.verification.evidence.names import FEATURES
 from recognition.verification.examining import Examiner
 from recognition.verification.matches import Match, Origin
 from recognition.verification.occupancy import Occupancy
-from recognition.verification.pyramid import KERF_EFFORT, further_reductions, may_show_kerfs
+from recognition.verification.pyramid import HALF_EFFORT, further_reductions, may_show_kerfs
 from recognition.verification.selection import MOST_SHARED, select_matches
 from recognition.verification.table import UNKNOWN_TABLE
 from recognition.verification.verifier import Verifier
@@ -77,8 +77,9 @@ def collect_examples(seed: int, number: int, scenes: int, cascade: Cascade) -> E
         return recorder
 
     for count, scene in enumerate(rendered):
-        if may_show_kerfs(record(scene, traced := TracedScene(scene.pixels))):
-            record(scene, RidgeScene(traced), KERF_EFFORT)
+        searched = record(scene, traced := TracedScene(scene.pixels))
+        if not searched.sure or may_show_kerfs(searched):
+            record(scene, RidgeScene(traced), HALF_EFFORT)
         if number % 2:
             factor = further_reductions(traced, 1)[-(count % 2)]
             record(scene.resized((reduced := traced.reduced(factor)).pixels, 1 / factor), reduced)

@@ -18,7 +18,7 @@ LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
 SMALLEST_COPY, NARROWEST_COPY = 240, 32  # pixels along the longer side and the shorter
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 LESSER_EFFORT = 0.2  # for a further copy: once one has been searched, little is left among the texture
-KERF_EFFORT = 0.5
+HALF_EFFORT = 0.5  # where nothing is sure, and for the kerfs
 ON_A_KERF = 0.45  # of an outline. A contact shadow is a thin dark line too, but along less of it
 MOST_MEGAPIXELS_WORTH = 4  # of the allowances, which bounds the memory that the largest photos take
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
@@ -31,11 +31,12 @@ def search_pyramid(
     factors = _reductions(scene)
     verifier, distant = _coarse_to_fine(scene, factors, proposers, verifier_for)
     if not verifier.all_explained:
-        for factor in further_reductions(scene, max(factors, default=1)):
+        further = further_reductions(scene, max(factors, default=1))
+        for factor in further[:1] if verifier.sure else further:
             distant += _look_from_afar(verifier_for(scene.reduced(factor)), verifier, proposers)
     fates = _select(verifier, distant)
     if may_show_kerfs(verifier):
-        kerfs = _continuing(verifier, verifier_for(RidgeScene(scene)), KERF_EFFORT)
+        kerfs = _continuing(verifier, verifier_for(RidgeScene(scene)), HALF_EFFORT)
         _hand_up(fates, 1, kerfs)
         kerfs.run(proposers)
         if any(lies_in_its_sheet(match) and match.evidence["on ridges"] > ON_A_KERF for match in kerfs.sure):
@@ -48,7 +49,9 @@ def search_pyramid(
 
 
 def may_show_kerfs(verifier: Verifier) -> bool:
-    return not verifier.sure or any(map(lies_in_its_sheet, verifier.sure))
+    if verifier.sure:
+        return any(map(lies_in_its_sheet, verifier.sure))
+    return verifier.clean or any(map(lies_in_its_sheet, verifier.matches))
 
 
 def _select(verifier: Verifier, distant: Sequence[Match]) -> list[Fate]:
@@ -104,7 +107,7 @@ def _look_from_afar(reduced: Verifier, full: Verifier, proposers: Mapping[str, P
     factor = reduced.examiner.scene.reduction
     for match in full.sure:
         reduced.claim(match.enlarged(1 / factor))
-    _continuing(full, reduced, LESSER_EFFORT if full.sure else 1).run(proposers)
+    _continuing(full, reduced, LESSER_EFFORT if full.sure else HALF_EFFORT).run(proposers)
     full.tested, full.passes = reduced.tested, reduced.passes
     return _hand_up(select_matches(reduced), factor, full)
 
