@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recognition.verification.cascade import CLEAR
+from recognition.verification.evidence.features import USUAL_TILT
 from recognition.verification.lookalikes import advantage, contest
 from recognition.verification.matches import ACCEPTED, Match
 from recognition.verification.occupancy import NOBODY, Occupancy
@@ -19,6 +21,7 @@ HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this 
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
 SAME_FACE, SAME_RIM = 0.25, 0.55  # so they are with such shares of a face on others, and of its inliers along one
+PLAUSIBLE = 0.2  # the score of a right match that has only a steep slant against it
 FLAT = 0.1  # a tilt below this is none
 
 
@@ -48,7 +51,7 @@ def seat_on_walls(verifier: Verifier, fates: Sequence[Fate]) -> None:
 class _Selection:
     def __init__(self, verifier: Verifier, fates: list[Fate]) -> None:
         self.fates, self._verifier = fates, verifier
-        self._occupancy, self._witnesses = Occupancy(verifier.examiner.scene), verifier.sure[:MOST_WITNESSES]
+        self._occupancy, self._witnesses = Occupancy(verifier.examiner.scene), _witnesses(verifier)
         self._examined = [fate.match for fate in fates]
 
     def take_the_worthiest(self) -> None:
@@ -112,6 +115,18 @@ class _Selection:
         if fate.match.score >= ACCEPTED and winner.rivals is not None:
             winner.rivals.append((fate.match, advantage(winner, fate.match)))
         return True
+
+
+def _witnesses(verifier: Verifier) -> list[Match]:
+    """The sure matches. Without any, whole outlines that are in doubt for their slant may bear each other out."""
+    if verifier.sure:
+        return verifier.sure[:MOST_WITNESSES]
+    chosen: list[Match] = []
+    for match in sorted(verifier.matches, key=lambda match: -match.score):
+        if match.score > PLAUSIBLE and match.visible > CLEAR and match.evidence["tilt"] > USUAL_TILT:
+            chosen += [] if any(map(match.overlaps, chosen)) else [match]
+    # Alike strangers are misread alike, so one part is no witness to itself.
+    return chosen[:MOST_WITNESSES] if len({match.view for match in chosen}) > 1 else []
 
 
 def _worth(match: Match) -> float:
