@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.verification.cascade import CLEAR
 from recognition.verification.evidence.features import USUAL_TILT
 from recognition.verification.lookalikes import advantage, contest
 from recognition.verification.matches import ACCEPTED, Match
@@ -22,6 +21,7 @@ HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this 
 MOST_SHARED = 0.35
 SAME_FACE, SAME_RIM = 0.25, 0.55  # so they are with such shares of a face on others, and of its inliers along one
 PLAUSIBLE = 0.2  # the score of a right match that has only a steep slant against it
+ON_TOP = 0.3  # with so much more of its outline in view than another, a match lies on it and is not its foot
 FLAT = 0.1  # a tilt below this is none
 
 
@@ -103,7 +103,7 @@ class _Selection:
     def _repeats_another(self, fate: Fate) -> bool:
         """A thick part's foot, rim or shadow is its outline again, or a piece of that, on edges of its own."""
         if self._occupancy.reaches(match := fate.match) and self._occupancy.share_covered(match) > SAME_FACE:
-            others = self._occupancy.matches.values()
+            others = (each for each in self._occupancy.matches.values() if match.visible < each.visible + ON_TOP)
             fate.lost_to = next((each for each in others if match.share_along(each) > SAME_RIM), None)
         return fate.lost_to is not None
 
@@ -118,12 +118,12 @@ class _Selection:
 
 
 def _witnesses(verifier: Verifier) -> list[Match]:
-    """The sure matches. Without any, whole outlines that are in doubt for their slant may bear each other out."""
+    """The sure matches. Without any, those that are in doubt for their slant may bear each other out."""
     if verifier.sure:
         return verifier.sure[:MOST_WITNESSES]
     chosen: list[Match] = []
     for match in sorted(verifier.matches, key=lambda match: -match.score):
-        if match.score > PLAUSIBLE and match.visible > CLEAR and match.evidence["tilt"] > USUAL_TILT:
+        if match.score > PLAUSIBLE and match.evidence["tilt"] > USUAL_TILT:
             chosen += [] if any(map(match.overlaps, chosen)) else [match]
     # Alike strangers are misread alike, so one part is no witness to itself.
     return chosen[:MOST_WITNESSES] if len({match.view for match in chosen}) > 1 else []
