@@ -1,6 +1,8 @@
 """What the parts found so far take up: the edges that they explain and the ground that they cover."""
 
 import math
+from collections import defaultdict
+from itertools import product
 
 import cv2
 import numpy as np
@@ -17,6 +19,7 @@ from recognition.verification.matches import Match
 NOBODY = 0
 FEWEST_OPEN_EDGES = 60
 _CELL = 2  # pixels
+BUCKET = 256  # pixels
 _LANDMARKS = ((0.7, 0.4), (-0.7, 0.4), (0.0, -0.8))  # in unit coordinates; two poses are compared where these fall
 
 
@@ -31,6 +34,7 @@ class Occupancy:
         self._edges: dict[int, np.ndarray] = {}
         self._footprints: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self._unpainted: set[int] = set()
+        self._near: defaultdict[tuple[int, ...], set[int]] = defaultdict(set)  # the keys that may reach each bucket
         self._cover = np.zeros((scene.size[1] // COVER_CELL + 1, scene.size[0] // COVER_CELL + 1), np.uint8)
 
     def add(self, key: int, match: Match) -> None:
@@ -40,6 +44,9 @@ class Occupancy:
             self.owners, key, match.correspondences, match.states, margin_of(match), self._scene_edges
         )
         self._unpainted.add(key)
+        spans = (range(_bucket(at - match.radius), _bucket(at + match.radius) + 1) for at in match.centre)
+        for bucket in product(*spans):
+            self._near[bucket].add(key)
 
     def remove(self, key: int) -> None:
         del self.matches[key]
@@ -57,7 +64,8 @@ class Occupancy:
     def reaches(self, match: Match) -> bool:
         """Whether another match may lie over or under its middle."""
         centre = match.centre
-        return any(math.dist(centre, each.centre) < each.radius for each in self.matches.values() if each is not match)
+        near = map(self.matches.get, self._near[tuple(map(_bucket, centre))])
+        return any(math.dist(centre, each.centre) < each.radius for each in near if each and each is not match)
 
     def share_covered(self, match: Match) -> float:
         window, mask = _footprint(match, self.cover)
@@ -72,6 +80,10 @@ class Occupancy:
             window, mask = self._footprints[key]
             window += mask
         return self._cover
+
+
+def _bucket(coordinate: float) -> int:
+    return int(coordinate // BUCKET)
 
 
 def _footprint(match: Match, cover: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

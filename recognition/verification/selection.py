@@ -43,9 +43,10 @@ def select_matches(verifier: Verifier, distant: Sequence[Match] = ()) -> list[Fa
 def seat_on_walls(verifier: Verifier, fates: Sequence[Fate]) -> None:
     """Move each accepted match to the top face of its part."""
     accepted = [fate for fate in fates if fate.accepted]
-    plane = plane_of([fate.match for fate in accepted[:MOST_WITNESSES]])
-    for fate in accepted:
-        fate.match = verifier.examiner.with_wall(fate.match, plane, [each.match for each in accepted])
+    found = [fate.match for fate in accepted]
+    plane = plane_of(found[:MOST_WITNESSES])
+    for number, fate in enumerate(accepted):
+        fate.match = found[number] = verifier.examiner.with_wall(fate.match, plane, found)
 
 
 class _Selection:
