@@ -1,4 +1,5 @@
 from .errors import InputError as InputError
+from .geometry.faces import Face as Face
 from .geometry.outlines import Outline as Outline, Part as Part
 from .index import SHAPES as SHAPES, Index as Index, artefact_names as artefact_names, train_artefact as train_artefact
 from .measuring.calibration.stations import Station as Station
@@ -10,6 +11,7 @@ from .reading.models import read_parts as read_parts
 from .results import (
     Candidate as Candidate,
     Detection as Detection,
+    FaceEvidence as FaceEvidence,
     Inspection as Inspection,
     Rejection as Rejection,
     Result as Result,

@@ -18,6 +18,9 @@ Kind = Literal[
     "excess-material",
     "wrong-size",
 ]
+# What a face did: led to the find, chose among parts of one outline, told which way round a symmetric part lies,
+# bore out what the outline said, or nothing, since it could not be made out or looks otherwise.
+FaceRole = Literal["found", "chose", "turned", "confirmed", "unseen"]
 Dimension = Literal["length", "width", "diagonal"]
 
 
@@ -50,6 +53,26 @@ class Stretch:
 
     def to_json(self) -> dict[str, Any]:
         return {"kind": self.kind, "points": points_json(self.points)}
+
+
+@dataclass(frozen=True, eq=False)
+class FaceEvidence:
+    """What the scene shows of a detection's face."""
+
+    role: FaceRole
+    likeness: float  # 0 to 1
+    stretches: tuple[Stretch, ...]  # the face's own edges
+    rivals: tuple[Candidate, ...] = ()  # the likeliest other faces of this outline, each with its likeness as its score
+    deciding: tuple[np.ndarray, ...] = ()  # rings round the places where it differs from the first of those
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "role": self.role,
+            "likeness": round(self.likeness, 3),
+            "stretches": [stretch.to_json() for stretch in self.stretches],
+            "rivals": [rival.to_json() for rival in self.rivals],
+            "deciding": [points_json(ring) for ring in self.deciding],
+        }
 
 
 def _rounded(values: Any, places: int = 3) -> Any:
@@ -166,6 +189,7 @@ class Detection:
     runner_up: Candidate | None
     stretches: tuple[Stretch, ...]
     angle_known: bool = True  # false if what is visible would fit as well at a turn that is no symmetry of the part
+    face: FaceEvidence | None = None  # if the view has a face
     millimetres: Millimetres | None = None  # if the scene has a scale
     inspection: Inspection | None = None  # if the part has a tolerance
 
@@ -194,6 +218,7 @@ class Detection:
             "deviating": self.deviating,
             "runner_up": self.runner_up and self.runner_up.to_json(),
             "stretches": [stretch.to_json() for stretch in self.stretches],
+            "face": self.face and self.face.to_json(),
             "millimetres": self.millimetres and self.millimetres.to_json(),
             "inspection": self.inspection and self.inspection.to_json(),
         }

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from recognition.geometry.faces import Face
 from recognition.geometry.transforms import project
 
 UNIT_LIMITS = (1e-7, 1e5)  # in mm: from under a chip's nanometres to over a site plan's metres
@@ -22,6 +23,8 @@ class Outline:
     # A drawing's y axis points up, so its transform to an image reflects although the part is not turned over.
     y_up: bool = False
     mm_per_unit: float | None = None
+    face: Face | None = None
+    zones: tuple[np.ndarray, ...] = ()  # closed rings. What lies within any counts for nothing
 
     @classmethod
     def from_polygon(cls, polygon: shapely.Polygon, y_up: bool = False, mm_per_unit: float | None = None) -> "Outline":
@@ -31,10 +34,14 @@ class Outline:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Outline":
         rings = tuple(np.array(ring, dtype=float) for ring in data["rings"])
-        return cls(rings, data["y_up"], data["mm_per_unit"])
+        face = Face.from_json(data["face"]) if "face" in data else None
+        zones = tuple(np.array(zone, dtype=float) for zone in data.get("zones", ()))
+        return cls(rings, data["y_up"], data["mm_per_unit"], face, zones)
 
     def to_json(self) -> dict[str, Any]:
-        return {"rings": [ring.tolist() for ring in self.rings], "y_up": self.y_up, "mm_per_unit": self.mm_per_unit}
+        data = {"rings": [ring.tolist() for ring in self.rings], "y_up": self.y_up, "mm_per_unit": self.mm_per_unit}
+        extras = {"face": self.face and self.face.to_json(), "zones": [zone.tolist() for zone in self.zones]}
+        return data | {name: value for name, value in extras.items() if value}
 
     @cached_property
     def polygon(self) -> shapely.Polygon:
@@ -47,10 +54,12 @@ class Outline:
 
     @cached_property
     def fingerprint(self) -> int:
-        """64 bits by which an index knows the rings again."""
+        """64 bits by which an index knows the view again."""
         digest = hashlib.sha256(str([len(ring) for ring in self.rings]).encode())
-        for ring in self.rings:
+        for ring in (*self.rings, *self.zones):
             digest.update(np.ascontiguousarray(ring, "<f8").data)
+        if self.face:
+            digest.update(self.face.kind.encode() + np.array(self.face.box, "<f8").tobytes() + self.face.image)
         return int.from_bytes(digest.digest()[:8], "little")
 
     @cached_property

@@ -12,10 +12,12 @@ import cv2
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.faces import Face, FaceKind
 from recognition.geometry.outlines import UNIT_LIMITS, Outline, Part, numbered_views
 from recognition.geometry.rings import polyline_length, sample_rings
 from recognition.indexing.artefacts import Artefact
 from recognition.indexing.deltas import by_view, locate
+from recognition.indexing.faces import stored_face, stored_zones, tabulate_faces, views_with
 from recognition.progress import Progress
 
 PROBES = 128
@@ -61,6 +63,16 @@ class Shapes:
         starts = arrays["ring_starts"][first : end + 1]
         return arrays["ring_points"][starts[0] : starts[-1]].astype(float), starts - starts[0]
 
+    def face(self, view: int) -> Face | None:
+        return stored_face(self._artefact, view)
+
+    def views_with(self, *kinds: FaceKind) -> np.ndarray:
+        return views_with(self._artefact, *kinds)
+
+    def zones(self, view: int) -> tuple[np.ndarray, ...]:
+        """In the view's own coordinates, as its face is."""
+        return stored_zones(self._artefact, view)
+
     def unit_from_model(self, view: int) -> np.ndarray:
         x, y, length = self.placing[view]
         return np.array([[1, 0, -x], [0, 1, -y], [0, 0, length]]) / length
@@ -84,6 +96,7 @@ def tabulate(outlines: Sequence[Outline], progress: Progress) -> dict[str, np.nd
         for array, value in zip(arrays.values(), row, strict=True):
             array[number] = value
         rings += own_rings
+    arrays |= tabulate_faces(outlines)
     return arrays | {
         "first_rings": np.cumsum([0, *(len(outline.rings) for outline in outlines)]),
         "ring_starts": np.cumsum([len(ring) for ring in rings]),
@@ -111,7 +124,8 @@ def stored_parts(artefact: Artefact) -> list[Part]:
         x, y, length = shapes.placing[view].tolist()
         points = (points.view(complex) * length + complex(x, y)).view(float)
         rings = tuple(points[start:end] for start, end in pairwise(starts.tolist()))
-        outline = Outline(rings, upright < 0, float(shapes.mm_per_unit[view]) or None)
+        unit = float(shapes.mm_per_unit[view]) or None
+        outline = Outline(rings, upright < 0, unit, shapes.face(view), shapes.zones(view))
         vars(outline)["fingerprint"] = int(arrays["fingerprints"][row])  # which the rounding would change
         views[owner].append(outline)
     reversible = dict(zip(shapes.owners.tolist(), shapes.reversible.tolist(), strict=True))

@@ -44,6 +44,7 @@ class ImportOptions:
 
     # For any file
     holes: bool = True
+    face: bool = True  # keep what is on the part, as well as its outline
     drop: tuple[str, ...] = ()  # keys of shapes; a shape has the same key in every drawing of a batch
     keep: tuple[str, ...] = ()  # keys of shapes that would be dropped as strays
     # For drawings
@@ -132,6 +133,7 @@ def _brushes(values: Any) -> tuple[Brush, ...]:
 
 _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "holes": (_flag, "true or false"),
+    "face": (_flag, "true or false"),
     "drop": (_keys, "a list of shape keys"),
     "keep": (_keys, "a list of shape keys"),
     "only": (_keys, "a list of shape keys"),

@@ -10,6 +10,7 @@ from recognition.geometry.outlines import Outline
 from recognition.geometry.transforms import similarity
 from recognition.reading.contents import Contents, Shape
 from recognition.reading.drawings.nesting import materials, nest
+from recognition.reading.faces import with_face
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
 from recognition.reading.photos.edges import WELL_SUPPORTED
@@ -52,10 +53,11 @@ def find_objects(picture: Picture, options: ImportOptions, remember: bool = Fals
         is_dark = coverage is None and np.quantile(picture.pixels[window][::8, ::8], 0.999) < _DARK
         return replace(contents, problem=_TOO_DARK if is_dark else _NO_EDGE if sighting.objects else _NO_PART)
     found, dropped = sighting.by_key(), sighting.dropped(options)
-    shapes = [
-        Shape(key, each.outline if options.holes else Outline(each.outline.rings[:1]), (), dropped[key])
-        for key, each in found.items()
-    ]
+    shapes = []
+    for key, each in found.items():
+        outline = each.outline if options.holes else Outline(each.outline.rings[:1])
+        has_face = options.face and not dropped[key]
+        shapes.append(Shape(key, with_face(outline, picture.pixels) if has_face else outline, (), dropped[key]))
     contents = replace(contents, shapes=tuple(shapes))
     taken = [each for key, each in found.items() if not dropped[key]]
     if not taken:
