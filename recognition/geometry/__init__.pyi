@@ -13,3 +13,10 @@ from .places import (
     pair_places as pair_places,
 )
 from .scales import Scale as Scale
+from .zones import (
+    ZoneStroke as ZoneStroke,
+    brush_zones as brush_zones,
+    with_zones as with_zones,
+    zone_area as zone_area,
+    zone_strokes as zone_strokes,
+)
