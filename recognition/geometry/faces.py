@@ -29,7 +29,7 @@ class Face:
 
     @classmethod
     def of(cls, kind: FaceKind, pixels: np.ndarray, box: Box) -> "Face":
-        """From grey or RGB pixels."""
+        """From grey or RGB pixels. Those of a pattern may have their opacity as a last channel."""
         factor = min(LONGEST_SIDE / max(pixels.shape[:2]), 1)
         size = [max(round(side * factor), SHORTEST_SIDE) for side in pixels.shape[1::-1]]
         picture, file = Image.fromarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)), io.BytesIO()
@@ -55,6 +55,11 @@ class Face:
     def pixels(self, mode: Literal["L", "RGB"] = "L") -> np.ndarray:
         with self._opened() as picture:
             return np.array(picture.convert(mode))
+
+    def opacity(self) -> np.ndarray:
+        """0 where a pixel is no part of a pattern, up to 255."""
+        with self._opened() as picture:
+            return np.array(picture.convert("RGBA").getchannel("A"))
 
     def _opened(self) -> Image.Image:
         return Image.open(io.BytesIO(self.image), formats=("JPEG", "PNG"))

@@ -43,6 +43,10 @@ class Outline:
         extras = {"face": self.face and self.face.to_json(), "zones": [zone.tolist() for zone in self.zones]}
         return data | {name: value for name, value in extras.items() if value}
 
+    @property
+    def is_pattern(self) -> bool:
+        return self.face is not None and self.face.kind == "pattern"
+
     @cached_property
     def polygon(self) -> shapely.Polygon:
         return shapely.Polygon(self.rings[0], self.rings[1:])

@@ -58,6 +58,8 @@ class ImportOptions:
     hands_apart: bool = False  # a part and its mirror image are two parts
     close_gaps: float = 0.0  # also bridge gaps up to this wide, in the drawing's coordinates
     # For photos
+    # Whether the image, or its `box`, is a crop to be found as it looks. Remembered outlines do not depend on it.
+    pattern: bool | None = field(default=None, repr=False)
     every_object: bool = False  # not just the largest
     picks: tuple[Point, ...] = ()  # take the objects at these points
     box: tuple[float, float, float, float] | None = None  # left, top, right, bottom: all outside it is ground
@@ -145,6 +147,7 @@ _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "common_lines": (_flag, "true or false"),
     "hands_apart": (_flag, "true or false"),
     "close_gaps": (_length, "a width of 0 or more"),
+    "pattern": (_flag, "true or false"),
     "every_object": (_flag, "true or false"),
     "picks": (_points, "a list of [x, y]"),
     "box": (_box, "[left, top, right, bottom]"),

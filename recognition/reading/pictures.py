@@ -13,6 +13,7 @@ from recognition.reading.drawings.nesting import materials, nest
 from recognition.reading.faces import with_face
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
+from recognition.reading.patterns import TAKEN_AS_PATTERN, may_be_crop, read_pattern
 from recognition.reading.photos.edges import WELL_SUPPORTED
 from recognition.reading.photos.marks import marks_of
 from recognition.reading.photos.objects import LEAST_SHARE, LEAST_SUPPORT, MOST_OBJECTS, Found, Sighting
@@ -32,10 +33,22 @@ _WIDEST_LINE = 6  # pixels
 _DARK = 25  # grey levels
 _TOO_DARK = "the photo is nearly black; take it again with more light"
 _NO_EDGE = "what stands out from the ground has no sharp edge; take the photo again in focus, or brush the part"
+_SEVERAL = "the image shows several objects and one was taken; choose another, or all"
+_OFF_EDGES = "some of the outline lies on no edge and may follow a shadow or glare; check it and correct it"
 _NO_PART = "no part stands out from the ground; click it, draw a box round it, or use a ground of another colour"
 
 
 def find_objects(picture: Picture, options: ImportOptions, remember: bool = False) -> Contents:
+    if options.pattern:
+        return read_pattern(picture, options)
+    contents = _outlined(picture, options, remember)
+    in_doubt = contents.problem or {_SEVERAL, _OFF_EDGES}.intersection(contents.warnings)
+    if in_doubt and may_be_crop(picture, options) and not (pattern := read_pattern(picture, options)).problem:
+        return replace(pattern, warnings=(TAKEN_AS_PATTERN,))
+    return contents
+
+
+def _outlined(picture: Picture, options: ImportOptions, remember: bool) -> Contents:
     height, width = picture.pixels.shape[:2]
     contents = Contents("image", (-0.5, -0.5, width - 0.5, height - 0.5), ())
     left, top, right, bottom = _window(options, width, height)
@@ -69,9 +82,9 @@ def _warnings(sighting: Sighting, taken: list[Found], options: ImportOptions) ->
     chosen = options.every_object or options.picks or options.keep or options.drop
     weights = [each.weight for each in sighting.objects]
     if not chosen and max(weights[1:], default=0) > _RIVAL_SHARE * weights[0]:
-        yield "the image shows several objects and one was taken; choose another, or all"
+        yield _SEVERAL
     if any(each.support < WELL_SUPPORTED for each in taken):
-        yield "some of the outline lies on no edge and may follow a shadow or glare; check it and correct it"
+        yield _OFF_EDGES
     elif any(each.ragged > _MOST_RAGGED for each in taken):
         yield "the outline is ragged and may follow print or the ground; check it and correct it"
     elif any(each.unsure > _MOST_UNSURE for each in taken):

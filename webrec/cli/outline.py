@@ -43,6 +43,7 @@ def _roles(context: click.Context, parameter: click.Parameter, values: tuple[str
 @click.option("--frame/--no-frame", default=None, help="Whether the outermost outline is a frame and not a part.")
 @click.option("--close-gaps", type=float, metavar="WIDTH", help="Bridge gaps up to this wide, in drawing units.")
 @click.option("--holes/--no-holes", default=None, help="Whether to keep holes.")
+@click.option("--pattern/--no-pattern", default=None, help="Whether an image is a crop to be found as it looks.")
 @click.option("--every-object", is_flag=True, default=None, help="Take all objects in an image, not just the largest.")
 @click.option(
     "--pick", "picks", type=float, nargs=2, multiple=True, metavar="X Y", help="Take the object at this pixel."
