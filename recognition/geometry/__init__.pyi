@@ -1,4 +1,4 @@
-from .likeness import alike as alike
+from .likeness import alike as alike, is_known_by_face as is_known_by_face
 from .places import (
     SAME_OBJECT as SAME_OBJECT,
     SAME_POSE as SAME_POSE,

@@ -7,6 +7,7 @@ from recognition.geometry.outlines import Outline
 
 MIN_OVERLAP = 0.88  # intersection over union; it leaves room for a photo taken at a slight slant
 MAX_SIZE_RATIO = 1.05
+_PLAIN = 0.97  # of its convex hull, an outline without holes or notches fills this much
 _TURNS = np.exp(1j * np.radians(np.arange(0, 360, 5)))
 
 
@@ -20,6 +21,12 @@ def alike(one: Outline, other: Outline) -> bool:
     poses = _polygons(np.outer(_TURNS, [ring, ring.conj()]).reshape(-1, len(ring)))
     shared = shapely.area(shapely.intersection(_polygons(_normalised(one)), poses)).max()
     return bool(shared / (2 - shared) >= MIN_OVERLAP)
+
+
+def is_known_by_face(outline: Outline) -> bool:
+    """A card, a coin or a pattern: that another outline is like this one says nothing of the part."""
+    pictured = outline.face is not None and outline.face.kind != "marks"
+    return pictured and len(outline.rings) == 1 and outline.polygon.area > _PLAIN * outline.polygon.convex_hull.area
 
 
 def _normalised(outline: Outline) -> np.ndarray:

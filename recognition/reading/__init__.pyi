@@ -1,6 +1,7 @@
 from .bundles import Member as Member, is_junk as is_junk, open_bundle as open_bundle
 from .contents import Contents as Contents, Shape as Shape
 from .drawings.strokes import check_finite as check_finite
+from .faces import with_face as with_face
 from .files import MAX_FILE_BYTES as MAX_FILE_BYTES, blaming as blaming
 from .images import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from .models import (

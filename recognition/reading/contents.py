@@ -1,6 +1,6 @@
 """What a model file turned out to hold. All geometry is in the file's own coordinates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -42,7 +42,8 @@ class Shape:
             "holes": len(self.outline.rings) - 1,
             "thickness": self.thickness,
             "dropped": self.dropped,
-            "outline": self.outline.to_json(),
+            "face": self.outline.face and self.outline.face.kind,
+            "outline": replace(self.outline, face=None).to_json(),
         }
 
 
