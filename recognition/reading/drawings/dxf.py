@@ -22,6 +22,7 @@ from recognition.reading.drawings.strokes import (
     Drawing,
     Fill,
     Label,
+    Lettering,
     Stroke,
     check_entity_count,
 )
@@ -96,9 +97,12 @@ def _add(item: Item, drawing: Drawing) -> None:
         if not (area := _hatched(item.runs, levels)).is_empty:
             drawing.fills.append(Fill(area, layer, colour))
     elif item.kind == "label":
-        start, along = item.runs[0]
-        height = complex(*(along - start))
-        drawing.labels.append(Label(start[0], start[1], item.facts[0], abs(height), float(np.angle(height))))
+        (start, along, anchor, forward, up), (text, setting) = item.runs[0], item.facts
+        height, lettering = (
+            complex(*(along - start)),
+            setting and Lettering(anchor, forward - anchor, up - anchor, *setting),
+        )
+        drawing.labels.append(Label(start[0], start[1], text, abs(height), float(np.angle(height)), 0, lettering))
     else:
         start, end, along = item.runs[0]
         drawing.dimensions.append(Dimension(tuple(start), tuple(end), float(np.hypot(*(along - start))), *item.facts))

@@ -117,7 +117,8 @@ class EntityReader:
         if kind == "INSERT":
             yield from self.insert(entity, style, shown)
         elif kind in TEXT_TYPES and shown:
-            yield from (Item("label", [points], (decoded(text),)) for points, text in text_lines(entity))
+            for points, text, setting in text_lines(entity):
+                yield Item("label", [points], (decoded(text), setting and (layer, colour, *setting)))
         elif kind == "DIMENSION" and (found := dimension_of(entity)):
             yield Item("dimension", [found[0]], found[1])
         elif kind in CURVE_TYPES and (runs := flatten(entity, self.fineness)) is not None:

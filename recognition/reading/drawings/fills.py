@@ -20,10 +20,10 @@ _SMALL_ON_SHEET = 0.5  # a logo may be large beside the view of a small part
 
 def painted_areas(
     fills: Sequence[Fill], outlined: list[shapely.Polygon], drawn: Surroundings, shows_views: bool, doubts: Doubts
-) -> list[shapely.Polygon]:
-    """The loops that the fills add to those which lines enclose, frames apart."""
+) -> tuple[list[shapely.Polygon], list[shapely.Polygon]]:
+    """The loops that the fills add to those which lines enclose, frames apart; and the paint that is engraving."""
     if not fills:
-        return []
+        return [], []
     blank = all(fill.colour == _WHITE for fill in fills) and not outlined  # then it is meant for a dark ground
     patches = _patches([fill._replace(colour="") for fill in fills] if blank else fills)
     paint = shapely.STRtree([shapely.Polygon(patch.exterior) for patch, _ in patches])
@@ -62,7 +62,7 @@ def painted_areas(
     doubts.add("a filled shape within a part {} was taken for engraving; if it is cut, give it a line", marks)
     if not shows_views:  # a sheet is full of logos and symbols
         doubts.add("a small filled shape beside the parts {} was left out; if it is a part, give it a line", beside)
-    return areas + [shapely.Polygon(ring) for patch in holes for ring in shapely.get_rings(patch)]
+    return areas + [shapely.Polygon(ring) for patch in holes for ring in shapely.get_rings(patch)], marks
 
 
 def _patches(fills: Sequence[Fill]) -> list[tuple[shapely.Polygon, str]]:

@@ -108,8 +108,8 @@ def paint(paths: Sequence[Path], drawing: Drawing) -> None:
     for path in paths:
         if path.pen and not path.pen.colour == path.fill == WHITE:
             lines, is_whole = _visible_lines(path, path.pen.width)
-            pen = path.pen
-            drawing.strokes += [Stroke(line, path.layer, pen.colour, pen.dashed, width=pen.width) for line in lines]
+            pen, filled = path.pen, path.fill not in (None, WHITE)
+            drawing.strokes += [Stroke(line, path.layer, pen.colour, pen.dashed, pen.width, filled) for line in lines]
             is_cut_off |= not is_whole
         elif path.fill:
             shown = within(area := enclosed(path.runs, path.even_odd), path.clip)

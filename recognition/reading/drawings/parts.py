@@ -17,6 +17,7 @@ from recognition.reading.drawings.doubts import Doubts
 from recognition.reading.drawings.fills import painted_areas
 from recognition.reading.drawings.frames import Unframed, drawing_frames, take_off_frames
 from recognition.reading.drawings.loops import Traced, close_loops
+from recognition.reading.drawings.marks import Mark, Uncut, find_marks, marks_on
 from recognition.reading.drawings.nesting import materials, nest
 from recognition.reading.drawings.openings import (
     OpenLoop,
@@ -152,7 +153,8 @@ class _Assembly:
         areas = split_networks(rest, self.drawn, shows_views, self.options.common_lines, self.doubts)
         areas += [area for each in ruled for area in (each.outline, *each.windows)]
         fills = [fill for fill, edges in zip(self.drawing.fills, self.edges, strict=True) if self.are_cut(edges)]
-        areas += painted_areas(fills, self.unframed(areas), self.drawn, self.is_sheet, self.doubts)
+        painted, self.engraving = painted_areas(fills, self.unframed(areas), self.drawn, self.is_sheet, self.doubts)
+        areas += painted
         self.doubts.add("lines that cross at their corners {} were taken for an outline; check it", traced.overrun)
         broken, widest = open_loops(traced.loose, self.tiny), self.options.close_gaps
         areas += [loop.area for loop in broken if loop.widest.width <= widest]
@@ -207,9 +209,9 @@ class _Assembly:
             for at, each in enumerate(pieces)
         ]
         units = [self.unit and believed_unit(self.unit * scale) for scale, _ in found]
-        shapes = shapes_of(
-            pieces + bores, reasons + [_BORE] * len(bores), units + units[:1] * len(bores), options, drawing.y_up
-        )
+        reasons, units = reasons + [_BORE] * len(bores), units + units[:1] * len(bores)
+        marks = marks_on(pieces + bores, self.marks(traced), self.tiny)
+        shapes = shapes_of(pieces + bores, reasons, units, marks, options, drawing.y_up)
 
         keys = {shape.key.split("-h")[0] for shape in shapes if not shape.dropped}
         kept = {at: piece for at, piece in enumerate(pieces) if key_of(piece).split("-h")[0] in keys}
@@ -229,6 +231,18 @@ class _Assembly:
                 Shape("frame", Outline.from_polygon(each, drawing.y_up, self.unit), (), reason) for each in frames
             ]
         return shapes
+
+    def marks(self, traced: Traced) -> list[Mark]:
+        if not self.options.face:
+            return []
+        drawing, annotation = self.drawing, self.annotation
+        strokes = [stroke for stroke in drawing.strokes if id(stroke) not in annotation]
+        fills = [
+            fill for fill, edges in zip(drawing.fills, self.edges, strict=True) if annotation.isdisjoint(map(id, edges))
+        ]
+        is_annotated = self.is_sheet or drawing.dimensions or annotation
+        uncut = None if is_annotated else Uncut(traced.loose, self.engraving)
+        return find_marks(strokes, fills, drawing.labels, self.roles, uncut)
 
     def sift(
         self, pieces: list[shapely.Polygon], measured: set[int], unframed: Unframed, traced: Traced
@@ -309,7 +323,7 @@ class _Assembly:
         return "" if parts else "every shape is dropped; keep one", gaps
 
     def described(self, shapes: list[Shape], problem: str, gaps: list[Gap]) -> Contents:
-        layers, colours = self.roles.groups()
+        layers, colours = self.roles.groups(self.drawing.labels)
         return Contents(
             self.kind,
             _bounds(self.strokes),

@@ -96,7 +96,7 @@ def _read_pages(document: pdfium.PdfDocument, drawing: Drawing) -> list["_Page"]
                 for words, box in content.lettering
             ]
             found.paths, drawn_labels = take_lettering(found.paths, lettering)
-            drawing.labels += [*labels_of(page, drawing_from_page), *drawn_labels]
+            drawing.labels += [*labels_of(page, drawing_from_page, found.text_pens), *drawn_labels]
             drawing.shading += shaded_areas(page, found.paper) if found.pictures and found.paths else []
             points = found.points
     return pages
@@ -123,6 +123,7 @@ class _Page:
         self.paper, self.fineness, self.points = paper, fineness, points
         self.paths: list[Path] = []
         self.has_outlined_text = False
+        self.text_pens: dict[bytes, tuple[str, str]] = {}
         self.pictures: list[shapely.Geometry] = []
         self._clips: dict[tuple[int, bytes], tuple[shapely.Geometry, shapely.Geometry]] = {}
 
@@ -147,7 +148,7 @@ class _Page:
         for each in objects:
             kind = raw.FPDFPageObj_GetType(each)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
-                self.has_outlined_text |= raw.FPDFTextObj_GetTextRenderMode(each) == raw.FPDF_TEXTRENDERMODE_STROKE
+                self._add_text(each, _layer(each) or layer)
                 continue
             own_layer, own_clip = _layer(each) or layer, self._clip(each, matrix, clip)
             if kind == raw.FPDF_PAGEOBJ_PATH:
@@ -163,6 +164,14 @@ class _Page:
                 inner = [raw.FPDFFormObj_GetObject(each, n) for n in range(raw.FPDFFormObj_CountObjects(each))]
                 if _colour(raw.FPDFPageObj_GetFillColor, each):
                     self.read(inner, form, matrix @ _matrix(each), form.layer or own_layer, own_clip)
+
+    def _add_text(self, text: Any, layer: str) -> None:
+        mode = raw.FPDFTextObj_GetTextRenderMode(text)
+        is_outlined = mode == raw.FPDF_TEXTRENDERMODE_STROKE
+        self.has_outlined_text |= is_outlined
+        colour = _colour(raw.FPDFPageObj_GetStrokeColor if is_outlined else raw.FPDFPageObj_GetFillColor, text)
+        if colour and mode not in (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP):
+            self.text_pens[bytes(text)] = layer, colour
 
     def _add_path(self, path: Any, matrix: np.ndarray, layer: str, clip: shapely.Geometry) -> None:
         rule, is_stroked, width = ctypes.c_int(), ctypes.c_int(), ctypes.c_float()

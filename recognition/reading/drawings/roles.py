@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -12,7 +13,7 @@ from recognition.reading.contents import Group
 from recognition.reading.drawings.doubts import Doubts
 from recognition.reading.drawings.loops import close_loops
 from recognition.reading.drawings.nesting import is_circle, is_rectangle
-from recognition.reading.drawings.strokes import Stroke
+from recognition.reading.drawings.strokes import Label, Stroke
 from recognition.reading.drawings.surroundings import Surroundings, as_lines, middles
 from recognition.reading.options import ROLES, ImportOptions, Role
 
@@ -43,6 +44,15 @@ def names_a_sheet(layer: str) -> bool:
     return bool(_FRAME.search(_spaced(layer)) or _STOCK.search(_spaced(layer)))
 
 
+@lru_cache(1024)
+def _by_name(layer: str) -> Role:
+    name = _spaced(layer)
+    if (_ENGRAVING.search(name) or _BEND.search(name)) and "cut" not in name:
+        return "mark"
+    is_annotation = any(words.search(name) for words in (_AXES, _NOTES, _AIDS, _TITLE))
+    return "ignore" if is_annotation and not _CUT.search(name) else "cut"
+
+
 class Roles:
     """A stroke is cut only if its layer and its colour are."""
 
@@ -59,6 +69,8 @@ class Roles:
         chosen = {name.casefold(): role for name, role in options.layers.items()}
         self.layers = {name: chosen.get(name.casefold(), guess) for name, guess in guesses.items()}
         self.colours = {colour.lower(): role for colour, role in options.colours.items()}
+        self.hidden, self.chosen = hidden, chosen
+        self._engraves: dict[tuple[str, str], bool] = {}
         settled = hidden | self.all_dashed
         self.guessed = [name for name in guesses if name not in settled and name.casefold() not in chosen]
 
@@ -66,20 +78,37 @@ class Roles:
         by_dashes: Role = "mark" if stroke.dashed and stroke.layer not in self.all_dashed else "cut"
         return max(self.layers[stroke.layer], self.colours.get(stroke.colour, "cut"), by_dashes, key=ROLES.index)
 
-    def groups(self) -> tuple[tuple[Group, ...], tuple[Group, ...]]:
-        """The layers and the colours."""
+    def of_pen(self, layer: str, colour: str) -> Role:
+        """Also for a layer that holds only text."""
+        if (role := self.chosen.get(layer.casefold())) is None:
+            is_unknown = layer not in self.layers or layer in self.all_dashed
+            role = "ignore" if layer in self.hidden else _by_name(layer) if is_unknown else self.layers[layer]
+        return max(role, self.colours.get(colour, "cut"), key=ROLES.index)
+
+    def engraves(self, layer: str, colour: str) -> bool:
+        """Whether it is a mark that shows on the part. A flat blank does not show its bends, unless they are etched."""
+        if (layer, colour) not in self._engraves:
+            name = _spaced(layer)
+            is_unseen = _AXES.search(name) or _AIDS.search(name) or (_BEND.search(name) and not _ENGRAVING.search(name))
+            self._engraves[layer, colour] = self.of_pen(layer, colour) == "mark" and not is_unseen
+        return self._engraves[layer, colour]
+
+    def groups(self, labels: Sequence[Label]) -> tuple[tuple[Group, ...], tuple[Group, ...]]:
+        """The layers and the colours. A layer that holds only text is listed too, since it may be engraved."""
+        texts = Counter(each.lettering.layer for each in labels if each.lettering)
+        layers = {name: Group(name, self.of_pen(name, ""), count) for name, count in texts.items()}
+        layers |= {name: Group(name, self.layers[name], len(strokes)) for name, strokes in self.by_layer.items()}
         used = Counter(stroke.colour for stroke in self.strokes)
         return (
-            tuple(Group(name, self.layers[name], len(self.by_layer[name])) for name in sorted(self.by_layer)),
+            tuple(layers[name] for name in sorted(layers)),
             tuple(Group(colour, self.colours.get(colour, "cut"), count) for colour, count in used.most_common()),
         )
 
     def _guess(self, layer: str) -> Role:
+        if (role := _by_name(layer)) != "cut":
+            return role
         name = _spaced(layer)
-        if (_ENGRAVING.search(name) or _BEND.search(name)) and "cut" not in name:
-            return "mark"
-        is_annotation = any(words.search(name) for words in (_AXES, _NOTES, _AIDS, _TITLE))
-        if not _CUT.search(name) and (is_annotation or (_FRAME.search(name) and self._is_ruled_frame(layer))):
+        if _FRAME.search(name) and not _CUT.search(name) and self._is_ruled_frame(layer):
             return "ignore"
         return "mark" if layer in self.all_dashed else "cut"
 

@@ -10,6 +10,9 @@ import shapely
 from recognition.geometry.outlines import Outline
 from recognition.reading.contents import Shape
 from recognition.reading.drawings.congruence import group_identical
+from recognition.reading.drawings.faces import face_of
+from recognition.reading.drawings.marks import Mark
+from recognition.reading.drawings.variants import variants
 from recognition.reading.options import ImportOptions
 
 BY_CHOICE = "dropped by choice"
@@ -22,9 +25,14 @@ def key_of(piece: shapely.Polygon) -> str:
 
 
 def shapes_of(
-    pieces: Sequence[shapely.Polygon], reasons: list[str], units: list[float | None], options: ImportOptions, y_up: bool
+    pieces: Sequence[shapely.Polygon],
+    reasons: list[str],
+    units: list[float | None],
+    marks: list[list[Mark]],
+    options: ImportOptions,
+    y_up: bool,
 ) -> list[Shape]:
-    """Each piece comes with the reason why it is no part, if there is one, and its millimetres per unit."""
+    """Each piece comes with the reason why it is no part, if there is one, its millimetres per unit and its marks."""
 
     def outline(number: int) -> Outline:
         rings = shapely.get_rings(pieces[number])[: None if options.holes else 1]
@@ -35,11 +43,12 @@ def shapes_of(
 
     shapes: list[Shape] = []
     seen: Counter[str] = Counter()
-    for group, reversible in _groups(pieces, units, options.hands_apart):
+    for group, own_marks, reversible in _groups(pieces, units, marks, options.hands_apart):
         seen[key := key_of(pieces[group[0]])] += 1
         key += f"-{seen[key]}" if seen[key] > 1 else ""
         reason = "" if key in options.keep + options.only else min(reasons[number] for number in group)
         first, *copies = map(outline, group)
+        first = replace(first, face=None if reason else face_of(first, own_marks))
         shapes.append(
             Shape(key, first, tuple(copies), BY_CHOICE if key in options.drop else reason, reversible=reversible)
         )
@@ -51,13 +60,14 @@ def shapes_of(
 
 
 def _groups(
-    pieces: Sequence[shapely.Polygon], units: list[float | None], hands_apart: bool
-) -> list[tuple[list[int], bool]]:
-    """The numbers of identical pieces, and whether such a part may be turned over without becoming another."""
+    pieces: Sequence[shapely.Polygon], units: list[float | None], marks: list[list[Mark]], hands_apart: bool
+) -> list[tuple[list[int], list[Mark], bool]]:
+    """The numbers of identical pieces, their marks, and whether they may be turned over without becoming others."""
     groups = []
     for alike in group_identical(pieces) if len(pieces) > 1 else [[0]] * len(pieces):
         for unit in dict.fromkeys(units[number] for number in alike):
             group = [number for number in alike if units[number] == unit]
             hands = group_identical([pieces[number] for number in group], False) if hands_apart else [range(len(group))]
-            groups += [([group[at] for at in hand], len(hands) == 1) for hand in hands]
+            for hand in hands:
+                groups += [(*each, len(hands) == 1) for each in variants([group[at] for at in hand], pieces, marks)]
     return groups

@@ -15,6 +15,7 @@ MAX_ENTITIES = 250_000  # with every use of a block counted
 MAX_POINTS = 20_000_000
 MAX_NESTING = 64  # of blocks, groups and `use`
 LETTER_WIDTH = 0.65  # of a text's height, roughly
+CAP_HEIGHT = 0.72  # of a font's size, in the common fonts
 
 # A side of such a polygon strays from its circle by less than a ten-thousandth of the radius.
 _FINEST_STEPS_PER_TURN = 240
@@ -28,6 +29,7 @@ class Stroke(NamedTuple):
     colour: str  # "#rrggbb"
     dashed: bool = False
     width: float = 0.0  # of the pen; 0 for a hairline, or if it is not known
+    filled: bool = False  # with other paint than white
 
 
 class Fill(NamedTuple):
@@ -36,6 +38,18 @@ class Fill(NamedTuple):
     area: shapely.Geometry  # a valid polygon or multipolygon
     layer: str
     colour: str
+
+
+class Lettering(NamedTuple):
+    """How a text is set, for drawing it. The vectors are as long as its capitals are high."""
+
+    anchor: np.ndarray  # on the baseline
+    along: np.ndarray
+    up: np.ndarray
+    layer: str
+    colour: str
+    share_before: float = 0.0  # of the text's length, before the anchor
+    fitted: bool = False  # `along` is the whole baseline
 
 
 class Label(NamedTuple):
@@ -47,6 +61,7 @@ class Label(NamedTuple):
     height: float = 0.0  # the font's size; 0 if it is not known
     angle: float = 0.0  # of the baseline, in radians from the x axis towards the y axis
     width: float = 0.0  # along the baseline; 0 if it is not known
+    lettering: Lettering | None = None  # if it shows
 
     @property
     def middle(self) -> Point:

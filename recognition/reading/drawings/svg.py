@@ -26,8 +26,10 @@ from recognition.reading.drawings.painting import (
     within,
 )
 from recognition.reading.drawings.strokes import (
+    CAP_HEIGHT,
     Drawing,
     Label,
+    Lettering,
     check_entity_count,
     check_finite,
     check_nesting,
@@ -42,6 +44,7 @@ from recognition.reading.drawings.svg_styles import computed, computed_in_place,
 _CONTAINERS = ("g", "a", "switch", "svg", "symbol", "use")
 _LUMINANCE = (0.2125, 0.7154, 0.0721)
 _PALE = 0.9  # a tint of the paper
+_SHARE_BELOW_ANCHOR = {"middle": 0.36, "central": 0.5, "hanging": 1.0, "text-before-edge": 1.25}  # of the capitals
 
 
 def read_svg(data: bytes) -> Drawing:
@@ -140,7 +143,7 @@ class _Painter:
             self.warn("text or a picture in a clip or mask was passed over; convert it to paths")
         elif place.role == "paint" and is_visible and place.opacity >= FAINTEST:
             self.has_pictures |= node.tag == "image"
-            self.drawing.labels += _labels(node, place)
+            self.drawing.labels += _labels(node, place, self.document)
             line, fill = (paint_of(place.values, name, self.document)[1] for name in ("stroke", "fill"))
             if node.text.strip() and line >= FAINTEST > fill:
                 self.warn(OUTLINED_TEXT)
@@ -295,7 +298,7 @@ def _layer(node: Node) -> str:
     return ""
 
 
-def _labels(text: Node, place: _Place) -> Iterator[Label]:
+def _labels(text: Node, place: _Place, document: Document) -> Iterator[Label]:
     """One for each line. Fonts are not opened, so a line's width is estimated."""
     lines = [(child, computed(child, place.values)) for child in text.children if "y" in child.values]
     for node, values in lines or [(text, dict(place.values))]:
@@ -303,11 +306,25 @@ def _labels(text: Node, place: _Place) -> Iterator[Label]:
             x, y, *_ = place.port.rectangle({**place.values, **values})
             size = place.port.length(values["font-size"], default=16)
             width = 0.55 * size * len(words)
-            x -= width * {"middle": 0.5, "end": 1}.get(values["text-anchor"], 0)
+            share_before = {"middle": 0.5, "end": 1}.get(values["text-anchor"], 0)
+            lettering = _lettering(complex(x, y), size, share_before, place._replace(values=values), document)
+            x -= width * share_before
             start, end = moved([complex(x, y), complex(x + width, y)], place.matrix)
             check_finite(start)
             across, down = end - start
             height = size * magnification(place.matrix)
-            yield Label(
-                float(start[0]), float(start[1]), words, height, math.atan2(down, across), math.hypot(across, down)
-            )
+            angle, length = math.atan2(down, across), math.hypot(across, down)
+            yield Label(float(start[0]), float(start[1]), words, height, angle, length, lettering)
+
+
+def _lettering(
+    anchor: complex, size: float, share_before: float, place: _Place, document: Document
+) -> Lettering | None:
+    paints = (paint_of(place.values, name, document) for name in ("fill", "stroke"))
+    colour = next((colour for colour, alpha in paints if alpha * place.opacity >= FAINTEST), None)
+    height = CAP_HEIGHT * size
+    anchor += 1j * height * _SHARE_BELOW_ANCHOR.get(place.values["dominant-baseline"], 0)
+    origin, along, up = points = moved([anchor, anchor + height, anchor - 1j * height], place.matrix)
+    if colour is None or not (np.abs(points) < 1e12).all():
+        return None
+    return Lettering(origin, along - origin, up - origin, place.layer, colour, share_before)

@@ -23,6 +23,7 @@ _INHERITED = {
     "visibility": "visible",
     "font-size": "16",
     "text-anchor": "start",
+    "dominant-baseline": "auto",
 }
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
 _GEOMETRY = {"x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "transform", "transform-origin"}

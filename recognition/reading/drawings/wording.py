@@ -18,6 +18,12 @@ _UNIT_NOTE = re.compile(
     r"\b(?:dimensions?|dims|units?|ma(?:ß|ss)e|cotes|cotas|quote)\b[^\d]{0,24}?\b(mm|millimet|cm|centimet|inch|zoll)",
     re.IGNORECASE,
 )
+_NOTE = re.compile(
+    r"\b(qty|quantity|pcs|thk|thick(ness)?|material|gauge|deburr|bend|fold|thru|typ|st(ü|ue)ck|stk|dicke|werkstoff)\b"
+    r"|\d ?(mm|ga|off|°)(?![a-z])|\b(up|down) +\d|[Øø⌀∅±]|^\W*(\d+ ?[x\u00d7]|[x\u00d7] ?\d+|[RM]?\d*[.,]\d+)\W*$",
+    re.IGNORECASE,
+)
+_REVISION = re.compile(r"\b(rev(ision)?|ver(sion)?|v|mk|issue|index|type?|size)\W*$", re.IGNORECASE)
 _UNIT_STEMS = {"mm": "mm", "mi": "mm", "cm": "cm", "ce": "cm", "in": "in", '"': "in", "zo": "in"}
 _LONGEST = 200  # characters that are looked at
 
@@ -40,6 +46,16 @@ def scale_bar_length(text: str) -> float | None:
     """In millimetres, if the text is a length with its unit and says nothing of a part, as "3 mm steel" does."""
     found = _SCALE_BAR.fullmatch(text.strip()[:_LONGEST])
     return _number(found[1]) * unit if found and (unit := _mm_per(found[2])) else None
+
+
+def reads_as_a_note(text: str) -> bool:
+    """Whether it tells the shop a quantity, a material, a size or a bend."""
+    return bool(_NOTE.search(text[:_LONGEST]))
+
+
+def names_a_revision(text: str) -> bool:
+    """Whether a number after this text would be a revision or a type."""
+    return bool(_REVISION.search(text[-_LONGEST:]))
 
 
 def names_scale(text: str) -> bool:
