@@ -12,6 +12,7 @@ from typing import Any
 
 from recognition.errors import InputError
 from recognition.geometry.outlines import Part
+from recognition.geometry.zones import with_zones
 from recognition.progress import Progress, no_progress
 from recognition.reading.bundles import Member, open_bundle
 from recognition.reading.contents import Contents, Shape
@@ -19,7 +20,7 @@ from recognition.reading.drawings.parts import find_parts
 from recognition.reading.drawings.strokes import MAX_DRAWING_BYTES
 from recognition.reading.files import MAX_FILE_BYTES, Source, blaming, name_of, read_bytes
 from recognition.reading.images import IMAGE_SUFFIXES, decode_picture
-from recognition.reading.options import ImportOptions
+from recognition.reading.options import ImportOptions, Point
 from recognition.reading.other_formats import format_by_content, format_by_name, passed_over
 from recognition.reading.pictures import find_objects
 from recognition.reading.sizes import NO_UNIT
@@ -31,6 +32,7 @@ VIEWS_SUFFIX = ".views"
 OPTIONS_FILE = "webrec.json"
 
 _DEFAULTS = ImportOptions()
+_ZONES_UNUSED = "no zone lies on a part; give the zones in the file's own coordinates, on the first of identical parts"
 
 
 def is_model_file(path: str) -> bool:
@@ -45,7 +47,22 @@ def examine(
 
     With `remember`, what is found in a photo is kept in the user's cache folder for the next time.
     """
-    name = name_of(source, name)
+    contents = _read(source, name_of(source, name), options, remember)
+    return _with_zones(contents, options.zones) if options.zones and contents.parts else contents
+
+
+def _with_zones(contents: Contents, zones: Sequence[Sequence[Point]]) -> Contents:
+    try:
+        shapes = [
+            each if each.dropped else replace(each, outline=with_zones(each.outline, zones)) for each in contents.shapes
+        ]
+    except InputError as error:
+        return replace(contents, problem=str(error))
+    is_unused = not any(shape.outline.zones for shape in shapes)
+    return replace(contents, shapes=tuple(shapes), warnings=contents.warnings + (_ZONES_UNUSED,) * is_unused)
+
+
+def _read(source: Source, name: str, options: ImportOptions, remember: bool) -> Contents:
     suffix = PurePosixPath(name).suffix.lower()
     with blaming(name):
         if other := format_by_name(name):

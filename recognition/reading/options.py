@@ -45,6 +45,7 @@ class ImportOptions:
     # For any file
     holes: bool = True
     face: bool = True  # keep what is on the part, as well as its outline
+    zones: tuple[tuple[Point, ...], ...] = ()  # closed rings round what is to be ignored
     drop: tuple[str, ...] = ()  # keys of shapes; a shape has the same key in every drawing of a batch
     keep: tuple[str, ...] = ()  # keys of shapes that would be dropped as strays
     # For drawings
@@ -122,6 +123,11 @@ def _points(values: Any) -> tuple[Any, ...]:
     return tuple(_numbers(point, 2) for point in _checked(values, len(values) <= MAX_BRUSH_POINTS))
 
 
+def _zones(values: Any) -> tuple[Any, ...]:
+    zones = tuple(map(_points, values))
+    return _checked(zones, all(len(zone) >= 3 for zone in zones))
+
+
 def _box(values: Any) -> tuple[float, ...]:
     x0, y0, x1, y1 = _numbers(values, 4)
     return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
@@ -136,6 +142,7 @@ def _brushes(values: Any) -> tuple[Brush, ...]:
 _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "holes": (_flag, "true or false"),
     "face": (_flag, "true or false"),
+    "zones": (_zones, "a list of rings, each a list of three or more [x, y]"),
     "drop": (_keys, "a list of shape keys"),
     "keep": (_keys, "a list of shape keys"),
     "only": (_keys, "a list of shape keys"),

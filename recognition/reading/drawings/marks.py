@@ -14,7 +14,7 @@ from recognition.reading.drawings.strokes import Fill, Label, Stroke
 from recognition.reading.drawings.surroundings import as_lines
 from recognition.reading.drawings.wording import reads_as_a_note
 
-_BEND_SPAN = 0.5  # of the part's width. A longer straight line among the cut ones is a bend or an axis
+_BEND_SPAN = 0.5  # of a square's side, or of twice a strip's width. A longer straight line is a bend or an axis
 _TEXT_BOX = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])
 
 
@@ -62,7 +62,9 @@ def marks_on(pieces: Sequence[shapely.Polygon], marks: Sequence[Mark], tolerance
     if not (marks and pieces):
         return found
     tree = shapely.STRtree([mark.place for mark in marks])
-    for number in np.unique(tree.query(pieces, "contains_properly" if _all_guessed(marks) else "intersects")[0]):
+    # A nest's leads touch every part, and are not worth a closer look.
+    relation = "intersects" if any(mark.declared for mark in marks) else "contains_properly"
+    for number in np.unique(tree.query(pieces, relation)[0]):
         piece = pieces[number]
         core = piece.buffer(-tolerance, quad_segs=2)
         shapely.prepare(core)
@@ -73,12 +75,6 @@ def marks_on(pieces: Sequence[shapely.Polygon], marks: Sequence[Mark], tolerance
     return found
 
 
-def _all_guessed(marks: Sequence[Mark]) -> bool:
-    return not any(mark.declared for mark in marks)
-
-
 def _spans(line: shapely.Geometry, piece: shapely.Polygon) -> bool:
-    width = 4 * piece.area / piece.exterior.length  # of a square or a disc; twice that of a strip
-    if not isinstance(line, shapely.LineString) or line.length < _BEND_SPAN * min(width, piece.area**0.5):
-        return False
-    return bool(line.convex_hull.area < 1e-4 * line.length**2)
+    is_long = line.length > _BEND_SPAN * 4 * piece.area / piece.exterior.length
+    return bool(is_long and line.convex_hull.area < 1e-4 * line.length**2)

@@ -4,7 +4,7 @@ Nesting programs number the copies, and write a label level however its part is 
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,9 +17,10 @@ from recognition.reading.drawings.wording import names_a_revision
 
 _TOLERANCE = 2e-3  # of a part's size, in the lengths that are compared
 _ROUNDING = 5e-4  # of those lengths themselves
-_MOST_UNIQUE = 4  # more pieces that are all marked differently, in lines that cannot be read, carry a running number
+_MOST_UNIQUE = 4  # more pieces that all differ in their lines, or in text that may be a note, are only being counted
 _MOST_LINKED = 1000  # more lines are artwork, and count as one word
-_NUMBER = re.compile(r"(\d{1,18})")
+_LAST_NUMBER = re.compile(r"(.*?)(\d{1,15})((?: ?(?:/|of) ?\d+)?\D*)")  # but the 3 of "3/12"
+_LONGEST = 100  # characters that are looked at
 
 Variant = tuple[list[int], list[Mark]]  # the numbers of its pieces, and the marks that the first has for all of them
 
@@ -29,12 +30,15 @@ def variants(group: list[int], pieces: Sequence[shapely.Polygon], marks: Sequenc
     own = {number: marks[number] for number in group}
     if len(group) == 1 or not any(own.values()):
         return [(group, own[group[0]])]
-    if not all(own.values()) and not any(mark.declared for each in own.values() for mark in each):
+    is_guessed = not any(mark.declared for each in own.values() for mark in each)
+    if is_guessed and not all(own.values()):
         return [(group, [])]  # one copy carries a note for all
     own = _without_running_numbers(own, len(pieces))
     by_words: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for number in group:
         by_words[tuple(sorted(" ".join(mark.text.split()) for mark in own[number] if mark.text))].append(number)
+    if is_guessed and len(by_words) == len(group) > _MOST_UNIQUE:
+        return [(group, [])]
     found: list[Variant] = []
     for numbers in by_words.values():
         kinds = _by_artwork({number: _Artwork(pieces[number], own[number]) for number in numbers})
@@ -46,27 +50,19 @@ def variants(group: list[int], pieces: Sequence[shapely.Polygon], marks: Sequenc
 
 
 def _without_running_numbers(own: dict[int, list[Mark]], pieces_on_sheet: int) -> dict[int, list[Mark]]:
-    """A text runs if its copies differ only in a number, none twice, and those lie about as close as a count would."""
-    by_wording: dict[tuple[str, ...], list[Mark]] = defaultdict(list)
-    for mark in (mark for marks in own.values() for mark in marks if mark.text):
-        by_wording[tuple(_NUMBER.split(mark.text)[::2])].append(mark)
-    running = set()
-    for wording, marks in by_wording.items():
-        series: dict[tuple[int, ...], list[Mark]] = defaultdict(list)
-        numbers = {id(mark): tuple(map(int, _NUMBER.findall(mark.text))) for mark in marks}
-        # The count is the number that varies most. The others, such as a part's own, must agree.
-        columns = [len(set(column)) for column in zip(*numbers.values(), strict=True)]
-        if not columns or names_a_revision(wording[at := len(columns) - 1 - int(np.argmax(columns[::-1]))]):
-            continue
-        for mark in marks:
-            series[numbers[id(mark)][:at] + numbers[id(mark)][at + 1 :]].append(mark)
-        for each in series.values():
-            counts = sorted(numbers[id(mark)][at] for mark in each)
-            steps = np.diff(counts)
-            single = [mark for mark in each if counts.count(numbers[id(mark)][at]) == 1] if len(each) > 1 else []
-            if len(single) > 1 and np.median(steps[steps > 0]) <= pieces_on_sheet:
-                running |= set(map(id, single))
-    return {number: [mark for mark in marks if id(mark) not in running] for number, marks in own.items()}
+    """A number runs if texts differ in it alone, none recurs, and the steps are no larger than a count's would be."""
+    uses = Counter(mark.text for marks in own.values() for mark in marks)
+    series: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)  # by what stands before and after the number
+    for text in (text for text, count in uses.items() if count == 1):
+        if (found := _LAST_NUMBER.fullmatch(text[:_LONGEST])) and not names_a_revision(found[1]):
+            series[found[1], found[3]][text] = int(found[2])
+    running = {
+        text
+        for texts in series.values()
+        if len(texts) > 1 and np.median(np.diff(sorted(texts.values()))) <= pieces_on_sheet
+        for text in texts
+    }
+    return {number: [mark for mark in marks if mark.text not in running] for number, marks in own.items()}
 
 
 class _Artwork:

@@ -111,3 +111,14 @@ def test_a_pdf_that_is_no_drawing_only_warns_beside_other_models(tmp_path):
     assert [warning.split(";")[0] for warning in warnings] == ["a.pdf: the PDF has no lines in it"]
     with pytest.raises(InputError, match="no lines"):
         read_parts(pack(tmp_path, {"a.pdf": pdf("")}))
+
+
+def test_zones_are_set_on_the_parts_that_they_lie_on(sheet):
+    sheet.plate()
+    sheet.box(200, 0, 30, 30)
+    corner = [[90, -5], [105, -5], [105, 20]]
+    assert [len(shape.outline.zones) for shape in sheet.read(zones=[corner]).parts] == [1, 0]
+    assert "no zone lies on a part" in sheet.warning(zones=[[[500, 0], [510, 0], [510, 9]]])
+    assert "too little" in sheet.read(zones=[[[-9, -9], [400, -9], [-9, 400]]]).problem
+    with pytest.raises(InputError, match="'zones' is not valid"):
+        sheet.read(zones=corner)
