@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from recognition.geometry.faces import Face
 from recognition.geometry.outlines import Outline, Part
-from recognition.geometry.transforms import project, similarity
+from recognition.geometry.transforms import jacobian, project, similarity
 from recognition.synthetic.camera import Camera, expose
 from recognition.synthetic.drafting import Rng, largest, on_circle
 from recognition.synthetic.finishes import FINISHES
@@ -70,7 +71,10 @@ def photograph(heap: Sequence[Placement], radiance: np.ndarray, setting: Setting
         if depth:
             window += body[..., None] * (tone * rng.uniform(0.3, 0.8) - window)
         finish = FINISHES[rng.choice(setting.finishes)]
-        window += face[..., None] * (finish(rng, face.shape[1], face.shape[0], tone) - window)
+        surface = finish(rng, face.shape[1], face.shape[0], tone)
+        if placement.model.face and not placement.mirrored:
+            surface = _with_print(surface, placement.model.face, placement.scene_from_model, camera, low, rng)
+        window += face[..., None] * (surface - window)
     return Scene.of(expose(radiance, setting, rng), heap)
 
 
@@ -115,6 +119,25 @@ def _face_and_body(
     for below in np.linspace(depth, 0, min(int(np.ceil(depth)), 12 if depth > 15 else 5), endpoint=False):
         body = np.maximum(body, slice_at(below))
     return face, body
+
+
+def _with_print(
+    surface: np.ndarray, face: Face, scene_from_model: np.ndarray, camera: Camera, low: np.ndarray, rng: Rng
+) -> np.ndarray:
+    """A window's surface with marks etched into it, or with a photo's print in its place under another lamp."""
+    picture = face.pixels("RGB").astype(np.float32) / 255
+    scene_from_picture = scene_from_model @ face.model_from_pixels(picture.shape)
+    shrinking = np.linalg.norm(jacobian(scene_from_picture, np.array(picture.shape[1::-1]) / 2)) / np.sqrt(2)
+    if shrinking < 1:  # against aliasing
+        picture = cv2.GaussianBlur(picture, (0, 0), 0.4 / shrinking)
+    seen = np.indices(surface.shape[1::-1]).T.reshape(-1, 2) + low
+    unbent = 2 * seen - camera.through_lens(seen)  # the lens undone, to first order
+    places = project(np.linalg.inv(scene_from_picture), unbent).reshape(*surface.shape[:2], 2).astype(np.float32)
+    shown = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    if face.kind == "marks":
+        etched = 0 if surface.mean() > 110 else 255  # it chars a light face, and bares the metal under a dark one
+        return surface + shown * rng.uniform(0.35, 0.7) * (etched - surface)
+    return 255 * shown ** rng.uniform(0.8, 1.25) * (rng.uniform(0.8, 1) * rng.uniform(0.92, 1.08, 3))
 
 
 def standing_out(window: np.ndarray, contrast: float, rng: Rng) -> np.ndarray:

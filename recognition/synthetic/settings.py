@@ -41,6 +41,10 @@ BACKLIT = Setting()
 CLUTTER = Setting(grounds=TEXTURES, finishes=("plain", *FINISHES), shadow=0.4, strangers=(0, 2), jpeg=90)
 PERSPECTIVE = Setting(grounds=TEXTURES, shadow=0.4, tilt=(10, 55), turned_over=0.5, jpeg=90)
 STRANGERS = Setting(grounds=TEXTURES, finishes=tuple(FINISHES), shadow=0.4, count=(0, 0), strangers=(4, 8), jpeg=90)
+# For parts with faces. At its least size a card's number is some 12 px high.
+PRINTS = Setting(
+    diameter=(200, 420), min_visible=0.75, tilt=(0, 30), grounds=("paper", "wood", *TEXTURES), shadow=0.4, jpeg=90
+)
 # Everything that parts and phones do to spoil an outline, at once.
 WORKSHOP = Setting(
     strangers=(0, 2),
