@@ -48,13 +48,15 @@ def scene_file():
     return png(scene().pixels)
 
 
-def dxf(*rings, units=ezdxf.units.MM, closed=True, holes=()):
-    """Rings on the layer CUT, and holes (x, y, radius) on the layer DRILL."""
+def dxf(*rings, units=ezdxf.units.MM, closed=True, holes=(), texts=()):
+    """Rings on the layer CUT, holes (x, y, radius) on the layer DRILL, and texts (x, y, text) on ENGRAVE."""
     drawing = ezdxf.new(units=units)
     for ring in rings:
         drawing.modelspace().add_lwpolyline(ring, close=closed, dxfattribs={"layer": "CUT"})
     for x, y, radius in holes:
         drawing.modelspace().add_circle((x, y), radius, dxfattribs={"layer": "DRILL"})
+    for x, y, words in texts:
+        drawing.modelspace().add_text(words, height=8, dxfattribs={"layer": "ENGRAVE", "insert": (x, y)})
     drawing.write(text := io.StringIO())
     return text.getvalue().encode()
 
@@ -82,3 +84,13 @@ def geotagged(pixels, kind="JPEG", orientation=1):
     frames = {"save_all": True, "append_images": [image]} if kind == "MPO" else {}
     image.save(content, kind, exif=exif.tobytes(), xmp=b"<x:xmpmeta>%s</x:xmpmeta>" % PLACE, **frames)
     return content.getvalue()
+
+
+@cache
+def card(seed):
+    """A photo of a printed card on a light ground. All cards have one outline."""
+    chance, pixels = np.random.default_rng(seed), np.full((300, 400, 3), 235, np.uint8)
+    pixels[60:240, 60:340] = 20, 50, 140
+    for x, y, width, height in chance.integers((80, 80, 10, 10), (280, 185, 40, 35), (14, 4)):
+        pixels[y : y + height, x : x + width] = chance.integers((40, 40, 60), (130, 130, 180))
+    return pixels

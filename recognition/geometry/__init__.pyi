@@ -1,3 +1,4 @@
+from .faces import FACE_KINDS as FACE_KINDS
 from .likeness import alike as alike, is_known_by_face as is_known_by_face
 from .places import (
     SAME_OBJECT as SAME_OBJECT,

@@ -7,9 +7,10 @@ from django.test import Client
 from django.utils.module_loading import autodiscover_modules
 from rest_framework.test import APIClient
 
+from recognition import Face
 from tests import samples
 from tests.webrec.world import SECRET, row_of, team_models
-from webrec.catalogue.models import Catalogue, Upload
+from webrec.catalogue.models import Catalogue, Upload, View
 from webrec.celery import app
 from webrec.jobs.models import Job, Queue, State
 from webrec.scenes.models import Scene
@@ -144,6 +145,10 @@ def rows(scene, api, work, owner):
     deleting.delete(scene.catalogue.batches.create(name=SECRET), owner)
     for state in (State.QUEUED, State.FAILED):
         Job.objects.create(team=scene.catalogue.team, task="recognize", queue=Queue.BATCH, state=state)
+    view = row_of(View)
+    view.revision = view.revision.with_face(Face.of("photo", samples.card(1), (0, 0, 400, 300)))
+    view.revision.save()
+    view.save()
     found = {model: row_of(model) for model in [*team_models(), Token]}
     for model in found:
         texts = {field.name for field in model._meta.fields} & {"name", "title"}

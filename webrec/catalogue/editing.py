@@ -9,10 +9,19 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
 
 from recognition import InputError
+from recognition.geometry import ZoneStroke, brush_zones, with_zones
 from recognition.reading import ImportOptions, folded
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, Revision, SourceFile, Tag, View
 
 MEASURES = ("thickness", "tolerance")
+SWITCHES = ("reversible", "ignore_face")  # training learns these
+# By the name of a change to many parts, the switch and its position.
+SWITCHINGS = {
+    "one-sided": ("reversible", False),
+    "reversible": ("reversible", True),
+    "ignore-face": ("ignore_face", True),
+    "use-face": ("ignore_face", False),
+}
 _STEM_LENGTH = NAME_LENGTH - 10  # which leaves room for a number
 
 
@@ -43,10 +52,10 @@ def note_changed(catalogue: Catalogue, parts: QuerySet[Part]) -> None:
 
 @transaction.atomic
 def describe(part: Part, tags: Iterable[str] | None = None, **fields: Any) -> None:
-    """Set a part's name, number, details, tags, thickness, tolerance or whether it is reversible."""
+    """Set a part's name, number, details, tags, thickness, tolerance or its `SWITCHES`."""
     part.catalogue.begin_change()
-    if "reversible" in fields:
-        set_reversible(part.catalogue, Part.objects.filter(pk=part.pk), fields["reversible"])
+    for name in fields.keys() & SWITCHES:
+        switch(part.catalogue, Part.objects.filter(pk=part.pk), name, fields[name])
     part.refresh_from_db()
     for name, value in fields.items():
         setattr(part, name, value)
@@ -68,8 +77,22 @@ def save_descriptions(tags_by_part: Mapping[Part, Iterable[str]]) -> None:
 
 
 @transaction.atomic
-def set_reversible(catalogue: Catalogue, parts: QuerySet[Part], reversible: bool) -> int:
-    return parts.exclude(reversible=reversible).update(reversible=reversible, changed_in=catalogue.begin_change())
+def switch(catalogue: Catalogue, parts: QuerySet[Part], name: str, on: bool) -> int:
+    return parts.exclude(**{name: on}).update(**{name: on}, changed_in=catalogue.begin_change())
+
+
+@transaction.atomic
+def change_zones(view: View, rings: Sequence[Any] | None, strokes: Sequence[ZoneStroke]) -> None:
+    """Brush over these rings or, without any, over the zones that it has by now."""
+    catalogue = view.part.catalogue
+    catalogue.begin_change()
+    view.refresh_from_db()
+    outline = view.revision.outline if rings is None else with_zones(view.revision.outline, rings)
+    successor = view.revision.with_zones(brush_zones(outline, strokes) if strokes else outline.zones)
+    if successor.zones != view.revision.zones:
+        successor.save()
+        View.objects.filter(pk=view.pk).update(revision=successor)
+        note_changed(catalogue, catalogue.parts.filter(pk=view.part_id))
 
 
 @transaction.atomic
@@ -85,7 +108,7 @@ def set_unit(catalogue: Catalogue, parts: QuerySet[Part], unit: str) -> int:
     catalogue.begin_change()
     drawn = View.objects.filter(part__in=parts, removed=False, revision__drawn=True)
     views = list(drawn.select_related("revision"))
-    Revision.objects.bulk_create([view.revision.in_unit(unit) for view in views], batch_size=500)
+    Revision.save_all([view.revision.in_unit(unit) for view in views])
     latest = Revision.objects.filter(replaces=OuterRef("revision")).order_by("-id").values("pk")[:1]
     drawn.update(unit=unit, revision=Subquery(latest))
     changed = catalogue.parts.filter(pk__in={view.part_id for view in views})

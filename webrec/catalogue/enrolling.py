@@ -9,8 +9,8 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q
 
-from recognition import read_image
-from recognition.geometry import alike, pair_by_boxes
+from recognition import InputError, Outline, read_image
+from recognition.geometry import alike, is_known_by_face, pair_by_boxes, with_zones
 from recognition.reading import NO_UNIT, Contents, ImportOptions, Shape, examine, in_unit, is_view, shape_names
 from webrec.catalogue import describing, editing
 from webrec.catalogue.models import Catalogue, Part, Revision, SourceFile, View
@@ -35,13 +35,13 @@ def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None
             source.preview = attempt.files.store(catalogue.folder("previews"), ".jpg", picture)
     former_sketch = source.sketch
     source.sketch = attempt.files.store_json(catalogue.folder("previews"), contents.preview())
-    source.report = _report(contents)
+    former_zones, source.report = source.report.get("zones"), _report(contents, options)
     source.warning = "\n".join(text for text in contents.warnings if text != NO_UNIT)  # parts show that themselves
     revisions = [Revision.of(shape.outline, catalogue, source.is_drawing) for shape in contents.parts]
     with attempt.finishing(error=contents.problem and f"{source.name}: {contents.problem}"):
         if enrol:
             catalogue.begin_change()
-            _enrol(source, contents.parts, revisions)
+            _enrol(source, contents.parts, revisions, rezoned=source.report.get("zones") != former_zones)
         source.save(update_fields=["preview", "sketch", "report", "warning"])
         delete_on_commit(former_sketch)
 
@@ -49,36 +49,37 @@ def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None
 def add_at_once(
     catalogue: Catalogue, file: File[Any], shapes: Sequence[Shape], options: ImportOptions, user: User | None
 ) -> list[Part]:
-    """A part for each of the shapes that a drawing gives with these options. Only its preview is left to a job."""
+    """A part for each of the shapes that a file gives with these options. Only its preview is left to a job."""
     with Drafts() as drafts, transaction.atomic():
         catalogue.begin_change()
         upload = catalogue.uploads.create(options=options.to_json(), created_by=user)
         source = store_file(upload, str(file.name), file, drafts, always=True)
         enter_files([source], Queue.BATCH, task="preview-model")
         return [
-            _add(source, shape, Revision.of(shape.outline, catalogue, drawn=True), name, len(shapes))
+            _add(source, shape, Revision.of(shape.outline, catalogue, source.is_drawing), name, len(shapes))
             for shape, name in zip(shapes, shape_names(source.path, shapes), strict=True)
         ]
 
 
-def _report(contents: Contents) -> dict[str, object]:
+def _report(contents: Contents, options: ImportOptions) -> dict[str, object]:
     return {
         "layers": [vars(group) for group in contents.layers],
         "colours": [vars(group) for group in contents.colours],
         "dropped": [shape.dropped for shape in contents.shapes if shape.dropped],
         "gaps": len(contents.gaps),
-    }
+    } | ({"zones": [list(map(list, zone)) for zone in options.zones]} if options.zones else {})
 
 
-def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision]) -> None:
+def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision], rezoned: bool) -> None:
+    """Views keep the zones that they have, which may be brushed ones, unless the file's option for them has changed."""
     former = list(source.views.select_related("revision", "part").order_by("removed", "id"))
-    pairs = pair_by_boxes([shape.outline for shape in shapes], [view.revision.outline for view in former])
+    pairs = pair_by_boxes([shape.outline for shape in shapes], [view.revision.faceless_outline for view in former])
     names = shape_names(source.path, shapes)
     if len(shapes) == 1 and former and (place := _only_part(former, pairs.get(0), names[0])) is not None:
         pairs = {0: place}
     for number, (shape, revision, name) in enumerate(zip(shapes, revisions, names, strict=True)):
         if number in pairs:
-            _revise(former[pairs[number]], shape, revision)
+            _revise(former[pairs[number]], shape, revision, source, rezoned)
         else:
             _add(source, shape, revision, name, len(shapes))
     for place in set(range(len(former))) - set(pairs.values()):
@@ -134,7 +135,7 @@ def _add(source: SourceFile, shape: Shape, revision: Revision, name: str, shapes
 def _keep_hand(part: Part, shape: Shape) -> None:
     """Turned over, it would be taken for the other hand."""
     if not shape.reversible:
-        editing.set_reversible(part.catalogue, Part.objects.filter(pk=part.pk), False)
+        editing.switch(part.catalogue, Part.objects.filter(pk=part.pk), "reversible", False)
         part.reversible = False
 
 
@@ -144,15 +145,15 @@ def _part_dropped_on(source: SourceFile, shape: Shape, name: str, shapes_in_file
     if part is None:
         return None
     known = part.views.filter(removed=False).exclude(source__upload=upload).select_related("revision")
-    if any(alike(view.revision.outline, shape.outline) for view in known):
+    is_alike = any(alike(view.revision.faceless_outline, shape.outline) for view in known)
+    if is_alike and (part.ignore_face or not is_known_by_face(shape.outline)):
         return part
+    doubt = "may have another face than" if is_alike else "is unlike"
     model_files = upload.files.filter(kind__in=[SourceFile.Kind.DRAWING, SourceFile.Kind.IMAGE])
     if upload.alike_only and (shapes_in_file > 1 or model_files.count() > 1):
-        source.warning += f"\n{name} is unlike {part}, so it has become a part of its own"
+        source.warning += f"\n{name} {doubt} {part}, so it has become a part of its own"
         return None
-    source.warning += (
-        f"\n{name} is now a view of {part}, but is unlike its other views; remove it if it is another part"
-    )
+    source.warning += f"\n{name} is now a view of {part}, but {doubt} its other views; remove it if it is another part"
     return part
 
 
@@ -166,18 +167,18 @@ def _part_of_folder(source: SourceFile) -> Part | None:
     return Part.objects.filter(pk__in=[part for part, path in paths if PurePosixPath(path).parent == folder]).first()
 
 
-def _revise(view: View, shape: Shape, revision: Revision) -> None:
+def _revise(view: View, shape: Shape, revision: Revision, source: SourceFile, rezoned: bool) -> None:
     if view.dismissed:
         return
     catalogue, old = revision.catalogue, view.revision
     if view.unit:
         revision = Revision.of(in_unit(shape.outline, view.unit), catalogue, old.drawn)
-    differs = (bytes(old.points), old.mm_per_unit) != (revision.points, revision.mm_per_unit)
-    if differs:
-        revision.replaces = old
-        revision.save()
-        view.revision = revision
-    returning, view.removed, view.count = view.removed, False, shape.count
+    is_reshaped = (bytes(old.points), old.mm_per_unit) != (revision.points, revision.mm_per_unit)
+    if differs := is_reshaped or rezoned or old.face_digest != revision.face_digest:
+        revision.replaces_id = old.pk if is_reshaped else old.replaces_id
+        view.revision = revision if rezoned else _with_zones_of(view, revision, shape.outline, source)
+        view.revision.save()
+    returning, view.removed, view.count, view.awaits_face = view.removed, False, shape.count, False
     part = catalogue.parts.filter(pk=view.part_id)
     if returning and not view.part.views.filter(removed=False).exists():
         part.update(archived_at=None)
@@ -185,6 +186,15 @@ def _revise(view: View, shape: Shape, revision: Revision) -> None:
     _keep_hand(view.part, shape)
     if differs or returning:
         editing.note_changed(catalogue, part)
+
+
+def _with_zones_of(view: View, revision: Revision, outline: Outline, source: SourceFile) -> Revision:
+    """Every reading of a file has the file's coordinates, so the zones lie where they did."""
+    try:
+        return revision.with_zones(with_zones(outline, view.revision.faceless_outline.zones).zones)
+    except InputError:
+        source.warning += f"\nthe zones of {view.part} would cover its new outline, and were removed; brush them again"
+        return revision
 
 
 def _withdraw(view: View) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from recognition import Outline
+from recognition import InputError, Outline
+from recognition.geometry import with_zones
 from recognition.measuring import THICKNESSES, TOLERANCES
 from recognition.reading import MM_PER_UNIT, believed_unit, check_finite
 from webrec.catalogue.models import NAME_LENGTH
@@ -14,12 +15,20 @@ from webrec.catalogue.models import NAME_LENGTH
 
 class _OutlineField(serializers.Field[Outline, Any, Any, Any]):
     def to_internal_value(self, data: Any) -> Outline:
-        outline = Outline.from_json(data)
-        for ring in outline.rings:
+        try:
+            outline = Outline.from_json(data)
+        except OSError as error:
+            raise ValueError("not a face's picture") from error
+        for ring in (*outline.rings, *([outline.face.corners] if outline.face else [])):
             check_finite(ring)
         flat = all(ring.shape[1:] == (2,) for ring in outline.rings)
         if not (flat and outline.polygon.area > 1e-24 and isinstance(outline.y_up, bool)):
             raise ValueError("not an outline")
+        try:
+            if outline.zones:
+                with_zones(outline, outline.zones)
+        except InputError as error:
+            raise ValueError("not its zones") from error
         return replace(outline, mm_per_unit=believed_unit(outline.mm_per_unit))
 
 
@@ -43,6 +52,7 @@ class _ExportedView(serializers.Serializer[None]):
     drawn = serializers.BooleanField()
     removed = serializers.BooleanField()
     dismissed = serializers.BooleanField()
+    awaits_face = serializers.BooleanField(default=True)
     made_for = serializers.IntegerField()
 
 
@@ -57,6 +67,7 @@ class ExportedPart(Measures):
     number = serializers.CharField(max_length=NAME_LENGTH, allow_blank=True)
     details = serializers.DictField(child=serializers.CharField(allow_blank=True))
     reversible = serializers.BooleanField()
+    ignore_face = serializers.BooleanField(default=False)
     tags = serializers.ListField(child=serializers.CharField(max_length=NAME_LENGTH))
     archived = serializers.BooleanField()
     merged_into = serializers.IntegerField(allow_null=True)

@@ -13,7 +13,7 @@ from django.utils.text import slugify
 
 from recognition.reading import blaming, without_location
 from webrec.catalogue import uploading
-from webrec.catalogue.editing import MEASURES
+from webrec.catalogue.editing import MEASURES, SWITCHES
 from webrec.catalogue.models import Catalogue, Export, Part, SourceFile, View
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Queue
@@ -21,7 +21,7 @@ from webrec.jobs.running import Attempt
 from webrec.storage.storing import file_response
 from webrec.teams.models import User
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the first had no faces or zones
 
 
 @transaction.atomic
@@ -39,13 +39,13 @@ def download_response(export: Export) -> FileResponse:
 
 def export_catalogue(export: Export, attempt: Attempt) -> None:
     catalogue = export.catalogue
-    views = Prefetch("views", View.objects.select_related("revision", "source"))
+    views = Prefetch("views", View.objects.select_related("revision__face_image", "source"))
     parts = catalogue.parts.prefetch_related("tags", views).order_by("id")
     sources: dict[int, SourceFile] = {}
     total = parts.count()
     with tempfile.TemporaryFile() as draft:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for done, part in enumerate(parts.iterator(500)):
+            for done, part in enumerate(parts.iterator(200)):
                 attempt.progress("Packing parts", done / total / 2)
                 archive.writestr(f"parts/{part.pk:09d}.json", json.dumps(_part_json(part)))
                 sources |= {view.source.pk: view.source for view in part.views.all() if view.source}
@@ -75,12 +75,12 @@ def _place(source: SourceFile) -> str:
 
 
 def _part_json(part: Part) -> dict[str, Any]:
-    facts = {name: getattr(part, name) for name in ("id", "name", "number", "details", "reversible", *MEASURES)}
+    facts = {name: getattr(part, name) for name in ("id", "name", "number", "details", *SWITCHES, *MEASURES)}
     facts |= {"tags": [tag.name for tag in part.tags.all()], "archived": bool(part.archived_at)}
     return facts | {"merged_into": part.merged_into_id, "views": [_view_json(view) for view in part.views.all()]}
 
 
 def _view_json(view: View) -> dict[str, Any]:
-    facts = {name: getattr(view, name) for name in ("count", "unit", "removed", "dismissed")}
+    facts = {name: getattr(view, name) for name in ("count", "unit", "removed", "dismissed", "awaits_face")}
     facts |= {"made_for": view.made_for_id, "file": view.source and _place(view.source)}
     return facts | {"drawn": view.revision.drawn, "outline": view.revision.outline.to_json()}

@@ -56,14 +56,21 @@ class PartForm(EditForm, MeasuresForm):
     reversible = forms.BooleanField(
         required=False, label="May lie turned over", help_text="Switch this off to keep left and right hands apart."
     )
+    ignore_face = forms.BooleanField(
+        required=False, label="Ignore its face", help_text="Know it by its outline alone, whatever is on it."
+    )
 
     def __init__(self, part: Part, data: Any) -> None:
         initial = {"name": part.name, "number": part.number, "reversible": part.reversible}
+        initial["ignore_face"] = part.ignore_face
         initial |= {"thickness": part.thickness, "tolerance": part.tolerance}
         self.part, self.stored_tags = part, [tag.name for tag in part.tags.all()]
         initial["tags"] = ", ".join(self.stored_tags)
         initial["details"] = "\n".join(_line(name, value) for name, value in part.details.items())
         super().__init__(data, initial=initial)
+        faces = part.views.filter(removed=False, revision__face__kind__in=["photo", "marks"])
+        if not (part.ignore_face or faces.exists()):
+            del self.fields["ignore_face"]
 
     def merge_tags(self, *versions: str) -> str:
         return ", ".join(merged_items(*map(_split_tags, versions)))

@@ -15,7 +15,7 @@ from rest_framework import serializers
 from recognition import InputError
 from recognition.reading import ImportOptions, Member
 from webrec.catalogue import editing, uploading
-from webrec.catalogue.editing import MEASURES
+from webrec.catalogue.editing import MEASURES, SWITCHES
 from webrec.catalogue.export_format import ExportedPart, Measures
 from webrec.catalogue.exporting import FORMAT_VERSION
 from webrec.catalogue.models import Catalogue, Part, Revision, SourceFile, View
@@ -115,7 +115,7 @@ def save(catalogue: Catalogue, export: Unpacked) -> tuple[str, str]:
     for source in (source for source in export.sources if id(source) not in needed):
         delete_on_commit(source.file)
     uploading.enter_files([each for each in export.sources if id(each) in needed], Queue.BATCH, task="preview-model")
-    Revision.objects.bulk_create(view["revision"] for _, view in views)
+    Revision.save_all([view["revision"] for _, view in views])
     added = _add_parts(catalogue, {former: part for former, part in parts.items() if former not in present})
     rows = present | added
     for holder, view in views:  # a part that is here keeps its own views, and is lent none
@@ -137,15 +137,23 @@ def save(catalogue: Catalogue, export: Unpacked) -> tuple[str, str]:
     return summary, "\n".join(f"{note}: {_listed(names)}" for note, names in notes.items() if names)
 
 
-Outlines = dict[int, dict[int, set[str]]]  # by an outline's hash, the parts that have it, each with its name and files
+# By an outline's hash and then its face's digest, the parts that have it, each with its name and files.
+Outlines = dict[int, dict[str, dict[int, set[str]]]]
 
 
 def _outlines_in(catalogue: Catalogue) -> Outlines:
-    outlines: Outlines = defaultdict(lambda: defaultdict(set))
+    outlines: Outlines = defaultdict(lambda: defaultdict(lambda: defaultdict(set)))
     views = View.objects.filter(part__catalogue=catalogue)
-    for points, part, *names in views.values_list("revision__points", "made_for", "made_for__name", "source__path"):
-        outlines[hash(bytes(points))][part].update(filter(None, names))
+    columns = ("revision__points", "revision__face", "made_for", "made_for__name", "source__path")
+    for points, face, part, *names in views.values_list(*columns):
+        outlines[hash(bytes(points))][face["digest"] if face else ""][part].update(filter(None, names))
     return outlines
+
+
+def _holders(revision: Revision, outlines: Outlines) -> list[tuple[int, set[str]]]:
+    """Two faces make two parts of one outline. One that has no face may just have been stored before faces were."""
+    faces, own = outlines[hash(revision.points)], revision.face_digest
+    return [holder for digest in ([own, ""] if own else list(faces)) for holder in faces[digest].items()]
 
 
 def _present(catalogue: Catalogue, parts: Parts, outlines: Outlines) -> dict[int, Part]:
@@ -155,7 +163,7 @@ def _present(catalogue: Catalogue, parts: Parts, outlines: Outlines) -> dict[int
     clues += [(view, view["source"].path) for view in views if view["source"]]
     unclaimed, present = catalogue.parts.prefetch_related("tags").in_bulk(), {}
     for view, name in clues:
-        for part, names in outlines[hash(view["revision"].points)].items():
+        for part, names in _holders(view["revision"], outlines):
             if name in names and part in unclaimed and view["made_for"] not in present:
                 present[view["made_for"]] = unclaimed.pop(part)
     return present
@@ -163,7 +171,7 @@ def _present(catalogue: Catalogue, parts: Parts, outlines: Outlines) -> dict[int
 
 def _is_lacking(view: dict[str, Any], present: dict[int, Part], outlines: Outlines) -> bool:
     owner = present.get(view["made_for"])
-    return owner is None or not (view["removed"] or owner.pk in outlines[hash(view["revision"].points)])
+    return owner is None or not (view["removed"] or owner.pk in dict(_holders(view["revision"], outlines)))
 
 
 def _add_parts(catalogue: Catalogue, parts: Parts) -> dict[int, Part]:
@@ -173,7 +181,7 @@ def _add_parts(catalogue: Catalogue, parts: Parts) -> dict[int, Part]:
             added_in=catalogue.version,
             changed_in=catalogue.version,
             archived_at=timezone.now() if part["archived"] else None,
-            **{name: part[name] for name in ("name", "number", "details", "reversible", "cover", *MEASURES)},
+            **{name: part[name] for name in ("name", "number", "details", *SWITCHES, "cover", *MEASURES)},
         )
         for former, part in parts.items()
     }
@@ -192,7 +200,7 @@ def _fill_in(row: Part, part: dict[str, Any]) -> bool:
         if getattr(row, name) in ("", None):
             setattr(row, name, part[name])
     row.details = part["details"] | row.details
-    agree = all(part[name] in ("", None, getattr(row, name)) for name in ("name", "number", "reversible", *MEASURES))
+    agree = all(part[name] in ("", None, getattr(row, name)) for name in ("name", "number", *SWITCHES, *MEASURES))
     return agree and part["details"].items() <= row.details.items() and part["archived"] == bool(row.archived_at)
 
 

@@ -4,32 +4,39 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import template
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
-from recognition.drawing import THUMBNAIL_SIDE
 from recognition.reading import length_text
+from webrec.catalogue import pictures
 from webrec.catalogue.models import Revision, SourceFile
 from webrec.catalogue.status import status_of
 
 register = template.Library()
 register.simple_tag(status_of, name="status_of")
-
-_MARGIN = THUMBNAIL_SIDE // 9
+register.simple_tag(lambda: pictures.THUMBNAIL_BOX, name="thumbnail_box")
+register.filter("thumbnail", pictures.thumbnail)
+register.filter("zone_paths", pictures.zone_paths)
+register.filter("from_thumbnail", pictures.from_thumbnail)
 
 
 @register.simple_tag
 def shape(revision: Revision, classes: str = "") -> SafeString:
-    box = f"{-_MARGIN} {-_MARGIN} {THUMBNAIL_SIDE + 2 * _MARGIN} {THUMBNAIL_SIDE + 2 * _MARGIN}"
-    drawing = '<svg class="shape {}" viewBox="{}" aria-hidden="true"><path d="{}"/></svg>'
-    return format_html(drawing, classes, box, revision.thumbnail)
+    drawing = '<svg class="shape {}" viewBox="{}" aria-hidden="true">{}</svg>'
+    return format_html(drawing, classes, pictures.THUMBNAIL_BOX, pictures.thumbnail(revision))
 
 
 @register.filter
 def size(revision: Revision) -> str:
     return _size((revision.length, revision.width), revision.size_mm, revision.drawn)
+
+
+@register.filter
+def holes(revision: Revision) -> str:
+    return "a pattern" if revision.is_pattern else f"{revision.holes or 'no'} hole{pluralize(revision.holes)}"
 
 
 @register.filter

@@ -1,11 +1,10 @@
-"""Indexes: pinning the parts, a job for each artefact, and opening what they made."""
+"""Indexes: a job for each artefact, and opening what they made."""
 
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from itertools import groupby
 from pathlib import Path
 
 from django.db import transaction
@@ -14,7 +13,9 @@ from django.db.models.functions import Now
 
 from recognition import PROPOSERS, SHAPES, Index as EngineIndex, InputError, Part, artefact_names, train_artefact
 from recognition.indexing import Artefact as EngineArtefact, Training
-from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest, Revision, View
+from webrec.catalogue.gaining_faces import awaiting_faces
+from webrec.catalogue.models import Artefact, Catalogue, Index, Manifest
+from webrec.catalogue.pinning import pin, pinned_parts, settle, views_in_use
 from webrec.jobs import lifecycle
 from webrec.jobs.models import UNFINISHED, Job, Queue
 from webrec.jobs.running import Attempt
@@ -25,7 +26,6 @@ from webrec.webhooks.models import Event
 
 # In a larger catalogue, the methods that `auto` does not run could train for hours, so they wait to be asked for.
 MAX_PARTS_FOR_ALL_METHODS = 200
-IDS_IN_A_QUERY = 900
 # Loading the parts is most of a delta's work, so an index's first job leaves them for its worker's next.
 _handed_on: dict[tuple[int, datetime], list[Part]] = {}
 
@@ -42,18 +42,13 @@ def all_names() -> list[str]:
 def start_training(catalogue: Catalogue, user: User | None, seed: int = 0) -> Index:
     _stop_outdated_work(catalogue)
     version = catalogue.begin_change()
-    views = View.objects.filter(part__catalogue=catalogue, part__archived_at=None, removed=False).order_by("part", "id")
-    pinned = [
-        {"id": part, "reversible": reversible, "revisions": [row[2] for row in rows]}
-        for (part, reversible), rows in groupby(
-            views.values_list("part", "part__reversible", "revision"), lambda row: row[:2]
-        )
-    ]
+    views = views_in_use(catalogue)
+    pinned = pin(views)
     if not pinned:
         raise InputError(f"{catalogue} has no parts yet; add a drawing or a photo of each part first.")
     number = catalogue.indexes.aggregate(last=Max("number", default=0))["last"] + 1
     index = catalogue.indexes.create(number=number, version=version, part_count=len(pinned), seed=seed, created_by=user)
-    Manifest.objects.create(index=index, parts=pinned)
+    Manifest.objects.create(index=index, parts=pinned, awaits_faces=awaiting_faces(views).exists())
     request_artefacts(index, all_names() if len(pinned) <= MAX_PARTS_FOR_ALL_METHODS else essential_names(), user)
     return index
 
@@ -99,6 +94,7 @@ def train(artefact: Artefact, attempt: Attempt) -> None:
     earlier = Artefact.objects.filter(index__catalogue=catalogue, index__number__lt=index.number, name=artefact.name)
     previous = earlier.filter(index__seed=index.seed).exclude(file="").order_by("index__number").last()
     training = Training(attempt.progress, index.seed, open_artefact(previous) if previous else None)
+    settle(index, attempt.progress)
     parts = _handed_on.pop((index.pk, index.created_at), None) or pinned_parts(index)
     _handed_on.clear()
     trained = train_artefact(artefact.name, parts, training)
@@ -137,16 +133,6 @@ def activate(index: Index) -> None:
         raise InputError(f"{index} is not ready, so it cannot be used.")
     index.catalogue.begin_change()
     Catalogue.objects.filter(pk=index.catalogue_id).update(active_index=index)
-
-
-def pinned_parts(index: Index) -> list[Part]:
-    pinned = index.manifest.parts
-    ids, shapes = [pk for part in pinned for pk in part["revisions"]], {}
-    for start in range(0, len(ids), IDS_IN_A_QUERY):
-        revisions = Revision.objects.filter(pk__in=ids[start : start + IDS_IN_A_QUERY])
-        for row in revisions.values_list("pk", "points", "ring_sizes", "y_up", "mm_per_unit"):
-            shapes[row[0]] = Revision.as_outline(*row[1:])
-    return [Part(str(part["id"]), tuple(shapes[pk] for pk in part["revisions"]), part["reversible"]) for part in pinned]
 
 
 def open_artefact(artefact: Artefact) -> EngineArtefact:

@@ -16,6 +16,7 @@ urlpatterns = [
     path("catalogues/<int:pk>/train/", indexes.train, name="train"),
     path("parts/<int:pk>/", parts.part, name="part"),
     path("views/<int:pk>/remove/", parts.remove_view, name="remove-view"),
+    path("face-images/<int:pk>/", parts.face_image, name="face-image"),
     path("uploads/<int:pk>/", uploads.upload, name="upload"),
     path("files/<int:pk>/", files.source_file, name="file"),
     path("files/<int:pk>/preview.jpg", files.preview, name="file-preview"),

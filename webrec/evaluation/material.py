@@ -8,7 +8,7 @@ import numpy as np
 from recognition import Measuring
 from recognition.evaluating import Placed
 from recognition.synthetic import rehearsal
-from webrec.catalogue.training import pinned_parts
+from webrec.catalogue.pinning import pinned_parts
 from webrec.evaluation.models import Evaluation
 from webrec.evaluation.starting import signed_off
 from webrec.review.standing import standing_parts

@@ -106,6 +106,6 @@ def _directory(catalogue: Catalogue, order: Order | None) -> Directory:
 def _drawn_parts(catalogue: Catalogue) -> Iterator[Part]:
     views = View.objects.filter(part__catalogue=catalogue, part__archived_at=None, removed=False, revision__drawn=True)
     drawings = defaultdict(list)
-    for view in views.select_related("part", "revision"):
-        drawings[view.part].append(view.revision.outline)
-    return (Part(part.key, tuple(each), part.reversible) for part, each in drawings.items())
+    for view in views.select_related("part", "revision__face_image"):
+        drawings[view.part].append(view.revision)
+    return (part.for_engine(revisions) for part, revisions in drawings.items())

@@ -4,7 +4,6 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from recognition import Part as EnginePart
 from webrec.catalogue.models import Index, Part
 from webrec.catalogue.training import open_artefact
 from webrec.jobs import lifecycle
@@ -23,8 +22,7 @@ def part_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:
     index = part.catalogue.active_index
     seen = index and part.changed_in <= index.version and not part.archived_at
     artefact = index.artefacts.filter(name=method).exclude(file="").first() if index and seen else None
-    shapes = EnginePart(part.key, tuple(revision.outline for revision in revisions), part.reversible)
-    shown = panel(shapes, open_artefact(artefact) if artefact else None, request.GET)
+    shown = panel(part.for_engine(revisions), open_artefact(artefact) if artefact else None, request.GET)
     return _render(request, "part", method, {"catalogue": part.catalogue, "part": part}, shown)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from recognition import InputError, Part as EnginePart
+from recognition import InputError
 from recognition.geometry import Scale, circle_around
 from webrec.catalogue.models import Part, Revision
 from webrec.jobs import lifecycle
@@ -121,8 +121,8 @@ def _measure(scene: Scene, waiting: QuerySet[Check]) -> Measured:
     bench = NamedParts(pixels, scale, measuring.bar, warned=bool(recognition.warnings))
 
     def measure(finding: Finding) -> dict[str, Any]:
-        part, view = cast(Part, finding.part), cast(Revision, finding.revision).outline
-        shape, [spec] = EnginePart(part.key, (view,), part.reversible), measuring.specs_of([part.key]).values()
+        part, revision = cast(Part, finding.part), cast(Revision, finding.revision)
+        shape, [spec] = part.for_engine([revision]), measuring.specs_of([part.key]).values()
         parts = [each.outline for each in standing if each.part and each is not finding]
         strangers = [each.outline for each in standing if not each.part]
         try:

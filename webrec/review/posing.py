@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recognition import InputError, Part as EnginePart
+from recognition import InputError
 from recognition.geometry import can_place, circle_around
 from webrec.catalogue.models import Part, Revision
 from webrec.review import pictures
@@ -47,7 +47,7 @@ def in_place_of(finding: Finding, part: Part, findings: Sequence[Finding]) -> Po
 
 def exactly(part: Part, transform: list[list[float]]) -> Pose:
     """For a transform that starts from the part's first view."""
-    if not can_place(part.cover.outline, np.array(transform, float)):
+    if not can_place(part.cover.faceless_outline, np.array(transform, float)):
         raise InputError("That transform gives the part no area, or puts it beyond the horizon.")
     return Pose(part.cover, transform)
 
@@ -68,6 +68,5 @@ def _snapped(scene: Scene, part: Part, hint: "Hint") -> Pose | None:
 
     views = part.views.filter(removed=False).select_related("revision")[:MOST_VIEWS]
     revisions = [view.revision for view in views]
-    shape = EnginePart(part.key, tuple(revision.outline for revision in revisions), part.reversible)
-    found = snap(shape, pictures.pixels_of(scene), hint, (scene.width or 0, scene.height or 0))
+    found = snap(part.for_engine(revisions), pictures.pixels_of(scene), hint, (scene.width or 0, scene.height or 0))
     return Pose(revisions[found.view], found.transform.tolist()) if found else None

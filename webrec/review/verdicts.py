@@ -30,7 +30,9 @@ def placing(verdict: Verdict) -> dict[str, Any]:
         return {"outline": verdict.detection.outline, "centre": verdict.detection.centre}
     if verdict.revision is None:
         return {}
-    outline = [points_json(ring) for ring in verdict.revision.outline.transformed(np.array(verdict.transform)).rings]
+    outline = [
+        points_json(ring) for ring in verdict.revision.faceless_outline.transformed(np.array(verdict.transform)).rings
+    ]
     return {"outline": outline, "centre": centre_of(outline)}
 
 

@@ -1,4 +1,4 @@
-"""Points as the `d` attribute of an SVG path."""
+"""Points as the `d` attribute of an SVG path, and affine maps as a `transform`."""
 
 from collections.abc import Iterable
 
@@ -15,3 +15,8 @@ def polylines(lines: Iterable[Points]) -> str:
 
 def rings(closed_lines: Iterable[Points]) -> str:
     return "".join(polyline(line) + "Z" for line in closed_lines)
+
+
+def matrix(affine: Points) -> str:
+    (a, c, e), (b, d, f), _ = affine
+    return f"matrix({', '.join(f'{value:.12g}' for value in (a, b, c, d, e, f))})"

@@ -62,7 +62,7 @@ class UnitChange(ChosenParts):
 
 
 class PartsChange(ChosenParts):
-    change = serializers.ChoiceField(["archive", "restore", "one-sided", "reversible"])
+    change = serializers.ChoiceField(["archive", "restore", *editing.SWITCHINGS])
 
 
 CHANGED = inline_serializer("Changed", {"changed": serializers.IntegerField()})
@@ -101,12 +101,12 @@ class CatalogueViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.
     @extend_schema(request=PartsChange, responses=CHANGED)
     @action(detail=True, methods=["post"])
     def parts(self, request: Request, pk: str) -> Response:
-        """Archive or restore many parts, or say whether they can lie turned over."""
+        """Archive or restore many parts, or say whether they can lie turned over and whether their faces count."""
         catalogue, given = self.get_object(), self.validated(PartsChange)
         parts = catalogue.parts.filter(pk__in=given["parts"])
         if act := {"archive": editing.archive, "restore": editing.restore}.get(given["change"]):
             return Response({"changed": act(catalogue, parts)})
-        return Response({"changed": editing.set_reversible(catalogue, parts, given["change"] == "reversible")})
+        return Response({"changed": editing.switch(catalogue, parts, *editing.SWITCHINGS[given["change"]])})
 
     @extend_schema(responses={200: {"type": "array", "items": {"type": "string"}}})
     @action(detail=True)

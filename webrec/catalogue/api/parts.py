@@ -2,15 +2,18 @@ from typing import Any
 
 import django_filters
 from django.db.models import Prefetch, QuerySet
+from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from recognition.geometry import FACE_KINDS, zone_strokes
 from webrec.catalogue import editing
 from webrec.catalogue.listing import PartFilter
 from webrec.catalogue.models import NAME_LENGTH, Part, View
+from webrec.catalogue.pictures import face_response
 from webrec.catalogue.revisions import Earlier, earlier_revisions
 from webrec.teams.api import TeamRowField, TeamRowsViewSet
 
@@ -42,6 +45,7 @@ class PartSerializer(serializers.ModelSerializer[Part]):
             "tags",
             "details",
             "reversible",
+            "ignore_face",
             "size_mm",
             "holes",
             "thickness",
@@ -101,14 +105,45 @@ class PartViewSet(mixins.UpdateModelMixin, TeamRowsViewSet):
         return self.retrieve(request)
 
 
+class FaceSerializer(serializers.Serializer[Any]):
+    kind = serializers.ChoiceField(FACE_KINDS)
+    box = serializers.ListField(
+        child=serializers.FloatField(), help_text="The least and greatest x and y that its picture fills."
+    )
+
+
 class ViewSerializer(serializers.ModelSerializer[View]):
     file = serializers.IntegerField(source="source_id", allow_null=True)
     size_mm = size_field("revision.size_mm")
-    outline = serializers.DictField(source="revision.outline.to_json")
+    outline = serializers.DictField(
+        source="revision.faceless_outline.to_json", help_text="With its `zones`, if it has any."
+    )
+    face = FaceSerializer(source="revision.face", allow_null=True)
 
     class Meta:
         model = View
-        fields = ("id", "part", "file", "revision", "count", "size_mm", "outline")
+        fields = ("id", "part", "file", "revision", "count", "size_mm", "outline", "face")
+
+
+def points_field() -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2)
+    )
+
+
+class StrokeSerializer(serializers.Serializer[None]):
+    radius = serializers.FloatField()
+    points = points_field()
+    erases = serializers.BooleanField(default=False)
+
+
+class Zoning(serializers.Serializer[None]):
+    zones = serializers.ListField(
+        child=points_field(),
+        required=False,
+        help_text="Closed rings that replace its zones. An empty list clears them.",
+    )
+    strokes = StrokeSerializer(many=True, required=False, help_text="Of a round brush, laid over the zones in turn.")
 
 
 class ViewFilter(django_filters.FilterSet):
@@ -123,3 +158,21 @@ class ViewViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
 
     def perform_destroy(self, instance: Any) -> None:
         editing.remove_view(instance)
+
+    @extend_schema(responses={(200, "image/jpeg"): bytes, (200, "image/png"): bytes})
+    @action(detail=True)
+    def face(self, request: Request, pk: str) -> FileResponse:
+        """The picture of its face. Its rows run the way that y grows."""
+        if not (image := self.get_object().revision.face_image):
+            raise Http404
+        response = face_response(image)
+        response.headers["Cache-Control"] = "no-store"  # the view may be revised
+        return response
+
+    @extend_schema(request=Zoning)
+    @action(detail=True, methods=["post"])
+    def zones(self, request: Request, pk: str) -> Response:
+        """Change the areas that count neither for recognition nor for the check, in its outline's coordinates."""
+        view, given = self.get_object(), self.validated(Zoning)
+        editing.change_zones(view, given.get("zones"), zone_strokes(given.get("strokes", ())))
+        return self.retrieve(request)

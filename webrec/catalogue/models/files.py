@@ -85,6 +85,7 @@ class View(TeamOwned):
     unit = models.CharField(max_length=10, blank=True)  # set by a user, in place of the file's
     removed = models.BooleanField(default=False)
     dismissed = models.BooleanField(default=False)  # removed by a user, so that no new reading brings it back
+    awaits_face = models.BooleanField(default=False)  # it was read before faces were kept; the next training looks
 
     class Meta:
         ordering = ("id",)

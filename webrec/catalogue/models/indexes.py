@@ -36,7 +36,9 @@ class Manifest(models.Model):
     """What an index pins. It is large, and so has a table of its own."""
 
     index = models.OneToOneField(Index, models.CASCADE, primary_key=True, related_name="manifest")
-    parts = models.JSONField()  # {"id": part id, "reversible": bool, "revisions": [id of each view's]}, in order
+    # {"id": part id, "reversible": bool, "revisions": [id of each view's]} and "ignore_face" if so, in order
+    parts = models.JSONField()
+    awaits_faces = models.BooleanField(default=False)  # then nothing is trained until its views have gained theirs
 
 
 class Artefact(models.Model):

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from webrec.catalogue import uploading
 from webrec.catalogue.models import SourceFile
-from webrec.catalogue.pages.options import form_context, options_from_form, with_only, with_shape
+from webrec.catalogue.pages.options import form_context, options_from_form, with_only, with_pattern, with_shape
 from webrec.storage.storing import file_response
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
@@ -27,12 +27,15 @@ def source_file(request: HttpRequest, pk: int) -> HttpResponse:
         return reload_page()
     sketch = source.read_sketch()
     twins = SourceFile.objects.filter(upload__catalogue=source.upload.catalogue_id, digest=source.digest)
+    views = source.views.filter(removed=False).select_related("part", "revision").defer("revision__points")
     context = {
         "catalogue": source.upload.catalogue,
         "source": source,
         "sketch": sketch,
         "view_box": sketch and _with_margin(sketch["view_box"], 0 if source.preview else MARGIN),
-        "views": source.views.filter(removed=False).select_related("part", "revision").defer("revision__points"),
+        "views": views,
+        "is_pattern": uploading.options_in(source.upload)(source).get("pattern")
+        or any(view.revision.is_pattern for view in views),
         "twins": twins.exclude(pk=pk).filter(views__removed=False).distinct()[:5],
         "unmatched": source.unmatched_rows.order_by("line"),
         "choosing": "correct" in request.GET or source.warning or (sketch and sketch.get("problem")),
@@ -59,6 +62,8 @@ def _change_options(source: SourceFile, form: QueryDict) -> None:
 def _file_options(source: SourceFile, form: QueryDict) -> dict[str, Any]:
     if "reset" in form:
         return {}
+    if "pattern" in form:
+        return with_pattern(source.options, form.get("pattern", ""))
     if "only" in form:
         return with_only(source.options, form.get("only", ""))
     if "keep" in form or "drop" in form:

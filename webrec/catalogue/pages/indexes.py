@@ -5,7 +5,9 @@ from django.views.decorators.http import require_POST
 
 from recognition import artefact_names
 from webrec.catalogue import training
+from webrec.catalogue.gaining_faces import awaiting_faces
 from webrec.catalogue.models import Catalogue, Index
+from webrec.catalogue.pinning import views_in_use
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.web.responses import redirect_back
@@ -30,6 +32,7 @@ def index(request: HttpRequest, pk: int) -> HttpResponse:
         "index": index,
         "rows": [(name, artefacts.get(name), name in essential) for name in training.all_names()],
         "busy": any(artefact.job.unfinished for artefact in artefacts.values()),
+        "awaiting_faces": awaiting_faces(views_in_use(index.catalogue)).exists(),
         "history": index.catalogue.indexes.order_by("-number")[:HISTORY],
     }
     return render(request, "catalogue/index.html", context)

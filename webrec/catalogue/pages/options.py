@@ -57,6 +57,10 @@ def options_from_form(options: dict[str, Any], form: QueryDict) -> dict[str, Any
     return options | chosen
 
 
+def with_pattern(options: dict[str, Any], answer: str) -> dict[str, Any]:
+    return options | {"pattern": YES_OR_NO.get(answer)}
+
+
 def with_only(options: dict[str, Any], key: str) -> dict[str, Any]:
     return with_shape(options, key, kept=True) | {"only": [key], "keep": []}
 

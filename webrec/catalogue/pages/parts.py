@@ -1,7 +1,7 @@
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
@@ -11,15 +11,22 @@ from recognition.reading import MM_PER_UNIT
 from webrec.catalogue import editing
 from webrec.catalogue.forms import MeasuresForm, PartForm
 from webrec.catalogue.listing import CHANGES, SHOWN, PartFilter
-from webrec.catalogue.models import Catalogue, Part, Tag, View
+from webrec.catalogue.models import Catalogue, FaceImage, Part, Tag, View
+from webrec.catalogue.pictures import face_response
 from webrec.catalogue.revisions import earlier_revisions
-from webrec.teams.access import fetch
+from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.web.paging import page_of
 from webrec.web.responses import redirect_back, refuse_invalid
 
 PAGE_SIZE = 84
 MAX_TAGS_OFFERED = 300
+SWITCHED = {
+    "one-sided": "Marked {} as never turned over.",
+    "reversible": "Allowed {} to lie turned over.",
+    "ignore-face": "Set {} to be known by outline alone.",
+    "use-face": "Set {} to be known by outline and face.",
+}
 
 
 def part_list(request: HttpRequest, pk: int) -> HttpResponse:
@@ -59,10 +66,8 @@ def _act(request: HttpRequest, catalogue: Catalogue, parts: QuerySet[Part]) -> s
             return f"Archived {_counted(editing.archive(catalogue, parts))}."
         case "restore":
             return f"Restored {_counted(editing.restore(catalogue, parts))}."
-        case "one-sided":
-            return f"Marked {_counted(editing.set_reversible(catalogue, parts, False))} as never turned over."
-        case "reversible":
-            return f"Allowed {_counted(editing.set_reversible(catalogue, parts, True))} to lie turned over."
+        case change if change in SWITCHED:
+            return SWITCHED[change].format(_counted(editing.switch(catalogue, parts, *editing.SWITCHINGS[change])))
         case "unit":
             unit = request.POST.get("unit", "")
             return f"Set the unit of {_counted(editing.set_unit(catalogue, parts, unit))} to {unit}."
@@ -90,6 +95,8 @@ def part(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(part)
     views = part.views.filter(removed=False).select_related("revision", "source")
     context = {"catalogue": part.catalogue, "part": part, "views": views, "form": form}
+    if part.catalogue.team_id in user_of(request).edits_in:
+        context["zoning"] = next((view for view in views if str(view.pk) == request.GET.get("zones")), None)
     return render(request, "catalogue/part.html", context | {"earlier": earlier_revisions(part)})
 
 
@@ -107,3 +114,7 @@ def remove_view(request: HttpRequest, pk: int) -> HttpResponse:
     view = fetch(request, View, pk, Role.EDITOR)
     editing.remove_view(view)
     return redirect(view.part)
+
+
+def face_image(request: HttpRequest, pk: int) -> FileResponse:
+    return face_response(fetch(request, FaceImage, pk))

@@ -2,13 +2,13 @@ from collections import Counter
 from typing import Any
 
 from django.db.models import Count, Min, Prefetch, Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from webrec.catalogue import uploading
 from webrec.catalogue.models import Catalogue, SourceFile, Upload
 from webrec.catalogue.outcomes import LIVE_VIEWS, ODD_SIZE, OUTCOMES, SAME_CONTENT, UNMATCHED
-from webrec.catalogue.pages.options import form_context, options_from_form
+from webrec.catalogue.pages.options import form_context, options_from_form, with_pattern
 from webrec.teams.access import fetch
 from webrec.teams.models import Role
 from webrec.web.paging import page_of
@@ -33,8 +33,7 @@ def upload_list(request: HttpRequest, pk: int) -> HttpResponse:
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         upload = fetch(request, Upload, pk, Role.EDITOR)
-        options = {} if "reset" in request.POST else options_from_form(upload.options, request.POST)
-        uploading.set_upload_options(upload, options)
+        uploading.set_upload_options(upload, _changed_options(upload.options, request.POST))
         return redirect(upload)
     upload, show = fetch(request, Upload, pk), request.GET.get("show", "all")
     views = Prefetch("views", LIVE_VIEWS.select_related("part", "revision").defer("revision__points"))
@@ -48,10 +47,18 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
         "show": show,
         "counts": counts,
         "strangers": upload.part_id and LIVE_VIEWS.filter(source__upload=upload).exclude(part=upload.part_id).count(),
+        "has_images": not counts["unread"]
+        and upload.files.filter(kind=SourceFile.Kind.IMAGE).exclude(file="").exists(),
         "read": counts["all"] - counts["unread"],
         "page": page_of(request, files.order_by("id"), PAGE_SIZE),
     }
     return render(request, "catalogue/upload.html", context | ({} if counts["unread"] else _drawing_options(upload)))
+
+
+def _changed_options(options: dict[str, Any], form: QueryDict) -> dict[str, Any]:
+    if "reset" in form:
+        return {}
+    return with_pattern(options, form.get("pattern", "")) if "pattern" in form else options_from_form(options, form)
 
 
 def _drawing_options(upload: Upload) -> dict[str, Any]:
