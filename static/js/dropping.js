@@ -58,10 +58,11 @@ function* lotsOf(files) {
 // Each sender takes the files, and returns a function that sends one lot and gives the page to go to.
 const senders = {
   models() {
+    const options = zone.querySelector("[name=pattern]:checked") && JSON.stringify({ pattern: true });
     let upload;
     return async (lot, onProgress) => {
       const files = lot.flatMap(({ path, file }) => [["files", file], ["paths", path]]);
-      const form = formOf(upload ? files : [["catalogue", catalogue], ["part", part], ["alike_only", Boolean(part)], ...files]);
+      const form = formOf(upload ? files : [["catalogue", catalogue], ["part", part], ["alike_only", Boolean(part)], ["options", options], ...files]);
       upload = await call("POST", upload ? `uploads/${upload.id}/files/` : "uploads/", form, onProgress);
       return upload.page;
     };
@@ -147,6 +148,7 @@ async function send(found) {
 }
 
 zone.addEventListener("change", ({ target }) => {
+  if (!target.files) return;
   send([...target.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
   target.value = "";
 });
