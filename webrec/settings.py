@@ -236,7 +236,11 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"MethodEnum": "recognition.methods.METHODS"},
+    "ENUM_NAME_OVERRIDES": {
+        "MethodEnum": "recognition.methods.METHODS",
+        "RoleEnum": "webrec.teams.endpoints.ROLE_NAMES",
+        "FaceRoleEnum": "webrec.scenes.serializers.FACE_ROLES",
+    },
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }
 

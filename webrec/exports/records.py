@@ -80,6 +80,9 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "score": finding.score,
         "centre": finding.centre,
         **{name: getattr(measured, name, None) for name in _ENGINES_FACTS},
+        "face": {"role": measured.face_role, "likeness": measured.face_likeness}
+        if measured and measured.face_role
+        else None,
         "millimetres": finding.millimetres,
         "check": inspection and {name: value for name, value in inspection.items() if name != "deviations"},
         "revision": finding.source.revision_id,

@@ -8,8 +8,9 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from recognition import InputError
+from recognition import InputError, Outline
 from recognition.geometry import SAME_OBJECT, SAME_POSE, Rings, as_outline, covers, pair_places
+from recognition.reading import with_face
 from webrec.catalogue import editing
 from webrec.catalogue.models import Part, Revision
 from webrec.review import history, posing, verdicts
@@ -17,6 +18,7 @@ from webrec.review.history import Conflict
 from webrec.review.models import Annotation, Event, Verdict
 from webrec.review.standing import Finding, findings_in, kept
 from webrec.scenes.models import Detection, Scene
+from webrec.scenes.pictures import original_pixels
 from webrec.teams.models import User
 
 Subject = Detection | Annotation
@@ -78,17 +80,21 @@ def add_at(scene: Scene, user: User, part: Part, pose: posing.Pose, point: tuple
     return _give(scene, user, f"added {part}", [(finding.annotation if finding else None, verdict)])
 
 
-@transaction.atomic
 def adopt(scene: Scene, user: User, unknown: Detection, name: str) -> Event:
-    """Make an unknown object a part of the catalogue, with the outline that it has in this scene."""
+    """Make an unknown object a part of the catalogue, with the outline and the face that it has in this scene."""
     if unknown.part_id:
         raise InputError(f"That is {unknown.part}; only an unknown object can become a new part.")
+    return _adopt(scene, user, unknown, name, with_face(as_outline(unknown.outline), original_pixels(scene)))
+
+
+@transaction.atomic
+def _adopt(scene: Scene, user: User, unknown: Detection, name: str, outline: Outline) -> Event:
     scene = history.lock_open(scene)
     finding, catalogue = find(findings_in(scene), unknown), scene.catalogue
     if finding.part:
         raise Conflict(f"That object has been named {finding.part} meanwhile.")
     catalogue.begin_change()
-    revision = Revision.of(as_outline(unknown.outline), catalogue, drawn=False)
+    revision = Revision.of(outline, catalogue, drawn=False)
     revision.save()
     part = editing.create_part(catalogue, name, revision)
     editing.add_view(part, revision, None)

@@ -73,9 +73,18 @@ class Finding:
     @property
     def rivals(self) -> dict[Part, float]:
         """The parts that were weighed, with their scores: all that it may be, the runner-up, or the nearest."""
+        return self._weighed(by_face=False)
+
+    @property
+    def face_rivals(self) -> dict[Part, float]:
+        """The other parts of its outline, with the likeness of their faces."""
+        return {part: likeness for part, likeness in self._weighed(by_face=True).items() if part != self.part}
+
+    def _weighed(self, by_face: bool) -> dict[Part, float]:
         scores: dict[Part, float] = {}
         for candidate in self.detection.weighed.all() if self.detection else []:
-            scores.setdefault(cast(Part, kept(candidate.part)), candidate.score)
+            if (candidate.role == Candidate.Role.FACE) == by_face:
+                scores.setdefault(cast(Part, kept(candidate.part)), candidate.score)
         return scores
 
     @property
@@ -173,7 +182,7 @@ def findings_of(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:
     weighed = Prefetch("weighed", Candidate.objects.select_related("part__merged_into"))
     found = Detection.objects.filter(recognition__in=[scene.recognition_id for scene in scenes])
     detections = defaultdict(list)
-    for detection in found.select_related(*related).defer(bulky, "stretches").prefetch_related(weighed):
+    for detection in found.select_related(*related).defer(bulky, "stretches", "face_edges").prefetch_related(weighed):
         detections[detection.recognition_id].append(detection)
     judged = Annotation.objects.filter(scene__in=scenes).exclude(state=Annotation.State.OPEN)
     annotations = defaultdict(list)

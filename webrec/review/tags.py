@@ -1,11 +1,14 @@
 from collections.abc import Sequence
 
 from django import template
+from django.utils.safestring import SafeString
 
 from recognition.geometry import Rings, bounds_of
+from webrec.catalogue.pictures import drawn, face_placing
 from webrec.review import checking, pictures, signing, tiles
 from webrec.review.standing import Finding
 from webrec.scenes.models import Recognition
+from webrec.web import svg
 from webrec.web.tags import hue
 
 register = template.Library()
@@ -41,6 +44,14 @@ def crop_box(outline: Rings) -> str:
     """The viewBox of an outline's crop."""
     left, top, side = pictures.square_around(outline)
     return f"{left} {top} {side} {side}"
+
+
+@register.filter
+def in_its_pose(finding: Finding) -> SafeString:
+    """The catalogue's outline and face, in the scene's pixels."""
+    revision, transform = finding.revision, finding.transform
+    placing = face_placing(revision, transform) if revision and transform else None
+    return drawn(svg.rings(finding.outline), revision, placing)
 
 
 @register.filter

@@ -224,6 +224,10 @@ class Detection(TeamOwned):
     symmetry = models.PositiveIntegerField(null=True)
     deviating = models.BooleanField(default=False)
     stretches = models.JSONField(default=list)
+    # Null if the view has no face. A column that cannot be null would make SQLite copy this whole table to add it.
+    face_role = models.CharField(max_length=10, null=True)
+    face_likeness = models.FloatField(null=True)
+    face_edges = models.JSONField(null=True)  # the face's "stretches" and "deciding" places
     millimetres = models.JSONField(null=True)  # with a scale
     inspection = models.JSONField(null=True)  # with a tolerance
     check_result = models.CharField(max_length=20, choices=CheckResult, blank=True)  # that of the inspection
@@ -256,6 +260,13 @@ class Detection(TeamOwned):
     def runner_up(self) -> "Candidate | None":
         return next(iter(self.candidates_as(Candidate.Role.RUNNER_UP)), None)
 
+    @property
+    def face(self) -> dict[str, Any] | None:
+        if not self.face_edges:
+            return None
+        rivals = self.candidates_as(Candidate.Role.FACE)
+        return {"role": self.face_role, "likeness": self.face_likeness, "rivals": rivals, **self.face_edges}
+
 
 class Candidate(models.Model):
     """A part that was weighed for a detection."""
@@ -264,6 +275,7 @@ class Candidate(models.Model):
         POSSIBLE = "possible"  # what is visible cannot rule it out
         RUNNER_UP = "runner-up"
         NEAREST = "nearest"  # to an unknown object
+        FACE = "face"  # another face of this outline, whose likeness is its score
 
     detection = models.ForeignKey(Detection, models.CASCADE, related_name="weighed")
     role = models.CharField(max_length=10, choices=Role)

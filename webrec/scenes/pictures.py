@@ -38,10 +38,18 @@ def quickest_file(scene: Scene) -> FieldFile:
 
 
 def pixels_of(scene: Scene) -> np.ndarray:
+    return _read(quickest_file(scene), scene.name)
+
+
+def original_pixels(scene: Scene) -> np.ndarray:
+    return _read(scene.file, scene.name)
+
+
+def _read(stored: FieldFile, name: str) -> np.ndarray:
     from recognition import read_image
 
-    with opened(quickest_file(scene)) as file:
-        return read_image(file, scene.name)
+    with opened(stored) as file:
+        return read_image(file, name)
 
 
 def response(scene: Scene, name: Literal["preview", "thumbnail"]) -> FileResponse:

@@ -11,10 +11,12 @@ from django.db.models import JSONField, Value
 from recognition import (
     Candidate as EngineCandidate,
     Detection as EngineDetection,
+    FaceEvidence,
     Measuring,
     Outline,
     Rejection as EngineRejection,
     Result,
+    Stretch,
     Unknown,
     rounded,
 )
@@ -96,20 +98,31 @@ def _summary(result: Result, measuring: Measuring) -> dict[str, Any]:
 
 
 def _named(recognition: Recognition, found: EngineDetection, revisions: dict[str, list[int]]) -> Row:
-    facts = replace(found, outline=Outline(()), stretches=()).to_json()
-    stretches = [{"kind": each.kind, "points": rounded(each.points)} for each in found.stretches]
+    facts = replace(found, outline=Outline(()), stretches=(), face=None).to_json()
     detection = Detection(
         recognition=recognition,
         kind=Detection.Kind.UNDECIDED if found.candidates else Detection.Kind.NAMED,
         part_id=int(found.part),
         revision_id=revisions[found.part][found.view],
         outline=_rings(found.outline),
-        stretches=Value(stretches, _WITH_ARRAYS),
+        stretches=Value(_stretches(found.stretches), _WITH_ARRAYS),
         check_result=found.inspection.result if found.inspection else "",
         **{name: facts[name] for name in _COPIED_FIELDS},
+        **(_face(found.face) if found.face else {}),
     )
     runners_up = _weighed(detection, Candidate.Role.RUNNER_UP, [found.runner_up] if found.runner_up else [])
-    return detection, _weighed(detection, Candidate.Role.POSSIBLE, found.candidates) + runners_up
+    faces = _weighed(detection, Candidate.Role.FACE, found.face.rivals if found.face else [])
+    return detection, _weighed(detection, Candidate.Role.POSSIBLE, found.candidates) + runners_up + faces
+
+
+def _face(face: FaceEvidence) -> dict[str, Any]:
+    edges = {"stretches": _stretches(face.stretches), "deciding": [rounded(ring) for ring in face.deciding]}
+    likeness = round(float(face.likeness), 3)
+    return {"face_role": face.role, "face_likeness": likeness, "face_edges": Value(edges, _WITH_ARRAYS)}
+
+
+def _stretches(stretches: Sequence[Stretch]) -> list[dict[str, Any]]:
+    return [{"kind": each.kind, "points": rounded(each.points)} for each in stretches]
 
 
 def _unknown(recognition: Recognition, unknown: Unknown) -> Row:

@@ -1,14 +1,16 @@
-from typing import Any
+from typing import Any, get_args
 
 from rest_framework import serializers
 
-from recognition import METHODS
-from webrec.catalogue.models import Catalogue, Index, Part
+from recognition import METHODS, FaceRole
+from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part
 from webrec.jobs.api import JobSerializer
 from webrec.measuring.api import Scaling
 from webrec.scenes.models import Archive, Batch, Candidate, Detection, Explanation, Recognition, Rejection, Scene
 from webrec.scenes.requesting import Options
 from webrec.teams.api import TeamRowField
+
+FACE_ROLES = get_args(FaceRole)
 
 
 class BatchSerializer(serializers.ModelSerializer[Batch]):
@@ -43,12 +45,25 @@ class CandidateSerializer(serializers.ModelSerializer[Candidate]):
         fields = ("part", "name", "score")
 
 
+class FaceEvidenceSerializer(serializers.Serializer[Any]):
+    role = serializers.ChoiceField(
+        FACE_ROLES,
+        help_text="The face `found` the part, `chose` among parts of one outline, `turned` a symmetric one, "
+        "`confirmed` the outline, or was `unseen`.",
+    )
+    likeness = serializers.FloatField(help_text="From 0 to 1.")
+    stretches = serializers.ListField(child=serializers.DictField(), help_text="The face's own edges.")
+    rivals = CandidateSerializer(many=True, help_text="Other faces of this outline, with their likeness as the score.")
+    deciding = serializers.JSONField(help_text="Rings round the places where it differs from the first rival.")
+
+
 class DetectionSerializer(serializers.ModelSerializer[Detection]):
     name = serializers.CharField(source="part.name", allow_null=True)
     number = serializers.CharField(source="part.number", allow_null=True)
     candidates = CandidateSerializer(many=True)
     nearest = CandidateSerializer(many=True)
     runner_up = CandidateSerializer(allow_null=True)
+    face = FaceEvidenceSerializer(allow_null=True)
 
     class Meta:
         model = Detection
@@ -56,7 +71,7 @@ class DetectionSerializer(serializers.ModelSerializer[Detection]):
             *("id", "recognition", "kind", "part", "name", "number", "revision", "score", "deviating"),
             *("transform", "centre", "angle", "scale", "mirrored", "visible", "residual", "pose", "method", "symmetry"),
             "angle_known",
-            *("candidates", "nearest", "runner_up", "outline", "stretches"),
+            *("candidates", "nearest", "runner_up", "outline", "stretches", "face"),
             *("millimetres", "check_result", "inspection"),
         )
 
@@ -158,3 +173,10 @@ class NewArchive(Searching):
 
 class NewRecognition(Searching):
     scene = TeamRowField(queryset=Scene.objects.all())
+
+
+class NewPattern(serializers.Serializer[None]):
+    name = serializers.CharField(max_length=NAME_LENGTH)
+    box = serializers.ListField(
+        child=serializers.FloatField(), min_length=4, max_length=4, help_text="Left, top, right and bottom, in pixels."
+    )

@@ -80,7 +80,7 @@ def finding(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def evidence(request: HttpRequest, pk: int) -> HttpResponse:
-    detections = _context(request, pk)["recognition"].detections.only("recognition", "stretches")
+    detections = _context(request, pk)["recognition"].detections.only("recognition", "stretches", "face_edges")
     return render(request, "review/evidence.html", {"detections": detections})
 
 
@@ -94,7 +94,7 @@ def choices(request: HttpRequest, pk: int) -> HttpResponse:
     else:
         findings = findings_in(scene)
         found = _named_in(request, findings)
-        ranked = [*(found.rivals if found else ()), *(each.part for each in findings if each.part)]
+        ranked = [*(found.rivals | found.face_rivals if found else ()), *(each.part for each in findings if each.part)]
         ids = [part.pk for part in dict.fromkeys(ranked) if not found or part != found.part][:CHOICES_SHOWN]
         likely = sorted(parts.filter(pk__in=ids), key=lambda part: ids.index(part.pk))
     rest = PartFilter({"q": words}, parts).qs.order_by("name")[:CHOICES_SHOWN]
