@@ -151,7 +151,7 @@ function listen(view) {
   stage.addEventListener("pointerup", (event) => {
     if (!pointers.delete(event.pointerId) || !pressed || !view.picking) return;
     const isClick = Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) <= 2 * DRAG_PIXELS;
-    if (isClick) view.picking.end(view.pointAt(event));
+    if (isClick) view.picking.click(view.pointAt(event));
     else if (view.picking.sized) view.picking.end(view.picking.span(view.pointAt(pressed), view.pointAt(event)));
     dragged = Infinity; // the click that follows chooses nothing
   });
@@ -171,30 +171,53 @@ export function viewOf(svg) {
 
 export const pointIn = (svg, event) => viewOf(svg).pointAt(event);
 
+function circleAcross(from, to) {
+  const [x, y, diameter] = [(from.x + to.x) / 2, (from.y + to.y) / 2, Math.hypot(to.x - from.x, to.y - from.y)];
+  return { answer: { x, y, diameter }, attributes: { cx: x, cy: y, r: diameter / 2 } };
+}
+
+function boxBetween(from, to) {
+  const [x, y, width, height] = [Math.min(from.x, to.x), Math.min(from.y, to.y), Math.abs(to.x - from.x), Math.abs(to.y - from.y)];
+  return { answer: [x, y, x + width, y + height], attributes: { x, y, width, height } };
+}
+
 // Resolves to the {x, y} of a click, or to null. If `sized`, a drag gives the middle of a circle and its `diameter`.
 export function pick(svg, prompt, sized = false) {
+  return ask(svg, prompt, { sized, takesClicks: true, tag: "circle", spanOf: circleAcross, onEnter: ({ now }) => ({ x: now.x, y: now.y }) });
+}
+
+// Resolves to the [left, top, right, bottom] of a drag, or to null. Enter takes all that is in view.
+export function pickBox(svg, prompt) {
+  function inView(view) {
+    const { left, top, right, bottom } = view.stage.getBoundingClientRect();
+    return boxBetween(view.pointAt({ clientX: left, clientY: top }), view.pointAt({ clientX: right, clientY: bottom })).answer;
+  }
+  return ask(svg, prompt, { sized: true, takesClicks: false, tag: "rect", spanOf: boxBetween, onEnter: inView });
+}
+
+function ask(svg, prompt, { sized, takesClicks, tag, spanOf, onEnter }) {
   const view = viewOf(svg);
   view.picking?.end(null);
   const banner = view.stage.appendChild(Object.assign(document.createElement("p"), { className: "prompt", role: "status" }));
   const cancel = Object.assign(document.createElement("button"), { className: "button small", textContent: "Cancel" });
-  const circle = svg.appendChild(document.createElementNS(svg.namespaceURI, "circle"));
+  const spanned = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
   banner.append(prompt, cancel);
-  circle.classList.add("span");
+  spanned.classList.add("span");
   view.stage.classList.add("picking");
   view.stage.scrollIntoView({ block: "nearest" });
   svg.focus({ preventScroll: true });
 
   function span(from, to) {
-    const [x, y, diameter] = [(from.x + to.x) / 2, (from.y + to.y) / 2, Math.hypot(to.x - from.x, to.y - from.y)];
-    for (const [name, value] of Object.entries({ cx: x, cy: y, r: diameter / 2 })) circle.setAttribute(name, value);
-    return { x, y, diameter };
+    const { answer, attributes } = spanOf(from, to);
+    for (const [name, value] of Object.entries(attributes)) spanned.setAttribute(name, value);
+    return answer;
   }
 
   return new Promise((resolve) => {
     const listening = new AbortController();
     function end(point) {
       listening.abort();
-      for (const element of [banner, circle]) element.remove();
+      for (const element of [banner, spanned]) element.remove();
       view.stage.classList.remove("picking");
       view.picking = null;
       resolve(point);
@@ -202,9 +225,9 @@ export function pick(svg, prompt, sized = false) {
     function onKey(event) {
       if (event.key !== "Escape" && !(event.key === "Enter" && event.target === svg)) return;
       event.preventDefault();
-      if (!event.repeat) end(event.key === "Enter" ? { x: view.now.x, y: view.now.y } : null);
+      if (!event.repeat) end(event.key === "Enter" ? onEnter(view) : null);
     }
-    view.picking = { sized, span, end };
+    view.picking = { sized, span, end, click: (point) => takesClicks && end(point) };
     cancel.addEventListener("click", () => end(null));
     document.addEventListener("keydown", onKey, { capture: true, signal: listening.signal });
   });

@@ -24,6 +24,7 @@ LOWEST_ROLES = {
     r"\w+ /(teams|members|invitations|webhooks|deliveries)/": Role.OWNER,
     r"DELETE /catalogues/<pk>/$|POST /catalogues/<pk>/delete/": Role.OWNER,
     r"DELETE /(scenes|batches|copies)/<pk>/$|POST /(scenes|batches|copies)/<pk>/delete/": Role.EDITOR,
+    r"POST /scenes/<pk>/pattern/": Role.EDITOR,
     r"POST /catalogues/<pk>/(batches|copies)/": Role.REVIEWER,
     r"\w+ /(scenes|batches|archives|recognitions|copies)/": Role.REVIEWER,
     r"DELETE /orders/<pk>/$|POST /orders/<pk>/delete/": Role.EDITOR,

@@ -10,10 +10,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from webrec.catalogue.api.parts import PartSerializer
 from webrec.jobs import lifecycle
 from webrec.jobs.api import Waiting, wait_for
 from webrec.jobs.models import Job
-from webrec.scenes import pictures, requesting, serializers
+from webrec.scenes import patterns, pictures, requesting, serializers
 from webrec.scenes.listing import SceneFilter
 from webrec.scenes.models import Candidate, Detection, Explanation, Recognition, Rejection, Scene
 from webrec.teams.access import require_role, user_of
@@ -36,7 +37,7 @@ class SceneViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     writing_role = Role.REVIEWER
 
     def get_queryset(self) -> QuerySet[Any]:
-        if self.action in ("preview", "destroy"):
+        if self.action in ("preview", "pattern", "destroy"):
             return super().get_queryset()
         recognitions = _RECOGNITIONS if self.action == "list" else _WITH_RESULTS
         return super().get_queryset().prefetch_related(Prefetch("recognition", recognitions))
@@ -59,6 +60,14 @@ class SceneViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
     def preview(self, request: Request, pk: str) -> FileResponse:
         """The photo, upright and without metadata, once it has been recognised."""
         return pictures.response(self.get_object(), "preview")
+
+    @extend_schema(request=serializers.NewPattern, responses={201: PartSerializer})
+    @action(detail=True, methods=["post"])
+    def pattern(self, request: Request, pk: str) -> Response:
+        """Make a box of the photo a part of its catalogue, which the next training takes in. It needs an editor."""
+        require_role(user := user_of(request), scene := self.get_object(), Role.EDITOR)
+        part = patterns.make_pattern(scene, user=user, **self.validated(serializers.NewPattern))
+        return Response(PartSerializer(part).data, status=201)
 
     def perform_destroy(self, instance: Any) -> None:
         require_role(user_of(self.request), instance, Role.EDITOR)

@@ -4,7 +4,7 @@ from django import forms
 from django.db.models import Q
 
 from recognition import METHODS
-from webrec.catalogue.models import Catalogue, Part
+from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part
 from webrec.scenes.models import Batch
 from webrec.scenes.requesting import Options
 
@@ -13,6 +13,11 @@ class BatchForm(forms.ModelForm[Batch]):
     class Meta:
         model = Batch
         fields = ("name",)
+
+
+class PatternForm(forms.Form):
+    name = forms.CharField(max_length=NAME_LENGTH)
+    box = forms.JSONField()
 
 
 class OptionsForm(forms.Form):

@@ -1,11 +1,12 @@
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from webrec.jobs import lifecycle
-from webrec.scenes import pictures, requesting
-from webrec.scenes.forms import OptionsForm
+from webrec.scenes import patterns, pictures, requesting
+from webrec.scenes.forms import OptionsForm, PatternForm
 from webrec.scenes.models import Explanation, Recognition, Scene
 from webrec.storage.storing import file_response
 from webrec.teams.access import fetch, require_role, user_of
@@ -22,6 +23,19 @@ def recognize_again(request: HttpRequest, pk: int) -> HttpResponse:
     refuse_invalid(form)
     planned = requesting.plan(scene.catalogue, form.options, user)
     made = requesting.recognize_again(scene, planned, lifecycle.single_queue_for(user))
+    return redirect(made if made.aside else scene)
+
+
+@require_POST
+def make_pattern(request: HttpRequest, pk: int) -> HttpResponse:
+    scene, user = fetch(request, Scene, pk, Role.EDITOR), user_of(request)
+    refuse_invalid(form := PatternForm(request.POST))
+    part = patterns.make_pattern(scene, user=user, **form.cleaned_data)
+    if "later" in request.POST:
+        messages.success(request, f"{part} is now a part. It is found after the catalogue's next training.")
+        return redirect(scene)
+    messages.success(request, f"{part} is now a part.")
+    made = patterns.train_and_recognize(scene, user)
     return redirect(made if made.aside else scene)
 
 

@@ -13,6 +13,7 @@ urlpatterns = [
     path("scenes/<int:pk>/preview.jpg", pages.preview, name="scene-preview"),
     path("scenes/<int:pk>/thumbnail.jpg", pages.thumbnail, name="scene-thumbnail"),
     path("scenes/<int:pk>/recognize/", pages.recognize_again, name="recognize-again"),
+    path("scenes/<int:pk>/pattern/", pages.make_pattern, name="make-pattern"),
     path("scenes/<int:pk>/scale/", scaling.set_scale, name="set-scale"),
     path("scenes/<int:pk>/delete/", pages.delete, name="delete-scene"),
     path("recognitions/<int:pk>/trace/", pages.trace, name="trace"),

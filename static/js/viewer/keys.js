@@ -7,6 +7,7 @@ import { slide, toggleLayer } from "./layers.js";
 import "./names.js";
 import { state } from "./news.js";
 import { one, svg, toast, view, viewer } from "./page.js";
+import "./pattern.js";
 
 const ACTS = { Enter: "sign-off", a: "accept", r: "reject", l: "relabel", m: "missed", p: "new-part", c: "comment", z: "undo", n: "skip" };
 const LAYERS = { o: "outlines", t: "names", v: "evidence", e: "edges", s: "segmentation", y: "hypotheses" };
@@ -52,6 +53,7 @@ document.addEventListener("keydown", (event) => {
   if (key in LAYERS) toggleLayer(LAYERS[key]);
   else if (key in LOOKING) LOOKING[key]();
   else if (event.repeat || view.picking) return; // a key that is held must not sign off scene after scene
+  else if (key === "b") one("#make-pattern")?.click();
   else if (key in ACTS) act(ACTS[key]);
   else if (/^[1-9]$/.test(key)) act("name-it", { dataset: { digit: key } });
   else return;

@@ -1,0 +1,66 @@
+"""Dragging a pattern's box on a scene, and brushing a part's zones."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests import samples
+from tests.end_to_end.driving import assert_accessible, on_screen
+from tests.end_to_end.installation import EMBEDDED, Installation
+from tests.end_to_end.workshop import PHONE, Workshop
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("site")) as site:
+        site.start_all(EMBEDDED)
+        expect.set_options(timeout=60_000)
+        yield Workshop(site)
+
+
+def drag(page, start, end):
+    page.mouse.move(*on_screen(page, *start))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, *end), steps=4)
+    page.mouse.up()
+
+
+def swipe(page, start, end):
+    session = page.context.new_cdp_session(page)
+    for kind, points in (("touchStart", [start]), ("touchMove", [end]), ("touchEnd", [])):
+        touches = [dict(zip("xy", on_screen(page, *point), strict=True)) for point in points]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
+
+
+def test_a_box_on_a_scene_becomes_a_pattern_that_is_then_found(shop, chromium):
+    image = ("image", "card.png", samples.png(samples.card(1)))
+    scene = shop.owner.api("scenes/", [image], catalogue=shop.catalogue, wait=60)
+    page = shop.open(chromium, scene["page"])
+    page.get_by_role("button", name="Pattern").click()
+    drag(page, (250.5, 200.5), (99.5, 89.5))
+    page.get_by_role("dialog").get_by_label("Name").fill("Logo")
+    assert_accessible(page)
+    page.get_by_role("button", name="Add, train and recognise").click()
+    expect(page.locator("#findings")).to_contain_text("Logo")
+    [part] = shop.owner.api("parts/?q=Logo")["results"]
+    assert shop.owner.api(f"views/{part['views'][0]}/")["face"]["box"] == [99.5, 89.5, 250.5, 200.5]
+
+
+def test_zones_are_brushed_erased_and_undone_by_finger(shop, chromium):
+    drawing = ("files", "angle.dxf", samples.dxf(samples.BRACKET))
+    shop.owner.api("uploads/", [drawing], catalogue=shop.catalogue, wait=60)
+    [part] = shop.owner.api("parts/?q=angle")["results"]
+    page = shop.open(chromium, f"/parts/{part['id']}/", **PHONE)
+    page.get_by_role("link", name="Ignore an area").tap()
+    page.locator(".stage").scroll_into_view_if_needed()
+    swipe(page, (600, 750), (950, 750))  # in the thumbnail, where y runs down: from (48, 10) to (76, 10)
+    swipe(page, (100, 200), (100, 300))
+    page.get_by_role("button", name="Undo").tap()
+    page.get_by_text("Erase").tap()
+    swipe(page, (775, 600), (775, 900))
+    assert_accessible(page)
+    page.get_by_role("button", name="Save the zones").tap()
+    expect(page.get_by_text("Hatched zones are ignored")).to_be_visible()
+    zones = shop.owner.api(f"views/{part['views'][0]}/")["outline"]["zones"]
+    middles = sorted(((np.min(zone, 0) + np.max(zone, 0)) / 2).tolist() for zone in zones)
+    assert np.allclose(middles, [[50, 10], [74, 10]], atol=1)
