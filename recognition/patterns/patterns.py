@@ -1,0 +1,82 @@
+"""One pattern, ready to be searched for: its template at each resolution that a step of the search works in."""
+
+import math
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import cv2
+import numpy as np
+
+from recognition.geometry.faces import Face
+from recognition.geometry.transforms import PoseKind, project
+from recognition.patterns.aligning import Aligner
+from recognition.patterns.sweeping import Sweep
+from recognition.patterns.symmetry import find_symmetry
+from recognition.patterns.templates import Template
+from recognition.tracing.grey_pyramid import level_for, reduction_of
+
+# Sizes are the side of a square of the pattern's area, in pixels.
+SWEPT_SIZE, SWEPT_WIDTH, LARGEST_SWEPT_SIZE = 16.0, 6.5, 48.0
+FEWEST_SWEPT_PIXELS = 100  # that count
+LEAST_SWEPT_CONTRAST = 0.3  # of that in a close look. Fine texture vanishes from afar
+COMPARED_STEP = 4
+SMALLEST_SIZE, SMALLEST_SHARE = 20.0, 0.8  # it is sought down to the lesser of this size and this share of its own
+
+
+class Pattern:
+    """Its templates are numbered by *steps*: 0 is the one that is swept, and each is half an octave larger."""
+
+    def __init__(self, view: int, face: Face, zones: Sequence[np.ndarray] = ()) -> None:
+        self.view, self.face = view, face
+        picture = face.pixels().astype(np.float32)
+        self._mask = _mask_of(face, zones)
+        self.is_blank = not self._mask.any()
+        self._picture = np.where(self._mask > 0, picture, np.float32(cv2.mean(picture, self._mask.astype(np.uint8))[0]))
+        self._stored_size, (left, top, right, bottom) = math.sqrt(picture.size), face.box
+        self.size = math.sqrt((right - left) * (bottom - top))
+        across, down = (face.model_from_pixels(picture.shape).diagonal()[:2] * self._stored_size).tolist()
+        self.unit_from_model = np.linalg.inv(
+            [[across, 0, (left + right) / 2], [0, down, (top + bottom) / 2], [0, 0, 1]]
+        )
+        self.corners = project(self.unit_from_model, face.corners)
+        self.swept_size = self._least_telling_size()
+        self.finest_step = level_for(self._stored_size / self.swept_size)
+        self.smallest = min(max(SMALLEST_SIZE, self.swept_size), SMALLEST_SHARE * self.size)
+        self.template, self.aligner = cache(self._template), cache(self._aligner)
+        self.symmetry = find_symmetry(self.template(0), self.template(min(COMPARED_STEP, self.finest_step)))
+        self.sweep = Sweep.of(self.template(0), self.symmetry.order, self.size)
+
+    def _least_telling_size(self) -> float:
+        """A long, much masked or finely textured pattern is swept larger than others."""
+        most = min(LARGEST_SWEPT_SIZE, 0.9 * self._stored_size)
+        size = max(SWEPT_SIZE, SWEPT_WIDTH * self._stored_size / min(self._picture.shape))
+        contrast = Template(self._picture, self._mask, min(self._stored_size, 2 * LARGEST_SWEPT_SIZE)).knee
+        while size < most:
+            template = Template(self._picture, self._mask, size)
+            if template.usable.sum() >= FEWEST_SWEPT_PIXELS and template.knee >= LEAST_SWEPT_CONTRAST * contrast:
+                break
+            size *= reduction_of(1) ** 0.5
+        return min(size, most)
+
+    def _template(self, step: int, blur: float = 0) -> Template:
+        return Template(self._picture, self._mask, self.swept_size * reduction_of(step), blur)
+
+    def _aligner(self, step: int, blur: float = 0, kind: PoseKind = PoseKind.SIMILARITY) -> Aligner:
+        return Aligner.of(self.template(step, blur), kind)
+
+    def level_at(self, size: float) -> int:
+        """The level in which it is swept for at a size."""
+        return level_for(size / self.swept_size)
+
+    def coarsest_level(self, scene_shape: tuple[int, ...]) -> int:
+        """Any larger, it would not fit the scene."""
+        width, length = np.sort(np.ptp(self.corners, axis=0))
+        return self.level_at(1.1 * min(min(scene_shape) / width, math.hypot(*scene_shape) / length))
+
+
+def _mask_of(face: Face, zones: Sequence[np.ndarray]) -> np.ndarray:
+    mask = (face.opacity() > 250).view(np.uint8)
+    pixels_from_model = np.linalg.inv(face.model_from_pixels(mask.shape))
+    for zone in zones:
+        cv2.fillPoly(mask, [np.rint(project(pixels_from_model, zone).clip(-1e6, 1e6)).astype(np.int32)], 0)
+    return mask.astype(np.float32)
