@@ -4,6 +4,7 @@ The gain is fitted with the pose, and may as well be negative. Unlike ICP it nee
 tiny pattern hardly has, and it takes microseconds, so that thousands of poses can be tried.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,10 @@ class Fits(NamedTuple):
     poses: np.ndarray  # (n, 3, 3), from unit coordinates to the scene's
     correlations: np.ndarray  # negative where the contrast is inverted
     in_frame: np.ndarray  # the share of the pattern's edges
+
+    @classmethod
+    def joined(cls, several: Sequence["Fits"]) -> "Fits":
+        return cls(*map(np.concatenate, zip(cls(np.empty((0, 3, 3)), np.empty(0), np.empty(0)), *several, strict=True)))
 
     def where(self, rows: np.ndarray) -> "Fits":
         return Fits(self.poses[rows], self.correlations[rows], self.in_frame[rows])
@@ -55,6 +60,11 @@ class Aligner(NamedTuple):
         if len(poses):
             _align(pyramid.smooth(level), float(reduction_of(level)), self, float(least), float(settled), fits)
         return fits
+
+
+def sizes_of(poses: np.ndarray) -> np.ndarray:
+    """In pixels, at the pattern's middle."""
+    return np.sqrt(np.abs(np.linalg.det(poses) / poses[..., 2, 2] ** 3))
 
 
 def _change(template: Template, motion: np.ndarray) -> np.ndarray:

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import cv2
 import numpy as np
 
 from recognition.geometry.faces import Face
 from recognition.geometry.transforms import PoseKind, project
-from recognition.patterns.aligning import Aligner
+from recognition.patterns.aligning import Aligner, sizes_of
 from recognition.patterns.sweeping import Sweep
 from recognition.patterns.symmetry import find_symmetry
 from recognition.patterns.templates import Template
-from recognition.tracing.grey_pyramid import level_for, reduction_of
+from recognition.tracing.grey_pyramid import LEVELS_IN_AN_OCTAVE, level_for, reduction_of
 
 # Sizes are the side of a square of the pattern's area, in pixels.
 SWEPT_SIZE, SWEPT_WIDTH, LARGEST_SWEPT_SIZE = 16.0, 6.5, 48.0
@@ -67,6 +67,9 @@ class Pattern:
     def level_at(self, size: float) -> int:
         """The level in which it is swept for at a size."""
         return level_for(size / self.swept_size)
+
+    def levels_of(self, poses: np.ndarray) -> np.ndarray:
+        return np.rint(LEVELS_IN_AN_OCTAVE * np.log2(sizes_of(poses) / self.swept_size)).clip(0).astype(int)
 
     def coarsest_level(self, scene_shape: tuple[int, ...]) -> int:
         """Any larger, it would not fit the scene."""
