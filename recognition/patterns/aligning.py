@@ -11,7 +11,7 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.geometry.transforms import PoseKind
-from recognition.patterns.fields import IN_FRAME, Grid, read_field
+from recognition.patterns.fields import IN_FRAME, Grid, field_at, read_field
 from recognition.patterns.templates import Template, differences, flattened
 from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 
@@ -61,6 +61,11 @@ class Aligner(NamedTuple):
             _align(pyramid.smooth(level), float(reduction_of(level)), self, float(least), float(settled), fits)
         return fits
 
+    def field_in(self, pyramid: GreyPyramid, level: int, pose: np.ndarray) -> np.ndarray:
+        in_level = np.empty((3, 3))
+        _to_level(pose, float(reduction_of(level)), in_level)
+        return field_at(pyramid.smooth(level), self.grid, in_level)
+
 
 def sizes_of(poses: np.ndarray) -> np.ndarray:
     """In pixels, at the pattern's middle."""
@@ -83,7 +88,7 @@ def _align(grey: np.ndarray, reduction: float, aligner: Aligner, least: float, s
     for row in range(len(fits.poses)):
         pose, reached = fits.poses[row], 0.0
         for attempt in range(MOST_STEPS):
-            to_level(pose, reduction, in_level)
+            _to_level(pose, reduction, in_level)
             whole = read_field(grey, aligner.grid, in_level, scratch, quads, field)
             correlation, gain, share = _correlate(aligner, field, scratch[IN_FRAME])
             fits.correlations[row], fits.in_frame[row] = correlation if share > LEAST_IN_FRAME else 0.0, share
@@ -101,7 +106,7 @@ def _align(grey: np.ndarray, reduction: float, aligner: Aligner, least: float, s
 
 
 @inner_kernel
-def to_level(pose: np.ndarray, reduction: float, in_level: np.ndarray) -> None:
+def _to_level(pose: np.ndarray, reduction: float, in_level: np.ndarray) -> None:
     for column in range(3):
         in_level[2, column] = pose[2, column]
         for line in range(2):

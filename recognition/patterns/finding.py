@@ -1,17 +1,42 @@
+"""Find patterns in a scene: sweep each level, follow the peaks into finer levels, and choose among what lasts."""
+
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
 from recognition.patterns.aligning import Fits
-from recognition.patterns.following import *
+from recognition.patterns.following import ROUGHLY, Find, follow, least_swept
+from recognition.patterns.patterns import Pattern
+from recognition.patterns.scoring import ACCEPTED
 from recognition.patterns.sweeping import tiles_of
 from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 
-def candidates(pyramid, patterns):
-    fits = defaultdict(list)
-    for level in range(max(p.coarsest_level(pyramid.shape) for p in patterns), -1, -1):
-        sought = [p for p in patterns if p.level_at(p.smallest) <= level <= p.coarsest_level(pyramid.shape)]
-        if not sought:
-            continue
-        for tile in tiles_of(pyramid, level, max(p.sweep.reach for p in sought)):
-            for p in sought:
-                seeds = tile.peaks(p.sweep, reduction_of(level))
-                fits[p].append(p.aligner(0).align(pyramid, level, seeds, LEAST_SWEPT, ROUGHLY))
-    return {p: follow(pyramid, p, Fits.joined(some)) for p, some in fits.items()}
+# Each halving of the size costs three times all that went before. So a pattern that has been found is sought only
+# down to this share of its own size or of its smallest find, though always down to this many pixels.
+LESSER_SHARE, ALWAYS_SOUGHT = 0.5, 48.0
+
+
+def find_patterns(pyramid: GreyPyramid, patterns: Sequence[Pattern]) -> list[Find]:
+    """All fits that lasted, whatever their scores. The largest sizes are searched first."""
+    finds: list[Find] = []
+    coarsest = {pattern: pattern.coarsest_level(pyramid.shape) for pattern in patterns if not pattern.is_blank}
+    smallest = dict.fromkeys(coarsest, 0.0)
+    for level in range(max(coarsest.values(), default=-1), -1, -1):
+        sought = [each for each in coarsest if level <= coarsest[each] and each.is_sought(level, smallest[each])]
+        finds += (fresh := list(_search_level(pyramid, level, sought)))
+        for find in fresh:
+            if find.score >= ACCEPTED:
+                lesser = min(LESSER_SHARE * min(find.size, find.pattern.size), ALWAYS_SOUGHT)
+                smallest[find.pattern] = min(smallest[find.pattern] or lesser, lesser)
+    return finds
+
+
+def _search_level(pyramid: GreyPyramid, level: int, patterns: Sequence[Pattern]) -> Iterator[Find]:
+    if not patterns:
+        return
+    swept = defaultdict(list)
+    for tile in tiles_of(pyramid, level, max(pattern.sweep.reach for pattern in patterns)):
+        for pattern in patterns:
+            seeds = tile.peaks(pattern.sweep, reduction_of(level))
+            swept[pattern].append(pattern.aligner(0).align(pyramid, level, seeds, least_swept(pattern, level), ROUGHLY))
+    for pattern, fits in swept.items():
+        yield from follow(pyramid, pattern, level, Fits.joined(fits))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -9,17 +10,21 @@ import numpy as np
 
 from recognition.geometry.faces import Face
 from recognition.geometry.transforms import PoseKind, project
-from recognition.patterns.aligning import Aligner, sizes_of
+from recognition.patterns.aligning import Aligner
+from recognition.patterns import scoring
+from recognition.patterns.edges import EdgePoints
+from recognition.tracing.scenes import TracedScene
 from recognition.patterns.sweeping import Sweep
 from recognition.patterns.symmetry import find_symmetry
 from recognition.patterns.templates import Template
-from recognition.tracing.grey_pyramid import LEVELS_IN_AN_OCTAVE, level_for, reduction_of
+from recognition.tracing.grey_pyramid import level_for, reduction_of
 
 # Sizes are the side of a square of the pattern's area, in pixels.
 SWEPT_SIZE, SWEPT_WIDTH, LARGEST_SWEPT_SIZE = 16.0, 6.5, 48.0
 FEWEST_SWEPT_PIXELS = 100  # that count
 LEAST_SWEPT_CONTRAST = 0.3  # of that in a close look. Fine texture vanishes from afar
-COMPARED_STEP = 4
+COMPARED_STEP, POLISHED_STEP = 4, 6
+HOPELESS = 0.995  # a correlation that no scene reaches
 SMALLEST_SIZE, SMALLEST_SHARE = 20.0, 0.8  # it is sought down to the lesser of this size and this share of its own
 
 
@@ -40,11 +45,13 @@ class Pattern:
         )
         self.corners = project(self.unit_from_model, face.corners)
         self.swept_size = self._least_telling_size()
-        self.finest_step = level_for(self._stored_size / self.swept_size)
+        self._finest_step = level_for(self._stored_size / self.swept_size)
         self.smallest = min(max(SMALLEST_SIZE, self.swept_size), SMALLEST_SHARE * self.size)
-        self.template, self.aligner = cache(self._template), cache(self._aligner)
-        self.symmetry = find_symmetry(self.template(0), self.template(min(COMPARED_STEP, self.finest_step)))
-        self.sweep = Sweep.of(self.template(0), self.symmetry.order, self.size)
+        self.aligner, self.distinctness = cache(self._aligner), cache(self._distinctness)
+        self.needed, self.edge_points = cache(self._needed), cache(self._edge_points)
+        swept = self._template(0)
+        self.symmetry = find_symmetry(swept, self._template(min(COMPARED_STEP, self._finest_step)))
+        self.sweep = Sweep.of(swept, self.symmetry.order, self.size)
 
     def _least_telling_size(self) -> float:
         """A long, much masked or finely textured pattern is swept larger than others."""
@@ -62,14 +69,37 @@ class Pattern:
         return Template(self._picture, self._mask, self.swept_size * reduction_of(step), blur)
 
     def _aligner(self, step: int, blur: float = 0, kind: PoseKind = PoseKind.SIMILARITY) -> Aligner:
-        return Aligner.of(self.template(step, blur), kind)
+        return Aligner.of(self._template(step, blur), kind)
+
+    def _distinctness(self, step: int, blur: float = 0) -> float:
+        return scoring.distinctness(self._template(step, blur))
+
+    def _needed(self, level: int) -> float:
+        """The least correlation with which any pose from a level can be accepted."""
+        resized = abs(math.log(self.swept_size * reduction_of(level) / self.size)) - math.log(reduction_of(1)) / 2
+        prior = self.distinctness(self.compared_step(level), 0) - scoring.RESIZED * max(resized, 0)
+        return scoring.needed_correlation(prior)
+
+    def _edge_points(self, step: int) -> EdgePoints:
+        template = self._template(min(POLISHED_STEP, self._finest_step))
+        curves = TracedScene(template.sharp.round().astype(np.uint8)).curves
+        in_units = replace(curves, points=project(np.linalg.inv(template.pixels_from_unit), curves.points))
+        return EdgePoints.of(in_units, self._template(step))
 
     def level_at(self, size: float) -> int:
         """The level in which it is swept for at a size."""
         return level_for(size / self.swept_size)
 
-    def levels_of(self, poses: np.ndarray) -> np.ndarray:
-        return np.rint(LEVELS_IN_AN_OCTAVE * np.log2(sizes_of(poses) / self.swept_size)).clip(0).astype(int)
+    def compared_step(self, level: int) -> int:
+        """That at which a pose from this level is scored."""
+        return min(COMPARED_STEP, level, self._finest_step)
+
+    def polished_step(self, level: int) -> int:
+        return min(POLISHED_STEP, level, self._finest_step)
+
+    def is_sought(self, level: int, smallest: float) -> bool:
+        """Not where it is so small and plain that nothing but a perfect fit would convince."""
+        return level >= self.level_at(max(smallest, self.smallest)) and self.needed(level) < HOPELESS
 
     def coarsest_level(self, scene_shape: tuple[int, ...]) -> int:
         """Any larger, it would not fit the scene."""

@@ -78,19 +78,14 @@ def _distinct(turns: np.ndarray, symmetry: Symmetry) -> np.ndarray:
     return turns[rows]
 
 
-def _pixels_from_unit(template: Template) -> np.ndarray:
-    (height, width), pixel = template.grey.shape, template.pixel
-    return np.array([[1 / pixel.real, 0, (width - 1) / 2], [0, 1 / pixel.imag, (height - 1) / 2], [0, 0, 1]])
-
-
 def _aligned_to_itself(template: Template, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    frame, pyramid = _pixels_from_unit(template), GreyPyramid(template.sharp.round().astype(np.uint8))
+    frame, pyramid = template.pixels_from_unit, GreyPyramid(template.sharp.round().astype(np.uint8))
     poses, correlations, shown = Aligner.of(template).align(pyramid, 0, frame @ turns, ALIAS_CORRELATION, _SETTLED)
     return np.linalg.inv(frame) @ poses, correlations, shown
 
 
 def _is_same(template: Template, turn: np.ndarray) -> bool:
-    grey, frame = template.grey.round().astype(np.uint8), _pixels_from_unit(template)
+    grey, frame = template.grey.round().astype(np.uint8), template.pixels_from_unit
     own, turned = (field_at(grey, template.grid, frame @ each) for each in (np.eye(3), turn))
     squares = ((own - turned).reshape(2, *grey.shape) ** 2).sum(0) * template.usable
     return bool(cv2.blur(squares, (5, 5)).max() < MOST_DIFFERENCE)

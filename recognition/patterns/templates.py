@@ -31,6 +31,7 @@ class Template:
         self.places = across * (np.arange(width) - (width - 1) / 2) + 1j * down * (
             np.arange(height)[:, None] - (height - 1) / 2
         )
+        self.pixels_from_unit = np.array([[1 / across, 0, (width - 1) / 2], [0, 1 / down, (height - 1) / 2], [0, 0, 1]])
         # Gradients at the border depend on what lay round the crop.
         border = np.ones((5, 5) if min(width, height) >= _ROOMY else (3, 3), np.uint8)
         self.usable = cv2.erode((opacity > _OPAQUE).view(np.uint8), border, borderValue=0) > 0
