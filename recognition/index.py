@@ -15,6 +15,7 @@ from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.catalogue import Catalogue
 from recognition.indexing.shapes import stored_parts
 from recognition.methods import proposer_class, proposers_of
+from recognition.patterns.patterns import Pattern
 from recognition.proposing import Proposer
 
 SHAPES = "shapes"  # the artefact that every method needs: the parts' names and outlines
@@ -59,6 +60,7 @@ class Index:
         self.artefacts = dict(artefacts)
         self.catalogue = Catalogue(self._current(SHAPES))
         self._proposers: dict[str, Proposer] = {}
+        self._patterns: dict[int, Pattern] = {}
 
     @classmethod
     def train(cls, parts: Sequence[Part], method: str = "auto", training: Training = _DEFAULT_TRAINING) -> "Index":
@@ -118,6 +120,16 @@ class Index:
             if name not in self._proposers:
                 self._proposers[name] = proposer_class(name)(self._current(name))
         return {name: self._proposers[name] for name in proposers_of(method)}
+
+    def patterns(self, only: Collection[str] | None = None) -> list[Pattern]:
+        """Each is prepared when it is first sought, in a few milliseconds, so no artefact holds them."""
+        catalogue, patterns = self.catalogue, []
+        for view in catalogue.pattern_views.tolist():
+            if only is None or catalogue.name_of(view) in only:
+                if view not in self._patterns and (face := catalogue.shapes.face(view)):
+                    self._patterns[view] = Pattern(view, face, catalogue.shapes.zones(view))
+                patterns.append(self._patterns[view])
+        return patterns
 
     def _current(self, name: str) -> Artefact:
         if not is_current(name, self.artefacts[name]):

@@ -164,7 +164,8 @@ def _chiralities(part: Part, outline: Outline, settings: Settings) -> tuple[bool
 
 
 def _warnings(views: list[tuple[Part, Outline]], view_models: list[str], models: set[str], message: str) -> list[dict]:
-    names = dict.fromkeys(part.name for (part, _), model in zip(views, view_models, strict=True) if model in models)
+    pairs = zip(views, view_models, strict=True)
+    names = dict.fromkeys(part.name for (part, view), model in pairs if model in models and not view.is_pattern)
     return [{"parts": list(names), "message": message}] if names else []
 
 

@@ -186,7 +186,7 @@ def train(parts: Sequence[Part], training: Training) -> Artefact:
                 views.append(first_view + polygon.view)
                 frames.append(polygon.unit_from_model)
                 polygons.append({"part": part.name, "views": len(polygon.seen)})
-        if len(learnt) == before:
+        if len(learnt) == before and not any(view.is_pattern for view in part.views):
             unfit.append(part.name)
         first_view += len(part.views)
     training.progress("index classes", 0.95)

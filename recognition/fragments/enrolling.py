@@ -40,7 +40,8 @@ def enrol(parts: Sequence[Part], training: Training) -> Artefact:
         origin = (points.min(0) + points.max(0)) / 2
         placing[number] = *origin, outline.diameter
         for name, some in _entries((points - origin) / outline.diameter, starts).items():
-            entries[name].append(quantised(*some))
+            kept = slice(0 if outline.is_pattern else None)  # a pattern's box is no edge of anything
+            entries[name].append(quantised(*_usable(*some, kept)))
     arrays = {"placing": placing}
     for done, name in enumerate(KINDS if plan.fresh else ()):
         training.progress("trees", 0.8 + 0.2 * done / len(KINDS))

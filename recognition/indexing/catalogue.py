@@ -18,6 +18,7 @@ from recognition.results import Candidate
 
 SAME_SHAPE = "These parts have the same shape, so a scene cannot tell them apart."
 SAME_BUT_FOR_SIZE = "These parts have the same shape, so only a scene with a scale can tell them apart."
+SAME_PATTERN = "These patterns are the same picture, so a scene cannot tell them apart."
 OTHER_SIZE = 1.03
 NOT_SEARCHED = 2
 
@@ -40,6 +41,10 @@ class Catalogue:
         self.thicknesses: dict[str, float] = artefact.facts.get("thicknesses", {})  # of the parts that state one
         self.shapes = Shapes(artefact)
         self._signatures = by_view(artefact, "signatures")
+        self.pattern_views = self.shapes.views_with("pattern")
+        if len(self.pattern_views):  # a pattern's box is no shape, and so is like none
+            self._signatures = self._signatures.copy()
+            self._signatures[self.pattern_views] = np.inf
         self._areas = self._signatures[:, 0].T.copy()
         self._relatives: dict[int, Relatives] = {}
 
@@ -53,7 +58,7 @@ class Catalogue:
         training.progress("lookalikes", 0.8)
         catalogue = cls(artefact)
         artefact.arrays["twins"] = catalogue._find_twins(plan)
-        artefact.facts["warnings"] = catalogue._twin_warnings(by_view(artefact, "twins"))
+        artefact.facts["warnings"] = catalogue._twin_warnings(by_view(artefact, "twins")) + catalogue._pattern_warnings()
         return artefact
 
     def name_of(self, view: int) -> str:
@@ -62,6 +67,7 @@ class Catalogue:
     def chiralities(self, only: Collection[str] | None) -> np.ndarray:
         """For each view, the one chirality that its pose may have, 0 for either, or 2 if it is not searched for."""
         chiralities = np.where(self.shapes.reversible, 0, self.shapes.upright)
+        chiralities[self.pattern_views] = NOT_SEARCHED
         if only is None:
             return chiralities
         wanted = set(only)
@@ -152,6 +158,13 @@ class Catalogue:
             self._fine_samples(view), self._fine_samples(other), relatives.aligning_matrices(rows)
         )
         return int(np.unique(1 - 2 * rows["mirrored"][same]).sum()) if same.any() else None
+
+    def _pattern_warnings(self) -> list[dict[str, Any]]:
+        by_picture: dict[bytes, dict[str, None]] = defaultdict(dict)
+        for view in self.pattern_views.tolist():
+            if face := self.shapes.face(view):
+                by_picture[face.image][self.name_of(view)] = None
+        return [{"parts": list(names), "message": SAME_PATTERN} for names in by_picture.values() if len(names) > 1]
 
     def _twin_warnings(self, twins: np.ndarray) -> list[dict[str, Any]]:
         """Mirror images are told apart only if none of them may lie turned over."""

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from recognition.geometry import places
-from recognition.geometry.outlines import Part
+from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.transforms import project
+from recognition.measuring.patterns import on_the_table
+from dataclasses import replace
 from recognition.geometry.scales import Scale
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
@@ -38,6 +41,9 @@ class NamedParts:
         """The pose is of the part's first view. `parts` and `strangers` are the outlines of the other objects."""
         catalogue = Index({SHAPES: train_artefact(SHAPES, [part])}).catalogue
         detection = _placed(catalogue, scene_from_model)
+        if face := part.views[0].is_pattern and part.views[0].face:
+            box = Outline((project(scene_from_model, face.corners),))
+            return on_the_table(replace(detection, outline=box), self.scale, spec.thickness)
         known, unknown = ([places.as_outline(rings).polygon for rings in some] for some in (parts, strangers))
         neighbours = Neighbours.of(detection.outline, [*known, *self.printed], unknown)
         return Workpiece(detection, catalogue, spec, self.scale, neighbours).measured(self.pixels, self.reasons)
@@ -63,7 +69,7 @@ def _placed(catalogue: Catalogue, scene_from_model: np.ndarray) -> Detection:
         outline=shapes.outline(0).transformed(pose),
         pose="homography",
         method="click",
-        symmetry=catalogue.relatives_of(0).symmetry,
+        symmetry=1 if len(catalogue.pattern_views) else catalogue.relatives_of(0).symmetry,
         candidates=(),
         deviating=False,
         runner_up=None,

@@ -19,7 +19,7 @@ from recognition.verification.matches import Match
 from recognition.verification.selection import Fate
 from recognition.verification.verifier import Verifier
 
-_POSES: dict[int, Literal["similarity", "affine", "homography"]] = {4: "similarity", 6: "affine", 8: "homography"}
+POSES: dict[int, Literal["similarity", "affine", "homography"]] = {4: "similarity", 6: "affine", 8: "homography"}
 _KINDS: tuple[Literal["supported", "hidden", "contradicted"], ...] = ("supported", "hidden", "contradicted")
 KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
 TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
@@ -48,7 +48,7 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         visible=match.visible,
         residual=_residual(match.correspondences, match.states),
         outline=shapes.outline(view).transformed(pose),
-        pose=_POSES[match.fit.dof],
+        pose=POSES[match.fit.dof],
         method=match.origin.method,
         symmetry=symmetry,
         angle_known=not symmetry or match.flawless or not (match.turn_tied or can_slide(match)),
