@@ -34,6 +34,9 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
         for stretch in detection.stretches:
             colour = _CONTRADICTED_COLOUR if stretch.kind == "contradicted" else _colour_of(detection.part)
             _line(picture, stretch.points, colour, unit if stretch.kind == "hidden" else 2 * unit)
+        for stretch in detection.face.stretches if detection.face else ():
+            if stretch.kind == "supported":
+                _line(picture, stretch.points, _colour_of(detection.part), unit)
         if detection.inspection:
             _draw_inspection(picture, detection.inspection, unit)
     for unknown in result.unknown:

@@ -8,9 +8,13 @@ import numpy as np
 from recognition.compiled.threads import meanwhile
 from recognition.errors import InputError
 from recognition.index import Index
+from recognition.indexing.catalogue import NOT_SEARCHED
 from recognition.measuring.calibration.markers import shows_a_marker
+from recognition.measuring.choosing import scale_of
+from recognition.measuring.patterns import measured_patterns
 from recognition.measuring.settings import Measuring
 from recognition.measuring.surveying import Survey
+from recognition.patterns.searching import blank_trace, search_patterns, with_patterns
 from recognition.proposing import Proposer
 from recognition.results import Result
 from recognition.tracing.scenes import TracedScene
@@ -32,7 +36,17 @@ def recognize(
     """Find the index's parts, or `only` some of them, in an image. The same input always gives the same result."""
     if pixels.dtype != np.uint8 or not pixels.size or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
         raise InputError("a scene is a uint8 array, (height, width) or (height, width, 3) RGB, as read_image gives")
-    return search_scene(index, TracedScene(pixels), index.proposers(method), explain, only, measuring)
+    scene, proposers = TracedScene(pixels), index.proposers(method)
+    if not (patterns := index.patterns(only)):
+        return search_scene(index, scene, proposers, explain, only, measuring)
+    measuring, catalogue = measuring or Measuring(), index.catalogue
+    if (catalogue.chiralities(only) == NOT_SEARCHED).all():  # then the scene need not be traced
+        scale = scale_of(pixels, measuring, has_markers=shows_a_marker(pixels))
+        result = Result(scene.size, (), scale=scale, trace=blank_trace() if explain else None)
+    else:
+        result = search_scene(index, scene, proposers, explain, only, measuring)
+    detections, rejections = search_patterns(catalogue, patterns, pixels)
+    return with_patterns(result, measured_patterns(detections, result.scale, measuring), rejections)
 
 
 def search_scene(

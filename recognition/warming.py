@@ -61,6 +61,7 @@ def warm_up(method: str = "auto") -> None:
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, distance=400, spec=Spec(4, tolerance=2)))
     _read_models(plain[:120, :150])
     _compare_rims(index, plain)
+    _find_patterns(cv2.GaussianBlur(plain, (0, 0), 1), method)
 
 
 def _compare_rims(index: Index, picture: np.ndarray) -> None:
@@ -69,6 +70,11 @@ def _compare_rims(index: Index, picture: np.ndarray) -> None:
     x, y, radius = index.catalogue.shapes.placing[0].tolist()
     match = examiner.examine(0, similarity(radius, 0, (x, y)), Origin(""))
     match.share_along(match)
+
+
+def _find_patterns(picture: np.ndarray, method: str) -> None:
+    [crop] = find_objects(Picture(picture[10:110, 10:140].copy()), ImportOptions(pattern=True)).parts
+    recognize(Index.train([Part("crop", (crop.outline,))], method), cv2.resize(picture, (360, 320)), method)
 
 
 def _read_models(silhouette: np.ndarray) -> None:

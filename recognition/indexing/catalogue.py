@@ -58,7 +58,8 @@ class Catalogue:
         training.progress("lookalikes", 0.8)
         catalogue = cls(artefact)
         artefact.arrays["twins"] = catalogue._find_twins(plan)
-        artefact.facts["warnings"] = catalogue._twin_warnings(by_view(artefact, "twins")) + catalogue._pattern_warnings()
+        artefact.facts["warnings"] = catalogue._twin_warnings(by_view(artefact, "twins"))
+        artefact.facts["warnings"] += catalogue._pattern_warnings()
         return artefact
 
     def name_of(self, view: int) -> str:

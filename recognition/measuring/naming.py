@@ -1,21 +1,21 @@
 """A part that a person has named, measured and checked as the engine's own finds are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from recognition.geometry import places
 from recognition.geometry.outlines import Outline, Part
-from recognition.geometry.transforms import project
-from recognition.measuring.patterns import on_the_table
-from dataclasses import replace
 from recognition.geometry.scales import Scale
+from recognition.geometry.transforms import project
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.calibration.printing import Print
 from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.workpieces import Workpiece
 from recognition.measuring.limits import BAR
+from recognition.measuring.patterns import on_the_table
 from recognition.measuring.probing import with_channels
 from recognition.measuring.settings import Spec
 from recognition.results import Detection

@@ -1,11 +1,20 @@
 """Where a pattern lies on the table. It has no drawing to be checked against, and its box is no edge to measure."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from recognition.geometry.scales import Scale
+from recognition.measuring.settings import Measuring
 from recognition.results import Detection, Millimetres
+
+
+def measured_patterns(detections: Sequence[Detection], scale: Scale | None, measuring: Measuring) -> list[Detection]:
+    if scale is None:
+        return list(detections)
+    specs = measuring.specs_of({each.part for each in detections})
+    return [on_the_table(each, scale, specs[each.part].thickness) for each in detections]
 
 
 def on_the_table(detection: Detection, scale: Scale | None, thickness: float | None) -> Detection:

@@ -10,14 +10,14 @@ import numpy as np
 
 from recognition.geometry.faces import Face
 from recognition.geometry.transforms import PoseKind, project
-from recognition.patterns.aligning import Aligner
 from recognition.patterns import scoring
+from recognition.patterns.aligning import Aligner
 from recognition.patterns.edges import EdgePoints
-from recognition.tracing.scenes import TracedScene
 from recognition.patterns.sweeping import Sweep
 from recognition.patterns.symmetry import find_symmetry
 from recognition.patterns.templates import Template
 from recognition.tracing.grey_pyramid import level_for, reduction_of
+from recognition.tracing.scenes import TracedScene
 
 # Sizes are the side of a square of the pattern's area, in pixels.
 SWEPT_SIZE, SWEPT_WIDTH, LARGEST_SWEPT_SIZE = 16.0, 6.5, 48.0

@@ -46,6 +46,10 @@ def with_patterns(result: Result, detections: Sequence[Detection], rejections: S
     )
 
 
+def blank_trace() -> dict[str, Any]:
+    return {"curves": [], "hypotheses": [], "found": [], "passes": []}
+
+
 def _traced(trace: dict[str, Any], detections: Sequence[Detection], rejections: Sequence[Rejection]) -> dict[str, Any]:
     accepted = [Rejection(each.part, each.score, each.outline, "").to_json() for each in detections]
     hypotheses = [each | {"method": METHOD} for each in (*accepted, *(each.to_json() for each in rejections))]
