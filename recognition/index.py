@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 
 from recognition.errors import InputError
+from recognition.fragments.kin import Kin
 from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.zones import TOO_LITTLE_LEFT, leaves_enough
 from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.catalogue import Catalogue
 from recognition.indexing.shapes import stored_parts
@@ -40,6 +42,8 @@ def train_artefact(name: str, parts: Sequence[Part], training: Training = _DEFAU
     for part in parts:
         if not part.views or not all(map(_encloses_area, part.views)):
             raise InputError(f"{part.name}: the part needs a view whose outline encloses an area")
+        if not all(map(leaves_enough, part.views)):
+            raise InputError(f"{part.name}: {TOO_LITTLE_LEFT}")
     if training.previous and not is_current(name, training.previous):
         training = replace(training, previous=None)
     artefact = (Catalogue if name == SHAPES else proposer_class(name)).train(parts, training)
@@ -61,6 +65,8 @@ class Index:
         self.catalogue = Catalogue(self._current(SHAPES))
         self._proposers: dict[str, Proposer] = {}
         self._patterns: dict[int, Pattern] = {}
+        if len(self.catalogue.shapes.zoned) and "fragments" in self.artefacts:
+            self.catalogue.kin = Kin(self._current("fragments"), self.catalogue.shapes)
 
     @classmethod
     def train(cls, parts: Sequence[Part], method: str = "auto", training: Training = _DEFAULT_TRAINING) -> "Index":

@@ -13,6 +13,7 @@ from recognition.results import Detection, Inspection, Result
 
 _SHIFT = 4  # OpenCV draws to a sixteenth of a pixel
 _UNKNOWN_COLOUR, _CONTRADICTED_COLOUR = (170, 170, 170), (255, 40, 40)
+_STRETCH_COLOURS = {"contradicted": _CONTRADICTED_COLOUR, "ignored": _UNKNOWN_COLOUR}
 _BAND_COLOURS = {
     None: _UNKNOWN_COLOUR,
     -2: (40, 90, 255),
@@ -25,15 +26,15 @@ _RESULT_COLOURS = {"pass": _BAND_COLOURS[0], "fail": _CONTRADICTED_COLOUR, "not-
 
 
 def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
-    """An RGB copy with each part's outline, name and score. Hidden stretches are thin, contradicted ones red."""
+    """An RGB copy with each part's outline, name and score. Stretches are thin if hidden, and red if contradicted."""
     picture, unit = _canvas(pixels)
     for unknown in result.unknown:
         for ring in unknown.outline.rings:
             _line(picture, np.concatenate([ring, ring[:1]]), _UNKNOWN_COLOUR, 2 * unit)
     for detection in result.detections:
         for stretch in detection.stretches:
-            colour = _CONTRADICTED_COLOUR if stretch.kind == "contradicted" else _colour_of(detection.part)
-            _line(picture, stretch.points, colour, unit if stretch.kind == "hidden" else 2 * unit)
+            colour = _STRETCH_COLOURS.get(stretch.kind) or _colour_of(detection.part)
+            _line(picture, stretch.points, colour, unit if stretch.kind in ("hidden", "ignored") else 2 * unit)
         for stretch in detection.face.stretches if detection.face else ():
             if stretch.kind == "supported":
                 _line(picture, stretch.points, _colour_of(detection.part), unit)

@@ -48,7 +48,7 @@ class Candidate:
 class Stretch:
     """A run of a detection's outline, and what the scene says about it."""
 
-    kind: Literal["supported", "hidden", "contradicted"]
+    kind: Literal["supported", "hidden", "contradicted", "ignored"]
     points: np.ndarray
 
     def to_json(self) -> dict[str, Any]:

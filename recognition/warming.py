@@ -62,6 +62,8 @@ def warm_up(method: str = "auto") -> None:
     _read_models(plain[:120, :150])
     _compare_rims(index, plain)
     _find_patterns(cv2.GaussianBlur(plain, (0, 0), 1), method)
+    zoned = Outline(outline.rings, zones=(np.array([[110.0, 10], [140, 10], [140, 60], [110, 60]]),))
+    recognize(index.updated([Part("zoned", (zoned,))]), plain, method)
 
 
 def _compare_rims(index: Index, picture: np.ndarray) -> None:

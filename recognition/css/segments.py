@@ -8,6 +8,7 @@ import numpy as np
 from recognition.css.hierarchy import Level, levels_at_apexes, levels_at_stages
 from recognition.css.scale_space import Contour, ScaleSpace, arc_lengths, scale_space
 from recognition.css.settings import Settings
+from recognition.geometry.cores import without_zones
 from recognition.geometry.outlines import Outline
 
 PROFILE_POINTS = 33  # 32 steps, which 2, 3, 5 or 9 landmarks divide evenly
@@ -42,8 +43,8 @@ def clockwise(contour: Contour, y_up: bool = False) -> Contour:
 
 
 def model_contour(outline: Outline) -> Contour:
-    """The outer ring; the method makes no use of holes."""
-    return clockwise(Contour(outline.rings[0]), outline.y_up)
+    """The outer ring, cut short across any zones; the method makes no use of holes."""
+    return clockwise(Contour(without_zones(outline).rings[0]), outline.y_up)
 
 
 def model_levels(contour: Contour, settings: Settings, coarser: float = 1) -> list[Level]:

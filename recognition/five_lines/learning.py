@@ -9,7 +9,7 @@ from recognition.five_lines.groups import corner_cost, turn_patterns
 from recognition.five_lines.guided_search import blank_findings, search_all, search_one
 from recognition.five_lines.indexing import Classes, hash_table
 from recognition.five_lines.invariants import GROUP, group_invariants, wrapped
-from recognition.five_lines.polygons import straight_sides, unit_from_model
+from recognition.five_lines.polygons import sides_of, unit_from_model
 from recognition.five_lines.supports import Scene
 from recognition.geometry.lines import segment_grid
 from recognition.geometry.outlines import Part
@@ -46,7 +46,7 @@ def polygons_of(part: Part) -> list[Polygon]:
     views = []
     for number, outline in enumerate(part.views):
         frame = unit_from_model(outline)
-        sides = straight_sides(project(frame, outline.rings[0]))
+        sides = sides_of(outline, frame)
         views.append(Polygon(number, frame, sides, {number: project(np.linalg.inv(frame), sides)}))
     # The view with the usual number of sides is least likely to have lost one or split one.
     counts = [len(view.sides) for view in views]

@@ -4,10 +4,13 @@ import math
 
 import cv2
 import numpy as np
+import shapely
 
+from recognition.geometry.cores import Core, without_zones
 from recognition.geometry.lines import fitted_line, line_along, offset_from, place_along, span_along
 from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import polyline_length, resample
+from recognition.geometry.transforms import project
 from recognition.tracing.segments import WIDE_GAP
 
 # Lengths are shares of the part's diameter.
@@ -15,17 +18,28 @@ _STEP = 0.002
 _TOLERANCE = 0.005  # how far the outline may stray from a side
 _SHORTEST_SIDE = 0.035  # 7 px on a part 200 px across, which the detector barely finds
 _MOST_BEND = math.radians(7)  # a circle falls into chords that each turn by more
+_LEAST_REAL = 0.4  # of a side that runs through a zone
 _CORNER_SHARE = 0.15  # of a chord at either end, left out of the fit since a rounded corner may begin there
 
 
 def unit_from_model(outline: Outline) -> np.ndarray:
     """The similarity that centres a view, gives it a diameter of 1, and turns a drawing's y axis down."""
-    ring = outline.rings[0]
+    ring = without_zones(outline).rings[0]
     middle = ring.mean(0)  # taken off first, since a drawing may lie too far from its origin for float32
     centre, radius = cv2.minEnclosingCircle((ring - middle).astype(np.float32))
     x, y = middle + centre
     down = -1 if outline.y_up else 1
     return np.array([[1, 0, -x], [0, down, -down * y], [0, 0, 2 * radius]]) / (2 * radius)
+
+
+def sides_of(outline: Outline, frame: np.ndarray) -> np.ndarray:
+    """The straight sides of a view in its unit `frame`, less those that only bridge a zone."""
+    if not (core := Core.of(outline)):
+        return straight_sides(project(frame, outline.rings[0]))
+    sides = straight_sides(project(frame, core.outline.rings[0]))
+    rim = shapely.MultiLineString([project(frame, run) for run in core.runs[0]])
+    along = shapely.points(np.linspace(sides[:, 0], sides[:, 1], 12)[1:-1])
+    return sides[shapely.dwithin(rim, along, _TOLERANCE).mean(0) > _LEAST_REAL]
 
 
 def straight_sides(ring: np.ndarray) -> np.ndarray:

@@ -10,7 +10,8 @@ from recognition.fragments.cutting import cut_fragments, samples_of, sweep, unse
 from recognition.fragments.describing import describe
 from recognition.fragments.descriptor_index import DescriptorIndex, Layer, quantised
 from recognition.fragments.landmarks import describe_landmark_pairs, find_corners, spots_as_landmarks
-from recognition.geometry.outlines import Part, numbered_views
+from recognition.geometry.cores import Core
+from recognition.geometry.outlines import Outline, Part, numbered_views
 from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.deltas import by_row, plan_training
 
@@ -36,10 +37,8 @@ def enrol(parts: Sequence[Part], training: Training) -> Artefact:
     for number, outline in enumerate(plan.fresh):
         if number % 100 == 0:
             training.progress("fragments", 0.8 * number / len(plan.fresh))
-        points, starts = outline.packed
-        origin = (points.min(0) + points.max(0)) / 2
-        placing[number] = *origin, outline.diameter
-        for name, some in _entries((points - origin) / outline.diameter, starts).items():
+        placing[number], own = entries_of(outline)
+        for name, some in own.items():
             kept = slice(0 if outline.is_pattern else None)  # a pattern's box is no edge of anything
             entries[name].append(quantised(*_usable(*some, kept)))
     arrays = {"placing": placing}
@@ -62,18 +61,31 @@ def open_indexes(artefact: Artefact) -> dict[str, DescriptorIndex]:
     }
 
 
-def _entries(points: np.ndarray, starts: np.ndarray) -> dict[str, Entries]:
-    """For the packed rings of an outline whose diameter is 1."""
-    closed, step = np.ones(len(starts) - 1, bool), 1 / STEPS_ACROSS
+def entries_of(outline: Outline) -> tuple[tuple[float, ...], dict[str, Entries]]:
+    """The origin and unit length of its frames, and its entries for each index."""
+    core = Core.of(outline)
+    points, starts, closed = core.curves if core else (*outline.packed, np.ones(len(outline.rings), bool))
+    origin, diameter = (points.min(0) + points.max(0)) / 2, (core or outline).diameter
+    rim = np.ascontiguousarray((core.outline if core else outline).rings[0], float)
+    return (*origin, diameter), _entries((points - origin) / diameter, starts, closed, (rim - origin) / diameter)
+
+
+def _entries(points: np.ndarray, starts: np.ndarray, closed: np.ndarray, rim: np.ndarray) -> dict[str, Entries]:
+    """For the packed curves of an outline whose diameter is 1. Zones leave curves open, but `rim` is a whole ring."""
+    step, whole_rim = 1 / STEPS_ACROSS, (rim, np.array([0, len(rim)]), np.ones(1, bool))
     sums, extents, fragments = cut_fragments(points, starts, closed, step, WINDOWS, SHORTEST)
     sweeps = sweep(sums, extents, closed, SWEEP_LENGTHS, SWEEP_STRIDE)
     spots = find_spots(points, starts, closed, step)
+    if not closed[0]:
+        spots = np.concatenate([find_spots(*whole_rim, step), spots])
     spots = spots[np.argsort(-spots["radius"], kind="stable")[:MOST_SPOTS]]
     corners = find_corners(sums, extents, closed, CORNER_WINDOW)
     corners = corners[np.argsort(-corners["straight"], kind="stable")[:MOST_CORNERS]]
-    arcs = find_arcs(samples_of(sums), extents[:1], closed, step)
+    arcs = find_arcs(samples_of(sums), extents[: 1 + np.count_nonzero(~closed)], closed, step)
     arcs = arcs[np.argsort(-arcs["radius"], kind="stable")[:MOST_ARCS]]
     landmarks = np.concatenate([corners, spots_as_landmarks(np.concatenate([spots[1 : 1 + MOST_HOLES], arcs]))])
+    if not closed.all():  # a scene shows arcs of a disc that has a tail
+        spots = np.concatenate([spots, arcs])
     far_enough = np.triu(np.abs(landmarks["place"][:, None] - landmarks["place"]) > NEAREST_LANDMARKS)
     return {
         LANDMARKS: describe_landmark_pairs(landmarks, *np.divmod(np.flatnonzero(far_enough), len(far_enough)), False),
@@ -82,7 +94,7 @@ def _entries(points: np.ndarray, starts: np.ndarray) -> dict[str, Entries]:
         SWEEPS: _usable(*describe(sums, sweeps[unserved(sweeps, fragments)], False)),
         PAIRS: _usable(*describe_pairs(spots, False, 1)),
         SLANTED_PAIRS: _usable(*describe_pairs(spots, True, 1)),
-        BARS: describe_bars(points, starts[:2], closed[:1], step, 1),
+        BARS: describe_bars(*whole_rim, step, 1),
     }
 
 

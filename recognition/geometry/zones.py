@@ -12,8 +12,10 @@ from recognition.geometry.outlines import Outline
 
 MAX_ZONE_STROKES = 200
 MAX_ZONE_POINTS = 20_000
-LEAST_LEFT = 0.1  # of the outline's length, or of a pattern's area. A cable may well be most of its plug's outline
+LEAST_LEFT = 0.1  # of the rim's length, or of a pattern's area. A cable may well be most of its plug's outline
 LEAST_SPANNED = 0.05  # of the part's area, by the outline that is left. One straight side spans none, and fixes no pose
+LEAST_HOLD = 0.02  # as `_hold` gives it. An arc of 75° has as much
+TOO_LITTLE_LEFT = "the zones leave too little of the part to know it by; ignore less of it"
 _FINEST = 1e-3  # of the part's diameter
 _FARTHEST = 1e12  # no file is larger
 
@@ -72,8 +74,8 @@ def with_zones(outline: Outline, zones: Sequence[Any]) -> Outline:
     body, least = shapely.Polygon(outline.rings[0]), (_FINEST * outline.diameter) ** 2
     simple = [piece for ring in rings for piece in _simple_rings(zone_area([ring]), least)]
     zoned = replace(outline, zones=tuple(ring for ring in simple if body.intersects(shapely.Polygon(ring))))
-    if zoned.zones and not _is_enough_left(zoned):
-        raise InputError("the zones leave too little of the part to know it by; ignore less of it")
+    if not leaves_enough(zoned):
+        raise InputError(TOO_LITTLE_LEFT)
     return zoned
 
 
@@ -107,9 +109,28 @@ def _simple_rings(area: shapely.Geometry, least: float) -> Iterator[np.ndarray]:
             yield shapely.get_coordinates(piece.exterior)[:-1]
 
 
-def _is_enough_left(outline: Outline) -> bool:
+def leaves_enough(outline: Outline) -> bool:
+    """Whether the part can be known by what lies outside its zones."""
+    if not outline.zones:
+        return True
     whole, ignored = outline.polygon, zone_area(outline.zones)
     if outline.face and outline.face.kind == "pattern":
         return bool(whole.difference(ignored).area >= LEAST_LEFT * whole.area)
-    left = whole.boundary.difference(ignored)
-    return bool(left.length >= LEAST_LEFT * whole.length and left.convex_hull.area >= LEAST_SPANNED * whole.area)
+    rim = whole.exterior.difference(ignored)
+    if rim.length < LEAST_LEFT * whole.exterior.length or rim.convex_hull.area < LEAST_SPANNED * whole.area:
+        return False
+    return _hold(whole.boundary.difference(ignored)) >= LEAST_HOLD
+
+
+def _hold(lines: shapely.Geometry) -> float:
+    """How far the lines move across themselves, at least, under a shift and growth of their own size.
+
+    Two straight sides have no hold: parallel ones slide, and a corner looks the same at any size.
+    """
+    paths = [shapely.get_coordinates(line) @ (1, 1j) for line in shapely.get_parts(lines)]
+    steps = np.concatenate([np.diff(path) for path in paths])
+    middles, weights = np.concatenate([path[1:] for path in paths]) - steps / 2, np.abs(steps) / lines.length
+    normals = 1j * np.exp(1j * np.angle(steps))
+    growth = ((middles - weights @ middles) * normals.conj()).real / shapely.minimum_bounding_radius(lines)
+    rates = np.stack([normals.real, normals.imag, growth])
+    return float(np.sqrt(max(np.linalg.eigvalsh(rates * weights @ rates.T)[0], 0)))

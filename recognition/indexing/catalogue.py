@@ -1,7 +1,7 @@
 """The parts as the verifier knows them: names, shapes, and which are nearly or wholly alike."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +46,8 @@ class Catalogue:
             self._signatures = self._signatures.copy()
             self._signatures[self.pattern_views] = np.inf
         self._areas = self._signatures[:, 0].T.copy()
+        # Given a view and its known relatives, those that differ from it within a zone. An `Index` provides it.
+        self.kin: Callable[[int, np.ndarray], Iterable[tuple[int, np.ndarray]]] | None = None
         self._relatives: dict[int, Relatives] = {}
 
     @classmethod
@@ -79,7 +81,8 @@ class Catalogue:
         )
 
     def samples(self, view: int, spacing: float, blur: float) -> tuple[np.ndarray, np.ndarray]:
-        return sample_rings(*self.shapes.packed(view), spacing, blur)
+        core = self.shapes.core(view)
+        return core.samples(spacing, blur) if core else sample_rings(*self.shapes.packed(view), spacing, blur)
 
     def most_alike(self, outline: Outline, count: int) -> list[Candidate]:
         """The parts that cover an outline best, scored by the share of their joint area that they have in common."""
@@ -116,7 +119,10 @@ class Catalogue:
         first_other = np.cumsum(views[rest] != view).searchsorted(1) + 1
         slight = max(int(rows["difference"][rest].searchsorted(relatives.IDENTICAL)), int(first_other))
         reflection = next(iter(matrices[own & rows["mirrored"]]), None)
-        return Relatives(views[rest], matrices[rest], slight, symmetry, turns, reflection)
+        views, matrices = views[rest], matrices[rest]
+        for other, matrix in self.kin(view, np.append(views[:slight], view)) if self.kin else ():
+            views, matrices, slight = np.insert(views, 0, other), np.insert(matrices, 0, matrix, axis=0), slight + 1
+        return Relatives(views, matrices, slight, symmetry, turns, reflection)
 
     def _fine_samples(self, view: int) -> np.ndarray:
         return self.samples(view, relatives.COINCIDENT, relatives.COINCIDENT / 2)[0]

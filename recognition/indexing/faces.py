@@ -34,6 +34,12 @@ def views_with(artefact: Artefact, *kinds: FaceKind) -> np.ndarray:
     return np.flatnonzero(np.isin(stored[artefact.arrays["rows"]], [FACE_KINDS.index(kind) for kind in kinds]))
 
 
+def views_with_zones(artefact: Artefact) -> np.ndarray:
+    layers = (each.arrays for each in artefact.layers)
+    counts = [np.diff(each.get("first_zones", np.zeros(len(each["fingerprints"]) + 1))) for each in layers]
+    return np.flatnonzero(np.concatenate(counts)[artefact.arrays["rows"]])
+
+
 def stored_face(artefact: Artefact, view: int) -> Face | None:
     arrays, row = locate(artefact, view)
     if "face_kinds" not in arrays or arrays["face_kinds"][row] < 0:

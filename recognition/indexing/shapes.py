@@ -1,10 +1,12 @@
 """The catalogue as the verifier needs it.
 
 Each view is kept in unit coordinates: its outer ring's area is centred on the origin, and its diameter is 2.
+If it has zones, that holds for its core, from which its probes, perimeter and polar raster are also taken.
 Rings run so that the normal (dy, -dx) points out of the material.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -12,12 +14,14 @@ import cv2
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.cores import Core
 from recognition.geometry.faces import Face, FaceKind
 from recognition.geometry.outlines import UNIT_LIMITS, Outline, Part, numbered_views
 from recognition.geometry.rings import polyline_length, sample_rings
+from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact
 from recognition.indexing.deltas import by_view, locate
-from recognition.indexing.faces import stored_face, stored_zones, tabulate_faces, views_with
+from recognition.indexing.faces import stored_face, stored_zones, tabulate_faces, views_with, views_with_zones
 from recognition.progress import Progress
 
 PROBES = 128
@@ -45,6 +49,7 @@ class Shapes:
         self.radii_mm = self.mm_per_unit * self.placing[:, 2]  # the unit length
         # Photos of parts are often taken from one distance, so their pixels compare too.
         self.radii = np.where(self.radii_mm > 0, self.radii_mm, self.placing[:, 2])
+        self._cores: dict[int, Core | None] = {}
 
     @cached_property
     def probes(self) -> np.ndarray:
@@ -72,6 +77,19 @@ class Shapes:
     def zones(self, view: int) -> tuple[np.ndarray, ...]:
         """In the view's own coordinates, as its face is."""
         return stored_zones(self._artefact, view)
+
+    @cached_property
+    def zoned(self) -> np.ndarray:
+        """The numbers of the views that have zones."""
+        return views_with_zones(self._artefact)
+
+    def core(self, view: int) -> Core | None:
+        """In unit coordinates, if the view has zones."""
+        if view not in self._cores:
+            zones = tuple(project(self.unit_from_model(view), zone) for zone in self.zones(view))
+            zoned = zones and replace(self.outline(view), face=self.face(view), zones=zones)
+            self._cores[view] = Core.of(zoned) if zoned else None
+        return self._cores[view]
 
     def unit_from_model(self, view: int) -> np.ndarray:
         x, y, length = self.placing[view]
@@ -145,13 +163,19 @@ def oriented(outline: Outline) -> Outline:
 def _unit_view(outline: Outline) -> tuple:
     rings = oriented(outline).rings
     areas, centres = map(np.array, zip(*map(_area_and_centre, rings), strict=True))
-    origin, length = centres[0], outline.diameter / 2
-    unit = Outline(tuple((ring - origin) / length for ring in rings))
-    perimeter = sum(polyline_length(ring, True) for ring in unit.rings)
-    samples = sample_rings(*unit.packed, perimeter / (3 * PROBES), _PROBE_BLUR)[0]
+    core = Core.of(outline)
+    origin, length = (core.centre, core.diameter / 2) if core else (centres[0], outline.diameter / 2)
+    unit = heeded = Outline(tuple((ring - origin) / length for ring in rings))
+    if core:
+        core = Core(replace(unit, zones=tuple((zone - origin) / length for zone in outline.zones)))
+        perimeter, heeded = core.length, core.outline
+        samples = core.samples(perimeter / (3 * PROBES), _PROBE_BLUR)[0]
+    else:
+        perimeter = sum(polyline_length(ring, True) for ring in unit.rings)
+        samples = sample_rings(*unit.packed, perimeter / (3 * PROBES), _PROBE_BLUR)[0]
     probes = samples[PROBE_ORDER * len(samples) // PROBES]
     centre = areas @ (centres - origin) / (areas.sum() * length)
-    return (*origin, length), centre, perimeter, probes, _polar(unit.rings), unit.rings
+    return (*origin, length), centre, perimeter, probes, _polar(heeded.rings), unit.rings
 
 
 def polar_raster(outline: Outline) -> np.ndarray:

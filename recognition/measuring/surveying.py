@@ -19,7 +19,7 @@ from recognition.measuring.calibration.misprints import Witness, common_factor, 
 from recognition.measuring.calibration.printing import Print
 from recognition.measuring.choosing import ruled, scale_of
 from recognition.measuring.inspection.backdrops import Neighbours
-from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece
+from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece, rigid_shape
 from recognition.measuring.limits import SIZE_SLACK, WHOLE
 from recognition.measuring.probing import with_channels
 from recognition.measuring.rescuing import Rescue
@@ -76,7 +76,7 @@ class Survey:
         if not self.scale and not any(spec.tolerance for spec in specs):
             return result
         pixels, detections, limbs = with_channels(self.pixels), [], []
-        shapes = [*(each.outline.polygon for each in result.detections), *self._print.areas]
+        shapes = [*(rigid_shape(each, self.catalogue) for each in result.detections), *self._print.areas]
         strangers = [each.outline.polygon for each in result.unknown]
         for own, (detection, spec) in enumerate(zip(result.detections, specs, strict=True)):
             neighbours = Neighbours.of(detection.outline, shapes[:own] + shapes[own + 1 :], strangers)

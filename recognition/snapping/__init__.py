@@ -51,7 +51,8 @@ def snap(part: Part, pixels: np.ndarray, hint: Hint, size: tuple[int, int]) -> S
     """The pose that fits the edges best, or None if hardly any do. `pixels` may be reduced from the scene's `size`."""
     catalogue = Index({SHAPES: train_artefact(SHAPES, [part])}).catalogue
     windows, radii = Windows(pixels, size, hint.point, hint.taken), _radii(hint, max(size))
-    slant, centred, units = _slant(hint), bool(hint.diameter), map(catalogue.shapes.outline, range(len(part.views)))
+    slant, centred, shapes = _slant(hint), bool(hint.diameter), catalogue.shapes
+    units = (shapes.core(view) or shapes.outline(view) for view in range(len(part.views)))
     guesses = [
         guess
         for view, unit in enumerate(units)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from recognition.geometry.cores import Core
 from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import sample_rings
 from recognition.geometry.transforms import similarity
@@ -33,7 +34,7 @@ class Guess(NamedTuple):
 
 def sweep(
     view: int,
-    unit: Outline,
+    shape: Outline | Core,
     chiralities: tuple[int, ...],
     windows: Windows,
     radii: np.ndarray,
@@ -42,7 +43,10 @@ def sweep(
 ) -> list[Guess]:
     """The best few poses of each radius. They cover the point or, if `centred`, have their middle near it."""
     grids = np.stack([_grid(windows, radius, slant) for radius in radii], axis=-1)
-    samples = sample_rings(*unit.packed, unit.polygon.length / (3 * PROBES), 0.5 / CELLS)[0]
+    if isinstance(shape, Core):
+        unit, samples = shape.outline, shape.samples(shape.length / (3 * PROBES), 0.5 / CELLS)[0]
+    else:
+        unit, samples = shape, sample_rings(*shape.packed, shape.polygon.length / (3 * PROBES), 0.5 / CELLS)[0]
     probes = samples[np.arange(PROBES) * len(samples) // PROBES]
     turns = [similarity(1, 360 * n / TURNS)[:2, :2] * [chirality, 1] for chirality in chiralities for n in range(TURNS)]
     scores = np.stack([_scores(grids, probes, turn) * _allowed(unit, turn, centred)[..., None] for turn in turns])

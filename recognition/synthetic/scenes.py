@@ -125,7 +125,7 @@ def _with_print(
     surface: np.ndarray, face: Face, scene_from_model: np.ndarray, camera: Camera, low: np.ndarray, rng: Rng
 ) -> np.ndarray:
     """A window's surface with marks etched into it, or with a photo's print in its place under another lamp."""
-    picture = face.pixels("RGB").astype(np.float32) / 255
+    picture: np.ndarray = face.pixels("RGB").astype(np.float32) / 255
     scene_from_picture = scene_from_model @ face.model_from_pixels(picture.shape)
     shrinking = np.linalg.norm(jacobian(scene_from_picture, np.array(picture.shape[1::-1]) / 2)) / np.sqrt(2)
     if shrinking < 1:  # against aliasing

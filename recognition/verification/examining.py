@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recognition.geometry.cores import NO_SIDES
 from recognition.geometry.poses import measure_pose
 from recognition.indexing.catalogue import Catalogue
 from recognition.tracing.scenes import TracedScene
@@ -44,10 +45,11 @@ class Examiner:
         radius, perimeter = measure_pose(pose).radius, self.catalogue.shapes.perimeters[view]
         spacing = max(min(SPACING, radius / 16), radius * perimeter / MOST_SAMPLES)
         samples, ring_starts = self.catalogue.samples(view, spacing / radius, BLUR / radius)
-        placed = samples, ring_starts, *refine(samples, spacing, pose, self.table.plane, self.scene.edges)
-        return self._judged(
-            Match(view, origin, *placed, *weigh(*placed, *self.table[:4], self.picture, *_ALONE)), self.table
-        )
+        pose, fit = refine(samples, spacing, pose, self.table.plane, self.scene.edges)
+        placed, core = (samples, ring_starts, pose, fit), self.catalogue.shapes.core(view)
+        sides = core.face_sides(pose) if core else NO_SIDES
+        evidence = weigh(*placed, *self.table[:4], self.picture, *_ALONE, sides)
+        return self._judged(Match(view, origin, *placed, *evidence, core=core), self.table)
 
     def among(self, match: Match, others: Occupancy, table: Table) -> Match:
         """The match weighed again, knowing that others hide it and own their edges, and what they show of the table."""
@@ -89,8 +91,10 @@ class Examiner:
         self, match: Match, samples: np.ndarray, pose: np.ndarray, fit: Fit, others: Occupancy, table: Table
     ) -> Match:
         placed = samples, match.ring_starts, pose, fit
-        evidence = weigh(*placed, *table[:4], self.picture, others.owners, others.cover)
-        return Match(match.view, match.origin, *placed, *evidence, match.score, match.rivals, match.turn_tied)
+        sides = match.core.face_sides(pose) if match.core else NO_SIDES
+        evidence = weigh(*placed, *table[:4], self.picture, others.owners, others.cover, sides)
+        verdict = match.score, match.rivals, match.turn_tied
+        return Match(match.view, match.origin, *placed, *evidence, *verdict, core=match.core)
 
     def _judged(self, match: Match, table: Table) -> Match:
         match.evidence["parts"], match.evidence["busy"] = math.log(len(self.catalogue.names)), self.busy

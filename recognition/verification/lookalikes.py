@@ -11,7 +11,7 @@ from recognition.geometry.transforms import AFFINE, HOMOGRAPHY, PoseKind
 from recognition.tracing.edges import Edges, X, Y
 from recognition.verification.cascade import NO_CASCADE, Conditions, Guesses, blank_features, screen
 from recognition.verification.correspondences import COLUMNS, EITHER, Correspondences
-from recognition.verification.evidence.occlusion import INLIER, MISSING
+from recognition.verification.evidence.occlusion import CORNER, INLIER, MISSING
 from recognition.verification.examining import Examiner
 from recognition.verification.icp import CLOSER, EXACT_FIT, FINEST_SIGMA, SIMPLER_SHARE, Fit, closeness, icp
 from recognition.verification.matches import Match
@@ -41,7 +41,7 @@ def challengers_of(match: Match, examiner: Examiner, chiralities: np.ndarray) ->
     exact = match.fit.kind is PoseKind.SIMILARITY and match.fit.sigma < EXACT_FIT
     # A cast or traced part is only nearly symmetric, so one of its turns fits best.
     turns = known.turns[:0] if exact or len(known.turns) == 1 else known.turns
-    some = slice(known.slight if exact and match.flawless else None)  # a larger difference would have shown
+    some = slice(known.slight if exact and match.conclusive else None)  # a larger difference would have shown
     relatives, placings = known.views[some], known.view_from_relative[some]
     if not len(relatives) + len(turns):
         return []
@@ -99,7 +99,7 @@ def contest(match: Match, examiner: Examiner, chiralities: np.ndarray) -> Match:
     leads: dict[Match, float] = {}
     for view, pose, share in challengers_of(match, examiner, chiralities):
         has_runner_up = any(owners[entrant.view] != owners[champion.view] for entrant in entrants)
-        if champion.flawless and share < champions_share - (BEATEN if has_runner_up else NOT_CLOSE):
+        if champion.conclusive and share < champions_share - (BEATEN if has_runner_up else NOT_CLOSE):
             break
         entrants.append(challenger := examiner.examine(view, pose, match.origin))
         if (lead := advantage(champion, challenger)) < 0:
@@ -109,7 +109,7 @@ def contest(match: Match, examiner: Examiner, chiralities: np.ndarray) -> Match:
     others = (entrant for entrant in entrants if owners[entrant.view] != owners[champion.view])
     champion.rivals = [(other, leads[other] if other in leads else advantage(champion, other)) for other in others]
     turned = (entrant for entrant in entrants if entrant.view == champion.view and entrant is not champion)
-    champion.turn_tied = not champion.flawless and any(_ties_at_another_turn(champion, other) for other in turned)
+    champion.turn_tied = not champion.conclusive and any(_ties_at_another_turn(champion, other) for other in turned)
     return champion
 
 
@@ -130,12 +130,21 @@ def can_slide(match: Match) -> bool:
 def advantage(one: Match, other: Match) -> float:
     """By how many pixels of outline one match beats another in the same place. Negative if it loses."""
     apart = max(1.0, 3 * min(one.fit.sigma, other.fit.sigma), 0.6 * max(one.fit.spacing, other.fit.spacing))
-    own = one.fit.spacing * _balance(one.correspondences, one.states, other.correspondences, apart)
-    theirs = other.fit.spacing * _balance(other.correspondences, other.states, one.correspondences, apart)
+    own = one.fit.spacing * _balance(one.correspondences, _states_against(one, other), other.correspondences, apart)
+    theirs = other.fit.spacing * _balance(
+        other.correspondences, _states_against(other, one), one.correspondences, apart
+    )
     # A longer revision is also a tilted original. The one that needs no tilt is the likelier by far.
     flatter = other.evidence["tilt"] - one.evidence["tilt"]
     closer = _closer_fit(one, other) if one.view == other.view else 0.0
     return own - theirs + TILT_COST * flatter + closer + 1e-3 * (one.merit - other.merit)
+
+
+def _states_against(match: Match, other: Match) -> np.ndarray:
+    """Another part may have any edges within its zones, so those say nothing against it."""
+    if not other.core or other.view == match.view:
+        return match.states
+    return np.where((match.states == INLIER) & other.ignores(match.points), np.uint8(CORNER), match.states)
 
 
 def _closer_fit(one: Match, other: Match) -> float:

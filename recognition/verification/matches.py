@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.cores import Core
 from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import measure_pose
 from recognition.geometry.rings import nearest_square, row_of, runs_of
@@ -57,6 +58,7 @@ class Match:
     rivals: list[tuple["Match", float]] | None = field(default=None, repr=False)
     turn_tied: bool = False  # another turn of the part, which is no symmetry of it, fits what is visible as well
     reduction: int = 1  # it was weighed in a copy of the scene this many times smaller
+    core: Core | None = field(default=None, repr=False)  # of a view with zones, which the samples skip
 
     @cached_property
     def evidence(self) -> np.void:
@@ -84,6 +86,11 @@ class Match:
     def flawless(self) -> bool:
         """Whether the scene bears it out everywhere."""
         return self.visible == 1 and not len(self.openings) and not self.blunt
+
+    @property
+    def conclusive(self) -> bool:
+        """Whether no other reading can fit as well. One may, if it differs within a zone."""
+        return self.flawless and not self.core
 
     @property
     def blunt(self) -> bool:
@@ -141,6 +148,12 @@ class Match:
         """At the spacing of the samples."""
         rings = (self.points[begin:end] for begin, end in pairwise(self.ring_starts))
         return Outline(tuple(ring for ring in rings if len(ring)))
+
+    def ignores(self, points: np.ndarray) -> np.ndarray:
+        """Which points of the scene lie in its zones."""
+        if not self.core:
+            return np.zeros(len(points), bool)
+        return self.core.ignores(project(np.linalg.inv(self.pose), points))
 
     def overlaps(self, other: "Match") -> bool:
         """Whether the two are readings of one object, by their place and size."""

@@ -9,6 +9,7 @@ from recognition.compiled.kernels import kernel
 from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import apply, compose, measure_pose
 from recognition.geometry.rings import row_of, runs_of
+from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import Catalogue
 from recognition.results import Candidate, Detection, Rejection, Result, Stretch, Unknown, points_json
 from recognition.tracing.edges import NX, NY, X, Y
@@ -23,6 +24,7 @@ POSES: dict[int, Literal["similarity", "affine", "homography"]] = {4: "similarit
 _KINDS: tuple[Literal["supported", "hidden", "contradicted"], ...] = ("supported", "hidden", "contradicted")
 KEPT_REJECTIONS, NEAREST_PARTS = 8, 3
 TRACED_CURVE_POINTS, TRACED_HYPOTHESES = 60_000, 300
+WIDEST_STEP = 2.5  # times the usual one, from sample to sample. A wider one leaps a zone
 MOST_BEND = 0.4  # radians times samples between two points of a stretch, which keeps it to about a tenth of a pixel
 
 
@@ -51,11 +53,11 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         pose=POSES[match.fit.dof],
         method=match.origin.method,
         symmetry=symmetry,
-        angle_known=not symmetry or match.flawless or not (match.turn_tied or can_slide(match)),
+        angle_known=not symmetry or match.conclusive or not (match.turn_tied or can_slide(match)),
         candidates=tuple(Candidate(name, score) for name in [catalogue.name_of(view), *tied]) if tied else (),
         deviating=match.deviating,
         runner_up=next((Candidate(name, _rival_score(*rival, score)) for name, rival in rivals.items()), None),
-        stretches=_stretches(match),
+        stretches=_stretches(match, pose),
     )
 
 
@@ -99,18 +101,31 @@ def _residual(pairs: Correspondences, states: np.ndarray) -> float:
     return np.sqrt(squares / count)
 
 
-def _stretches(match: Match) -> tuple[Stretch, ...]:
-    points, stretches = _lay_out_stretches(match.correspondences, match.states, match.contradicted, match.ring_starts)
-    return tuple(Stretch(_KINDS[kind], points[begin:end]) for kind, begin, end in stretches.tolist())
+def _stretches(match: Match, pose: np.ndarray) -> tuple[Stretch, ...]:
+    along = match.correspondences, (match.states > CORNER).astype(np.int8) + match.contradicted, match.ring_starts
+    points, stretches = _lay_out_stretches(*(_broken_at_zones(*along) if match.core else along))
+    heeded = (Stretch(_KINDS[kind], points[begin:end]) for kind, begin, end in stretches.tolist())
+    return *heeded, *(Stretch("ignored", project(pose, line)) for line in (match.core.ignored if match.core else ()))
+
+
+def _broken_at_zones(
+    pairs: Correspondences, kinds: np.ndarray, ring_starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The last sample before each zone is repeated with no kind, so that no stretch runs across."""
+    following = np.concatenate([np.roll(rows, -1) for rows in np.split(np.arange(len(pairs)), ring_starts[1:-1])])
+    steps = np.hypot(*(pairs[following] - pairs)[:, X : Y + 1].T)
+    last = np.flatnonzero(steps > WIDEST_STEP * np.median(steps))
+    repeated = np.insert(pairs, last + 1, pairs[last], axis=0)
+    return repeated, np.insert(kinds, last + 1, -1), ring_starts + last.searchsorted(ring_starts)
 
 
 @kernel
 def _lay_out_stretches(
-    pairs: Correspondences, states: np.ndarray, contradicted: np.ndarray, ring_starts: np.ndarray
+    pairs: Correspondences, kinds: np.ndarray, ring_starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points of each run of one kind with the next point after it, and each run's kind, begin and end there."""
     points, stretches = np.empty((2 * len(pairs), 2), np.float32), np.empty((len(pairs), 3), np.int64)
-    kinds, filled, count = (states > CORNER).astype(np.int8) + contradicted, 0, 0
+    filled = count = 0
     for kind in range(len(_KINDS)):
         for run in runs_of(kinds == kind, ring_starts):
             stretches[count, 0], stretches[count, 1], kept, since = kind, filled, 0, 0

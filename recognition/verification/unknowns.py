@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import sample_rings
+from recognition.geometry.transforms import project
 from recognition.indexing.shapes import oriented
 from recognition.tracing.edges import NX, NY, STRENGTH, X, Y
 from recognition.tracing.regions import grow_regions, reduced_colours
@@ -21,6 +22,8 @@ GROUND_TOLERANCE = 14.0  # grey levels
 PLAIN_RIM = 0.6
 # A shadow or a stain fades out; an object has a crisp edge along at least this share of its outline.
 CRISP_SHARE, CRISP_STRENGTH = 0.55, 5.0
+IN_A_ZONE = 0.9  # of an object. One that only reaches into a zone is reported
+ROOT = 7  # the width of a line that reaches past what is cleared round a part
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -35,6 +38,7 @@ def find_unknown_outlines(scene: TracedScene, rest: np.ndarray | None, found: Se
         cv2.fillPoly(rest, [rim], 0)
         cv2.polylines(rest, [rim], True, 0, 3 + 2 * round(match.fit.sigma))  # with its wall
         cv2.polylines(beside, [rim], True, 1, 13 + 2 * round(match.fit.sigma))
+    _erase_tails(rest, [match for match in found if match.core], reduction)
     rest = cv2.morphologyEx(rest, cv2.MORPH_OPEN, _SQUARE)
     contours, hierarchy = cv2.findContours(rest, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     outlines = []
@@ -44,6 +48,25 @@ def find_unknown_outlines(scene: TracedScene, rest: np.ndarray | None, found: Se
             points = [(ring.reshape(-1, 2) + 0.5) * reduction - 0.5 for ring in rings if len(ring) >= 4]
             outlines.append(_snapped(Outline(tuple(points)), scene, reduction))
     return [outline for outline in outlines if outline is not None]
+
+
+def _erase_tails(rest: np.ndarray, zoned: Sequence[Match], reduction: int) -> None:
+    """Whatever grows from a part where its rim is ignored, wherever it leads, and whatever lies within a zone."""
+    if not zoned:
+        return
+    labels: np.ndarray
+    count, labels = cv2.connectedComponents(rest)
+    rows, columns = np.nonzero(rest)
+    owners, points = labels[rows, columns], (np.c_[columns, rows] + 0.5) * reduction - 0.5
+    roots, ignored = np.zeros_like(rest), np.zeros(len(points), bool)
+    for match in zoned:
+        assert match.core
+        bridges = ((project(match.pose, match.core.bridges) + 0.5) / reduction).astype(np.int32)
+        cv2.polylines(roots, list(bridges), False, 1, ROOT + 2 * round(match.fit.sigma))
+        ignored |= match.ignores(points)
+    tails = np.bincount(owners, ignored - IN_A_ZONE, count) > 0
+    tails[labels[roots > 0]] = True
+    rest[tails[labels]] = 0
 
 
 def _reduction(scene: TracedScene) -> int:

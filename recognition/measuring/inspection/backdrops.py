@@ -56,8 +56,8 @@ def _window(pixels: np.ndarray, points: np.ndarray, margin: int) -> tuple[np.nda
 
 
 class Backdrop:
-    """Arrays of the track's length say of each point whether it is `covered` by another object or the frame, and
-    whether it is too `narrow` there for the colours on its sides to be read."""
+    """Arrays of the track's length say of each point whether it is `covered` by another object, the frame or a
+    zone, and whether it is too `narrow` there for the colours on its sides to be read."""
 
     def __init__(self, gauge: Gauge, track: Track, edges: Crossings, neighbours: Neighbours) -> None:
         assert gauge.face is not None
@@ -66,10 +66,11 @@ class Backdrop:
         self.origin, self.crop = _window(gauge.pixels, track.points, 2)
         self.material = np.zeros(self.crop.shape[:2], np.uint8)
         fill(self.material, [track.points[rows] - self.origin for rows in track.rings if len(rows)], 1)
+        self.heeded = gauge.heeded_pixels(self.crop.shape, self.origin)
         self._parts, others = neighbours.parts, [*neighbours.parts, *neighbours.strangers]
         self._others = shapely.union_all([shapely.buffer(other, self.side + 1, quad_segs=2) for other in others])
         shapely.prepare(self._others)
-        self.covered = self.is_covered(self.track.points)
+        self.covered = self._is_outside(track.points) | self.is_beside_another(track.points) | track.ignored
         self.narrow = self._narrow_points()
         near = np.flatnonzero(
             (np.abs(edges.offsets - gauge.bias) < self.side) & ~self.narrow & ~self.covered & ~track.sunken
@@ -101,7 +102,8 @@ class Backdrop:
         return narrow
 
     def is_covered(self, points: np.ndarray) -> np.ndarray:
-        return self._is_outside(points) | self.is_beside_another(points)
+        covered, core = self._is_outside(points) | self.is_beside_another(points), self.gauge.core
+        return covered | core.ignores(self.gauge.unplace(points)) if core else covered
 
     def is_hidden(self, points: np.ndarray) -> np.ndarray:
         """As `is_covered`, but only by what is known to be another thing."""
@@ -154,6 +156,7 @@ class Backdrop:
         foreign[labels[(distances > reach) | (cv2.dilate(others, np.ones((3, 3), np.uint8)) > 0)].astype(int)] = True
         foreign[0] = False
         beside = colours_at(labels, (body + self.side * track.normals - origin) / thinning).astype(int)
+        beside[track.ignored] = 0  # a tail may lead anywhere
         areas = facts[beside[foreign[beside]], cv2.CC_STAT_AREA] * thinning**2
         return foreign[beside], bool(areas.max(initial=0) > (5 * self.side) ** 2)
 

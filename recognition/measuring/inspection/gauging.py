@@ -5,13 +5,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import shapely
 
 from recognition.geometry.adjustment import fit_motion, motion_matrix, motions
+from recognition.geometry.cores import Core
 from recognition.geometry.lenses import Lens
 from recognition.geometry.outlines import Outline
 from recognition.geometry.rings import sample_rings
 from recognition.geometry.transforms import PoseKind, jacobian, project
-from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, probe
+from recognition.measuring.probing import LEAST_CONTRAST, OWN_BLUR, SIDE_STEPS, Crossings, colours_at, fill, probe
 
 FIT_POINTS, MOST_POINTS = 360, 6000
 SWATCHES, NEAREST_SWATCHES = 32, 5
@@ -48,6 +50,7 @@ class Track:
     stretch: np.ndarray  # pixels to a unit, along the normal
     feet: np.ndarray  # of the walls that face the camera, and elsewhere the points themselves
     sunken: np.ndarray  # whether the part hides the ground beside it, as in a narrow hole
+    ignored: np.ndarray  # whether it lies in a zone
 
     @cached_property
     def walls(self) -> np.ndarray:
@@ -56,8 +59,15 @@ class Track:
 
     def __getitem__(self, rows: np.ndarray) -> "Track":
         """Some of its points, as one ring."""
-        others = (each[rows] for each in (self.points, self.normals, self.stretch, self.feet, self.sunken))
-        return Track(self.model[rows], np.array([0, len(rows)]), *others)
+        others = (self.points, self.normals, self.stretch, self.feet, self.sunken, self.ignored)
+        return Track(self.model[rows], np.array([0, len(rows)]), *(each[rows] for each in others))
+
+    @property
+    def heeded(self) -> "Track":
+        """Without the points in zones."""
+        if not self.ignored.any():
+            return self
+        return replace(self[np.flatnonzero(~self.ignored)], firsts=np.r_[0, np.cumsum(~self.ignored)][self.firsts])
 
     def shifted(self, shift: np.ndarray) -> "Track":
         return replace(self, points=self.points + shift, feet=self.feet + shift)
@@ -77,6 +87,7 @@ class Gauge:
     ideal_from_unit: np.ndarray  # for the part's top face
     lens: Lens
     as_drawn: np.ndarray | None = None  # the nearest pose at which it lies flat and has its drawn size
+    core: Core | None = None  # of the outline, if that has zones
     # What fitting learns.
     blur: float = 1.0  # sigma in pixels
     contrast: float = 0.0
@@ -112,9 +123,28 @@ class Gauge:
     def unplace(self, points: np.ndarray) -> np.ndarray:
         return project(np.linalg.inv(self.ideal_from_unit), self.lens.ideal(points))
 
+    def heeded_pixels(self, shape: tuple[int, ...], origin: np.ndarray) -> np.ndarray:
+        """A mask for a crop of the photo: 0 in the zones, and else 1."""
+        mask = np.ones(shape[:2], np.uint8)
+        if self.core:
+            near = self.core.area.intersection(self.outline.polygon.envelope)
+            fill(
+                mask,
+                [
+                    self.place(shapely.get_coordinates(ring)) - origin
+                    for ring in shapely.get_rings(shapely.get_parts(near))
+                ],
+                0,
+            )
+        return mask
+
     def track(self, most: int) -> Track:
-        """Corners are rounded as the photo's blur rounds them."""
-        spacing = max(1 / self.radius, self.perimeter / most)
+        """For fitting: up to about `most` points, and none in a zone."""
+        return self.closed_track(most).heeded
+
+    def closed_track(self, most: int) -> Track:
+        """All the way round each ring. Corners are rounded as the photo's blur rounds them."""
+        spacing = max(1 / self.radius, (self.core.length if self.core else self.perimeter) / most)
         model, firsts = sample_rings(*self.outline.packed, spacing, min(self.blur, 2.0) / self.radius)
         model, tiny = model.astype(float), 1e-4
         unit, normal = model[:, :2], model[:, 2:]
@@ -122,11 +152,13 @@ class Gauge:
         normals = (along - points)[:, ::-1] * (1, -1) / (np.hypot(*(along - points).T)[:, None] + 1e-30)
         stretch = ((out - points) * normals).sum(1) / tiny
         normals *= np.sign(stretch)[:, None]
-        return Track(model, firsts, points, normals, np.abs(stretch) + 1e-9, points, np.zeros(len(points), bool))
+        nowhere = np.zeros(len(points), bool)
+        ignored = self.core.ignores(unit) if self.core else nowhere
+        return Track(model, firsts, points, normals, np.abs(stretch) + 1e-9, points, nowhere, ignored)
 
     def whole_track(self) -> Track:
         """With a point at each pixel."""
-        return self.track(MOST_POINTS)
+        return self.closed_track(MOST_POINTS)
 
     def edges(self, track: Track, search_radius: float) -> Crossings:
         """Where the face's colour ends, measured from where it should."""

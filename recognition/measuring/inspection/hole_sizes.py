@@ -49,7 +49,7 @@ def measure_holes(
     fits = _fits(gauge, track, is_covered) if gauge.face else {}
     for number, ring in enumerate(gauge.outline.rings[1:], 1):
         drawn, measured = hole_size(ring * radius_mm + origin) if radius_mm else None, None
-        if number in fits:
+        if number in fits and (not gauge.core or gauge.core.intact[number]):
             moved, growth = fits[number]
             on_table = project(mm_from_unit, moved)
             # The part is laid on its drawing without stretching, so that its holes keep their true distances.

@@ -130,6 +130,7 @@ class Holes:
             fill(face, [track.points[rows] - backdrop.origin], 1)
         edges = [rows for rows in track.rings if len(rows) and not any(rows is suspect for suspect in self.suspects)]
         self._clear_edges(face, edges, backdrop.origin)
+        face &= backdrop.heeded
         grid = (np.mgrid[:FIELD, :FIELD].reshape(2, -1).T[:, ::-1] + 0.5) / FIELD * (width, height) + backdrop.origin
         field = cv2.resize(self.face.at(grid).reshape(FIELD, FIELD, -1).astype(np.uint8), (width, height))
         change = cv2.absdiff(cv2.GaussianBlur(backdrop.crop, (3, 3), 0), field)

@@ -55,6 +55,7 @@ class Inspector:
         self.px_per_mm = track.stretch / radius_mm
         self.edges = self._first_edges(min(tolerance * self.px_per_mm.max(), DEEPEST * gauge.radius))
         offsets = self.edges.offsets
+        offsets[track.ignored] = np.nan
         jumps = np.abs(offsets[LAG:] - offsets[:-LAG])
         self.noise = float(np.quantile(jumps[np.isfinite(jumps)], 0.8)) / 1.8 if np.isfinite(jumps).any() else 0.0
         self.finest = max(FINEST, FINEST_IN_BLURS * gauge.blur, FINEST_IN_NOISE * self.noise)
@@ -62,14 +63,15 @@ class Inspector:
         # A size lies between two edges, so the photo shows only twice as large an error in it.
         self.widest = max(tolerance * float(np.median(self.px_per_mm)), 2 * max(self.finest, blind))
         self.backdrop, self.neighbours = Backdrop(gauge, track, self.edges, neighbours), neighbours
-        self.body = shapely.make_valid(Outline(tuple(map(gauge.place, gauge.outline.rings))).polygon)
+        rings = (gauge.core.outline if gauge.core else gauge.outline).rings
+        self.body = shapely.make_valid(Outline(tuple(map(gauge.place, rings))).polygon)
         self.limbs: list[shapely.Polygon] = []  # the strangers that turn out to be the part's own, bent away
 
     def inspect(self, size: Dimensions | None, reasons: list[str], to_scale: bool) -> Inspection:
         findings, settled, shown, out_of_round = self.compare(size)
         if any(each.kind == "missing-material" for each in findings):
             self.limbs = self._strangers_attached(-LARGEST_LIMB * self.spacing * shown[shown < 0].sum())
-        reasons = [*reasons, *self._reasons(settled)]
+        reasons, seen = [*reasons, *self._reasons(settled)], float(settled[~self.track.ignored].mean())
         if out_of_round and not findings and not reasons:
             reasons.append("a hole may be out of round")
         if size and not findings and not reasons and (doubt := size.doubt(self.tolerance)):
@@ -78,9 +80,7 @@ class Inspector:
             reasons += filter(None, [self._doubt_about_face()])
         result: Outcome = "fail" if findings else "not-checkable" if reasons else "pass"
         deviations = self._map(shown / self.px_per_mm)
-        return Inspection(
-            result, self.tolerance, to_scale, float(settled.mean()), tuple(reasons), tuple(findings), deviations
-        )
+        return Inspection(result, self.tolerance, to_scale, seen, tuple(reasons), tuple(findings), deviations)
 
     def compare(self, size: Dimensions | None) -> Comparison:
         """The gauge has stretched the drawing to fit. With a `size` that counts, as a finding or along the outline."""
@@ -89,7 +89,7 @@ class Inspector:
         strain = size.strain(track) if size else 0
         shown = edges.offsets + strain
         offsets = edges.offsets if findings else shown.copy()
-        settled = self._in_place(offsets, 0 if findings else strain)
+        settled = self._in_place(offsets, 0 if findings else strain) | track.ignored
         widths = list(self._hole_widths(offsets))
         for rows, mean, _ in widths:
             # A diameter may be out of tolerance although the edge at each of its ends is within.
@@ -114,7 +114,7 @@ class Inspector:
         for rows, depths in rim.gaps(~settled):
             settled[rows], shown[rows] = True, depths
             findings.append(self._material_finding(rows, depths))
-        shown[~settled] = np.nan
+        shown[~settled | track.ignored] = np.nan
         return Comparison(findings, settled, shown, bool(ovals))
 
     def _first_edges(self, reach: float) -> Crossings:
@@ -144,7 +144,7 @@ class Inspector:
         gauge, limit = self.gauge, self.widest / float(np.median(self.px_per_mm))
         seen = np.abs(self.edges.offsets - gauge.bias) <= self.finest
         centre = gauge.place(shapely.get_coordinates(gauge.outline.polygon.centroid)[0])
-        faults = size.faults(limit, self.track, seen, gauge.sigma)
+        faults = size.faults(limit, self.track.heeded, seen[~self.track.ignored], gauge.sigma)
         return [self._finding("wrong-size", error, centre, gauge.radius, dimension) for dimension, error in faults]
 
     def _hole_widths(self, offsets: np.ndarray) -> Iterator[tuple[np.ndarray, float, float]]:
@@ -153,7 +153,10 @@ class Inspector:
         Over the normal's direction, the offsets' first harmonic is a shift, and the even ones change the width.
         """
         for rows in filter(len, self.track.rings[1:]):
-            if len(seen := rows[np.abs(offsets[rows]) <= self.limits[rows]]) < (1 - SUSPECT) * len(rows):
+            if (
+                len(seen := rows[np.abs(offsets[rows]) <= self.limits[rows]]) < (1 - SUSPECT) * len(rows)
+                or self.track.ignored[rows].any()
+            ):
                 continue
             x, y = self.track.normals[seen].T
             harmonics = np.c_[x, y, np.ones_like(x), x * x - y * y, 2 * x * y]
@@ -175,7 +178,7 @@ class Inspector:
     def _add_edges_of_ground(self) -> None:
         """Under print and stains the face's colour does not end at the edge, but an even ground begins there."""
         gauge, track, backdrop, offsets = self.gauge, self.track, self.backdrop, self.edges.offsets
-        rows = np.flatnonzero(~(np.abs(offsets) <= self.limits))
+        rows = np.flatnonzero(~(np.abs(offsets) <= self.limits) & ~track.ignored)
         if backdrop.even and len(rows):
             points, faces = track.points[rows], backdrop.faces[rows]
             near = probe(gauge.pixels, points, track.normals[rows], self.limits.max(), gauge.step, gauge.least_contrast)
@@ -215,7 +218,9 @@ class Inspector:
         if (~settled & self.backdrop.narrow).sum() > 0.5 * (~settled).sum():
             reasons.append("some of its features are too fine for the photo")
         elif not settled.all():
-            reasons.append(f"{max(100 * (~settled).mean(), 1):.0f} % of its outline is hidden or unclear")
+            reasons.append(
+                f"{max(100 * (~settled[~self.track.ignored]).mean(), 1):.0f} % of its outline is hidden or unclear"
+            )
         others = [*self.neighbours.parts, *(each for each in self.neighbours.strangers if each not in self.limbs)]
         if shapely.dwithin(self.body, others, self.side + 1).any():
             reasons.append("it touches another object or a marker")

@@ -79,7 +79,10 @@ class Rim:
         smooth = cv2.GaussianBlur(backdrop.crop, (3, 3), 0).reshape(backdrop.crop.shape).astype(np.float32)
         from_ground, from_face = (np.linalg.norm(smooth - each, axis=2) for each in (ground, backdrop.face))
         bare = (from_ground < from_face).view(np.uint8)
-        inner = cv2.erode(backdrop.material & ~bare, np.ones((2 * round(self.side) + 1,) * 2, np.uint8)) > 0
+        inner = (
+            cv2.erode(backdrop.material & backdrop.heeded & ~bare, np.ones((2 * round(self.side) + 1,) * 2, np.uint8))
+            > 0
+        )
         plain = from_face < LIKE_FACE * contrast
         labels = cv2.connectedComponents(bare & backdrop.material, connectivity=4)[1]
         inside = colours_at(labels, track.points - 2 * track.normals - backdrop.origin).astype(int)

@@ -84,6 +84,7 @@ def _difference_of_gaussians(
     face = np.zeros(crop.shape[:2], np.uint8)
     fill(face, rings, 1)
     cv2.polylines(face, [np.rint(ring).astype(np.int32) for ring in rings], True, (0,), 2 * round(backdrop.side) + 1)
+    face &= backdrop.heeded
     weighted = np.dstack([crop * face[..., None], face]).astype(np.float32)
     inner, outer = (cv2.GaussianBlur(weighted, (0, 0), sigma)[face > 0] for sigma in sigmas.tolist())
     surroundings = outer[:, :-1] / outer[:, -1:]

@@ -93,12 +93,13 @@ class Segmenter:
 
     def spots(self, most: int) -> tuple[np.ndarray, np.ndarray]:
         """The places and strengths of the face's strongest blobs, by a difference of Gaussians."""
-        face = (self.distances < -2.5 * self.step).astype(np.float32)
+        heeded = self.gauge.heeded_pixels(self.crop.shape, self.origin)
+        face = (heeded & (self.distances < -2.5 * self.step)).astype(np.float32)
         weighted = cv2.merge([self.crop @ np.full(3, 1 / 3, np.float32) * face, face])
         blurred = [cv2.GaussianBlur(weighted, (0, 0), sigma * self.step) for sigma in SPOT_SIGMAS]
         levels = [each[..., 0] / (each[..., 1] + 1e-6) for each in blurred]
         strengths = np.max([np.abs(near - far) for near, far in pairwise(levels)], axis=0)
-        strengths *= self.distances < -4 * self.step
+        strengths *= heeded & (self.distances < -4 * self.step)
         peaks = strengths == cv2.dilate(strengths, np.ones((2 * round(SPOT * self.step) + 1,) * 2, np.uint8))
         rows, columns = np.nonzero(peaks & (strengths > FAINTEST_SPOT))
         order = np.argsort(-strengths[rows, columns], kind="stable")[:most]

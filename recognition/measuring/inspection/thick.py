@@ -54,8 +54,8 @@ class ThickGauge(Gauge):
     def contrast_of(self, slope: np.ndarray | float) -> np.ndarray:
         return np.sqrt(2 * np.pi) * self.edge_sigma * slope
 
-    def track(self, most: int) -> Track:
-        track = super().track(most)
+    def closed_track(self, most: int) -> Track:
+        track = super().closed_track(most)
         unit, normal = track.model[:, :2], track.model[:, 2:]
         feet = self.lens.real(project(self.foot_from_top @ self.ideal_from_unit, unit))
         facing, sinking = ((feet - track.points) * track.normals).sum(1, keepdims=True) > 0, self.unplace(feet) - unit
@@ -152,9 +152,10 @@ class ThickGauge(Gauge):
     def refit(self, dof: int, search_radius: float) -> None:
         """To the segmented top face. Where that is unclear it keeps near the drawing, hence several rounds."""
         for _ in range(ROUNDS):
-            track = Gauge.track(self, MOST_POINTS // 2)
+            closed = Gauge.closed_track(self, MOST_POINTS // 2)
+            track = closed.heeded
             self._learn_face(track.points, track.normals)
-            offsets, falls = self.segmenter(track).edges()
+            offsets, falls = (each[~closed.ignored] for each in self.segmenter(closed).edges())
             trust, jacobian = np.minimum(falls / np.quantile(falls, 0.75), 1) ** 2 + 0.01, track.jacobian(dof)
             # Points that only say that there is no bias. A triangle's growth would pass for one, and move its tips.
             prior = round(NO_BIAS * len(offsets))

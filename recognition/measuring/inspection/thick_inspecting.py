@@ -78,7 +78,7 @@ class ThickInspector(Inspector):
         """Stretches and whole holes that show no edge. The network would only repeat the drawing there."""
         reach = self.limits + self.gauge.step
         bare = self.gauge.peaks(self.track, reach.max() + 1).within(0 * reach, reach)[0] == 0
-        blank = np.zeros_like(bare)
+        bare, blank = bare & ~self.track.ignored, np.zeros_like(bare)
         for rows in self._runs(bare):
             blank[rows] = len(rows) * self.spacing > LONGEST_BLANK * self.side
         for rows in filter(len, self.track.rings[1:]):
@@ -107,7 +107,8 @@ class ThickInspector(Inspector):
     def _is_printed(self) -> bool:
         """Whether the face has more or larger bold marks than a few holes would be. Print and glare pass for nicks."""
         top, step = self.top, self.gauge.step
-        if not (inner := top.distances < -self.side - step).any():
+        inner = (top.distances < -self.side - step) & (self.gauge.heeded_pixels(top.crop.shape, top.origin) > 0)
+        if not inner.any():
             return False
         crop = cv2.GaussianBlur(top.crop, (3, 3), 0)
         face = np.median(crop[inner][::7], axis=0)
@@ -128,7 +129,11 @@ class ThickInspector(Inspector):
         """Whether other edges that face the same way have the colour of this excess beside them."""
         track, pixels = self.track, self.gauge.pixels
         facing, beside = track.normals[rows].mean(0), track.points + 0.6 * depth * track.normals
-        alike = (track.normals @ facing > PARALLEL * np.linalg.norm(facing)) & ~self.backdrop.is_material(beside)
+        alike = (
+            (track.normals @ facing > PARALLEL * np.linalg.norm(facing))
+            & ~self.backdrop.is_material(beside)
+            & ~track.ignored
+        )
         distances = np.linalg.norm(track.points - track.points[rows].mean(0), axis=1)
         alike &= distances > len(rows) * self.spacing / 2 + self.side
         colour = np.median(colours_at(pixels, beside[rows]), axis=0)

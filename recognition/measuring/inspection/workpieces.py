@@ -9,7 +9,6 @@ import numpy as np
 import shapely
 
 from recognition.geometry.lenses import Lens
-from recognition.geometry.outlines import Outline
 from recognition.geometry.scales import Scale
 from recognition.geometry.transforms import PoseKind, jacobian, project
 from recognition.indexing.catalogue import Catalogue
@@ -58,6 +57,18 @@ def _inspector_for(gauge: Gauge) -> type[Inspector]:
     return ThickInspector if isinstance(gauge, ThickGauge) else Inspector
 
 
+def _view_of(detection: Detection, catalogue: Catalogue) -> int:
+    return int(np.searchsorted(catalogue.shapes.owners, catalogue.names.index(detection.part))) + detection.view
+
+
+def rigid_shape(detection: Detection, catalogue: Catalogue) -> shapely.Polygon:
+    """Where a found part is known to lie. What its zones hold may be elsewhere."""
+    view = _view_of(detection, catalogue)
+    if not (core := catalogue.shapes.core(view)):
+        return detection.outline.polygon
+    return core.outline.transformed(detection.transform @ np.linalg.inv(catalogue.shapes.unit_from_model(view))).polygon
+
+
 class Workpiece:
     def __init__(
         self,
@@ -69,14 +80,15 @@ class Workpiece:
     ) -> None:
         self.detection, self.spec, self.scale, self.neighbours = detection, spec, scale, neighbours
         # Only what touches something can lean. A part that lies alone and looks stretched is stretched.
-        shape = detection.outline.polygon
+        shape = rigid_shape(detection, catalogue)
         self.may_lean = bool(
             scale and (shapely.intersects(shape, neighbours.parts).any() or neighbours.strangers_at(shape, scale.lens))
         )
         self.dof = PoseKind.AFFINE if scale and not self.may_lean else PoseKind.HOMOGRAPHY
         self.catalogue, shapes = catalogue, catalogue.shapes
-        self.view = view = int(np.searchsorted(shapes.owners, catalogue.names.index(detection.part))) + detection.view
-        self.outline: Outline = shapes.outline(view)
+        self.view = view = _view_of(detection, catalogue)
+        self.outline, self.core = shapes.outline(view), shapes.core(view)
+        self._rigid = self.core.outline if self.core else self.outline
         self.model_from_unit = np.linalg.inv(shapes.unit_from_model(view))
         self.centre, self.upright, self.radius_mm = shapes.centres[view], shapes.upright[view], shapes.radii_mm[view]
         self.reversible = bool(shapes.reversible[view])
@@ -118,7 +130,7 @@ class Workpiece:
             gauge = replace(flat, foot_from_top=gauge.foot_from_top).shifted_onto_edges(gauge.as_drawn, FIRST_REACH / 2)
             return gauge.support()
 
-        flat = ThickGauge(thin.gauge.pixels, self.outline, thin.gauge.ideal_from_unit, camera.lens)
+        flat = ThickGauge(thin.gauge.pixels, self.outline, thin.gauge.ideal_from_unit, camera.lens, core=self.core)
         flat.learn(FIRST_REACH)
         stated = self.spec.thickness
         most = USUAL_FOCAL * stated if stated else THICKEST_GUESS * camera.camera[2]
@@ -161,15 +173,16 @@ class Workpiece:
         """At the verifier's pose, which is put into the table's plane if the part must lie in it."""
         pose = self.detection.transform @ self.model_from_unit
         if scale is None:
-            return Reading(Gauge(pixels, self.outline, pose, Lens.perfect(pixels.shape[1::-1])), None, height)
+            lens = Lens.perfect(pixels.shape[1::-1])
+            return Reading(Gauge(pixels, self.outline, pose, lens, core=self.core), None, height)
         plane = scale.plane(height)
         if not self.may_lean or scale.lens.k1:
-            rim = np.concatenate([_SPOKES, self.outline.rings[0][:: len(self.outline.rings[0]) // 24 + 1]])
+            rim = np.concatenate([_SPOKES, self._rigid.rings[0][:: len(self._rigid.rings[0]) // 24 + 1]])
             on_table = scale.to_mm(project(pose, rim), height)
             affine = np.vstack([np.linalg.lstsq(np.c_[rim, np.ones(len(rim))], on_table)[0].T, [0, 0, 1]])
             pose = np.linalg.solve(plane, affine)
         if not (height and scale.camera):
-            return Reading(Gauge(pixels, self.outline, pose, scale.lens), scale, height)
+            return Reading(Gauge(pixels, self.outline, pose, scale.lens, core=self.core), scale, height)
         left, stretches, right = np.linalg.svd(jacobian(plane @ pose, _ORIGIN))
         drawn = np.r_[np.c_[self.radius_mm * left @ right, project(plane @ pose, _ORIGIN)], [[0, 0, 1]]]
         gauge = ThickGauge(
@@ -178,6 +191,7 @@ class Workpiece:
             pose,
             scale.lens,
             as_drawn=np.linalg.solve(plane, drawn) if self.radius_mm else None,
+            core=self.core,
             foot_from_top=np.linalg.solve(scale.mm_from_ideal, plane),
             thickness=height / float(stretches.mean()),
         )
@@ -187,7 +201,7 @@ class Workpiece:
         if (scale := reading.scale) is None:
             return None
         linear = jacobian(reading.mm_from_unit, _ORIGIN)
-        sides, (_, (most, least), axes) = box_sides(self.outline), np.linalg.svd(linear)
+        sides, (_, (most, least), axes) = box_sides(self._rigid), np.linalg.svd(linear)
         if self.detection.symmetry == 0:  # a round part has no sides, but a largest and a smallest diameter
             sides = axes * np.linalg.norm(sides, axis=1, keepdims=True)
         centre = np.array(self.detection.centre)

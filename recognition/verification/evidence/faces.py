@@ -3,6 +3,7 @@
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.cores import encloses
 from recognition.geometry.rings import nearest_square
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.tracing.sides import colour_at, colour_distance
@@ -96,7 +97,7 @@ def likeness_to_a_shadow(rim: Correspondences, channels: np.ndarray, offset: flo
 
 
 @kernel
-def note_face(of: np.void, placed: Placed, colours: Colours, cover: np.ndarray) -> np.ndarray:
+def note_face(of: np.void, placed: Placed, colours: Colours, cover: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """The shares of the face like part and like ground, its roughness and its islands. Returns where ground shows."""
     (pairs, _, ring_starts, _, radius), (channels, swatches, contrast, offset) = placed, colours
     cell = max(2 * radius / FACE_CELLS, 1.5)
@@ -120,7 +121,7 @@ def note_face(of: np.void, placed: Placed, colours: Colours, cover: np.ndarray) 
         for column in range(columns):
             inside ^= crossings[line, column]
             x, y = left + column * cell, top + line * cell
-            if not inside or is_covered(cover, x, y):
+            if not (encloses(sides, x, y) if len(sides) else inside) or is_covered(cover, x, y):
                 continue
             colour = colour_at(channels, x, y)
             part, ground = likeness(swatches, contrast, colour)

@@ -81,10 +81,12 @@ def weigh(
     picture: Picture,
     taken: np.ndarray,
     cover: np.ndarray,
+    face_sides: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The correspondences, their states, the FEATURES, the face's points where ground shows, and the holes' colour.
 
     `plane` and the next three begin a `Table`. `taken` and `cover` are an `Occupancy`'s owners and cover.
+    `face_sides` bound the face of a view with zones, which its samples do not. Any other has none.
     """
     channels, edges, salient = picture
     dof, bias, sigma, spacing, polarity = fit
@@ -146,7 +148,7 @@ def weigh(
     of["like a shadow"] = likeness_to_a_shadow(pairs[: ring_starts[1]], channels, colours.offset + 0.3 * width)
     of["sustained"] = sustained(pairs, inliers, channels, colours.offset)
     beneath_it = note_ground(of, placed, width, leverage, channels, edges, colours.offset, strength, cover, beneath)
-    return pairs, states, features, note_face(of, placed, colours, cover), beneath_it
+    return pairs, states, features, note_face(of, placed, colours, cover, face_sides), beneath_it
 
 
 @kernel
