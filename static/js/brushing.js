@@ -5,9 +5,13 @@ import { pointIn } from "./stage.js";
 export function mark(group, tag, attributes) {
   const element = group.appendChild(document.createElementNS(group.namespaceURI, tag));
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
 }
 
-export const markStroke = (group, kind, { radius, points }) => mark(group, "path", { class: `brush ${kind}`, "stroke-width": 2 * radius, d: `M${points.join(" ")}h0` });
+export function markStroke(group, kind, { radius, points }) {
+  // As a style, since any rule for paths would outrank an attribute.
+  mark(group, "path", { class: `brush ${kind}`, d: `M${points.join(" ")}h0` }).style.strokeWidth = 2 * radius;
+}
 
 // `onMove` hears of each point of a drag, and `onEnd` that it is over. The form has the fields `tool` and maybe `size`.
 export function followDrags(svg, tools, onMove, onEnd) {

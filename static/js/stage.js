@@ -155,6 +155,8 @@ function listen(view) {
     else if (view.picking.sized) view.picking.end(view.picking.span(view.pointAt(pressed), view.pointAt(event)));
     dragged = Infinity; // the click that follows chooses nothing
   });
+  // Or a quick stroke counts as a fling, and the browser spends the next tap, such as that on Undo, on stopping it.
+  stage.addEventListener("touchmove", (event) => (svg.dataset.tool || view.picking) && event.preventDefault(), { passive: false });
   for (const ending of ["pointercancel", "pointerleave"]) stage.addEventListener(ending, (event) => pointers.delete(event.pointerId));
   stage.addEventListener("click", (event) => {
     const button = event.target.closest("[data-zoom]");

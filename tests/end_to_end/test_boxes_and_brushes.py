@@ -1,7 +1,10 @@
 """Dragging a pattern's box on a scene, and brushing a part's zones."""
 
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests import samples
@@ -32,6 +35,13 @@ def swipe(page, start, end):
         session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
 
 
+def is_hatched(page, x, y):
+    """Whether the screen shows orange about this point of the stage."""
+    left, top = np.subtract(on_screen(page, x, y), 4)
+    shown = np.array(Image.open(io.BytesIO(page.screenshot(clip={"x": left, "y": top, "width": 8, "height": 8}))), int)
+    return (shown[..., 0] - shown[..., 2]).max() > 80
+
+
 def test_a_box_on_a_scene_becomes_a_pattern_that_is_then_found(shop, chromium):
     image = ("image", "card.png", samples.png(samples.card(1)))
     scene = shop.owner.api("scenes/", [image], catalogue=shop.catalogue, wait=60)
@@ -54,6 +64,7 @@ def test_zones_are_brushed_erased_and_undone_by_finger(shop, chromium):
     page.get_by_role("link", name="Ignore an area").tap()
     page.locator(".stage").scroll_into_view_if_needed()
     swipe(page, (600, 750), (950, 750))  # in the thumbnail, where y runs down: from (48, 10) to (76, 10)
+    assert is_hatched(page, 700, 790) and not is_hatched(page, 300, 790)
     swipe(page, (100, 200), (100, 300))
     page.get_by_role("button", name="Undo").tap()
     page.get_by_text("Erase").tap()

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 
 from recognition import Outline
 from recognition.drawing import THUMBNAIL_SIDE, in_thumbnail, model_from_thumbnail, picture_placing
+from recognition.geometry import bounds_of
 from webrec.catalogue.models import FaceImage, Revision
 from webrec.storage.storing import content_response
 from webrec.web import svg
@@ -53,6 +54,13 @@ def face_placing(revision: Revision, transform: Sequence[Sequence[float]]) -> st
     left, top, right, bottom = revision.face["box"]
     corners = Outline((np.array([[left, top], [right, top], [right, bottom], [left, bottom]]),))
     return svg.matrix(picture_placing(corners.transformed(np.array(transform)).rings[0]))
+
+
+def close_box(revision: Revision) -> str:
+    """As `THUMBNAIL_BOX`, but with no more margin on one side than on another."""
+    outline = revision.faceless_outline
+    left, top, right, bottom = map(round, bounds_of([in_thumbnail(outline, outline.rings[:1])[0].tolist()]))
+    return f"{left - _MARGIN} {top - _MARGIN} {right - left + 2 * _MARGIN} {bottom - top + 2 * _MARGIN}"
 
 
 def zone_paths(revision: Revision) -> list[str]:

@@ -19,6 +19,7 @@ register = template.Library()
 register.simple_tag(status_of, name="status_of")
 register.simple_tag(lambda: pictures.THUMBNAIL_BOX, name="thumbnail_box")
 register.filter("thumbnail", pictures.thumbnail)
+register.filter("close_box", pictures.close_box)
 register.filter("zone_paths", pictures.zone_paths)
 register.filter("from_thumbnail", pictures.from_thumbnail)
 

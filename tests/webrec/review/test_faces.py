@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.db.models import Value
+from django.db.models.functions import Concat
 
 from recognition import Candidate, FaceEvidence, Stretch
 from tests import samples
@@ -60,6 +62,14 @@ def test_the_viewer_says_why_the_face_won_and_draws_its_edges(browser, told_by_f
     assert all(each in page for each in ("face decided", "91%", "43%", detection.weighed.get().part.name, "M21.5,22"))
     assert "M11.25,12" in browser.get(f"/scenes/{scene.pk}/evidence/").text
     assert "M11.25,12" not in browser.get(scene.get_absolute_url()).text
+
+
+def test_names_stay_text_wherever_faces_are_shown(browser, catalogue, told_by_face):
+    detection = told_by_face("chose")
+    catalogue.parts.update(name=Concat(Value('"><b>'), "name"))
+    zoning = f"{detection.part.get_absolute_url()}?zones={detection.part.views.get().pk}"
+    for page in (inspector(browser, detection), browser.get(zoning).text):
+        assert "&quot;&gt;&lt;b&gt;" in page and "<b>" not in page
 
 
 def test_an_unseen_face_explains_why_it_is_one_of_these(browser, told_by_face):
