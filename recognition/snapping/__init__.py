@@ -16,6 +16,8 @@ from recognition.geometry.outlines import Part
 from recognition.geometry.transforms import jacobian, project
 from recognition.index import SHAPES, Index, train_artefact
 from recognition.indexing.catalogue import Catalogue
+from recognition.patterns.patterns import Pattern
+from recognition.snapping.patterns import PatternSnapper
 from recognition.snapping.sweeping import Guess, sweep
 from recognition.snapping.windows import Windows
 from recognition.verification.examining import Examiner
@@ -27,6 +29,7 @@ SIZE_DOUBT = 1.35  # how far off a size that was given may be
 # Each round: the least radius, in pixels, at which the guesses are fitted, and how many of them go on.
 ROUNDS = ((24, 60), (48, 12), (96, 4))
 LEAST_VISIBLE = 0.2
+PATTERN_SCALES = (0.6, 1.7)  # unless a size is given. A pattern is mostly cut from a scene like this one
 STEEPEST = 0.3  # the foreshortening by a camera tilted by 72°
 # A small outline fits some lobe or blot by chance. The verifier's score knows that, but gives up on a much hidden part.
 SCORE_WEIGHT, LEAST_SCORE = 0.01, 1e-6
@@ -44,12 +47,33 @@ class Hint:
 class Snap:
     view: int
     transform: np.ndarray  # from that view's coordinates to the scene's
-    visible: float  # the share of its outline that lies on edges
+    visible: float  # the share of its outline that lies on edges; for a pattern, its correlation
 
 
 def snap(part: Part, pixels: np.ndarray, hint: Hint, size: tuple[int, int]) -> Snap | None:
     """The pose that fits the edges best, or None if hardly any do. `pixels` may be reduced from the scene's `size`."""
-    catalogue = Index({SHAPES: train_artefact(SHAPES, [part])}).catalogue
+    index = Index({SHAPES: train_artefact(SHAPES, [part])})
+    if len(patterns := index.patterns()) == len(part.views):
+        return _snap_pattern(part, patterns, PatternSnapper(pixels, size, hint.point, bool(hint.diameter)), hint)
+    return _snap_outline(part, index.catalogue, pixels, hint, size)
+
+
+def _snap_pattern(part: Part, patterns: Sequence[Pattern], snapper: PatternSnapper, hint: Hint) -> Snap | None:
+    snaps, near = [], places.around(hint.point, hint.taken)
+    for pattern in (each for each in patterns if not each.is_blank):
+        box = part.views[pattern.view]
+        # A drag may run along the box's shorter side or across its corners.
+        spans = np.array([math.dist(*box.rings[0][[0, 2]]), np.ptp(box.rings[0], axis=0).min()])
+        least, most = hint.diameter / spans * (1 / SIZE_DOUBT, SIZE_DOUBT) if hint.diameter else PATTERN_SCALES
+        for transform, correlation in snapper.fits(pattern, least, most):
+            if not places.pair_places([box.transformed(transform).rings], near, least=places.SAME_POSE):
+                snaps.append(Snap(pattern.view, transform, correlation))
+    return max(snaps, key=lambda each: each.visible, default=None)
+
+
+def _snap_outline(
+    part: Part, catalogue: Catalogue, pixels: np.ndarray, hint: Hint, size: tuple[int, int]
+) -> Snap | None:
     windows, radii = Windows(pixels, size, hint.point, hint.taken), _radii(hint, max(size))
     slant, centred, shapes = _slant(hint), bool(hint.diameter), catalogue.shapes
     units = (shapes.core(view) or shapes.outline(view) for view in range(len(part.views)))
