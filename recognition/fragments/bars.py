@@ -7,7 +7,7 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.fragments.describing import write_frame
-from recognition.fragments.kd_tree import BOX_AXES
+from recognition.indexing.kd_tree import BOX_AXES
 from recognition.geometry.rings import resample
 
 POINTS = 256

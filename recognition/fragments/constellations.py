@@ -8,7 +8,7 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.fragments.describing import skew_of, unskew, write_frame
-from recognition.fragments.kd_tree import BOX_AXES
+from recognition.indexing.kd_tree import BOX_AXES
 from recognition.geometry.rings import resample
 
 SPOT = np.dtype([("centre", complex), ("radius", float), ("skew", complex)])  # as `skew_of` gives it; 0 for a circle

@@ -7,7 +7,7 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.fragments.describing import AXIS_SIGNS, FORM_SIGNS
-from recognition.fragments.kd_tree import (
+from recognition.indexing.kd_tree import (
     NEIGHBOUR,
     RIVAL_FACTOR,
     RIVAL_MARGIN,

@@ -11,6 +11,7 @@ from recognition.errors import InputError
 from recognition.geometry.outlines import Outline, Part, numbered_views
 from recognition.geometry.rings import sample_rings
 from recognition.indexing import relatives
+from recognition.indexing.appearances import Appearances, tabulate_appearances
 from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.deltas import Plan, by_view, plan_training
 from recognition.indexing.shapes import Shapes, polar_raster, tabulate, tabulate_owners
@@ -40,6 +41,7 @@ class Catalogue:
         self.names: list[str] = artefact.facts["parts"]
         self.thicknesses: dict[str, float] = artefact.facts.get("thicknesses", {})  # of the parts that state one
         self.shapes = Shapes(artefact)
+        self.appearances = Appearances(artefact, self.shapes)
         self._signatures = by_view(artefact, "signatures")
         self.pattern_views = self.shapes.views_with("pattern")
         if len(self.pattern_views):  # a pattern's box is no shape, and so is like none
@@ -54,6 +56,7 @@ class Catalogue:
     def train(cls, parts: Sequence[Part], training: Training) -> Artefact:
         plan = plan_training([outline for _, outline in numbered_views(parts)], training.previous)
         arrays = tabulate(plan.fresh, training.progress) | tabulate_owners(parts)
+        arrays |= tabulate_appearances(plan.fresh, arrays["placing"], training.progress)
         arrays["signatures"] = relatives.signatures(arrays["polar"])
         artefact = plan.artefact(arrays, {"parts": [part.name for part in parts]})
         artefact.facts["thicknesses"] = {part.name: part.thickness for part in parts if part.thickness}

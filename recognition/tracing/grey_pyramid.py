@@ -42,7 +42,8 @@ class GreyPyramid:
 
     def window(self, scene_from_window: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """A piece of the picture, resampled from the smallest level that still has its detail."""
-        step = math.sqrt(abs(np.linalg.det(scene_from_window[:2, :2] / scene_from_window[2, 2])))
+        depth = scene_from_window[2] @ (shape[1] / 2, shape[0] / 2, 1)
+        step = math.sqrt(abs(np.linalg.det(scene_from_window) / depth**3))
         level = level_for(step / reduction_of(1) ** 0.5 + 1e-6)
         factor = 1 / reduction_of(level)
         level_from_scene = np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2], [0, 0, 1]])

@@ -1,0 +1,1 @@
+"""How faces are described and compared: gradient fields, templates, signatures and keypoints."""

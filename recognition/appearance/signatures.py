@@ -1,0 +1,57 @@
+"""Signatures: a face's field on rings, as Fourier terms, so that one product compares it at every turn.
+
+They are taken in the frame that whitens the outline's moments. There any view of one outline, however slanted, differs
+from another by a turn alone.
+"""
+
+import cv2
+import numpy as np
+
+from recognition.appearance.fields import field_of
+from recognition.appearance.templates import Appearance
+from recognition.tracing.grey_pyramid import GreyPyramid
+
+CELLS, REACH = 40, 2.3  # across the frame, and its half side in standard deviations. A disc's radius is 2
+RINGS, SPOKES, HARMONICS = 14, 96, 24
+SHAPE = (HARMONICS, 3 * RINGS)
+MARGIN = 2.0  # cells
+_STEP, _MIDDLE = 2 * REACH / CELLS, (CELLS - 1) / 2
+_WHITE_FROM_CELLS = np.array([[_STEP, 0, -_STEP * _MIDDLE], [0, _STEP, -_STEP * _MIDDLE], [0, 0, 1]])
+_ANGLES = 2 * np.pi / SPOKES * np.arange(SPOKES)
+_RADII = (np.arange(RINGS) + 0.7) * (_MIDDLE - 1) / RINGS
+_POLAR = [(_MIDDLE + np.outer(_RADII, wave(_ANGLES))).astype(np.float32) for wave in (np.cos, np.sin)]
+_WAVES = np.exp(1j * np.outer(np.arange(HARMONICS), _ANGLES)).astype(np.complex64)
+
+
+class Frame:
+    """The whitened frame of one view."""
+
+    def __init__(self, appearance: Appearance) -> None:
+        moments = cv2.moments(appearance.rings[0])
+        covariance = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / moments["m00"]
+        variances, axes = np.linalg.eigh(covariance)
+        self.unit_from_white = np.eye(3)
+        self.unit_from_white[:2, :2] = axes * np.sqrt(variances.clip(1e-9)) @ axes.T
+        self._unit_from_cells = self.unit_from_white @ _WHITE_FROM_CELLS
+        self._mask = appearance.mask(np.linalg.inv(self._unit_from_cells), (CELLS, CELLS), MARGIN)
+
+    def signature(self, picture: GreyPyramid, picture_from_unit: np.ndarray) -> np.ndarray:
+        """SHAPE complex numbers, scaled so that two signatures give a correlation."""
+        field = field_of(picture, picture_from_unit @ self._unit_from_cells, self._mask)[0]
+        polar = cv2.remap(np.ascontiguousarray(field[..., :3]), _POLAR[0], _POLAR[1], cv2.INTER_LINEAR)
+        radial = (polar[..., 0] + 1j * polar[..., 1]) * np.exp(-2j * _ANGLES)
+        rings = np.stack([radial.real, radial.imag, polar[..., 2]]) * np.sqrt(_RADII)[:, None]
+        terms = np.fft.rfft(rings.reshape(-1, SPOKES))[:, :HARMONICS].T
+        terms[0] *= 0.3  # what no turn changes is mostly a rim or a bezel, which many faces share
+        return (terms / (np.linalg.norm(terms) + 1e-9)).astype(np.complex64)
+
+
+def correlations(stored: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """For signatures (HARMONICS, views, terms), the correlation of each at each turn, as (views, SPOKES)."""
+    return ((stored @ seen.conj()[..., None])[..., 0].T @ _WAVES.conj()).real
+
+
+def seen_from_stored(spoke: int) -> np.ndarray:
+    """The turn between the two whitened frames."""
+    cos, sin = np.cos(_ANGLES[spoke]), np.sin(_ANGLES[spoke])
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])

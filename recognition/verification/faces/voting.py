@@ -1,0 +1,120 @@
+"""Poses from keypoints. Each hit is a whole affine pose, and those that agree with it are its votes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from recognition.appearance.keypoints import find_keypoints
+from recognition.compiled.kernels import kernel
+from recognition.geometry.poses import compose_into, invert
+from recognition.indexing.appearances import Appearances
+from recognition.indexing.keypoints import look_up
+from recognition.tracing.grey_pyramid import GreyPyramid, level_for, reduction_of
+
+WORKING_SIDE, MOST_KEYPOINTS = 800, 3000
+FEWEST_VOTES = 3
+# One keypoint's frame is this far off, as a share of the way to another, and so is its patch from that one's.
+DRIFT, DEFORMATION = 0.25, 0.45
+SAME_SPOT = 2.0  # pixels. A spot is often found twice, or hits its own keypoint in several slants
+
+
+class Guess(NamedTuple):
+    view: int
+    pose: np.ndarray  # scene_from_unit
+    votes: int
+
+
+def guess_from_keypoints(
+    scene: GreyPyramid, appearances: Appearances, searched: np.ndarray, known: Sequence[np.ndarray]
+) -> list[Guess]:
+    """The best supported first. What lies within the `known` rings is left out."""
+    level = level_for(max(scene.shape) / WORKING_SIDE)
+    grey, factor = scene.sharp(level), reduction_of(level)
+    mask = np.ones_like(grey)
+    for ring in known:
+        cv2.fillPoly(mask, [(ring / factor).astype(np.int32)], 0)
+    descriptors, frames = find_keypoints(grey, mask, MOST_KEYPOINTS)
+    scene_from_working = np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2], [0, 0, 1]])
+    guesses = []
+    for numbers, views, unit_frames in look_up(appearances.artefact, searched, descriptors):
+        order = np.argsort(views, kind="stable")
+        seen, stored = frames[numbers[order]], unit_frames[order]
+        poses = seen @ np.linalg.inv(stored)
+        for row, votes in _vote(views[order], poses, stored, seen):
+            guesses.append(Guess(int(views[order[row]]), scene_from_working @ poses[row], votes))
+    return sorted(guesses, key=lambda guess: -guess.votes)
+
+
+@kernel
+def _vote(views: np.ndarray, poses: np.ndarray, stored: np.ndarray, seen: np.ndarray) -> list[tuple[int, int]]:
+    """The hits that lead a cluster, with their votes. Their poses are fitted to those, in place."""
+    votes, members = np.zeros(len(views), np.int64), np.empty(len(views), np.int64)
+    taken = np.zeros(len(views), np.bool_)
+    begins, ends = np.searchsorted(views, views), np.searchsorted(views, views, side="right")
+    for hit in range(len(views)):
+        votes[hit] = _agreeing(poses[hit], hit, begins[hit], ends[hit], stored, seen, taken, DRIFT, members)
+    leaders = []
+    for hit in np.argsort(-votes, kind="mergesort"):
+        if votes[hit] < FEWEST_VOTES or taken[hit]:
+            continue
+        count = _agreeing(poses[hit], hit, begins[hit], ends[hit], stored, seen, taken, DRIFT, members)
+        if count >= FEWEST_VOTES:
+            _fit(poses[hit], stored, seen, members[:count])
+            count = _agreeing(poses[hit], hit, begins[hit], ends[hit], stored, seen, taken, DRIFT / 2, members)
+        if count >= FEWEST_VOTES:
+            _fit(poses[hit], stored, seen, members[:count])
+            for member in members[:count]:
+                taken[member] = True
+            leaders.append((hit, count))
+    return leaders
+
+
+@kernel
+def _agreeing(
+    pose: np.ndarray,
+    hit: int,
+    begin: int,
+    end: int,
+    stored: np.ndarray,
+    seen: np.ndarray,
+    taken: np.ndarray,
+    drift: float,
+    members: np.ndarray,
+) -> int:
+    """Fill `members` with the free hits that the pose foretells, one for each spot, and count them."""
+    count = 0
+    for other in range(begin, end):
+        miss = _miss(pose, stored[other], seen[other], 2)
+        way = np.hypot(seen[other, 0, 2] - seen[hit, 0, 2], seen[other, 1, 2] - seen[hit, 1, 2])
+        if taken[other] or miss > drift * way + SAME_SPOT:
+            continue
+        bent = _miss(pose, stored[other], seen[other], 0) + _miss(pose, stored[other], seen[other], 1)
+        agrees = bent < 2 * DEFORMATION * np.hypot(seen[other, 0, 0], seen[other, 1, 0])
+        for member in members[:count]:
+            apart = abs(seen[other, 0, 2] - seen[member, 0, 2]) + abs(seen[other, 1, 2] - seen[member, 1, 2])
+            agrees &= apart > SAME_SPOT
+        members[count] = other
+        count += agrees
+    return count
+
+
+@kernel
+def _miss(pose: np.ndarray, stored: np.ndarray, seen: np.ndarray, column: int) -> float:
+    x = pose[0, 0] * stored[0, column] + pose[0, 1] * stored[1, column] + pose[0, 2] * stored[2, column]
+    y = pose[1, 0] * stored[0, column] + pose[1, 1] * stored[1, column] + pose[1, 2] * stored[2, column]
+    return np.sqrt((x - seen[0, column]) ** 2 + (y - seen[1, column]) ** 2)
+
+
+@kernel
+def _fit(pose: np.ndarray, stored: np.ndarray, seen: np.ndarray, members: np.ndarray) -> None:
+    """Least squares over the frames' origins and axes. The axes hold a pose whose spots lie in a line."""
+    normal, right = np.zeros((3, 3)), np.zeros((3, 3))
+    for member in members:
+        for one in range(3):
+            for other in range(3):
+                for column in range(3):
+                    normal[one, other] += stored[member, one, column] * stored[member, other, column]
+                    right[one, other] += seen[member, one, column] * stored[member, other, column]
+    compose_into(right, invert(normal), pose)
