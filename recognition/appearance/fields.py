@@ -4,6 +4,8 @@ A field is (rows, columns, CHANNELS), with a cell for each 2x2 pixels. Its first
 gradient at twice its angle, and its strength. The last two are the gradient itself.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -19,15 +21,22 @@ OWN, LOCAL, OVERALL = 0.5, 1.0, 0.15
 NOISE = 0.3  # grey levels a pixel
 
 
-def field_of(
-    picture: GreyPyramid, picture_from_cells: np.ndarray, mask: np.ndarray, floor: float = NOISE
-) -> tuple[np.ndarray, np.ndarray]:
+class Grid(NamedTuple):
+    """Cells laid over a view."""
+
+    unit_from_cells: np.ndarray
+    mask: np.ndarray  # 1 where a cell counts
+
+
+def field_of(picture: GreyPyramid, picture_from_unit: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The field, which is 0 outside the mask, and each cell's gradient in grey levels a pixel."""
-    window = picture.window(picture_from_cells @ CELLS_FROM_PIXELS, (2 * mask.shape[0], 2 * mask.shape[1]))
+    unit_from_cells, mask = grid
+    shape = 2 * mask.shape[0], 2 * mask.shape[1]
+    window = picture.window(picture_from_unit @ unit_from_cells @ CELLS_FROM_PIXELS, shape)
     pooled = cv2.GaussianBlur(_pool(cv2.GaussianBlur(window, (3, 3), 0.6)), (3, 3), 0.7)
     strength = pooled[..., STRENGTH] * mask
     local = cv2.blur(np.dstack([strength, mask]), (NEIGHBOURHOOD, NEIGHBOURHOOD))
-    _normalise(pooled, local, mask, floor + OVERALL * float(strength.sum()) / max(float(mask.sum()), 1))
+    _normalise(pooled, local, mask, NOISE + OVERALL * float(strength.sum()) / max(float(mask.sum()), 1))
     return pooled, strength
 
 
@@ -56,13 +65,21 @@ def _pool(window: np.ndarray) -> np.ndarray:
 
 @kernel
 def _normalise(cells: np.ndarray, local: np.ndarray, mask: np.ndarray, floor: float) -> None:
+    cos = sin = total = 1e-9
     for y in range(cells.shape[0]):
         for x in range(cells.shape[1]):
             around = local[y, x, 0] / (local[y, x, 1] + 1e-6)
             gain = mask[y, x] / (OWN * cells[y, x, STRENGTH] + LOCAL * around + floor)
-            cells[y, x, STRENGTH] = 0.7 * (cells[y, x, STRENGTH] - around)
             for channel in range(CHANNELS):
                 cells[y, x, channel] *= gain
+            cos, sin, total = cos + cells[y, x, 0], sin + cells[y, x, 1], total + cells[y, x, STRENGTH]
+            local[y, x, 0] = around * gain
+    # Light from one side shows the relief that runs across it, so a face's commonest direction says little.
+    for y in range(cells.shape[0]):
+        for x in range(cells.shape[1]):
+            cells[y, x, 0] -= cells[y, x, STRENGTH] * cos / total
+            cells[y, x, 1] -= cells[y, x, STRENGTH] * sin / total
+            cells[y, x, STRENGTH] = 0.7 * (cells[y, x, STRENGTH] - local[y, x, 0])
 
 
 @kernel

@@ -43,7 +43,7 @@ def keypoints_of(appearance: Appearance) -> Keypoints:
         columns, rows = np.ceil(np.ptp(rim, axis=0) + 2 * _BORDER).astype(int).tolist()
         unit_from_slanted = np.linalg.inv(slanted)
         grey = pyramid.window(pixels_from_unit @ unit_from_slanted, (rows, columns))
-        mask = appearance.mask(slanted, (rows, columns), 2).astype(np.uint8)
+        mask = appearance.grid(unit_from_slanted, (rows, columns), 2).mask.astype(np.uint8)
         descriptors, frames = find_keypoints(grey, mask, MOST_IN_A_SLANT)
         found.append((descriptors, unit_from_slanted @ frames))
     return Keypoints(*map(np.concatenate, zip(*found, strict=True)))

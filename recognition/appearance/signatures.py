@@ -23,21 +23,26 @@ _POLAR = [(_MIDDLE + np.outer(_RADII, wave(_ANGLES))).astype(np.float32) for wav
 _WAVES = np.exp(1j * np.outer(np.arange(HARMONICS), _ANGLES)).astype(np.complex64)
 
 
+def whitened_frame(ring: np.ndarray) -> np.ndarray:
+    """`ring_from_white`, which does not mirror."""
+    moments = cv2.moments(ring.astype(np.float32))
+    area, x, y, xx, xy, yy = (moments[name] for name in ("m00", "m10", "m01", "mu20", "mu11", "mu02"))
+    variances, axes = np.linalg.eigh(np.array([[xx, xy], [xy, yy]]) / area)
+    frame = np.array([[0, 0, x / area], [0, 0, y / area], [0, 0, 1]])
+    frame[:2, :2] = axes * np.sqrt(variances.clip(1e-9)) @ axes.T
+    return frame
+
+
 class Frame:
     """The whitened frame of one view."""
 
     def __init__(self, appearance: Appearance) -> None:
-        moments = cv2.moments(appearance.rings[0])
-        covariance = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / moments["m00"]
-        variances, axes = np.linalg.eigh(covariance)
-        self.unit_from_white = np.eye(3)
-        self.unit_from_white[:2, :2] = axes * np.sqrt(variances.clip(1e-9)) @ axes.T
-        self._unit_from_cells = self.unit_from_white @ _WHITE_FROM_CELLS
-        self._mask = appearance.mask(np.linalg.inv(self._unit_from_cells), (CELLS, CELLS), MARGIN)
+        self.unit_from_white = whitened_frame(appearance.rings[0])
+        self._grid = appearance.grid(self.unit_from_white @ _WHITE_FROM_CELLS, (CELLS, CELLS), MARGIN)
 
     def signature(self, picture: GreyPyramid, picture_from_unit: np.ndarray) -> np.ndarray:
         """SHAPE complex numbers, scaled so that two signatures give a correlation."""
-        field = field_of(picture, picture_from_unit @ self._unit_from_cells, self._mask)[0]
+        field = field_of(picture, picture_from_unit, self._grid)[0]
         polar = cv2.remap(np.ascontiguousarray(field[..., :3]), _POLAR[0], _POLAR[1], cv2.INTER_LINEAR)
         radial = (polar[..., 0] + 1j * polar[..., 1]) * np.exp(-2j * _ANGLES)
         rings = np.stack([radial.real, radial.imag, polar[..., 2]]) * np.sqrt(_RADII)[:, None]

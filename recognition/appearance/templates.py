@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from recognition.appearance.fields import UNSIGNED, field_of
+from recognition.appearance.fields import UNSIGNED, Grid, field_of
 from recognition.compiled.kernels import kernel
 from recognition.geometry.faces import Face
 from recognition.geometry.poses import move_pose, pose_jacobian
@@ -50,8 +50,9 @@ class Appearance:
             self._templates[level] = Template(self, level)
         return self._templates[level]
 
-    def mask(self, cells_from_unit: np.ndarray, shape: tuple[int, int], margin: float) -> np.ndarray:
-        """1 on the material, but for a margin of so many cells along its edges, and for its zones."""
+    def grid(self, unit_from_cells: np.ndarray, shape: tuple[int, int], margin: float) -> Grid:
+        """Its mask is the material, but for a margin of so many cells along its edges, and for its zones."""
+        cells_from_unit = np.linalg.inv(unit_from_cells)
 
         def placed(ring: np.ndarray) -> np.ndarray:
             return np.rint(16 * project(cells_from_unit, ring[:: 1 + len(ring) // 400])).astype(np.int32)
@@ -59,11 +60,8 @@ class Appearance:
         material = cv2.fillPoly(np.zeros(shape, np.uint8), list(map(placed, self.rings)), 1, shift=4)
         for zone in self.zones:
             cv2.fillPoly(material, [placed(zone)], 0, shift=4)
-        return (cv2.distanceTransform(material, cv2.DIST_L2, 3) > margin + 0.5).astype(np.float32)
-
-    def field(self, unit_from_cells: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        pyramid, pixels_from_unit = self.picture
-        return field_of(pyramid, pixels_from_unit @ unit_from_cells, mask)
+        depth = cv2.distanceTransform(material, cv2.DIST_L2, 3) - 0.5
+        return Grid(unit_from_cells, (depth > margin).astype(np.float32))
 
 
 class Template:
@@ -75,30 +73,25 @@ class Template:
         centre, sides, degrees = cv2.minAreaRect(appearance.rings[0])
         columns, rows = (math.ceil(side / cell) + 3 for side in sides)
         cos, sin = cell * math.cos(math.radians(degrees)), cell * math.sin(math.radians(degrees))
-        self.unit_from_cells = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-        self.unit_from_cells[:2, 2] = centre - self.unit_from_cells[:2, :2] @ ((columns - 1) / 2, (rows - 1) / 2)
-        margin = RIM_CELLS + RIM_SHARE * across
-        self.mask = appearance.mask(np.linalg.inv(self.unit_from_cells), (rows, columns), margin)
-        self.field, self.strength = appearance.field(self.unit_from_cells, self.mask)
+        unit_from_cells = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        unit_from_cells[:2, 2] = centre - unit_from_cells[:2, :2] @ ((columns - 1) / 2, (rows - 1) / 2)
+        self.grid = appearance.grid(unit_from_cells, (rows, columns), RIM_CELLS + RIM_SHARE * across)
+        self.field, self.strength = field_of(*appearance.picture, self.grid)
         self.energy = float(np.square(self.field[UNSIGNED]).sum())
 
     @cached_property
     def _solver(self) -> np.ndarray:
         """From a field to the Gauss-Newton step that it asks for. The inverse compositional form makes it constant."""
-        descent = _steepest_descent(self.field, self.mask, self.unit_from_cells)[: self.dof]
+        descent = _steepest_descent(self.field, self.grid.mask, self.grid.unit_from_cells)[: self.dof]
         hessian = (descent @ descent.T).astype(float)
         damped = hessian + (DAMPING * hessian[:2, :2].trace() + 1e-6) * np.eye(self.dof)
         return np.linalg.inv(damped).astype(np.float32) @ descent
-
-    def look(self, scene: GreyPyramid, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The scene's field and strength in these cells. `pose` is `scene_from_unit`."""
-        return field_of(scene, pose @ self.unit_from_cells, self.mask)
 
     def align(self, scene: GreyPyramid, pose: np.ndarray, steps: int) -> tuple[np.ndarray, float]:
         """The best pose within so many steps of at most a cell, and the correlation there."""
         best, likeness, step = pose, -1.0, np.zeros(8)
         for number in range(steps + 1):
-            seen = self.look(scene, pose)[0]
+            seen = field_of(scene, pose, self.grid)[0]
             shared, energy = _moments(seen, self.field)
             if (now := shared / math.sqrt(energy * self.energy + 1e-9)) <= likeness:
                 break

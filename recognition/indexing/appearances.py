@@ -27,7 +27,7 @@ KEPT_APPEARANCES = 256
 
 def is_printed(appearance: Appearance) -> bool:
     template = appearance.template(JUDGED_LEVEL)
-    deep = appearance.mask(np.linalg.inv(template.unit_from_cells), template.mask.shape, DEEP) > 0
+    deep = appearance.grid(template.grid.unit_from_cells, template.strength.shape, DEEP).mask > 0
     cells = (appearance.side / template.cell) ** 2
     bold = np.count_nonzero(template.strength[deep] > BOLD)
     return appearance.pixels_across > FEWEST_PIXELS_ACROSS and deep.sum() > BROAD * cells and bold > BOLD_SHARE * cells
@@ -39,7 +39,7 @@ def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progr
     for row, outline in enumerate(outlines):
         if outline.face is None or outline.is_pattern:
             continue
-        progress("faces", row / len(outlines))
+        progress("faces", 0.8 + 0.15 * row / len(outlines))
         x, y, length = placing[row]
         unit_from_model = np.array([[1, 0, -x], [0, 1, -y], [0, 0, length]]) / length
         rings = [project(unit_from_model, ring) for ring in outline.rings]
@@ -50,7 +50,7 @@ def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progr
             signatures[row] = Frame(appearance).signature(*appearance.picture)
     if not signatures:
         return {}
-    stored = np.stack(list(signatures.values()), 1).view(np.float32)
+    stored = np.ascontiguousarray(np.stack(list(signatures.values()), 1)).view(np.float32)
     return {"telling_faces": np.array(list(signatures)), "face_signatures": stored} | tabulate_keypoints(keypoints)
 
 

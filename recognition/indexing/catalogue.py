@@ -60,7 +60,7 @@ class Catalogue:
         arrays["signatures"] = relatives.signatures(arrays["polar"])
         artefact = plan.artefact(arrays, {"parts": [part.name for part in parts]})
         artefact.facts["thicknesses"] = {part.name: part.thickness for part in parts if part.thickness}
-        training.progress("lookalikes", 0.8)
+        training.progress("lookalikes", 0.95)
         catalogue = cls(artefact)
         artefact.arrays["twins"] = catalogue._find_twins(plan)
         artefact.facts["warnings"] = catalogue._twin_warnings(by_view(artefact, "twins"))
