@@ -4,12 +4,15 @@ A field is (rows, columns, CHANNELS), with a cell for each 2x2 pixels. Its first
 gradient at twice its angle, and its strength. The last two are the gradient itself.
 """
 
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from recognition.compiled.kernels import kernel
+from recognition.geometry.transforms import project
 from recognition.tracing.grey_pyramid import GreyPyramid
 
 CHANNELS, STRENGTH = 5, 2
@@ -18,6 +21,7 @@ CELLS_FROM_PIXELS = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
 NEIGHBOURHOOD = 13  # cells across, over which contrast is evened out
 # An edge is divided by these shares of its own strength, its neighbourhood's and the whole face's.
 OWN, LOCAL, OVERALL = 0.5, 1.0, 0.15
+PATCH = 2.0  # cells: the sigma over which likeness is gathered
 NOISE = 0.3  # grey levels a pixel
 
 
@@ -28,6 +32,25 @@ class Grid(NamedTuple):
     mask: np.ndarray  # 1 where a cell counts
 
 
+def lay_grid(
+    rings: Sequence[np.ndarray],
+    zones: Sequence[np.ndarray],
+    unit_from_cells: np.ndarray,
+    shape: tuple[int, int],
+    margin: float,
+) -> Grid:
+    """Its mask is the material, but for its zones and a margin of so many cells along all edges."""
+    cells_from_unit = np.linalg.inv(unit_from_cells)
+
+    def placed(ring: np.ndarray) -> np.ndarray:
+        return np.rint(16 * project(cells_from_unit, ring[:: 1 + len(ring) // 400])).astype(np.int32)
+
+    material = cv2.fillPoly(np.zeros(shape, np.uint8), list(map(placed, rings)), 1, shift=4)
+    for zone in zones:
+        cv2.fillPoly(material, [placed(zone)], 0, shift=4)
+    return Grid(unit_from_cells, (cv2.distanceTransform(material, cv2.DIST_L2, 3) > margin + 0.5).astype(np.float32))
+
+
 def field_of(picture: GreyPyramid, picture_from_unit: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The field, which is 0 outside the mask, and each cell's gradient in grey levels a pixel."""
     unit_from_cells, mask = grid
@@ -36,7 +59,7 @@ def field_of(picture: GreyPyramid, picture_from_unit: np.ndarray, grid: Grid) ->
     pooled = cv2.GaussianBlur(_pool(cv2.GaussianBlur(window, (3, 3), 0.6)), (3, 3), 0.7)
     strength = pooled[..., STRENGTH] * mask
     local = cv2.blur(np.dstack([strength, mask]), (NEIGHBOURHOOD, NEIGHBOURHOOD))
-    _normalise(pooled, local, mask, NOISE + OVERALL * float(strength.sum()) / max(float(mask.sum()), 1))
+    _normalise(pooled, local, mask, NOISE + OVERALL * cv2.norm(strength) / max(cv2.norm(mask), 1))
     return pooled, strength
 
 
@@ -90,6 +113,21 @@ def products(one: np.ndarray, other: np.ndarray) -> np.ndarray:
         for x in range(one.shape[1]):
             out[y, x] = one[y, x, 0] * other[y, x, 0] + one[y, x, 1] * other[y, x, 1] + one[y, x, 2] * other[y, x, 2]
     return out
+
+
+def local_likeness(seen: np.ndarray, field: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """Round each cell, the Dice coefficient of two fields at the best shift within reach, and their joint energy."""
+
+    def gathered(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return cv2.GaussianBlur(products(one, other), (9, 9), PATCH)
+
+    padded, (rows, columns) = np.pad(seen, ((reach, reach), (reach, reach), (0, 0))), field.shape[:2]
+    own, theirs, best = gathered(field, field), gathered(padded, padded), np.full((rows, columns), -1, np.float32)
+    for y, x in product(range(2 * reach + 1), repeat=2):
+        if (y + x) % 2 == 0:  # neighbouring cells are much alike
+            box = np.s_[y : y + rows, x : x + columns]
+            np.maximum(best, 2 * gathered(padded[box].copy(), field) / (own + theirs[box] + 1e-6), out=best)
+    return best, own + theirs[reach : reach + rows, reach : reach + columns]
 
 
 def correlation(one: np.ndarray, other: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from recognition.appearance.fields import lay_grid
 from recognition.appearance.templates import Appearance
 from recognition.geometry.transforms import project, similarity
 
@@ -43,7 +44,7 @@ def keypoints_of(appearance: Appearance) -> Keypoints:
         columns, rows = np.ceil(np.ptp(rim, axis=0) + 2 * _BORDER).astype(int).tolist()
         unit_from_slanted = np.linalg.inv(slanted)
         grey = pyramid.window(pixels_from_unit @ unit_from_slanted, (rows, columns))
-        mask = appearance.grid(unit_from_slanted, (rows, columns), 2).mask.astype(np.uint8)
+        mask = lay_grid(appearance.rings, appearance.zones, unit_from_slanted, (rows, columns), 2).mask.astype(np.uint8)
         descriptors, frames = find_keypoints(grey, mask, MOST_IN_A_SLANT)
         found.append((descriptors, unit_from_slanted @ frames))
     return Keypoints(*map(np.concatenate, zip(*found, strict=True)))

@@ -4,11 +4,12 @@ They are taken in the frame that whitens the outline's moments. There any view o
 from another by a turn alone.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from recognition.appearance.fields import field_of
-from recognition.appearance.templates import Appearance
+from recognition.appearance.fields import field_of, lay_grid
 from recognition.tracing.grey_pyramid import GreyPyramid
 
 CELLS, REACH = 40, 2.3  # across the frame, and its half side in standard deviations. A disc's radius is 2
@@ -36,9 +37,9 @@ def whitened_frame(ring: np.ndarray) -> np.ndarray:
 class Frame:
     """The whitened frame of one view."""
 
-    def __init__(self, appearance: Appearance) -> None:
-        self.unit_from_white = whitened_frame(appearance.rings[0])
-        self._grid = appearance.grid(self.unit_from_white @ _WHITE_FROM_CELLS, (CELLS, CELLS), MARGIN)
+    def __init__(self, rings: Sequence[np.ndarray], zones: Sequence[np.ndarray] = ()) -> None:
+        self.unit_from_white = whitened_frame(rings[0])
+        self._grid = lay_grid(rings, zones, self.unit_from_white @ _WHITE_FROM_CELLS, (CELLS, CELLS), MARGIN)
 
     def signature(self, picture: GreyPyramid, picture_from_unit: np.ndarray) -> np.ndarray:
         """SHAPE complex numbers, scaled so that two signatures give a correlation."""

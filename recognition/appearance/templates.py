@@ -7,27 +7,37 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from recognition.appearance.fields import UNSIGNED, Grid, field_of
+from recognition.appearance.fields import CELLS_FROM_PIXELS, UNSIGNED, Grid, field_of, lay_grid
 from recognition.compiled.kernels import kernel
 from recognition.geometry.faces import Face
-from recognition.geometry.poses import move_pose, pose_jacobian
-from recognition.geometry.transforms import project
-from recognition.tracing.grey_pyramid import GreyPyramid
+from recognition.geometry.poses import measure_pose, move_pose, pose_jacobian
+from recognition.geometry.transforms import project, similarity
+from recognition.tracing.grey_pyramid import GreyPyramid, smoothed
 
 # Cells along the side of a square as large as the face, and the degrees of freedom that so many can hold.
 LEVELS = ((12, 4), (20, 6), (32, 8), (56, 8), (96, 8), (160, 8))
 RIM_CELLS, RIM_SHARE = 1.5, 0.02  # the rim's own edge, wall and shadow are no part of the face
+JUDGED_LEVEL = 3
+DEEP = 5  # cells of that level from any edge. A photo's traced outline may be a little too large
+BOLD, STANDING_OUT = 7.0, 3  # grey levels a pixel, and times the face's median
+MARK_REACH = 3  # cells
 DAMPING = 0.003
 SETTLED = 0.08  # cells
+SHORTEST_EDGE, MOST_EDGES = 8, 120
 
 
 class Appearance:
-    """A view's face in its unit coordinates. Without a face, it is blank."""
+    """A view's face in its unit coordinates. Of one that is `marked`, only the marks are looked for."""
 
     def __init__(
-        self, face: Face | None, rings: Sequence[np.ndarray], zones: Sequence[np.ndarray], unit_from_model: np.ndarray
+        self,
+        face: Face,
+        rings: Sequence[np.ndarray],
+        zones: Sequence[np.ndarray],
+        unit_from_model: np.ndarray,
+        marked: bool = False,
     ) -> None:
-        self.face, self._unit_from_model = face, unit_from_model
+        self.face, self.marked, self._unit_from_model = face, marked, unit_from_model
         self.rings = [ring.astype(np.float32) for ring in rings]
         self.zones = [project(unit_from_model, zone) for zone in zones]
         self.side = math.sqrt(cv2.contourArea(self.rings[0]))
@@ -36,48 +46,73 @@ class Appearance:
     @cached_property
     def picture(self) -> tuple[GreyPyramid, np.ndarray]:
         """The face's pixels, and `pixels_from_unit`."""
-        if self.face is None:
-            return GreyPyramid(np.zeros((8, 8), np.uint8)), np.eye(3)
         grey = self.face.pixels()
         return GreyPyramid(grey), np.linalg.inv(self._unit_from_model @ self.face.model_from_pixels(grey.shape))
 
     @cached_property
     def pixels_across(self) -> float:
-        return self.side * math.sqrt(abs(np.linalg.det(self.picture[1]))) if self.face else math.inf
+        return self.side * math.sqrt(abs(np.linalg.det(self.picture[1])))
+
+    @cached_property
+    def bold(self) -> tuple[Grid, np.ndarray]:
+        """Cells well inside the material, and the face's gradient in them."""
+        grid = self.grid_at(JUDGED_LEVEL, DEEP if self.face.kind == "photo" else 0)
+        return grid, field_of(*self.picture, grid)[1]
+
+    @cached_property
+    def marks(self) -> np.ndarray:
+        """Points (n, 2) at which it has edges that stand out from the rest."""
+        grid, strength = self.bold
+        usual = float(np.median(strength[grid.mask > 0])) if grid.mask.any() else 0.0
+        least = max(BOLD, STANDING_OUT * usual) if self.face.kind == "photo" else 1.0
+        return project(grid.unit_from_cells, np.argwhere(strength > least)[:, ::-1].astype(float))
 
     def template(self, level: int) -> "Template":
         if level not in self._templates:
             self._templates[level] = Template(self, level)
         return self._templates[level]
 
-    def grid(self, unit_from_cells: np.ndarray, shape: tuple[int, int], margin: float) -> Grid:
-        """Its mask is the material, but for a margin of so many cells along its edges, and for its zones."""
-        cells_from_unit = np.linalg.inv(unit_from_cells)
+    def counts(self, unit_from_other: np.ndarray, grid: Grid) -> np.ndarray:
+        """Which of another view's cells lie on this one's material, outside its zones."""
+        unit_from_cells = unit_from_other @ grid.unit_from_cells
+        across = self.side / measure_pose(unit_from_cells).radius
+        return lay_grid(self.rings, self.zones, unit_from_cells, grid.mask.shape, RIM_CELLS + RIM_SHARE * across).mask > 0
 
-        def placed(ring: np.ndarray) -> np.ndarray:
-            return np.rint(16 * project(cells_from_unit, ring[:: 1 + len(ring) // 400])).astype(np.int32)
-
-        material = cv2.fillPoly(np.zeros(shape, np.uint8), list(map(placed, self.rings)), 1, shift=4)
-        for zone in self.zones:
-            cv2.fillPoly(material, [placed(zone)], 0, shift=4)
-        depth = cv2.distanceTransform(material, cv2.DIST_L2, 3) - 0.5
-        return Grid(unit_from_cells, (depth > margin).astype(np.float32))
+    def grid_at(self, level: int, margin: float = 0, around: np.ndarray | None = None) -> Grid:
+        """Cells along the smallest rectangle round the outline, or only near some points."""
+        across = LEVELS[level][0]
+        cell, reach = self.side / across, 1 if around is None else MARK_REACH + across // 32
+        centre, sides, degrees = cv2.minAreaRect(self.rings[0] if around is None else around.astype(np.float32))
+        columns, rows = (math.ceil(side / cell) + 2 * reach + 1 for side in sides)
+        unit_from_cells = similarity(cell, degrees)
+        unit_from_cells[:2, 2] = centre - unit_from_cells[:2, :2] @ ((columns - 1) / 2, (rows - 1) / 2)
+        grid = lay_grid(self.rings, self.zones, unit_from_cells, (rows, columns), max(margin, RIM_CELLS + RIM_SHARE * across))
+        if around is not None:
+            far, (x, y) = np.ones((rows, columns), np.uint8), project(np.linalg.inv(unit_from_cells), around).T
+            far[np.rint(y).astype(int), np.rint(x).astype(int)] = 0
+            grid.mask[cv2.distanceTransform(far, cv2.DIST_L2, 3) > reach] = 0
+        return grid
 
 
 class Template:
-    """One level. Its cells lie along the smallest rectangle round the outline."""
+    """A face at one level."""
 
     def __init__(self, appearance: Appearance, level: int) -> None:
-        across, self.dof = LEVELS[level]
-        self.cell = cell = appearance.side / across
-        centre, sides, degrees = cv2.minAreaRect(appearance.rings[0])
-        columns, rows = (math.ceil(side / cell) + 3 for side in sides)
-        cos, sin = cell * math.cos(math.radians(degrees)), cell * math.sin(math.radians(degrees))
-        unit_from_cells = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-        unit_from_cells[:2, 2] = centre - unit_from_cells[:2, :2] @ ((columns - 1) / 2, (rows - 1) / 2)
-        self.grid = appearance.grid(unit_from_cells, (rows, columns), RIM_CELLS + RIM_SHARE * across)
+        self.cell = appearance.side / LEVELS[level][0]
+        self.dof = 2 if appearance.marked else LEVELS[level][1]  # marks leave all else to the outline
+        self.grid = appearance.grid_at(level, around=appearance.marks if appearance.marked else None)
+        self._picture = appearance.picture
         self.field, self.strength = field_of(*appearance.picture, self.grid)
         self.energy = float(np.square(self.field[UNSIGNED]).sum())
+
+    @cached_property
+    def edges(self) -> list[np.ndarray]:
+        """The boldest, as runs of pixels in the window that the cells were pooled from."""
+        (pyramid, pixels_from_unit), (rows, columns) = self._picture, self.strength.shape
+        window = pyramid.window(pixels_from_unit @ self.grid.unit_from_cells @ CELLS_FROM_PIXELS, (2 * rows, 2 * columns))
+        bold = 8 * float(np.quantile(self.strength, 0.98))  # Sobel's gain is 8
+        edges = cv2.Canny(smoothed(window), bold / 4, bold / 2, L2gradient=True)
+        return longest_runs(edges * self.grid.mask.repeat(2, 0).repeat(2, 1).astype(np.uint8))
 
     @cached_property
     def _solver(self) -> np.ndarray:
@@ -103,6 +138,21 @@ class Template:
                 break
             move_pose(pose := pose.copy(), step, 1 / max(cells, 1))
         return best, likeness
+
+
+def longest_runs(edges: np.ndarray) -> list[np.ndarray]:
+    """A contour goes along both sides of a line, so each is cut where it comes back over its own pixels."""
+    runs, passed = [], np.zeros(edges.shape, bool)
+    for contour in sorted(cv2.findContours(edges, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0], key=len, reverse=True):
+        if len(contour) < SHORTEST_EDGE or len(runs) >= MOST_EDGES:
+            break
+        points = contour[:, 0]
+        fresh = np.sort(np.unique(points[:, 1] * edges.shape[1] + points[:, 0], return_index=True)[1])
+        fresh = fresh[~passed[points[fresh, 1], points[fresh, 0]]]
+        passed[points[:, 1], points[:, 0]] = True
+        pieces = np.split(points[fresh], np.flatnonzero(np.diff(fresh) > 1) + 1)
+        runs += [np.concatenate([piece[:-1:2], piece[-1:]]) for piece in pieces if len(piece) >= SHORTEST_EDGE / 2]
+    return runs
 
 
 @kernel

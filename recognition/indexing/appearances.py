@@ -1,36 +1,36 @@
 """What training learns of the views' faces, and the faces as the verifier asks for them."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from recognition.appearance.keypoints import keypoints_of
 from recognition.appearance.signatures import SHAPE, Frame
-from recognition.appearance.templates import Appearance
+from recognition.appearance.templates import BOLD, JUDGED_LEVEL, LEVELS, Appearance
 from recognition.geometry.outlines import Outline
 from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact
-from recognition.indexing.deltas import locate
 from recognition.indexing.keypoints import tabulate_keypoints
 from recognition.indexing.shapes import Shapes
 from recognition.progress import Progress
 
 # Grain, scratches and highlights belong to one piece or one photo. Print, relief and components are told from them by
 # being bold, and by lying well inside a broad face that was photographed large enough to show them.
-BOLD, BOLD_SHARE = 7.0, 0.03  # grey levels a pixel, and of the face
-DEEP, BROAD = 5, 0.5  # cells from any edge, and the share of the face that lies so deep
 FEWEST_PIXELS_ACROSS = 100
-JUDGED_LEVEL = 3
+BROAD = 0.5  # the share of the face that lies well inside
+# Bold edges cover so much of a printed face, and more where a branching outline has folds and ribs to show.
+PRINTED, RICHLY_PRINTED, COMPACT = 0.03, 0.2, 0.85
+FEWEST_MARKS = 12  # cells
 KEPT_APPEARANCES = 256
 
 
 def is_printed(appearance: Appearance) -> bool:
-    template = appearance.template(JUDGED_LEVEL)
-    deep = appearance.grid(template.grid.unit_from_cells, template.strength.shape, DEEP).mask > 0
-    cells = (appearance.side / template.cell) ** 2
-    bold = np.count_nonzero(template.strength[deep] > BOLD)
-    return appearance.pixels_across > FEWEST_PIXELS_ACROSS and deep.sum() > BROAD * cells and bold > BOLD_SHARE * cells
+    (grid, strength), cells = appearance.bold, LEVELS[JUDGED_LEVEL][0] ** 2
+    compact = appearance.side**2 > COMPACT * cv2.contourArea(cv2.convexHull(appearance.rings[0]))
+    least = PRINTED if compact else RICHLY_PRINTED
+    return bool(grid.mask.sum() > BROAD * cells and np.count_nonzero(strength > BOLD) > least * cells)
 
 
 def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progress: Progress) -> dict[str, np.ndarray]:
@@ -44,51 +44,70 @@ def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progr
         unit_from_model = np.array([[1, 0, -x], [0, 1, -y], [0, 0, length]]) / length
         rings = [project(unit_from_model, ring) for ring in outline.rings]
         appearance = Appearance(outline.face, rings, outline.zones, unit_from_model)
-        if outline.face.kind == "photo" and is_printed(appearance):
+        drawn = outline.face.kind == "marks"
+        if not drawn and appearance.pixels_across < FEWEST_PIXELS_ACROSS:
+            continue
+        if not drawn and is_printed(appearance):
             keypoints[row] = keypoints_of(appearance)
-        if outline.face.kind == "marks" or row in keypoints:
-            signatures[row] = Frame(appearance).signature(*appearance.picture)
+        if row in keypoints or len(appearance.marks) >= (1 if drawn else FEWEST_MARKS):
+            signatures[row] = Frame(appearance.rings, appearance.zones).signature(*appearance.picture)
     if not signatures:
         return {}
-    stored = np.ascontiguousarray(np.stack(list(signatures.values()), 1)).view(np.float32)
-    return {"telling_faces": np.array(list(signatures)), "face_signatures": stored} | tabulate_keypoints(keypoints)
+    stored = np.ascontiguousarray(list(signatures.values())).view(np.float32)
+    rows = {"telling_faces": np.array(list(signatures)), "printed_faces": np.isin(list(signatures), list(keypoints))}
+    return rows | {"face_signatures": stored} | tabulate_keypoints(keypoints)
 
 
 class Appearances:
-    """A face is telling if it is printed or marked. Any other counts as blank."""
+    """The faces that are printed or marked. Any other counts as blank."""
 
     def __init__(self, artefact: Artefact, shapes: Shapes) -> None:
         self.artefact, self._shapes = artefact, shapes
-        self.of = lru_cache(KEPT_APPEARANCES)(self._appearance)
+        self._kept: dict[int, Appearance] = {}
+        self._layers = [layer.arrays for layer in artefact.layers]
+
+    def __bool__(self) -> bool:
+        return any("telling_faces" in arrays for arrays in self._layers)
 
     @cached_property
-    def _stored(self) -> tuple[np.ndarray, np.ndarray]:
-        """The views with telling faces, and their signatures as `correlations` takes them."""
-        layers = [layer.arrays for layer in self.artefact.layers]
-        view_of_row, first = np.full(sum(len(each["fingerprints"]) for each in layers), -1), 0
+    def _gathered(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        view_of_row, first = np.full(sum(len(arrays["fingerprints"]) for arrays in self._layers), -1), 0
         view_of_row[self.artefact.arrays["rows"]] = np.arange(len(self._shapes.owners))
-        views, signatures = [np.zeros(0, int)], [np.zeros((SHAPE[0], 0, SHAPE[1]), np.complex64)]
-        for arrays in layers:
+        pieces = [(np.zeros(0, int), np.zeros(0, bool), np.zeros((0, *SHAPE), np.complex64))]
+        for arrays in self._layers:
             if "telling_faces" in arrays:
-                own = view_of_row[first + arrays["telling_faces"]]
-                views.append(own[own >= 0])
-                signatures.append(arrays["face_signatures"].view(np.complex64)[:, own >= 0])
+                views = view_of_row[first + arrays["telling_faces"]]
+                stored = views, arrays["printed_faces"], arrays["face_signatures"].view(np.complex64)
+                pieces.append((stored[0][views >= 0], stored[1][views >= 0], stored[2][views >= 0]))
             first += len(arrays["fingerprints"])
-        return np.concatenate(views), np.ascontiguousarray(np.concatenate(signatures, 1))
-
-    @property
-    def telling(self) -> np.ndarray:
-        return self._stored[0]
-
-    @property
-    def signatures(self) -> np.ndarray:
-        return self._stored[1]
+        views, printed, signatures = map(np.concatenate, zip(*pieces, strict=True))
+        order = np.lexsort((views, ~printed))
+        return views[order], printed[order], np.ascontiguousarray(signatures[order].swapaxes(0, 1))
 
     @cached_property
     def printed(self) -> np.ndarray:
-        return np.intersect1d(self.telling, self._shapes.views_with("photo"))
+        views, printed, _ = self._gathered
+        return views[printed]
 
-    def _appearance(self, view: int) -> Appearance:
-        shapes, (arrays, row) = self._shapes, locate(self.artefact, view)
-        face = shapes.face(view) if row in arrays.get("telling_faces", ()) else None
-        return Appearance(face, shapes.outline(view).rings, shapes.zones(view), shapes.unit_from_model(view))
+    @cached_property
+    def marked(self) -> np.ndarray:
+        views, printed, _ = self._gathered
+        return views[~printed]
+
+    @property
+    def printed_signatures(self) -> np.ndarray:
+        """As `correlations` takes them."""
+        return self._gathered[2][:, : len(self.printed)]
+
+    def marked_signatures(self, views: np.ndarray) -> np.ndarray:
+        return self._gathered[2][:, len(self.printed) + self.marked.searchsorted(views)]
+
+    def of(self, view: int) -> Appearance:
+        if (appearance := self._kept.get(view)) is None:
+            shapes, face = self._shapes, self._shapes.face(view)
+            assert face is not None
+            placed = shapes.outline(view).rings, shapes.zones(view), shapes.unit_from_model(view)
+            if len(self._kept) >= KEPT_APPEARANCES:
+                self._kept = {}
+            appearance = self._kept[view] = Appearance(face, *placed, view in self.marked)
+        return appearance

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -103,6 +104,16 @@ class Catalogue:
         if view not in self._relatives:
             self._relatives[view] = self._find_relatives(view)
         return self._relatives[view]
+
+    def twins_of(self, view: int) -> np.ndarray:
+        """All views of its shape and size, itself included. Its relatives are only the first few."""
+        shapes, radii = self._twins[:, 0], self.shapes.radii_mm
+        same_size = np.abs(radii - radii[view]) <= (OTHER_SIZE - 1) * radii[view]
+        return np.flatnonzero((shapes == shapes[view]) & same_size)
+
+    @cached_property
+    def _twins(self) -> np.ndarray:
+        return by_view(self.appearances.artefact, "twins")
 
     def _find_relatives(self, view: int) -> Relatives:
         others = np.union1d(self.nearest(self._signatures[view], relatives.RELATED), [view])

@@ -14,6 +14,7 @@ from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import measure_pose
 from recognition.geometry.rings import nearest_square, row_of, runs_of
 from recognition.geometry.transforms import project, similarity
+from recognition.results import FaceEvidence
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import EDGE, RESIDUAL, Correspondences
 from recognition.verification.evidence.features import mean_width
@@ -40,6 +41,12 @@ class Origin(NamedTuple):
     number: int = -1  # among all the hypotheses of a recognition
 
 
+class FaceVerdict(NamedTuple):
+    evidence: FaceEvidence
+    symmetry: int | None = None  # that of outline and face together, if the face was made out
+    twins: tuple[int, ...] = ()  # further views that only the face could have ruled out
+
+
 @dataclass(eq=False)
 class Match:
     view: int
@@ -59,6 +66,7 @@ class Match:
     turn_tied: bool = False  # another turn of the part, which is no symmetry of it, fits what is visible as well
     reduction: int = 1  # it was weighed in a copy of the scene this many times smaller
     core: Core | None = field(default=None, repr=False)  # of a view with zones, which the samples skip
+    face: FaceVerdict | None = None
 
     @cached_property
     def evidence(self) -> np.void:
