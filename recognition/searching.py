@@ -19,6 +19,7 @@ from recognition.proposing import Proposer
 from recognition.results import Result
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.examining import Examiner
+from recognition.verification.faces.weighing import weigh_faces
 from recognition.verification.pyramid import search_pyramid
 from recognition.verification.reporting import best_rejections, detection_of, trace_of, unknown_of
 from recognition.verification.unknowns import find_unknown_outlines, off_the_ground
@@ -61,6 +62,7 @@ def search_scene(
     glance = meanwhile(lambda: (shows_a_marker(scene.pixels), off_the_ground(scene)))
     # At each size: trace the picture, verify what the methods propose, and select among the matches.
     verifier, fates = search_pyramid(scene, proposers, lambda each: Verifier(Examiner(catalogue, each), only, explain))
+    weigh_faces(verifier, fates)
     found = [fate.match for fate in fates if fate.accepted]
     nothing_else = verifier.all_explained and len(found) == verifier.found
     has_markers, rest = (False, None) if nothing_else else glance()

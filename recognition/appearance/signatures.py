@@ -57,6 +57,15 @@ def correlations(stored: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return ((stored @ seen.conj()[..., None])[..., 0].T @ _WAVES.conj()).real
 
 
+def peaks(scores: np.ndarray, most: int) -> list[tuple[int, int, float]]:
+    """The best local maxima of `correlations`, each as its row, its spoke and its score."""
+    rows = np.argsort(-scores.max(1), kind="stable")[:most]
+    some = scores[rows]
+    tops = np.where((some >= np.roll(some, 1, 1)) & (some > np.roll(some, -1, 1)), some, -1)
+    best = zip(*np.unravel_index(np.argsort(-tops, axis=None, kind="stable")[:most], tops.shape), strict=True)
+    return [(int(rows[row]), int(spoke), float(tops[row, spoke])) for row, spoke in best]
+
+
 def seen_from_stored(spoke: int) -> np.ndarray:
     """The turn between the two whitened frames."""
     cos, sin = np.cos(_ANGLES[spoke]), np.sin(_ANGLES[spoke])

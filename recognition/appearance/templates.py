@@ -76,7 +76,9 @@ class Appearance:
         """Which of another view's cells lie on this one's material, outside its zones."""
         unit_from_cells = unit_from_other @ grid.unit_from_cells
         across = self.side / measure_pose(unit_from_cells).radius
-        return lay_grid(self.rings, self.zones, unit_from_cells, grid.mask.shape, RIM_CELLS + RIM_SHARE * across).mask > 0
+        return (
+            lay_grid(self.rings, self.zones, unit_from_cells, grid.mask.shape, RIM_CELLS + RIM_SHARE * across).mask > 0
+        )
 
     def grid_at(self, level: int, margin: float = 0, around: np.ndarray | None = None) -> Grid:
         """Cells along the smallest rectangle round the outline, or only near some points."""
@@ -86,7 +88,9 @@ class Appearance:
         columns, rows = (math.ceil(side / cell) + 2 * reach + 1 for side in sides)
         unit_from_cells = similarity(cell, degrees)
         unit_from_cells[:2, 2] = centre - unit_from_cells[:2, :2] @ ((columns - 1) / 2, (rows - 1) / 2)
-        grid = lay_grid(self.rings, self.zones, unit_from_cells, (rows, columns), max(margin, RIM_CELLS + RIM_SHARE * across))
+        grid = lay_grid(
+            self.rings, self.zones, unit_from_cells, (rows, columns), max(margin, RIM_CELLS + RIM_SHARE * across)
+        )
         if around is not None:
             far, (x, y) = np.ones((rows, columns), np.uint8), project(np.linalg.inv(unit_from_cells), around).T
             far[np.rint(y).astype(int), np.rint(x).astype(int)] = 0
@@ -99,7 +103,7 @@ class Template:
 
     def __init__(self, appearance: Appearance, level: int) -> None:
         self.cell = appearance.side / LEVELS[level][0]
-        self.dof = 2 if appearance.marked else LEVELS[level][1]  # marks leave all else to the outline
+        self.dof = 4 if appearance.marked else LEVELS[level][1]  # marks leave all else to the outline
         self.grid = appearance.grid_at(level, around=appearance.marks if appearance.marked else None)
         self._picture = appearance.picture
         self.field, self.strength = field_of(*appearance.picture, self.grid)
@@ -109,7 +113,9 @@ class Template:
     def edges(self) -> list[np.ndarray]:
         """The boldest, as runs of pixels in the window that the cells were pooled from."""
         (pyramid, pixels_from_unit), (rows, columns) = self._picture, self.strength.shape
-        window = pyramid.window(pixels_from_unit @ self.grid.unit_from_cells @ CELLS_FROM_PIXELS, (2 * rows, 2 * columns))
+        window = pyramid.window(
+            pixels_from_unit @ self.grid.unit_from_cells @ CELLS_FROM_PIXELS, (2 * rows, 2 * columns)
+        )
         bold = 8 * float(np.quantile(self.strength, 0.98))  # Sobel's gain is 8
         edges = cv2.Canny(smoothed(window), bold / 4, bold / 2, L2gradient=True)
         return longest_runs(edges * self.grid.mask.repeat(2, 0).repeat(2, 1).astype(np.uint8))

@@ -51,7 +51,11 @@ def look_up(
 
 @kernel
 def _nearest(tree: Tree, rows: np.ndarray, views: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    slots, best, scratch = np.empty((len(queries), NEIGHBOURS), np.int64), np.empty(NEIGHBOURS, NEIGHBOUR), make_scratch()
+    slots, best, scratch = (
+        np.empty((len(queries), NEIGHBOURS), np.int64),
+        np.empty(NEIGHBOURS, NEIGHBOUR),
+        make_scratch(),
+    )
     for number in range(len(queries)):
         for rank in range(NEIGHBOURS):
             best[rank].square, best[rank].slot = (FARTHEST * UNIT) ** 2, -1

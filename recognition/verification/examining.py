@@ -8,11 +8,12 @@ import numpy as np
 
 from recognition.geometry.cores import NO_SIDES
 from recognition.geometry.poses import measure_pose
+from recognition.geometry.transforms import HOMOGRAPHY
 from recognition.indexing.catalogue import Catalogue
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.correspondences import COLUMNS, EDGE, EITHER, Picture, project_and_correspond
 from recognition.verification.evidence.features import weigh
-from recognition.verification.icp import CLOSE_FIT, EXACT_FIT, LEAST_COSINE, Fit, refine
+from recognition.verification.icp import CLOSE_FIT, EXACT_FIT, LEAST_COSINE, Fit, refine, widest_tolerance
 from recognition.verification.matches import Match, Origin
 from recognition.verification.occupancy import NOBODY, Occupancy
 from recognition.verification.scoring import score
@@ -54,6 +55,11 @@ class Examiner:
     def among(self, match: Match, others: Occupancy, table: Table) -> Match:
         """The match weighed again, knowing that others hide it and own their edges, and what they show of the table."""
         return self._judged(self._moved(match, match.samples, match.pose, match.fit, others, table), table)
+
+    def at(self, match: Match, pose: np.ndarray) -> Match:
+        """The match weighed at a pose that something other than its edges has given."""
+        fit = Fit(HOMOGRAPHY, 0.0, widest_tolerance(match.radius) / 3, match.fit.spacing, EITHER)
+        return self._judged(self._moved(match, match.samples, pose, fit, Occupancy(self.scene), self.table), self.table)
 
     def reshaped(self, match: Match, samples: np.ndarray) -> Match:
         """The match as it would be if its part had these samples, with the same rim."""

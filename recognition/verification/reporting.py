@@ -36,8 +36,12 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     centre, turn, size, mirrored = placement_of(pose, u, v, int(shapes.upright[view]))
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
+    face = match.face
+    twins = map(catalogue.name_of, face.twins if face else ())
+    tied = [name for name in dict.fromkeys([*tied, *twins]) if name != catalogue.name_of(view)]
     score = match.score / (1 + len(tied))
-    symmetry = catalogue.relatives_of(view).symmetry
+    by_face = face.symmetry if face else None
+    symmetry = catalogue.relatives_of(view).symmetry if by_face is None else by_face
     return Detection(
         part=catalogue.name_of(view),
         view=view - int(shapes.owners.searchsorted(shapes.owners[view])),
@@ -53,11 +57,12 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         pose=POSES[match.fit.dof],
         method=match.origin.method,
         symmetry=symmetry,
-        angle_known=not symmetry or match.conclusive or not (match.turn_tied or can_slide(match)),
+        angle_known=bool(by_face) or not symmetry or match.conclusive or not (match.turn_tied or can_slide(match)),
         candidates=tuple(Candidate(name, score) for name in [catalogue.name_of(view), *tied]) if tied else (),
         deviating=match.deviating,
         runner_up=next((Candidate(name, _rival_score(*rival, score)) for name, rival in rivals.items()), None),
         stretches=_stretches(match, pose),
+        face=face.evidence if face else None,
     )
 
 
@@ -98,7 +103,7 @@ def _residual(pairs: Correspondences, states: np.ndarray) -> float:
     for row in range(len(pairs)):
         if states[row] == INLIER:
             squares, count = squares + pairs[row, RESIDUAL] ** 2, count + 1
-    return np.sqrt(squares / count)
+    return np.sqrt(squares / max(count, 1))
 
 
 def _stretches(match: Match, pose: np.ndarray) -> tuple[Stretch, ...]:
@@ -159,7 +164,7 @@ def rejection_of(fate: Fate, catalogue: Catalogue) -> Rejection:
     if winner is not None:
         reason = "another reading of the same edges fits better"
         return Rejection(name, min(match.score, 1 - winner.score), outline, reason, catalogue.name_of(winner.view))
-    return Rejection(name, match.score, outline, "" if fate.accepted else _weakness(match))
+    return Rejection(name, match.score, outline, "" if fate.accepted else fate.refusal or _weakness(match))
 
 
 def _weakness(match: Match) -> str:

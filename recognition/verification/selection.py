@@ -30,6 +30,7 @@ class Fate:
     match: Match  # as last weighed
     accepted: bool = False
     lost_to: Match | None = None
+    refusal: str = ""  # why it was not accepted, if that is no weakness of its outline
 
 
 def select_matches(verifier: Verifier, distant: Sequence[Match] = ()) -> list[Fate]:

@@ -63,20 +63,29 @@ class Arena:
         theirs_from_own = np.linalg.inv(other.pose) @ self.sighting.pose
         theirs = field_of(pyramid, pixels_from_unit @ theirs_from_own, self._grid)[0]
         difference, energies = own - theirs, (products(own, own), products(theirs, theirs))
-        apart, energy = (cv2.GaussianBlur(each, (0, 0), PATCH) for each in (products(difference, difference), sum(energies)))
+        apart, energy = (
+            cv2.GaussianBlur(each, (0, 0), PATCH) for each in (products(difference, difference), sum(energies))
+        )
         shared = self._open & other.appearance.counts(theirs_from_own, self._grid)
         differing = shared & (apart > DIFFERENT * energy) & (apart > FAINT * energy.max() * DIFFERENT)
-        differing = shared & (cv2.dilate(cv2.morphologyEx(differing.view(np.uint8), cv2.MORPH_OPEN, _SQUARE), _SQUARE) > 0)
+        differing = shared & (
+            cv2.dilate(cv2.morphologyEx(differing.view(np.uint8), cv2.MORPH_OPEN, _SQUARE), _SQUARE) > 0
+        )
         if np.count_nonzero(differing) < FEWEST_CELLS:
             return Duel()
-        gains = (products(seen, each)[shared].sum() / (its[shared].sum() + 1e-9) for each, its in zip((own, theirs), energies, strict=True))
+        gains = (
+            products(seen, each)[shared].sum() / (its[shared].sum() + 1e-9)
+            for each, its in zip((own, theirs), energies, strict=True)
+        )
         gain = max(*gains, 1e-3)
         span = gain * products(difference, difference)[differing].sum() / 2
         lead = float(products(seen - gain * (own + theirs) / 2, difference)[differing].sum() / span)
         residual = seen - gain * (own if lead > 0 else theirs)
         unexplained, total = products(residual, residual), products(seen, seen) + gain**2 * energies[0]
         noise = unexplained[differing].mean() / 3 * CORRELATED_CELLS
-        here, elsewhere = (unexplained[each].sum() / (total[each].sum() + 1e-9) for each in (differing, shared & ~differing))
+        here, elsewhere = (
+            unexplained[each].sum() / (total[each].sum() + 1e-9) for each in (differing, shared & ~differing)
+        )
         contours = cv2.findContours(differing.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         scene_from_cells = self.sighting.pose @ self._grid.unit_from_cells
         places = tuple(project(scene_from_cells, each[:, 0].astype(float)) for each in contours if len(each) > 2)

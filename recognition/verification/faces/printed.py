@@ -1,0 +1,160 @@
+"""Printed faces. Their outlines are mostly rectangles and discs, so the face names the part and the outline places it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from recognition.appearance.signatures import Frame, correlations, peaks, seen_from_stored, whitened_frame
+from recognition.geometry.transforms import project
+from recognition.indexing.catalogue import NOT_SEARCHED
+from recognition.tracing.grey_pyramid import GreyPyramid
+from recognition.verification.evidence.occlusion import CORNER
+from recognition.verification.faces.agreement import Agreement
+from recognition.verification.faces.sightings import LEGIBLE_LEVEL, Sighting, follow
+from recognition.verification.faces.verdicts import Contest, covers_of
+from recognition.verification.lookalikes import DECISIVE, advantage
+from recognition.verification.matches import ACCEPTED, Match, Origin
+from recognition.verification.verifier import Verifier
+
+MOST_LISTED, LISTED_SHARE, LEAST_LISTED = 10, 0.5, 0.15  # by their signatures' correlation, and of the best's
+MOST_BEHIND = 0.22  # in likeness. A face further behind needs no duel
+OUTLINED = 0.6  # with so much of its outline on edges, a face has that to speak for it
+# The likeness, and its product with the significance, that confirm a face: with an outline, and without.
+WITH_OUTLINE, ALONE = (0.47, 3.0), (0.5, 4.2)
+LEAST_SIGNED, LEAST_VISIBLE = 0.4, 0.3
+SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
+OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ along less
+ROUND, FOUR_SIDED = 0.985, 0.88  # of the area that an ellipse of its moments has, and of a quadrilateral round it
+
+
+class Find(NamedTuple):
+    match: Match
+    agreement: Agreement
+
+
+def is_plain(match: Match, rim: np.ndarray) -> bool:
+    """Whether countless things have this outline: an ellipse or a quadrilateral, with at most one hole to be seen."""
+    holes = np.split(match.states <= CORNER, match.ring_starts[1:-1])[1:]
+    if sum(hole.mean() > 0.7 for hole in holes if len(hole)) > 1:
+        return False
+    hull = cv2.convexHull(rim := rim.astype(np.float32))
+    corners = cv2.approxPolyN(1000 * hull, 4) / 1000 if len(hull) > 4 else hull
+    return is_round(rim) or cv2.contourArea(rim) > FOUR_SIDED * cv2.contourArea(corners)
+
+
+def is_round(rim: np.ndarray) -> bool:
+    return cv2.contourArea(rim.astype(np.float32)) > ROUND * 4 * math.pi * np.linalg.det(whitened_frame(rim))
+
+
+class PrintedFaces:
+    def __init__(self, verifier: Verifier, scene: GreyPyramid, others: Sequence[Match]) -> None:
+        """`others` may lie on the faces."""
+        self._examiner, self._scene, self._others = verifier.examiner, scene, others
+        self._catalogue, self._appearances = verifier.examiner.catalogue, verifier.examiner.catalogue.appearances
+        self._wanted = verifier.chiralities[self._appearances.printed] != NOT_SEARCHED
+        self.searched = self._appearances.printed[self._wanted]
+
+    def sighting(self, view: int, pose: np.ndarray, first_level: int) -> Sighting:
+        return Sighting(view, self._appearances.of(view), self._scene, pose, first_level - 1)
+
+    def within(self, match: Match) -> list[Sighting]:
+        """The faces whose signatures are like what a match's outline encloses, aligned there."""
+        rings = self._catalogue.shapes.outline(match.view).rings
+        frame = Frame(rings[:1])
+        # An ellipse leaves a homography's perspective open, and what was fitted to it is noise.
+        scene_from_white = (
+            whitened_frame(match.outline.rings[0]) if is_round(rings[0]) else match.pose @ frame.unit_from_white
+        )
+        if np.linalg.det(scene_from_white / scene_from_white[2, 2]) < 0:
+            rim = project(np.diag([1.0, -1, 1]), rings[0])
+            scene_from_white, frame = scene_from_white @ np.diag([1.0, -1, 1]), Frame([rim])
+        return follow(self._listed(frame, scene_from_white), MOST_BEHIND)
+
+    def like(self, sighting: Sighting) -> list[Sighting]:
+        """The faces that could be taken for one that was sighted, and its own other turns."""
+        frame = Frame(sighting.appearance.rings[:1])
+        return [
+            each for each in self._listed(frame, sighting.pose @ frame.unit_from_white) if not each.repeats(sighting)
+        ]
+
+    def _listed(self, frame: Frame, scene_from_white: np.ndarray) -> list[Sighting]:
+        seen = frame.signature(self._scene, scene_from_white @ np.linalg.inv(frame.unit_from_white))
+        scores = correlations(self._appearances.printed_signatures, seen) * self._wanted[:, None]
+        listed = []
+        for row, spoke, score in peaks(scores, MOST_LISTED):
+            if score > max(LISTED_SHARE * scores.max(), scores.max() - MOST_BEHIND, LEAST_LISTED):
+                view = int(self._appearances.printed[row])
+                white_from_unit = np.linalg.inv(whitened_frame(self._appearances.of(view).rings[0]))
+                listed.append(
+                    self.sighting(view, scene_from_white @ seen_from_stored(spoke) @ white_from_unit, LEGIBLE_LEVEL)
+                )
+        return [each for each in listed if each.finest_level >= LEGIBLE_LEVEL]
+
+    def judge(self, sightings: Sequence[Sighting], origin: Origin, place: Match | None) -> Find | None:
+        """What the sightings of one object come to. `place` is the match that led to them, if one did."""
+        if not sightings or sightings[0].level < LEGIBLE_LEVEL:
+            return None
+        matches: dict[Sighting, Match] = {}
+
+        def match_of(sighting: Sighting) -> Match:
+            if sighting not in matches:
+                matches[sighting] = self._outlined(sighting, origin)
+            return matches[sighting]
+
+        def weigh(sighting: Sighting) -> Agreement:
+            return Agreement(sighting, covers_of(match_of(sighting), self._others))
+
+        if place and place.score >= ACCEPTED and not self._is_plain(place):
+            slack = DECISIVE + OTHER_OUTLINE * place.fit.spacing * len(place.states)
+            sightings = [each for each in sightings if advantage(place, match_of(each)) < slack]
+        if not sightings or sightings[0].likeness * sightings[0].significance < WITH_OUTLINE[1] / 2:
+            return None
+        contest = Contest.among(sightings, weigh)
+        match = match_of(contest.winner)
+        if (surplus := self._surplus(contest, match)) < 0:
+            return None
+        owners = self._catalogue.shapes.owners
+        open_duels = (
+            each for each, duel in contest.duels if not duel.is_won and owners[each.view] != owners[match.view]
+        )
+        ties = [(rival, self._outline_lead(match, rival)) for rival in map(match_of, open_duels)]
+        if ties and (best := min(ties, key=lambda entry: entry[1]))[1] <= -DECISIVE:
+            return self.judge([each for each in sightings if each.view != match.view], origin, best[0])
+        by_outline = place is not None and place.score >= ACCEPTED and match.visible >= OUTLINED
+        chose = len(set(owners[self._catalogue.twins_of(match.view)])) > 1 or (
+            place and len(self.searched) > 1 and self._is_plain(match)
+        )
+        verdict = contest.verdict("found" if not by_outline else "chose" if chose else "confirmed", self._catalogue)
+        score = max(match.score, 1 - (1 - ACCEPTED) * math.exp(-min(surplus, 5)))
+        return Find(replace(match, score=score, rivals=ties, face=verdict), contest.agreement)
+
+    def _is_plain(self, match: Match) -> bool:
+        return is_plain(match, self._catalogue.shapes.outline(match.view).rings[0])
+
+    def _outline_lead(self, match: Match, rival: Match) -> float:
+        """Plain outlines differ mostly by how their photos were traced."""
+        return 0.0 if self._is_plain(match) and self._is_plain(rival) else advantage(match, rival)
+
+    def _outlined(self, sighting: Sighting, origin: Origin) -> Match:
+        """The verifier's match at a face's pose. Edges place it best, if they are its own."""
+        match = self._examiner.examine(sighting.view, sighting.pose, origin)
+        rim = sighting.appearance.rings[0]
+        moved = np.hypot(*(project(match.pose, rim) - project(sighting.pose, rim)).T).max()
+        if match.visible >= OUTLINED and moved < SAME_POSE * match.radius:
+            return match
+        return self._examiner.at(match, sighting.pose)
+
+    @staticmethod
+    def _surplus(contest: Contest, match: Match) -> float:
+        """By how much the winner is more than confirmed."""
+        agreement, sighting, outlined = contest.agreement, contest.winner, match.visible >= OUTLINED
+        likeness, product = WITH_OUTLINE if outlined else ALONE
+        if agreement.shows_another_face or contest.is_a_stranger or agreement.visible < LEAST_VISIBLE:
+            return -1
+        if agreement.likeness < likeness or not (outlined or sighting.signed_likeness > LEAST_SIGNED):
+            return -1
+        return agreement.likeness * sighting.significance - product
