@@ -148,11 +148,12 @@ class Template:
 
 def longest_runs(edges: np.ndarray) -> list[np.ndarray]:
     """A contour goes along both sides of a line, so each is cut where it comes back over its own pixels."""
-    runs, passed = [], np.zeros(edges.shape, bool)
+    runs: list[np.ndarray] = []
+    passed: np.ndarray = np.zeros(edges.shape, bool)
     for contour in sorted(cv2.findContours(edges, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0], key=len, reverse=True):
         if len(contour) < SHORTEST_EDGE or len(runs) >= MOST_EDGES:
             break
-        points = contour[:, 0]
+        points: np.ndarray = contour[:, 0]
         fresh = np.sort(np.unique(points[:, 1] * edges.shape[1] + points[:, 0], return_index=True)[1])
         fresh = fresh[~passed[points[fresh, 1], points[fresh, 0]]]
         passed[points[:, 1], points[:, 0]] = True

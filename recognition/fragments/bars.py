@@ -7,8 +7,8 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.fragments.describing import write_frame
-from recognition.indexing.kd_tree import BOX_AXES
 from recognition.geometry.rings import resample
+from recognition.indexing.kd_tree import BOX_AXES
 
 POINTS = 256
 LEAST_ELONGATION, SHORTEST = 3.0, 24  # the length in widths, and in steps

@@ -8,8 +8,8 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.fragments.describing import skew_of, unskew, write_frame
-from recognition.indexing.kd_tree import BOX_AXES
 from recognition.geometry.rings import resample
+from recognition.indexing.kd_tree import BOX_AXES
 
 SPOT = np.dtype([("centre", complex), ("radius", float), ("skew", complex)])  # as `skew_of` gives it; 0 for a circle
 SMALLEST_RADIUS = 1.5  # steps

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.fragments.describing import AXIS_SIGNS, FORM_SIGNS
+from recognition.geometry.poses import apply, compose_into
 from recognition.indexing.kd_tree import (
     NEIGHBOUR,
     RIVAL_FACTOR,
@@ -17,7 +18,6 @@ from recognition.indexing.kd_tree import (
     find_nearest,
     make_scratch,
 )
-from recognition.geometry.poses import apply, compose_into
 
 FRAME_UNIT = 6000  # frames are stored in steps of a part's diameter over this; a slanted one may reach five diameters
 _STORED = (*Tree._fields, "frames", "rows")

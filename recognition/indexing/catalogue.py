@@ -1,10 +1,8 @@
 """The parts as the verifier knows them: names, shapes, and which are nearly or wholly alike."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -14,14 +12,11 @@ from recognition.geometry.rings import sample_rings
 from recognition.indexing import relatives
 from recognition.indexing.appearances import Appearances, tabulate_appearances
 from recognition.indexing.artefacts import Artefact, Training
+from recognition.indexing.confusions import OTHER_SIZE, confusions
 from recognition.indexing.deltas import Plan, by_view, plan_training
 from recognition.indexing.shapes import Shapes, polar_raster, tabulate, tabulate_owners
 from recognition.results import Candidate
 
-SAME_SHAPE = "These parts have the same shape, so a scene cannot tell them apart."
-SAME_BUT_FOR_SIZE = "These parts have the same shape, so only a scene with a scale can tell them apart."
-SAME_PATTERN = "These patterns are the same picture, so a scene cannot tell them apart."
-OTHER_SIZE = 1.03
 NOT_SEARCHED = 2
 
 
@@ -64,8 +59,9 @@ class Catalogue:
         training.progress("lookalikes", 0.95)
         catalogue = cls(artefact)
         artefact.arrays["twins"] = catalogue._find_twins(plan)
-        artefact.facts["warnings"] = catalogue._twin_warnings(by_view(artefact, "twins"))
-        artefact.facts["warnings"] += catalogue._pattern_warnings()
+        artefact.facts["warnings"] = confusions(
+            catalogue.names, catalogue.shapes, catalogue.appearances, catalogue._twins
+        )
         return artefact
 
     def name_of(self, view: int) -> str:
@@ -179,26 +175,3 @@ class Catalogue:
             self._fine_samples(view), self._fine_samples(other), relatives.aligning_matrices(rows)
         )
         return int(np.unique(1 - 2 * rows["mirrored"][same]).sum()) if same.any() else None
-
-    def _pattern_warnings(self) -> list[dict[str, Any]]:
-        by_picture: dict[bytes, dict[str, None]] = defaultdict(dict)
-        for view in self.pattern_views.tolist():
-            if face := self.shapes.face(view):
-                by_picture[face.image][self.name_of(view)] = None
-        return [{"parts": list(names), "message": SAME_PATTERN} for names in by_picture.values() if len(names) > 1]
-
-    def _twin_warnings(self, twins: np.ndarray) -> list[dict[str, Any]]:
-        """Mirror images are told apart only if none of them may lie turned over."""
-        shapes, by_shape = self.shapes, defaultdict(list)
-        for view in np.flatnonzero(np.bincount(twins[:, 0])[twins[:, 0]] > 1).tolist():
-            by_shape[twins[view, 0]].append(view)
-        messages = {}
-        for views in map(np.array, by_shape.values()):
-            chiralities = twins[views, 1] * shapes.upright[views]
-            together = shapes.reversible[views].any() or not chiralities.all()
-            for some in [views] if together else [views[chiralities > 0], views[chiralities < 0]]:
-                if len(names := tuple(dict.fromkeys(map(self.name_of, some)))) > 1:
-                    radii = np.sort(shapes.radii_mm[some])
-                    sized = radii[0] > 0 and (radii[1:] > OTHER_SIZE * radii[:-1]).all()
-                    messages[names] = SAME_BUT_FOR_SIZE if sized else SAME_SHAPE
-        return [{"parts": list(names), "message": message} for names, message in messages.items()]

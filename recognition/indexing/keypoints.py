@@ -43,7 +43,8 @@ def look_up(
         if arrays:
             tree, own = Tree(*(arrays[name] for name in Tree._fields)), views[first:]
             slots = _nearest(tree, arrays["rows"], own, _reduced(descriptors, arrays["mean"], arrays["basis"]))
-            hits, frames = slots[slots >= 0], np.tile(np.eye(3), (np.count_nonzero(slots >= 0), 1, 1))
+            hits = slots[slots >= 0]
+            frames = np.tile(np.eye(3), (len(hits), 1, 1))
             frames[:, :2] = arrays["frames"][hits]
             yield np.nonzero(slots >= 0)[0], own[arrays["rows"][hits]], frames
         first += len(layer.arrays["fingerprints"])

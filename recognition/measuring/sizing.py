@@ -15,7 +15,7 @@ from recognition.measuring.settings import Spec
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import RESIDUAL
 from recognition.verification.evidence.occlusion import INLIER
-from recognition.verification.lookalikes import DECISIVE, advantage
+from recognition.verification.lookalikes import DECISIVE, advantage, tied_readings
 from recognition.verification.matches import ACCEPTED, Match
 from recognition.verification.verifier import Verifier
 
@@ -56,10 +56,6 @@ def sighting_of(match: Match) -> Sighting:
     return Sighting(samples[:, :2], samples[:, 2:4], seen, bool(np.linalg.det(match.pose / match.pose[2, 2]) < 0))
 
 
-def tied_readings(match: Match) -> list[Match]:
-    return [match, *(rival for rival, lead in match.rivals or [] if lead < DECISIVE)]
-
-
 def differ_in_size(readings: Sequence[Match], radii: np.ndarray) -> bool:
     known = [radius for reading in readings if (radius := radii[reading.view])] if len(readings) > 1 else []
     return bool(known) and max(known) > (1 + SIZE_SLACK) * min(known)
@@ -78,6 +74,8 @@ def relatives_of_its_size(
     """The verifier weighs only the few relatives that are nearest in shape, and a range of washers has more."""
     examiner = verifier.examiner
     shapes, weighed = examiner.catalogue.shapes, [reading.view for reading in tied_readings(match)]
+    if match.face:  # it has weighed all twins
+        weighed += [twin for view in weighed for twin in examiner.catalogue.twins_of(view)]
     searched = verifier.chiralities != NOT_SEARCHED
     fitting = (shapes.radii_mm > 0) & (np.abs(size.error(shapes.radii_mm)) <= size.slack) & searched
     fitting[weighed] = False
@@ -112,4 +110,7 @@ def choose(match: Match, others: Sequence[Match], errors: Sequence[float], slack
         if advantage(challenger, best) >= DECISIVE:
             best, rest = challenger, [best, *(other for other in rest if other is not challenger)]
     beaten = [(rival, lead) for rival, lead in match.rivals or [] if lead >= DECISIVE and rival.view != best.view]
-    return replace(best, score=match.score, rivals=[*((other, advantage(best, other)) for other in rest), *beaten])
+    # What the faces left open, the noise of two traced rims does not decide.
+    tied = [(other, 0.0 if match.face else advantage(best, other)) for other in rest]
+    face = match.face if best in tied_readings(match) else None
+    return replace(best, score=match.score, rivals=[*tied, *beaten], face=face)

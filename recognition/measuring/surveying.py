@@ -26,6 +26,7 @@ from recognition.measuring.rescuing import Rescue
 from recognition.measuring.settings import Measuring, Ruler, Spec
 from recognition.measuring.sizing import Size
 from recognition.results import Candidate, Rejection, Result, Unknown
+from recognition.verification.lookalikes import tied_readings
 from recognition.verification.matches import Match
 from recognition.verification.reporting import detection_of
 from recognition.verification.verifier import Verifier
@@ -62,7 +63,7 @@ class Survey:
             sized = (self._by_size(match, scale) or self._misfit(match, scale) for match in self._objects)
             return list(filter(None, sized))
         radii = self.catalogue.shapes.radii_mm
-        twins = [match for match in found if sizing.differ_in_size(sizing.tied_readings(match), radii)]
+        twins = [match for match in found if sizing.differ_in_size(tied_readings(match), radii)]
         # A scale that comes from other parts is too weak to refuse one.
         if twins and (scale := self._scale_from_parts(found, twins)):
             return [(match in twins and self._by_size(match, scale)) or match for match in found]
@@ -100,7 +101,7 @@ class Survey:
     def _witnesses(self, scale: Scale) -> Iterator[Witness]:
         """The objects that lie flat and have the shape of a drawing with a size."""
         for match in self._objects:
-            radii = self.catalogue.shapes.radii_mm[[reading.view for reading in sizing.tied_readings(match)]]
+            radii = self.catalogue.shapes.radii_mm[[reading.view for reading in tied_readings(match)]]
             size = Size.of(match, scale, spec := self._spec_of(match))
             if radii.all() and size.anisotropy < 1 + SIZE_SLACK and match.visible > WHOLE:
                 slack = min(size.slack, spec.tolerance / (2 * size.most)) if spec.tolerance else size.slack
@@ -143,7 +144,7 @@ class Survey:
 
     def _by_size(self, match: Match, scale: Scale) -> Match | None:
         """The reading of the right size. If the scale is in doubt, all that are right with it or without it."""
-        radii, readings = self.catalogue.shapes.radii_mm, sizing.tied_readings(match)
+        radii, readings = self.catalogue.shapes.radii_mm, tied_readings(match)
         size = Size.of(match, scale, self._spec_of(match))
         if len(readings) == 1 and abs(size.error(radii[match.view])) <= size.slack:
             return match
@@ -158,17 +159,18 @@ class Survey:
     def _misfit(self, match: Match, scale: Scale) -> Match | None:
         """A whole object of the wrong size is a part that will fail its check or, with no tolerance, unknown."""
         size, radii = Size.of(match, scale, self._spec_of(match)), self.catalogue.shapes.radii_mm
-        nearest = min(sizing.tied_readings(match), key=lambda reading: abs(float(size.error(radii[reading.view]))))
+        nearest = min(tied_readings(match), key=lambda reading: abs(float(size.error(radii[reading.view]))))
         others = [each.outline.polygon for each in self._objects if each is not match]
         whole = match.visible > WHOLE or not shapely.intersects(match.outline.polygon, others).any()
         if whole and self._spec_of(nearest).tolerance and not sizing.may_be_unsought(match, size, self.verifier):
-            return replace(nearest, score=match.score, rivals=[])
+            return replace(nearest, score=match.score, rivals=[], face=match.face and match.face._replace(twins=()))
         self.misfits.append((nearest, float(size.error(radii[nearest.view]))))
         return None
 
     def _levelled(self, found: Sequence[Match]) -> tuple[np.ndarray, np.ndarray]:
         """The table's plane but for its scale, from the shapes of the largest parts, and the growth of its doubt."""
-        largest = sorted(found, key=lambda match: -match.radius * match.visible**2)[:MOST_LEVELLERS]
+        outlined = (match for match in found if not match.found_by_its_face)
+        largest = sorted(outlined, key=lambda match: -match.radius * match.visible**2)[:MOST_LEVELLERS]
         sightings = [sizing.sighting_of(match) for match in largest]
         return level(sightings) if sightings else (np.eye(3), np.zeros((2, 2)))
 
@@ -186,7 +188,7 @@ class Survey:
 
     def _scale_from_parts(self, found: Sequence[Match], twins: Sequence[Match]) -> Scale | None:
         radii = self.catalogue.shapes.radii_mm
-        witnesses = [m for m in found if m not in twins and all(radii[r.view] for r in sizing.tied_readings(m))]
+        witnesses = [m for m in found if m not in twins and all(radii[r.view] for r in tied_readings(m))]
         if not witnesses:
             return None
         plane, growth = self._levelled(found)

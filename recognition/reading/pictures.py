@@ -58,8 +58,8 @@ def _outlined(picture: Picture, options: ImportOptions, remember: bool) -> Conte
     window = np.s_[top:bottom, left:right]
     coverage = _silhouette(picture.pixels[window]) if picture.opacity is None else picture.opacity[window]
     if coverage is None:
-        outline = outline_photo_once if remember else outline_photo
-        sighting = outline(picture.pixels, (left, top, right, bottom), options)
+        trace = outline_photo_once if remember else outline_photo
+        sighting = trace(picture.pixels, (left, top, right, bottom), options)
     else:
         sighting = Sighting(_from_coverage(coverage, np.array([left, top]), options))
     if not any(options.brushes or each.support > LEAST_SUPPORT for each in sighting.objects):

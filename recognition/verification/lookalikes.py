@@ -127,6 +127,10 @@ def can_slide(match: Match) -> bool:
     return bool(np.count_nonzero(np.abs(felt) > LEAST_LEVER) * match.fit.spacing < DECISIVE)
 
 
+def tied_readings(match: Match) -> list[Match]:
+    return [match, *(rival for rival, lead in match.rivals or [] if lead < DECISIVE)]
+
+
 def advantage(one: Match, other: Match) -> float:
     """By how many pixels of outline one match beats another in the same place. Negative if it loses."""
     apart = max(1.0, 3 * min(one.fit.sigma, other.fit.sigma), 0.6 * max(one.fit.spacing, other.fit.spacing))

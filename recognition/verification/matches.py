@@ -101,6 +101,11 @@ class Match:
         return self.flawless and not self.core
 
     @property
+    def found_by_its_face(self) -> bool:
+        """Then its rim may be lost in clutter, and says nothing of the part's make or of the table's plane."""
+        return self.face is not None and self.face.evidence.role == "found"
+
+    @property
     def blunt(self) -> bool:
         """Whether the scene lacks its corners, beyond what blur does."""
         return bool(self.visible - self.evidence["supported"] > MOST_CORNERS)
@@ -108,7 +113,8 @@ class Match:
     @cached_property
     def contradicted(self) -> np.ndarray:
         """The samples at which it plainly differs from its model. The score weighs every hint; a person sees these."""
-        if self.evidence["part scatter"] > PRINTED_FACE:  # print may have the ground's colour anywhere
+        # Print may have the ground's colour anywhere.
+        if self.evidence["part scatter"] > PRINTED_FACE or self.found_by_its_face:
             return np.zeros(len(self.states), bool)
         # On a patterned ground a long stretch in its colours is as likely to be another object lying on top.
         even = bool(self.evidence["ground scatter"] < EVEN_GROUND)
@@ -117,7 +123,7 @@ class Match:
 
     @cached_property
     def deviating(self) -> bool:
-        return bool(self.contradicted.any() or self._has_extra_opening())
+        return not self.found_by_its_face and bool(self.contradicted.any() or self._has_extra_opening())
 
     def _has_extra_opening(self) -> bool:
         """Whether the ground shows through an even face, away from anything that lies on the part."""

@@ -1,6 +1,7 @@
 """Matches as the records that users see."""
 
 from bisect import bisect
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from recognition.results import Candidate, Detection, Rejection, Result, Stretch
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import RESIDUAL, Correspondences
 from recognition.verification.evidence.occlusion import CORNER, INLIER
-from recognition.verification.lookalikes import DECISIVE, can_slide
+from recognition.verification.lookalikes import DECISIVE, can_slide, tied_readings
 from recognition.verification.matches import Match
 from recognition.verification.selection import Fate
 from recognition.verification.verifier import Verifier
@@ -37,8 +38,9 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
     rivals = _best_rivals(match, catalogue)
     tied = [name for name, (_, lead) in rivals.items() if lead < DECISIVE]
     face = match.face
-    twins = map(catalogue.name_of, face.twins if face else ())
-    tied = [name for name in dict.fromkeys([*tied, *twins]) if name != catalogue.name_of(view)]
+    if face and face.twins:
+        names = dict.fromkeys([*tied, *map(catalogue.name_of, _open_twins(match, face.twins, catalogue))])
+        tied = [name for name in names if name != catalogue.name_of(view)]
     score = match.score / (1 + len(tied))
     by_face = face.symmetry if face else None
     symmetry = catalogue.relatives_of(view).symmetry if by_face is None else by_face
@@ -71,6 +73,11 @@ def _plainest_pose(match: Match, catalogue: Catalogue) -> np.ndarray:
     turned_over = measure_pose(match.pose).chirality != catalogue.shapes.upright[match.view]
     reflection = catalogue.relatives_of(match.view).reflection if turned_over else None
     return match.pose if reflection is None else match.pose @ reflection
+
+
+def _open_twins(match: Match, twins: Sequence[int], catalogue: Catalogue) -> np.ndarray:
+    """Since its face was looked at, a scale may have ruled out those of other sizes."""
+    return np.intersect1d(twins, np.concatenate([catalogue.twins_of(each.view) for each in tied_readings(match)]))
 
 
 def _best_rivals(match: Match, catalogue: Catalogue) -> dict[str, tuple[Match, float]]:

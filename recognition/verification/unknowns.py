@@ -54,8 +54,8 @@ def _erase_tails(rest: np.ndarray, zoned: Sequence[Match], reduction: int) -> No
     """Whatever grows from a part where its rim is ignored, wherever it leads, and whatever lies within a zone."""
     if not zoned:
         return
-    labels: np.ndarray
-    count, labels = cv2.connectedComponents(rest)
+    count, components = cv2.connectedComponents(rest)
+    labels = np.asarray(components, np.int32)
     rows, columns = np.nonzero(rest)
     owners, points = labels[rows, columns], (np.c_[columns, rows] + 0.5) * reduction - 0.5
     roots, ignored = np.zeros_like(rest), np.zeros(len(points), bool)

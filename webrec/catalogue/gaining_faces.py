@@ -29,7 +29,8 @@ def gain_faces(catalogue: Catalogue, views: QuerySet[View], progress: Progress) 
     options_of_upload, done = cache(options_in), 0
     for start in range(0, len(files), FILES_IN_A_TRANSACTION):
         waiting = awaiting_faces(views).filter(source__in=files[start : start + FILES_IN_A_TRANSACTION])
-        looked_at, gains = list(waiting.values_list("pk", flat=True)), []
+        looked_at = list(waiting.values_list("pk", flat=True))
+        gains: list[tuple[View, Revision]] = []
         for source in SourceFile.objects.filter(pk__in=waiting.values("source")).select_related("upload"):
             progress("Reading faces", (done := done + 1) / len(files))
             try:

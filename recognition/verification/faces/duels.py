@@ -64,7 +64,7 @@ class Arena:
         theirs = field_of(pyramid, pixels_from_unit @ theirs_from_own, self._grid)[0]
         difference, energies = own - theirs, (products(own, own), products(theirs, theirs))
         apart, energy = (
-            cv2.GaussianBlur(each, (0, 0), PATCH) for each in (products(difference, difference), sum(energies))
+            cv2.GaussianBlur(each, (0, 0), PATCH) for each in (products(difference, difference), np.add(*energies))
         )
         shared = self._open & other.appearance.counts(theirs_from_own, self._grid)
         differing = shared & (apart > DIFFERENT * energy) & (apart > FAINT * energy.max() * DIFFERENT)

@@ -17,7 +17,7 @@ from recognition.tracing.grey_pyramid import GreyPyramid
 from recognition.verification.faces.agreement import Agreement
 from recognition.verification.faces.sightings import LEGIBLE_LEVEL, Sighting, follow
 from recognition.verification.faces.verdicts import SHOWN_RIVALS, Contest, covers_of
-from recognition.verification.lookalikes import DECISIVE, advantage
+from recognition.verification.lookalikes import DECISIVE, advantage, tied_readings
 from recognition.verification.matches import FaceVerdict, Match
 from recognition.verification.verifier import Verifier
 
@@ -57,7 +57,7 @@ class MarkedFaces:
             if contest.is_a_stranger or contest.agreement.shows_another_face:
                 break
             winner = self._examiner.examine(contest.winner.view, self._pose_of(contest.winner, anchors), match.origin)
-            if advantage(match, winner) < DECISIVE or winner.view == match.view and winner.flawless:
+            if advantage(match, winner) < DECISIVE or (winner.view == match.view and winner.flawless):
                 return self._chosen(match, winner, contest, readings, has_twins)
             seen.remove(contest.winner)
         blank = [view for view in readings if view not in marked]
@@ -75,7 +75,7 @@ class MarkedFaces:
     def _readings(self, match: Match) -> dict[int, Match]:
         """All views that the outline allows, each with a match of its shape."""
         readings: dict[int, Match] = {}
-        for each in (match, *(rival for rival, lead in match.rivals or [] if lead < DECISIVE)):
+        for each in tied_readings(match):
             if each.view not in readings:
                 twins = self._catalogue.twins_of(each.view)
                 readings |= dict.fromkeys(twins[self._chiralities[twins] != NOT_SEARCHED].tolist(), each)

@@ -1,13 +1,13 @@
-"""Printed faces. Their outlines are mostly rectangles and discs, so the face names the part and the outline places it."""
+"""Printed faces. Most have plain outlines, so the face names the part and the outline places it."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from recognition.appearance.plainness import is_round, plain_shape
 from recognition.appearance.signatures import Frame, correlations, peaks, seen_from_stored, whitened_frame
 from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import NOT_SEARCHED
@@ -28,7 +28,6 @@ WITH_OUTLINE, ALONE = (0.47, 3.0), (0.5, 4.2)
 LEAST_SIGNED, LEAST_VISIBLE = 0.4, 0.3
 SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
 OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ along less
-ROUND, FOUR_SIDED = 0.985, 0.88  # of the area that an ellipse of its moments has, and of a quadrilateral round it
 
 
 class Find(NamedTuple):
@@ -39,15 +38,7 @@ class Find(NamedTuple):
 def is_plain(match: Match, rim: np.ndarray) -> bool:
     """Whether countless things have this outline: an ellipse or a quadrilateral, with at most one hole to be seen."""
     holes = np.split(match.states <= CORNER, match.ring_starts[1:-1])[1:]
-    if sum(hole.mean() > 0.7 for hole in holes if len(hole)) > 1:
-        return False
-    hull = cv2.convexHull(rim := rim.astype(np.float32))
-    corners = cv2.approxPolyN(1000 * hull, 4) / 1000 if len(hull) > 4 else hull
-    return is_round(rim) or cv2.contourArea(rim) > FOUR_SIDED * cv2.contourArea(corners)
-
-
-def is_round(rim: np.ndarray) -> bool:
-    return cv2.contourArea(rim.astype(np.float32)) > ROUND * 4 * math.pi * np.linalg.det(whitened_frame(rim))
+    return sum(hole.mean() > 0.7 for hole in holes if len(hole)) < 2 and plain_shape(rim) is not None
 
 
 class PrintedFaces:

@@ -12,7 +12,7 @@ from recognition.verification.faces.marked import LIT, MarkedFaces
 from recognition.verification.faces.printed import MOST_BEHIND, OUTLINED, Find, PrintedFaces, is_plain
 from recognition.verification.faces.sightings import Sighting, follow
 from recognition.verification.faces.voting import guess_from_keypoints
-from recognition.verification.lookalikes import DECISIVE
+from recognition.verification.lookalikes import tied_readings
 from recognition.verification.matches import FaceVerdict, Match, Origin
 from recognition.verification.selection import Fate
 from recognition.verification.verifier import Verifier
@@ -137,7 +137,7 @@ class _PrintedSearch:
             ) or find.agreement.explains(match.points):
                 fate.accepted, fate.lost_to = False, find.match
                 return
-        readings = [match, *(rival for rival, lead in match.rivals or [] if lead < DECISIVE)]
+        readings = tied_readings(match)
         if not (printed := [each for each in readings if each.view in self._printed]):
             return
         twins = np.intersect1d(self._catalogue.twins_of(printed[0].view), self._faces.searched).tolist()
