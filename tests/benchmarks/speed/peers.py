@@ -100,7 +100,7 @@ def _judged(matcher, answers, outlines, photos):
         tally += score(guesses, photo.placements)
         scores += [each["score"] for each in found]
     seconds = float(np.median([answer["seconds"] for answer in answers]))
-    return matcher, seconds, _at_best_threshold(tally, scores)
+    return matcher, seconds, at_best_threshold(tally, scores)
 
 
 def _centred(outline):
@@ -108,7 +108,7 @@ def _centred(outline):
     return outline.transformed(similarity(1 / outline.diameter) @ similarity(shift=(-x, -y)))
 
 
-def _at_best_threshold(tally, scores):
+def at_best_threshold(tally, scores):
     right, parts = np.array(tally.right, bool)[np.argsort(scores)[::-1]], len(tally.found)
     f1 = np.cumsum([0, *right]) / (parts + np.arange(len(right) + 1))
     kept = right[: f1.argmax()]
