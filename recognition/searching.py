@@ -40,14 +40,14 @@ def recognize(
     scene, proposers = TracedScene(pixels), index.proposers(method)
     if not (patterns := index.patterns(only)):
         return search_scene(index, scene, proposers, explain, only, measuring)
-    measuring, catalogue = measuring or Measuring(), index.catalogue
+    catalogue = index.catalogue
     if (catalogue.chiralities(only) == NOT_SEARCHED).all():  # then the scene need not be traced
-        scale = scale_of(pixels, measuring, has_markers=shows_a_marker(pixels))
+        scale = measuring and scale_of(pixels, measuring)
         result = Result(scene.size, (), scale=scale, trace=blank_trace() if explain else None)
     else:
         result = search_scene(index, scene, proposers, explain, only, measuring)
     detections, rejections = search_patterns(catalogue, patterns, pixels)
-    return with_patterns(result, measured_patterns(detections, result.scale, measuring), rejections)
+    return with_patterns(result, measured_patterns(detections, result.scale, measuring or Measuring()), rejections)
 
 
 def search_scene(

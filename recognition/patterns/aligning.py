@@ -4,7 +4,6 @@ The gain is fitted with the pose, and may as well be negative. Unlike ICP it nee
 tiny pattern hardly has, and it takes microseconds, so that thousands of poses can be tried.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ MOST_STEPS = 8
 LONGEST_STEP = 1.2  # pixels of the template
 EARLY_SHARE = 0.55  # a pose that is a pixel off still has this share of the correlation that it will reach
 LEAST_IN_FRAME = 0.6  # of the pattern's edges
+SAME_POSE = 0.1  # of the size
 _DAMPING = 1e-3  # holds the turn of a disc, and whatever else the picture leaves open
 
 
@@ -26,13 +26,6 @@ class Fits(NamedTuple):
     poses: np.ndarray  # (n, 3, 3), from unit coordinates to the scene's
     correlations: np.ndarray  # negative where the contrast is inverted
     in_frame: np.ndarray  # the share of the pattern's edges
-
-    @classmethod
-    def joined(cls, several: Sequence["Fits"]) -> "Fits":
-        return cls(*map(np.concatenate, zip(cls(np.empty((0, 3, 3)), np.empty(0), np.empty(0)), *several, strict=True)))
-
-    def where(self, rows: np.ndarray) -> "Fits":
-        return Fits(self.poses[rows], self.correlations[rows], self.in_frame[rows])
 
 
 class Aligner(NamedTuple):
@@ -54,22 +47,20 @@ class Aligner(NamedTuple):
         solver = np.linalg.inv(normal).astype(np.float32) @ weighted
         return cls(template.grid, basis[0].copy(), template.weights.ravel().astype(np.float32), solver, travel)
 
-    def align(self, pyramid: GreyPyramid, level: int, poses: np.ndarray, least: float, settled: float) -> Fits:
-        """Each pose is refined until a step is under `settled` pixels, or given up if it will not reach `least`."""
-        fits = Fits(poses.copy(), np.zeros(len(poses)), np.zeros(len(poses)))
-        if len(poses):
-            _align(pyramid.smooth(level), float(reduction_of(level)), self, float(least), float(settled), fits)
-        return fits
+    def align(
+        self, pyramid: GreyPyramid, level: int, poses: np.ndarray, least: float, settled: float, patience: int = 0
+    ) -> Fits:
+        """Each pose is refined until a step is under `settled` pixels. Those that reach `least` are returned, each
+        only once. After `patience` failures in a row, if that is given, the rest are not tried.
+        """
+        # Numba takes ten times as long to see what is in a tuple as to take the arrays one by one.
+        limits = float(least), float(settled), patience or len(poses)
+        return Fits(*_align(pyramid.smooth(level), reduction_of(level), *self.grid, *self[1:], poses, *limits))
 
     def field_in(self, pyramid: GreyPyramid, level: int, pose: np.ndarray) -> np.ndarray:
         in_level = np.empty((3, 3))
         _to_level(pose, float(reduction_of(level)), in_level)
-        return field_at(pyramid.smooth(level), self.grid, in_level)
-
-
-def sizes_of(poses: np.ndarray) -> np.ndarray:
-    """In pixels, at the pattern's middle."""
-    return np.sqrt(np.abs(np.linalg.det(poses) / poses[..., 2, 2] ** 3))
+        return field_at(pyramid.smooth(level), *self.grid, in_level)
 
 
 def _change(template: Template, motion: np.ndarray) -> np.ndarray:
@@ -81,28 +72,89 @@ def _change(template: Template, motion: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _align(grey: np.ndarray, reduction: float, aligner: Aligner, least: float, settled: float, fits: Fits) -> None:
-    count = len(aligner.weights)
-    scratch, quads = np.empty((4, count), np.float32), np.empty(count, np.uint32)
-    field, step, in_level = np.zeros(2 * count, np.float32), np.zeros(9), np.empty((3, 3))
-    for row in range(len(fits.poses)):
-        pose, reached = fits.poses[row], 0.0
-        for attempt in range(MOST_STEPS):
-            _to_level(pose, reduction, in_level)
-            whole = read_field(grey, aligner.grid, in_level, scratch, quads, field)
-            correlation, gain, share = _correlate(aligner, field, scratch[IN_FRAME])
-            fits.correlations[row], fits.in_frame[row] = correlation if share > LEAST_IN_FRAME else 0.0, share
-            before, reached = reached, abs(fits.correlations[row])
-            hoped = reached + 2 * max(reached - before, 0.0)
-            if not (hoped >= least and reached > EARLY_SHARE * least) or attempt == MOST_STEPS - 1:
-                break
-            if not whole:  # what is out of the frame is taken to fit, so that it pulls nowhere
-                for at in range(2 * count):
-                    field[at] += gain * aligner.field[at] * (1 - scratch[IN_FRAME, at - count * (at >= count)])
-            length = _solve(aligner, field, step)
-            if not settled < length < np.inf:
-                break
-            _move(pose, step, min(LONGEST_STEP / length, 1.0) / step[0])
+def _align(
+    grey: np.ndarray,
+    reduction: float,
+    width: int,
+    places: np.ndarray,
+    emphasis: np.ndarray,
+    own: np.ndarray,
+    weights: np.ndarray,
+    solver: np.ndarray,
+    travel: np.ndarray,
+    seeds: np.ndarray,
+    least: float,
+    settled: float,
+    patience: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    aligner, pixels = Aligner(Grid(width, places, emphasis), own, weights, solver, travel), len(weights)
+    scratch, quads, field = np.empty((4, pixels), np.float32), np.empty(pixels, np.uint32), np.zeros_like(own)
+    buffers = scratch, quads, field, np.zeros(9), np.empty((3, 3))
+    poses, correlations, shares = np.empty((len(seeds), 3, 3)), np.zeros(len(seeds)), np.empty(len(seeds))
+    count = failures = 0
+    for row in range(len(seeds)):
+        _copy(seeds[row], poses[count])
+        correlation, share = _refine(grey, reduction, aligner, poses[count], least, settled, buffers)
+        failures = 0 if abs(correlation) >= least else failures + 1
+        if failures == patience:
+            break
+        if not failures:
+            place = _first_like(poses, count)
+            if place == count or abs(correlation) > abs(correlations[place]):
+                _copy(poses[count], poses[place])
+                correlations[place], shares[place], count = correlation, share, max(count, place + 1)
+    return poses[:count], correlations[:count], shares[:count]
+
+
+@inner_kernel
+def _refine(
+    grey: np.ndarray, reduction: float, aligner: Aligner, pose: np.ndarray, least: float, settled: float, buffers: tuple
+) -> tuple[float, float]:
+    """In place. Returns the correlation and the share in the frame. A pose that will not reach `least` is given up."""
+    scratch, quads, field, step, in_level = buffers
+    count, correlation, share = len(quads), 0.0, 0.0
+    for attempt in range(MOST_STEPS):
+        _to_level(pose, reduction, in_level)
+        whole, before = read_field(grey, aligner.grid, in_level, scratch, quads, field), abs(correlation)
+        correlation, gain, share = _correlate(aligner, field, scratch[IN_FRAME])
+        if not share > LEAST_IN_FRAME:
+            return 0.0, share
+        reached = abs(correlation)
+        if reached + 2 * max(reached - before, 0.0) < least or reached < EARLY_SHARE * least:
+            break
+        if not whole:  # what is out of the frame is taken to fit, so that it pulls nowhere
+            for axis in range(2):
+                seen, own = field[axis * count :], aligner.field[axis * count :]
+                for at in range(count):
+                    seen[at] += np.float32(gain) * own[at] * (np.float32(1) - scratch[IN_FRAME, at])
+        length = _solve(aligner, field, step)
+        if not length < np.inf or attempt == MOST_STEPS - 1:
+            break
+        _move(pose, step, min(LONGEST_STEP / (length + 1e-9), 1.0) / step[0])
+        if length < settled:
+            break
+    return correlation, share
+
+
+@inner_kernel
+def _copy(pose: np.ndarray, into: np.ndarray) -> None:
+    for line in range(3):
+        for column in range(3):
+            into[line, column] = pose[line, column]
+
+
+@inner_kernel
+def _first_like(poses: np.ndarray, row: int) -> int:
+    """The first pose that has the shift, turn and size of this one, which may be itself."""
+    near = SAME_POSE**2 * (poses[row, 0, 0] ** 2 + poses[row, 1, 0] ** 2)
+    for other in range(row):
+        squares = 0.0
+        for line in range(2):
+            for column in range(0, 3, 2):
+                squares += (poses[row, line, column] - poses[other, line, column]) ** 2
+        if squares < near:
+            return other
+    return row
 
 
 @inner_kernel

@@ -24,9 +24,9 @@ class Grid(NamedTuple):
 
 
 @kernel
-def field_at(grey: np.ndarray, grid: Grid, pose: np.ndarray) -> np.ndarray:
+def field_at(grey: np.ndarray, width: int, places: np.ndarray, emphasis: np.ndarray, pose: np.ndarray) -> np.ndarray:
     """The field (2 n,) of a picture, at the places to which a pose takes a grid."""
-    count = len(grid.emphasis)
+    grid, count = Grid(width, places, emphasis), len(emphasis)
     field = np.zeros(2 * count, np.float32)
     read_field(grey, grid, pose, np.empty((4, count), np.float32), np.empty(count, np.uint32), field)
     return field

@@ -1,9 +1,7 @@
 """Find patterns in a scene: sweep each level, follow the peaks into finer levels, and choose among what lasts."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from recognition.patterns.aligning import Fits
 from recognition.patterns.following import ROUGHLY, Find, follow, least_swept
 from recognition.patterns.patterns import Pattern
 from recognition.patterns.scoring import ACCEPTED
@@ -13,6 +11,8 @@ from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 # Each halving of the size costs three times all that went before. So a pattern that has been found is sought only
 # down to this share of its own size or of its smallest find, though always down to this many pixels.
 LESSER_SHARE, ALWAYS_SOUGHT = 0.5, 48.0
+SWEPT_SHARE = 0.75  # of its correlation once it is aligned, a pose scores at least this in the sweep
+PATIENCE, PIXELS_FOR_A_FAILURE = 10, 2000  # a tile's lower peaks are passed over after so many failures in a row
 
 
 def find_patterns(pyramid: GreyPyramid, patterns: Sequence[Pattern]) -> list[Find]:
@@ -33,10 +33,11 @@ def find_patterns(pyramid: GreyPyramid, patterns: Sequence[Pattern]) -> list[Fin
 def _search_level(pyramid: GreyPyramid, level: int, patterns: Sequence[Pattern]) -> Iterator[Find]:
     if not patterns:
         return
-    swept = defaultdict(list)
     for tile in tiles_of(pyramid, level, max(pattern.sweep.reach for pattern in patterns)):
+        patience = PATIENCE + tile.pixels // PIXELS_FOR_A_FAILURE
         for pattern in patterns:
-            seeds = tile.peaks(pattern.sweep, reduction_of(level))
-            swept[pattern].append(pattern.aligner(0).align(pyramid, level, seeds, least_swept(pattern, level), ROUGHLY))
-    for pattern, fits in swept.items():
-        yield from follow(pyramid, pattern, level, Fits.joined(fits))
+            least = least_swept(pattern, level)
+            if len(poses := tile.peaks(pattern.sweep, reduction_of(level), SWEPT_SHARE * least)):
+                poses = pattern.aligner(0).align(pyramid, level, poses, least, ROUGHLY, patience).poses
+            if len(poses):
+                yield from follow(pyramid, pattern, level, poses)

@@ -58,13 +58,13 @@ def _polished(find: Find, pyramid: GreyPyramid) -> np.ndarray:
     """Its pose from a closer look than the score needed. One that is blurred has no finer detail to give."""
     pattern = find.pattern
     step = pattern.compared_step(find.level) if find.blur else pattern.polished_step(find.level)
-    fits = pattern.aligner(step, find.blur, find.kind).align(pyramid, find.level - step, find.pose[None], 0, EXACTLY)
-    return fits.poses[0] if abs(fits.correlations[0]) > (1 - find.misfit) / 2 else find.pose
+    aligner, least = pattern.aligner(step, find.blur, find.kind), (1 - find.misfit) / 2
+    return next(iter(aligner.align(pyramid, find.level - step, find.pose[None], least, EXACTLY).poses), find.pose)
 
 
 def _best_rivals(place: Place, catalogue: Catalogue) -> dict[str, Find]:
     rivals: dict[str, Find] = {}
-    for rival in place.rivals:
+    for rival in sorted(place.rivals, key=lambda rival: rival.misfit):
         rivals.setdefault(catalogue.name_of(rival.pattern.view), rival)
     rivals.pop(catalogue.name_of(place.find.pattern.view), None)
     return rivals
@@ -74,4 +74,4 @@ def rejection_of(place: Place, catalogue: Catalogue) -> Rejection:
     find = place.find
     unlike = 1 - find.misfit < SIMILAR
     reason = "too little of the pattern is there" if unlike else "so plain a pattern could match this well by chance"
-    return Rejection(catalogue.name_of(find.pattern.view), find.score, Outline((place.box.astype(float),)), reason)
+    return Rejection(catalogue.name_of(find.pattern.view), find.score, Outline((place.box,)), reason)

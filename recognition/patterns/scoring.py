@@ -27,12 +27,20 @@ def distinctness(template: Template) -> float:
     return DETAIL_WEIGHT * math.log(template.detail) + EDGE_WEIGHT * math.log(edges + 1) + OFFSET
 
 
-def probabilities(correlations: np.ndarray, in_frame: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """`prior` is the log odds from all but the fit itself."""
-    strengths = np.abs(correlations).clip(0.01, BEST_CORRELATION)
-    doubts = INVERTED * (correlations < 0) + OUT_OF_FRAME * (1 - in_frame)
-    odds = FIT_WEIGHT * np.log(np.arctanh(strengths)) + prior - doubts
-    return 1 / ((1 + np.exp(-odds)) * (1 + np.exp(SIMILAR_WEIGHT * (SIMILAR - strengths))))
+def doubts(scale: float, inverted: bool, blur: float, anisotropy: float | None, in_frame: float) -> float:
+    """What the liberties that a fit has taken cost in log odds. Only a slanted pose has an anisotropy."""
+    slant = 0 if anisotropy is None else SLANTED + FORESHORTENED * math.log(anisotropy)
+    return RESIZED * abs(math.log(scale)) + INVERTED * inverted + BLURRED * blur + slant + OUT_OF_FRAME * (1 - in_frame)
+
+
+def log_odds(correlation: float, prior: float) -> float:
+    """`prior` is that from all but the correlation."""
+    against_chance = FIT_WEIGHT * math.log(math.atanh(min(correlation, BEST_CORRELATION))) + prior
+    return -math.log(math.exp(-against_chance) + math.exp(SIMILAR_WEIGHT * (SIMILAR - correlation)))
+
+
+def probability(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
 def needed_correlation(prior: float) -> float:

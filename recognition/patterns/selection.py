@@ -1,6 +1,5 @@
 """Choose among the finds that claim one place."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -22,7 +21,7 @@ WORTH_A_MENTION, MOST_MENTIONED = 0.02, 8
 
 @dataclass(eq=False)
 class Place:
-    """A find, and those that it displaced, the best first."""
+    """A find, and those that it displaced."""
 
     find: Find
     box: np.ndarray
@@ -43,22 +42,35 @@ class Place:
 
 def select_finds(finds: Sequence[Find]) -> tuple[list[Place], list[Place]]:
     """The accepted places, and the likeliest of the others."""
-    accepted = sorted((find for find in finds if find.score >= ACCEPTED), key=lambda find: find.misfit)
-    doubtful = sorted((find for find in finds if WORTH_A_MENTION < find.score < ACCEPTED), key=lambda find: -find.score)
-    places: list[Place] = []
-    centres, reaches, won = np.empty(len(finds), complex), np.empty(len(finds)), 0
-    for find in [*accepted, *doubtful[: 4 * MOST_MENTIONED]]:
-        box, count = project(find.pose, find.pattern.corners).astype(np.float32), len(places)
-        centre, reach = complex(*find.pose[:2, 2] / find.pose[2, 2]), math.dist(box[0], box[2]) / 2
-        near = np.flatnonzero(np.abs(centres[:count] - centre) < reaches[:count] + reach).tolist()
-        if winner := next((places[row] for row in near if _excludes(places[row], find, box)), None):
-            winner.rivals.append(find)
+    ranked = sorted((find for find in finds if find.score > WORTH_A_MENTION), key=lambda find: -find.odds)
+    count = sum(find.score >= ACCEPTED for find in ranked)
+    places = [Place(find, project(find.pose, find.pattern.corners)) for find in ranked[: count + 2 * MOST_MENTIONED]]
+    # The odds choose among a pattern's own poses. Between patterns they would favour the one with more detail.
+    accepted = sorted(_winners(places[:count], own=True), key=lambda place: place.find.misfit)
+    winners = _winners([*accepted, *places[count:]], own=False)
+    count = sum(place.find.score >= ACCEPTED for place in winners)
+    return winners[:count], winners[count : count + MOST_MENTIONED]
+
+
+def _winners(places: Sequence[Place], own: bool) -> list[Place]:
+    """Each that no earlier one excludes. With `own`, only finds of one pattern exclude each other."""
+    winners: list[Place] = []
+    centres, reaches = np.empty(len(places), complex), np.empty(len(places))
+    for place in places:
+        first, _, third, _ = place.box.view(complex).ravel().tolist()
+        centre, reach, count = (first + third) / 2, abs(first - third) / 2, len(winners)
+        near = (winners[row] for row in (abs(centres[:count] - centre) < reaches[:count] + reach).nonzero()[0])
+        if winner := next((each for each in near if _excludes(each, place, own)), None):
+            winner.rivals.append(place.find)
         else:
-            places.append(Place(find, box))
-            centres[count], reaches[count], won = centre, reach, won + (find.score >= ACCEPTED)
-    return places[:won], places[won : won + MOST_MENTIONED]
+            centres[count], reaches[count] = centre, reach
+            winners.append(place)
+    return winners
 
 
-def _excludes(place: Place, find: Find, box: np.ndarray) -> bool:
-    shared, areas = cv2.intersectConvexConvex(place.box, box)[0], (place.find.size**2, find.size**2)
-    return shared > (OWN_OVERLAP * min(areas) if find.pattern is place.find.pattern else OTHER_OVERLAP * max(areas))
+def _excludes(one: Place, other: Place, own: bool) -> bool:
+    shared = cv2.intersectConvexConvex(np.float32(one.box), np.float32(other.box))[0]
+    lesser, greater = sorted((one.find.size**2, other.find.size**2))
+    if one.find.pattern is other.find.pattern:
+        return shared > OWN_OVERLAP * lesser
+    return not own and shared > OTHER_OVERLAP * greater

@@ -2,7 +2,8 @@
 
 The score is the mean cosine between the pattern's gradients and the scene's (Steger's measure), which contrast does
 not change. Its sign is dropped, so an inverted pattern scores as well. As in LINE-MOD, the cosines are looked up in a
-response map for each direction, so that a pose costs one addition of bytes for each probe and place.
+response map for each direction, so that a pose costs one addition of bytes for each probe and place. The places are
+the black squares of a chessboard, which misses the true one by no more than the steps in turn and size do.
 """
 
 import math
@@ -12,18 +13,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from recognition.compiled.kernels import kernel
+from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.patterns.templates import Template
 from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 
-PROBES, FULL_RESPONSE = 40, 3  # their product fits a signed byte
+PROBES, FULL_RESPONSE = 24, 5  # their product fits a signed byte
 DIRECTIONS = 16
 FAINTEST = 0.5  # grey levels per pixel. A gradient of this size counts for 0.7, as it may be only noise
-LEAST_SCORE = 0.5
 TURN_STEP, SIZE_STEP = 1.8, 1.7  # pixels that the outer probes move from one pose to the next
-PIXELS_FOR_A_PEAK = 150  # of a level. Patterns that tile a scene are fewer than this allows
+PIXELS_FOR_A_PEAK = 100  # of a level. Patterns that tile a scene are fewer than this allows
 FEWEST_PEAKS = 40
 TILE = 512  # pixels. A level is swept in pieces, whose maps stay in the processor's cache
+_UNIT, _SHIFT = 64, 12  # fixed point: the length of a unit gradient, and the bits of a response's fraction
 _RUN = 2048  # places that are summed at a time
 _PROBE_SPACING = 1.7  # pixels
 _WEAKEST_PROBE = 0.2  # of the strong gradients
@@ -33,13 +34,8 @@ class Sweep(NamedTuple):
     """A template's probes at each turn, and at each size that one level serves."""
 
     turns: np.ndarray  # (poses,) complex: z -> turn * z takes unit coordinates to a level's pixels
-    across: np.ndarray  # (poses, PROBES), as those that follow: whole pixels from the middle
-    down: np.ndarray
-    directions: np.ndarray
-
-    @property
-    def reach(self) -> int:
-        return int(max(np.abs(self.across).max(), np.abs(self.down).max()))
+    probes: np.ndarray  # (poses, PROBES, 3): whole pixels across and down from the middle, and the direction
+    reach: int  # the farthest of those
 
     @classmethod
     def of(cls, template: Template, symmetry: int, own_size: float) -> "Sweep":
@@ -61,7 +57,8 @@ class Sweep(NamedTuple):
         gradients = cv2.merge([template.gradients.real, template.gradients.imag])
         read = cv2.remap(gradients, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) @ (1, 1j)
         directions = np.rint(np.angle(read * turns[:, None]) * DIRECTIONS / math.tau).astype(int) % DIRECTIONS
-        return cls(template.size * turns, offsets.real.astype(int), offsets.imag.astype(int), directions)
+        probes = np.dstack([offsets.real, offsets.imag, directions]).astype(np.int16)
+        return cls(template.size * turns, probes, int(np.abs(probes[..., :2]).max()))
 
 
 def _spread(places: np.ndarray, strengths: np.ndarray) -> np.ndarray:
@@ -75,37 +72,32 @@ def _spread(places: np.ndarray, strengths: np.ndarray) -> np.ndarray:
 
 
 class Tile:
-    """For each direction, the cosine with it at each pixel of a piece of a level. Beyond the frame it is 0."""
+    """For each direction, the cosine with it at each pixel of a piece of a level. Beyond the frame it is 0.
 
-    def __init__(self, gradients: tuple[np.ndarray, ...], rows: range, columns: range, margin: int) -> None:
-        self._corner, self._shape, self._margin = (columns.start, rows.start), (len(rows), len(columns)), margin
+    Its pixels are numbered row by row, with a margin. The rows are of odd length, so the even pixels are a
+    chessboard's black squares. Each map holds all the even pixels, and then all the odd.
+    """
+
+    def __init__(self, grey: np.ndarray, rows: range, columns: range, margin: int) -> None:
+        self._box, self._margin = (columns.start, rows.start, len(columns), len(rows)), margin
         # In a level of one tile's width, the blank end of a row is also the blank start of the next.
-        stride = len(columns) + margin * (1 if len(columns) == gradients[0].shape[1] else 2)
-        self._maps = np.zeros((DIRECTIONS, len(rows) + 2 * margin + 2, stride), np.int8)
-        _respond(gradients[0], gradients[1], columns.start - margin, rows.start - margin, self._maps)
+        self._stride = len(columns) + margin * (1 if len(columns) == grey.shape[1] else 2) | 1
+        self._maps = _respond(grey, columns.start - margin, rows.start - margin, self._stride, len(rows) + 2 * margin)
+        self.pixels = len(rows) * len(columns)
 
-    def peaks(self, sweep: Sweep, reduction: float) -> np.ndarray:
-        """The likeliest poses (n, 3, 3), from unit coordinates to those of the scene at its full size."""
-        (height, width), (_, rows, stride), maps = self._shape, self._maps.shape, self._maps.ravel()
-        starts = (sweep.directions * rows + sweep.down + self._margin) * stride + sweep.across + self._margin
-        starts, scores = starts.view(np.uint64), np.zeros((height, stride), np.int8)
-        _best_scores(maps, starts, scores.ravel())
-        y, x = _highest_peaks(scores, width, FEWEST_PEAKS + height * width // PIXELS_FOR_A_PEAK)
-        turns, matrices = reduction * sweep.turns[_best_poses(maps, starts, y * stride + x)], np.zeros((len(x), 3, 3))
-        matrices[:, 0, 0] = matrices[:, 1, 1] = turns.real
-        matrices[:, 1, 0], matrices[:, 0, 1], matrices[:, 2, 2] = turns.imag, -turns.imag, 1
-        matrices[:, 0, 2] = (x + (self._corner[0] + 0.5)) * reduction - 0.5
-        matrices[:, 1, 2] = (y + (self._corner[1] + 0.5)) * reduction - 0.5
-        return matrices
+    def peaks(self, sweep: Sweep, reduction: float, least: float) -> np.ndarray:
+        """Poses (n, 3, 3) from unit coordinates to those of the scene at its full size, the likeliest first."""
+        starts = _starts(sweep.probes, self._stride, self._margin, self._maps.shape[2])
+        most, least = FEWEST_PEAKS + self.pixels // PIXELS_FOR_A_PEAK, int(least * PROBES * FULL_RESPONSE)
+        return _peaks(self._maps.ravel(), starts, sweep.turns, self._box, self._stride, least, most, reduction)
 
 
 def tiles_of(pyramid: GreyPyramid, level: int, margin: int) -> Iterator[Tile]:
     """`margin` is how far a probe may lie from its pattern's middle."""
-    gradients = cv2.spatialGradient(pyramid.sharp(level), borderType=cv2.BORDER_REPLICATE)
-    height, width = gradients[0].shape
-    for rows in _pieces(height):
-        for columns in _pieces(width):
-            yield Tile(gradients, rows, columns, margin)
+    grey = pyramid.sharp(level)
+    for rows in _pieces(grey.shape[0]):
+        for columns in _pieces(grey.shape[1]):
+            yield Tile(grey, rows, columns, margin)
 
 
 def _pieces(length: int) -> list[range]:
@@ -114,40 +106,83 @@ def _pieces(length: int) -> list[range]:
 
 
 @kernel
-def _respond(across: np.ndarray, down: np.ndarray, left: int, top: int, maps: np.ndarray) -> None:
-    """From Sobel's sums, which are eight times the gradient. The maps begin at (left, top) of those."""
-    first, end = max(left, 0), min(left + maps.shape[2], across.shape[1])
-    right, lower = np.empty(end - first, np.float32), np.empty(end - first, np.float32)
-    angles = 2 * np.pi * np.arange(DIRECTIONS // 2) / DIRECTIONS
-    cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-    for y in range(max(top, 0), min(top + maps.shape[1], len(across))):
-        row_across, row_down = across[y, first:end], down[y, first:end]
-        for x in range(len(right)):
-            gx, gy = np.float32(row_across[x]), np.float32(row_down[x])
-            unit = np.float32(FULL_RESPONSE) / np.sqrt(gx * gx + gy * gy + np.float32((8 * FAINTEST) ** 2))
-            right[x], lower[x] = gx * unit, gy * unit
-        for direction in range(len(angles)):
-            along = maps[direction, y - top, first - left :]
-            against, cos, sin = (
-                maps[direction + len(angles), y - top, first - left :],
-                cosines[direction],
-                sines[direction],
-            )
-            for x in range(len(right)):
-                along[x] = np.int32(np.rint(right[x] * cos + lower[x] * sin))
-            for x in range(len(right)):
-                against[x] = -along[x]
+def _respond(grey: np.ndarray, left: int, top: int, stride: int, height: int) -> np.ndarray:
+    """The maps (DIRECTIONS, 2, half of the pixels) of a tile whose margin begins at (left, top)."""
+    half = (height + 2) * stride // 2 + 1
+    units = np.zeros((2, 2 * half), np.int8)
+    first, end = max(left, 1), min(left + stride, grey.shape[1] - 1)
+    for y in range(max(top, 1), min(top + height, len(grey) - 1)):
+        at = (y - top) * stride + first - left
+        above, here, below = grey[y - 1, first - 1 :], grey[y, first - 1 :], grey[y + 1, first - 1 :]
+        _unit_gradients(above, here, below, units[0, at : at + max(end - first, 0)], units[1, at:])
+    maps, across, down = np.empty((DIRECTIONS, 2, half), np.int8), np.empty(half, np.int16), np.empty(half, np.int16)
+    for parity in range(2):
+        xs, ys = units[0, parity:], units[1, parity:]
+        for at in range(half):
+            across[at], down[at] = xs[2 * at], ys[2 * at]
+        for direction in range(DIRECTIONS // 2):
+            angle, length = 2 * np.pi * direction / DIRECTIONS, FULL_RESPONSE * 2**_SHIFT / _UNIT
+            cos, sin = np.int16(np.rint(length * np.cos(angle))), np.int16(np.rint(length * np.sin(angle)))
+            along, against = maps[direction, parity], maps[direction + DIRECTIONS // 2, parity]
+            for at in range(half):
+                response = np.int16(across[at] * cos + down[at] * sin + 2 ** (_SHIFT - 1)) >> _SHIFT
+                along[at], against[at] = response, -response
+    return maps
+
+
+@inner_kernel
+def _unit_gradients(above: np.ndarray, here: np.ndarray, below: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> None:
+    """Of one row, by Sobel's sums, which are eight times the gradient."""
+    for at in range(len(xs)):
+        rising, falling = np.int32(above[at + 2]) - np.int32(below[at]), np.int32(below[at + 2]) - np.int32(above[at])
+        x = np.float32(np.int32(falling + rising + 2 * (np.int32(here[at + 2]) - np.int32(here[at]))))
+        y = np.float32(np.int32(falling - rising + 2 * (np.int32(below[at + 1]) - np.int32(above[at + 1]))))
+        factor = np.float32(_UNIT) / np.sqrt(x * x + y * y + np.float32((8 * FAINTEST) ** 2))
+        xs[at], ys[at] = np.int32(x * factor), np.int32(y * factor)
+
+
+@kernel
+def _starts(probes: np.ndarray, stride: int, margin: int, half: int) -> np.ndarray:
+    """Where each probe reads the maps for a tile's first place."""
+    starts = np.empty(probes.shape[:2], np.uint64)
+    for pose in range(len(probes)):
+        for probe in range(PROBES):
+            pixel = (probes[pose, probe, 1] + margin) * stride + probes[pose, probe, 0] + margin
+            starts[pose, probe] = (2 * probes[pose, probe, 2] + (pixel & 1)) * half + (pixel >> 1)
+    return starts
+
+
+@kernel
+def _peaks(
+    maps: np.ndarray,
+    starts: np.ndarray,
+    turns: np.ndarray,
+    box: tuple[int, int, int, int],
+    stride: int,
+    least: int,
+    most: int,
+    reduction: float,
+) -> np.ndarray:
+    left, top, width, height = box
+    scores = np.zeros(height * stride // 2 + 2 * stride, np.int8)  # with blank rows before and after
+    _best_scores(maps, starts, scores[stride:-stride])
+    places = _highest(scores, stride, width, least, most)
+    poses = np.zeros((len(places), 3, 3))
+    for row, place in enumerate(places):
+        turn, (y, x) = reduction * turns[_best_pose(maps[place:], starts)], divmod(2 * place, stride)
+        poses[row, 0, 0], poses[row, 0, 1], poses[row, 0, 2] = turn.real, -turn.imag, (left + x + 0.5) * reduction - 0.5
+        poses[row, 1, 0], poses[row, 1, 1], poses[row, 1, 2] = turn.imag, turn.real, (top + y + 0.5) * reduction - 0.5
+        poses[row, 2, 2] = 1
+    return poses
 
 
 @kernel
 def _best_scores(maps: np.ndarray, starts: np.ndarray, scores: np.ndarray) -> None:
     """At each place, the highest absolute sum of the probes' responses over all poses."""
-    sums = np.empty(_RUN, np.int8)
+    sums = np.zeros(_RUN, np.int8)
     for first in range(0, len(scores), _RUN):
         run, best, count = maps[first:], scores[first:], np.uint64(min(_RUN, len(scores) - first))
         for pose in range(len(starts)):
-            for x in range(count):
-                sums[x] = 0
             for probe in range(0, PROBES, 8):
                 at = starts[pose, probe:]
                 a, b, c, d, e, f, g, h = at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]
@@ -155,27 +190,36 @@ def _best_scores(maps: np.ndarray, starts: np.ndarray, scores: np.ndarray) -> No
                     some = run[a + x] + run[b + x] + run[c + x] + run[d + x]
                     sums[x] += some + run[e + x] + run[f + x] + run[g + x] + run[h + x]
             for x in range(count):
-                best[x] = max(best[x], max(sums[x], np.int8(-sums[x])))
+                best[x], sums[x] = max(best[x], max(sums[x], np.int8(-sums[x]))), 0
+
+
+@inner_kernel
+def _best_pose(maps: np.ndarray, starts: np.ndarray) -> int:
+    """At the maps' first place. To note that at every place would slow the sweep by half."""
+    chosen = best = 0
+    for pose in range(len(starts)):
+        total = 0
+        for probe in range(PROBES):
+            total += maps[starts[pose, probe]]
+        if abs(total) > best:
+            chosen, best = pose, abs(total)
+    return chosen
 
 
 @kernel
-def _best_poses(maps: np.ndarray, starts: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Which pose has the highest score. To note that at every place would slow the sweep by half."""
-    poses = np.zeros(len(places), np.int64)
-    for row, place in enumerate(places):
-        here, best = maps[place:], 0
-        for pose in range(len(starts)):
-            total = 0
-            for probe in range(PROBES):
-                total += here[starts[pose, probe]]
-            if abs(total) > best:
-                poses[row], best = pose, abs(total)
-    return poses
-
-
-def _highest_peaks(scores: np.ndarray, width: int, most: int) -> tuple[np.ndarray, np.ndarray]:
-    scores = scores[:, :width].view(np.uint8)
-    highest = np.maximum(cv2.dilate(scores, np.ones((3, 3), np.uint8)), int(LEAST_SCORE * PROBES * FULL_RESPONSE))
-    y, x = np.divmod(np.flatnonzero(scores == highest), width)
-    best = np.argsort(~scores[y, x], kind="stable")[:most]
-    return y[best], x[best]
+def _highest(scores: np.ndarray, stride: int, width: int, least: int, most: int) -> np.ndarray:
+    """The places that no diagonal neighbour outscores, the highest first, by a counting sort."""
+    own, up, down = scores[stride:-stride], scores[stride - stride // 2 - 1 :], scores[stride + stride // 2 :]
+    peaks, floor = np.empty(len(own), np.int8), np.int8(least)
+    for at in range(len(own)):
+        peaks[at] = (own[at] > max(max(up[at], up[at + 1]), floor)) & (own[at] >= max(down[at], down[at + 1]))
+    places, count, firsts = np.empty(len(own), np.int64), 0, np.zeros(129, np.int64)
+    for at in range(len(own)):
+        if peaks[at] and 2 * at % stride < width:
+            places[count], count = at, count + 1
+            firsts[128 - own[at]] += 1
+    firsts, ranked = np.cumsum(firsts), np.empty(count, np.int64)
+    for at in places[:count]:
+        ranked[firsts[127 - own[at]]] = at
+        firsts[127 - own[at]] += 1
+    return ranked[:most]

@@ -86,6 +86,6 @@ def _aligned_to_itself(template: Template, turns: np.ndarray) -> tuple[np.ndarra
 
 def _is_same(template: Template, turn: np.ndarray) -> bool:
     grey, frame = template.grey.round().astype(np.uint8), template.pixels_from_unit
-    own, turned = (field_at(grey, template.grid, frame @ each) for each in (np.eye(3), turn))
+    own, turned = (field_at(grey, *template.grid, frame @ each) for each in (np.eye(3), turn))
     squares = ((own - turned).reshape(2, *grey.shape) ** 2).sum(0) * template.usable
     return bool(cv2.blur(squares, (5, 5)).max() < MOST_DIFFERENCE)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from recognition.geometry import places
+from recognition.geometry.poses import measure_pose
 from recognition.geometry.transforms import project, similarity
-from recognition.patterns.aligning import Fits, sizes_of
 from recognition.patterns.following import EXACTLY, ROUGHLY
 from recognition.patterns.patterns import Pattern
 from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
@@ -40,14 +40,14 @@ class PatternSnapper:
         least, most = (scale * pattern.size * self.factor for scale in (least_scale, most_scale))
         for level in range(pattern.level_at(least), pattern.level_at(most) + 1):
             fits = pattern.aligner(0).align(self.pyramid, level, self._starts(pattern, level), 0.5, ROUGHLY)
-            fits, last = _best(fits), pattern.compared_step(level)
+            poses, last = fits.poses[np.argsort(-np.abs(fits.correlations))[:FOLLOWED]], pattern.compared_step(level)
             for step in range(last % 2, last + 1, 2):
-                fits = pattern.aligner(step).align(self.pyramid, level - step, fits.poses, 0, EXACTLY)
-            sizes = sizes_of(fits.poses)
-            fits = fits.where((np.abs(fits.correlations) >= LEAST_CORRELATION) & (least <= sizes) & (sizes <= most))
-            for pose, correlation in zip(fits.poses, np.abs(fits.correlations).tolist(), strict=True):
+                fits = pattern.aligner(step).align(self.pyramid, level - step, poses, LEAST_CORRELATION, EXACTLY)
+                poses = fits.poses
+            for pose, correlation in zip(poses, np.abs(fits.correlations).tolist(), strict=True):
                 in_scene = np.linalg.solve(self.from_scene, pattern.symmetry.upright(pose))
-                if places.covers([project(in_scene, pattern.corners)], self.point):
+                covers = places.covers([project(in_scene, pattern.corners)], self.point)
+                if covers and least <= measure_pose(pose).radius <= most:
                     yield PatternFit(in_scene @ pattern.unit_from_model, correlation)
 
     def _starts(self, pattern: Pattern, level: int) -> np.ndarray:
@@ -60,7 +60,3 @@ class PatternSnapper:
         size, (x, y) = pattern.swept_size * reduction_of(level), project(self.from_scene, np.array(self.point, float))
         turns = np.array([similarity(size, 360 * number / TURNS, (x, y)) for number in range(TURNS)])
         return (turns[:, None] @ shifts).reshape(-1, 3, 3)
-
-
-def _best(fits: Fits) -> Fits:
-    return fits.where(np.argsort(-np.abs(fits.correlations))[:FOLLOWED])

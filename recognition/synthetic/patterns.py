@@ -101,7 +101,9 @@ def laid_on(ground: np.ndarray, pattern: np.ndarray, poses: Sequence[np.ndarray]
         sides = np.multiply(window.shape[::-1], _FINE).tolist()
         tones = cv2.warpPerspective(np.float32(pattern), fine, sides, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
         cover = cv2.warpPerspective(np.ones(pattern.shape, np.float32), fine, sides, None, cv2.INTER_NEAREST)
-        tones, cover = (cv2.resize(each, window.shape[::-1], None, 0, 0, cv2.INTER_AREA) for each in (tones * cover, cover))
+        tones, cover = (
+            cv2.resize(each, window.shape[::-1], None, 0, 0, cv2.INTER_AREA) for each in (tones * cover, cover)
+        )
         window += tones - cover * window
     return scene
 

@@ -50,7 +50,9 @@ def judge(case, transforms):
     for transform in transforms:
         gaps = [np.hypot(*(project(np.array(transform), corners) - true).T).mean() for true in left]
         nearest = int(np.argmin(gaps)) if left else None
-        right.append(bool(left) and gaps[nearest] < TOLERANCE * np.hypot(*(left[nearest][0] - left[nearest][2])) / 2**0.5)
+        right.append(
+            bool(left) and gaps[nearest] < TOLERANCE * np.hypot(*(left[nearest][0] - left[nearest][2])) / 2**0.5
+        )
         if right[-1]:
             errors.append(gaps[nearest])
             del left[nearest]

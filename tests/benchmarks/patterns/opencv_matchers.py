@@ -65,7 +65,10 @@ def match_template(pattern, sizes, copies, threshold, top_size):
         """The scene is turned, since a turned template would need a mask, which takes several times as long."""
         (height, width), template = scene.shape, templates[top]
         cos, sin = abs((1 / turn).real), abs((1 / turn).imag)
-        size = max(int(cos * width + sin * height), template.shape[1]), max(int(sin * width + cos * height), len(template))
+        size = (
+            max(int(cos * width + sin * height), template.shape[1]),
+            max(int(sin * width + cos * height), len(template)),
+        )
         turned = window(scene, turn, middle_of(scene), size, borderMode=cv2.BORDER_REPLICATE)
         scores = cv2.matchTemplate(turned, template, cv2.TM_CCOEFF_NORMED)
         for _ in range(copies):
