@@ -42,7 +42,7 @@ def recognize(
         return search_scene(index, scene, proposers, explain, only, measuring)
     catalogue = index.catalogue
     if (catalogue.chiralities(only) == NOT_SEARCHED).all():  # then the scene need not be traced
-        scale = measuring and scale_of(pixels, measuring)
+        scale = scale_of(pixels, measuring) if measuring else None
         result = Result(scene.size, (), scale=scale, trace=blank_trace() if explain else None)
     else:
         result = search_scene(index, scene, proposers, explain, only, measuring)

@@ -69,7 +69,7 @@ def _winners(places: Sequence[Place], own: bool) -> list[Place]:
 
 
 def _excludes(one: Place, other: Place, own: bool) -> bool:
-    shared = cv2.intersectConvexConvex(np.float32(one.box), np.float32(other.box))[0]
+    shared = cv2.intersectConvexConvex(one.box.astype(np.float32), other.box.astype(np.float32))[0]
     lesser, greater = sorted((one.find.size**2, other.find.size**2))
     if one.find.pattern is other.find.pattern:
         return shared > OWN_OVERLAP * lesser

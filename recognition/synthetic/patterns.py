@@ -92,14 +92,14 @@ def grey_ground(name: str, size: tuple[int, int], rng: Rng) -> np.ndarray:
 
 def laid_on(ground: np.ndarray, pattern: np.ndarray, poses: Sequence[np.ndarray]) -> np.ndarray:
     """Float32 grey levels. Each pixel is the mean over its area."""
-    scene, (height, width) = ground.astype(np.float32), pattern.shape
+    scene, picture, (height, width) = ground.astype(np.float32), pattern.astype(np.float32), pattern.shape
     for pose in poses:
         corners = project(pose, np.array([[-1, -1], [width, -1], [width, height], [-1, height]]))
         low, high = np.floor(corners.min(0)).clip(0).astype(int), np.ceil(corners.max(0)).astype(int) + 1
         window = scene[low[1] : high[1], low[0] : high[0]]
         fine = similarity(_FINE, 0, tuple((_FINE - 1) / 2 - _FINE * low)) @ pose
         sides = np.multiply(window.shape[::-1], _FINE).tolist()
-        tones = cv2.warpPerspective(np.float32(pattern), fine, sides, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+        tones = cv2.warpPerspective(picture, fine, sides, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
         cover = cv2.warpPerspective(np.ones(pattern.shape, np.float32), fine, sides, None, cv2.INTER_NEAREST)
         tones, cover = (
             cv2.resize(each, window.shape[::-1], None, 0, 0, cv2.INTER_AREA) for each in (tones * cover, cover)
