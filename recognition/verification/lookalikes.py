@@ -16,6 +16,7 @@ from recognition.verification.examining import Examiner
 from recognition.verification.icp import CLOSER, EXACT_FIT, FINEST_SIGMA, SIMPLER_SHARE, Fit, closeness, icp
 from recognition.verification.matches import Match
 from recognition.verification.table import UNKNOWN_PLANE
+from recognition.verification.zone_turns import turned_to_its_zones
 
 MOST_CHALLENGERS = 10
 # How far behind the match a relative may be after screening, as a share of its outline, and still be fitted.
@@ -94,6 +95,8 @@ def _close_shares(
 
 def contest(match: Match, examiner: Examiner, chiralities: np.ndarray) -> Match:
     """The best reading of the place, with the others as its rivals."""
+    if match.core:
+        match = turned_to_its_zones(match, examiner, chiralities, pivot_of(match))
     owners, champion, champions_share = examiner.catalogue.shapes.owners, match, 0.0
     entrants = [match]
     leads: dict[Match, float] = {}
@@ -119,12 +122,17 @@ def _ties_at_another_turn(match: Match, other: Match) -> bool:
     return differing > DECISIVE > advantage(match, other)
 
 
-def can_slide(match: Match) -> bool:
-    """Whether the visible edges are arcs about one centre, so that the part could turn along them unnoticed."""
+def pivot_of(match: Match) -> np.ndarray | None:
+    """The centre, if the visible edges are arcs about one, so that the part could turn along them unnoticed."""
     (x, y, nx, ny), shifts = match.samples[match.states == INLIER].T, match.samples[match.states == INLIER, 2:]
     turning = ny * x - nx * y
-    felt = turning - shifts @ np.linalg.lstsq(shifts, turning)[0]
-    return bool(np.count_nonzero(np.abs(felt) > LEAST_LEVER) * match.fit.spacing < DECISIVE)
+    shift = np.linalg.lstsq(shifts, turning)[0]
+    held = np.count_nonzero(np.abs(turning - shifts @ shift) > LEAST_LEVER) * match.fit.spacing
+    return np.array([shift[1], -shift[0]], float) if held < DECISIVE else None
+
+
+def can_slide(match: Match) -> bool:
+    return pivot_of(match) is not None
 
 
 def tied_readings(match: Match) -> list[Match]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.cores import Core
@@ -20,7 +21,7 @@ from recognition.verification.correspondences import EDGE, RESIDUAL, Corresponde
 from recognition.verification.evidence.features import mean_width
 from recognition.verification.evidence.names import EVIDENCE
 from recognition.verification.evidence.occlusion import CORNER, COVERED, EXCESS, INLIER, MISSING, OUTSIDE
-from recognition.verification.icp import EXACT_FIT, Fit
+from recognition.verification.icp import EXACT_FIT, Fit, widest_tolerance
 
 # A false find costs a workshop more than a miss, so a match needs better than even odds.
 ACCEPTED = 0.7
@@ -179,6 +180,17 @@ class Match:
         rows = np.flatnonzero(self.states == INLIER)
         some = self.correspondences[rows[:: 1 + len(rows) // 64]]
         return _share_along(some, other.correspondences, WIDEST_WALL * max(self.radius, other.radius))
+
+    def share_on_drawing(self, other: "Match") -> float:
+        """Of its inliers, those on the whole outline of a match with zones, where that lies as it is drawn."""
+        assert other.core
+        points = self.points[self.states == INLIER]
+        some = shapely.points(project(np.linalg.inv(other.pose), points[:: 1 + len(points) // 64]))
+        return float(
+            shapely.dwithin(
+                other.core.whole.polygon.boundary, some, widest_tolerance(other.radius) / other.radius
+            ).mean()
+        )
 
     def enlarged(self, factor: float) -> "Match":
         """The match in the pixels of an image `factor` times as large. Its edges' numbers lose their meaning."""

@@ -69,9 +69,9 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
 
 
 def _plainest_pose(match: Match, catalogue: Catalogue) -> np.ndarray:
-    """A part that is its own mirror image is reported as not turned over."""
+    """A part that is its own mirror image is reported as not turned over. Zones have chosen their own turn."""
     turned_over = measure_pose(match.pose).chirality != catalogue.shapes.upright[match.view]
-    reflection = catalogue.relatives_of(match.view).reflection if turned_over else None
+    reflection = catalogue.relatives_of(match.view).reflection if turned_over and not match.core else None
     return match.pose if reflection is None else match.pose @ reflection
 
 

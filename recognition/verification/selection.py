@@ -20,6 +20,7 @@ HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this 
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
 SAME_FACE, SAME_RIM = 0.25, 0.55  # so they are with such shares of a face on others, and of its inliers along one
+SAME_DRAWING = 0.8  # of a match's inliers, on what another ignores or owns
 PLAUSIBLE = 0.2  # the score of a right match that has only a steep slant against it
 ON_TOP = 0.3  # with so much more of its outline in view than another, a match lies on it and is not its foot
 FLAT = 0.1  # a tilt below this is none
@@ -107,6 +108,10 @@ class _Selection:
         if self._occupancy.reaches(match := fate.match) and self._occupancy.share_covered(match) > SAME_FACE:
             others = (each for each in self._occupancy.matches.values() if match.visible < each.visible + ON_TOP)
             fate.lost_to = next((each for each in others if match.share_along(each) > SAME_RIM), None)
+        if fate.lost_to is None and len(self._verifier.examiner.catalogue.shapes.zoned):
+            # No match takes the edges in its zones, so they could pass for a second part.
+            zoned = (each for each in self._occupancy.matches.values() if each.core)
+            fate.lost_to = next((each for each in zoned if match.share_on_drawing(each) > SAME_DRAWING), None)
         return fate.lost_to is not None
 
     def _loses_its_edges(self, fate: Fate) -> bool:

@@ -223,3 +223,17 @@ def test_a_hole_in_a_zone_is_neither_judged_nor_measured(cut):
     found = checked(Part("plate", (drawing(BODY - disc(45, 26, 3), ON_THE_FACE),)), BODY - cut, 0)
     assert found.inspection.result == "pass"
     assert {round(each.drawn.length): bool(each.measured) for each in found.millimetres.holes} == {8: True, 6: False}
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("blank", [shapely.box(0, 0, 60, 40) - disc(30, 20, 6), disc(30, 20, 30) - disc(30, 20, 8)])
+def test_a_symmetric_part_is_turned_so_that_its_zone_holds_what_differs(blank, seed):
+    found = checked(Part("blank", (drawing(blank, disc(48, 28, 8)),)), blank - disc(48, 28, 3), 0, seed)
+    assert found.inspection.result == "pass" and not found.deviating and not found.mirrored
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ignored_half_of_a_symmetric_part_is_no_second_part(seed):
+    link = shapely.box(0, 0, 90, 30) - disc(15, 15, 7) - disc(75, 15, 7) - disc(30, 0, 5) - disc(60, 30, 5)
+    index = Index.train([Part("link", (drawing(link, shapely.box(44, -5, 95, 35)),))])
+    assert len(recognize(index, showing(link, seed).pixels).detections) == 1

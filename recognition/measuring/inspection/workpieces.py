@@ -25,6 +25,7 @@ from recognition.measuring.settings import Spec
 from recognition.reading.sizes import box_sides
 from recognition.results import Detection, Inspection, Millimetres
 from recognition.verification.reporting import placement_of
+from recognition.verification.zone_turns import MOST_TRIED
 
 FIRST_REACH = 6.0  # pixels. The verifier's pose is at least this good
 WIDEST_VIEW = 0.85  # the tangent of half the diagonal angle of view of a phone's main camera
@@ -158,7 +159,25 @@ class Workpiece:
             turned.refit(self.dof, FIRST_REACH)
             reading = replace(reading, gauge=turned)
             inspection = self._inspection(reading, self._dimensions(reading), tolerance, caveats)
+        if self.core and inspection.result != "pass":
+            others = (
+                self._inspection(each, self._dimensions(each), tolerance, caveats)
+                for each in self._turned(reading, inspection)
+            )
+            inspection = min([inspection, *others], key=lambda each: (len(each.findings), len(each.reasons)))
         return replace(detection, inspection=inspection)
+
+    def _turned(self, reading: Reading, inspection: Inspection) -> Iterator[Reading]:
+        """At the turns of a symmetric core that would bring all that was found into a zone."""
+        assert self.core
+        gauge, turns = reading.gauge, self.catalogue.relatives_of(self.view).turns
+        places = gauge.unplace(np.array([each.place for each in inspection.findings]).reshape(-1, 2))
+        allowed = turns[(np.linalg.det(turns) > 0) | self.reversible] if len(turns) > 1 else ()
+        hiding = [turn for turn in allowed if self.core.ignores(project(np.linalg.inv(turn), places)).all()]
+        for turn in hiding[:MOST_TRIED]:
+            turned = replace(gauge, ideal_from_unit=gauge.ideal_from_unit @ turn)
+            turned.refit(self.dof, FIRST_REACH)
+            yield replace(reading, gauge=turned)
 
     def _turns(self) -> np.ndarray:
         relatives = self.catalogue.relatives_of(self.view)
