@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -66,12 +67,15 @@ def marks_on(pieces: Sequence[shapely.Polygon], marks: Sequence[Mark], tolerance
     relation = "intersects" if any(mark.declared for mark in marks) else "contains_properly"
     for number in np.unique(tree.query(pieces, relation)[0]):
         piece = pieces[number]
-        core = piece.buffer(-tolerance, quad_segs=2)
-        shapely.prepare(core)
-        for mark in (marks[at] for at in np.sort(tree.query(core, "intersects"))):
-            # Bends end on the edge, centre lines cross the holes, and notes take no heed of either.
-            if mark.declared or (core.contains(mark.place) and not _spans(mark.place, piece)):
-                found[number].append(mark)
+        near = [marks[at] for at in np.sort(tree.query(piece, "intersects"))]
+        shapely.prepare(edge := piece.boundary)
+        on_edge = shapely.dwithin(edge, [mark.place for mark in near], tolerance)
+        # Bends end on the edge, centre lines cross the holes, and notes take no heed of either.
+        kept = np.array([mark.declared or not _spans(mark.place, piece) for mark in near]) & ~on_edge
+        if overhanging := [at for at in np.flatnonzero(on_edge) if near[at].declared]:
+            shapely.prepare(core := piece.buffer(-tolerance, quad_segs=2))  # slow for an intricate piece
+            kept[overhanging] = shapely.intersects(core, [near[at].place for at in overhanging])
+        found[number] = list(compress(near, kept))
     return found
 
 
