@@ -16,7 +16,7 @@ from recognition.verification.examining import Examiner
 from recognition.verification.icp import CLOSER, EXACT_FIT, FINEST_SIGMA, SIMPLER_SHARE, Fit, closeness, icp
 from recognition.verification.matches import Match
 from recognition.verification.table import UNKNOWN_PLANE
-from recognition.verification.zone_turns import turned_to_its_zones
+from recognition.verification.zone_turns import faults, turned_to_its_zones
 
 MOST_CHALLENGERS = 10
 # How far behind the match a relative may be after screening, as a share of its outline, and still be fitted.
@@ -95,8 +95,11 @@ def _close_shares(
 
 def contest(match: Match, examiner: Examiner, chiralities: np.ndarray) -> Match:
     """The best reading of the place, with the others as its rivals."""
-    if match.core:
-        match = turned_to_its_zones(match, examiner, chiralities, pivot_of(match))
+
+    def zones_placed(entrant: Match) -> Match:
+        return turned_to_its_zones(entrant, examiner, chiralities, pivot_of(entrant)) if entrant.core else entrant
+
+    match = zones_placed(match)
     owners, champion, champions_share = examiner.catalogue.shapes.owners, match, 0.0
     entrants = [match]
     leads: dict[Match, float] = {}
@@ -104,8 +107,12 @@ def contest(match: Match, examiner: Examiner, chiralities: np.ndarray) -> Match:
         has_runner_up = any(owners[entrant.view] != owners[champion.view] for entrant in entrants)
         if champion.conclusive and share < champions_share - (BEATEN if has_runner_up else NOT_CLOSE):
             break
-        entrants.append(challenger := examiner.examine(view, pose, match.origin))
-        if (lead := advantage(champion, challenger)) < 0:
+        challenger = examiner.examine(view, pose, match.origin)
+        entrants.append(challenger := challenger if view == match.view else zones_placed(challenger))
+        lead = advantage(champion, challenger)
+        # A slightly closer fit at another turn is no reason to bring a flaw out of a zone.
+        exposes = champion.core and view == champion.view and faults(challenger, examiner) > faults(champion, examiner)
+        if lead < (-DECISIVE if exposes else 0):
             champion, champions_share, leads = challenger, share, {champion: -lead}
         else:
             leads[challenger] = lead

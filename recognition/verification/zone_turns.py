@@ -17,12 +17,8 @@ def turned_to_its_zones(match: Match, examiner: Examiner, chiralities: np.ndarra
     """Of equally good turns, one that is not turned over. `pivot` is the centre of a core that is all arcs."""
     assert match.core
     upright = examiner.catalogue.shapes.upright[match.view]
-
-    def faults(each: Match) -> tuple[int, bool]:
-        return len(_flaws(each)), measure_pose(each.pose).chirality != upright
-
     turns = examiner.catalogue.relatives_of(match.view).turns if pivot is None else _about(pivot)
-    if len(turns) < 2 or not any(faults(match)):
+    if len(turns) < 2 or not any(faults(match, examiner)):
         return match
     turns = turns[(np.linalg.det(turns) > 0) | (chiralities[match.view] == 0)]
     flaws = (project(np.linalg.inv(match.pose), _flaws(match))[:, None] + _MARGIN).reshape(-1, 2)
@@ -30,7 +26,12 @@ def turned_to_its_zones(match: Match, examiner: Examiner, chiralities: np.ndarra
     turned_over = np.linalg.det(turns) * measure_pose(match.pose).chirality * upright < 0
     likeliest = turns[np.lexsort((turned_over, exposed))[:MOST_TRIED]]
     others = (examiner.examine(match.view, match.pose @ turn, match.origin) for turn in likeliest)
-    return min([match, *(each for each in others if each.score >= ACCEPTED)], key=faults)
+    return min([match, *(each for each in others if each.score >= ACCEPTED)], key=lambda each: faults(each, examiner))
+
+
+def faults(match: Match, examiner: Examiner) -> tuple[int, bool]:
+    """How much is amiss outside its zones, and whether it is turned over."""
+    return len(_flaws(match)), bool(measure_pose(match.pose).chirality != examiner.catalogue.shapes.upright[match.view])
 
 
 def _flaws(match: Match) -> np.ndarray:

@@ -228,8 +228,14 @@ def test_a_hole_in_a_zone_is_neither_judged_nor_measured(cut):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("blank", [shapely.box(0, 0, 60, 40) - disc(30, 20, 6), disc(30, 20, 30) - disc(30, 20, 8)])
 def test_a_symmetric_part_is_turned_so_that_its_zone_holds_what_differs(blank, seed):
-    found = checked(Part("blank", (drawing(blank, disc(48, 28, 8)),)), blank - disc(48, 28, 3), 0, seed)
-    assert found.inspection.result == "pass" and not found.deviating and not found.mirrored
+    drilled = blank - disc(48, 28, 3)
+    found = checked(Part("blank", (drawing(blank, disc(48, 28, 8)),)), drilled, 0, seed)
+    assert not (found.inspection.findings or found.deviating or found.mirrored)
+    if found.inspection.result != "pass":  # a shadow may leave some of the rim unclear, whatever is drawn
+        assert (
+            found.inspection.reasons
+            == checked(Part("drilled", (drawing(drilled),)), drilled, 0, seed).inspection.reasons
+        )
 
 
 @pytest.mark.parametrize("seed", range(3))
