@@ -11,7 +11,7 @@ from recognition.tracing.edges import Edges, colour_channels, find_edges
 from recognition.tracing.orientation_maps import map_orientations
 from recognition.tracing.polylines import Curves
 from recognition.tracing.ridges import find_ridges, salient_ridges, with_ridges
-from recognition.tracing.salience import Salient, find_salient
+from recognition.tracing.salience import Salient, find_salient, keep_runs
 
 Traced = TypeVar("Traced")
 
@@ -29,6 +29,7 @@ class _stage(Generic[Traced]):
 
 class TracedScene:
     ridge_count = 0  # so many of its first edges are the middles of thin lines
+    attention = 1.0  # the share of its usual allowances that a search of it gets
 
     def __init__(self, pixels: np.ndarray, reduction: int = 1) -> None:
         """`pixels` is uint8, (height, width) grey or (height, width, 3) RGB. The photo is `reduction` times larger."""
@@ -84,6 +85,27 @@ class TracedScene:
         return find_borders(self.channels)
 
 
+class FocusedScene(TracedScene):
+    """A scene whose curves are traced only within `focus`, a mask of any size over it. Its edges are all there."""
+
+    def __init__(self, pixels: np.ndarray, focus: np.ndarray, attention: float, reduction: int = 1) -> None:
+        super().__init__(pixels, reduction)
+        self._focus, self.attention = focus, attention
+
+    def reduced(self, factor: int) -> "FocusedScene":
+        return FocusedScene(super().reduced(factor).pixels, self._focus, self.attention, self.reduction * factor)
+
+    def with_every_edge(self) -> None:
+        return None
+
+    @_stage
+    def pieces(self) -> Pieces:
+        _, order, starts = self.salient
+        columns, rows = (self.edges.points[order] * np.divide(self._focus.shape[::-1], self.size)).astype(int).T
+        focused = Salient(*keep_runs(len(self.edges.table), order, starts, self._focus[rows, columns]))
+        return cut_pieces(self.channels, self.edges, focused)
+
+
 class RidgeScene(TracedScene):
     """The same picture with each thin dark line as one edge along its middle. Its curves are those lines alone."""
 
@@ -91,7 +113,7 @@ class RidgeScene(TracedScene):
         super().__init__(scene.pixels, scene.reduction)
         vars(self)["channels"], self._plain = scene.channels, scene
         self._ridges = find_ridges(scene.channels[0])
-        self.ridge_count = len(self._ridges.table)
+        self.ridge_count, self.attention = len(self._ridges.table), scene.attention
 
     def with_every_edge(self) -> None:
         return None

@@ -13,6 +13,7 @@ from webrec.cli.samples import samples
 from webrec.cli.serve import serve
 from webrec.cli.services import first_account, sweeper, web, worker
 from webrec.cli.train import compile_engine, train
+from webrec.cli.watch import watch
 
 
 @click.group()
@@ -27,6 +28,7 @@ main.add_command(password)
 main.add_command(recognize)
 main.add_command(serve)
 main.add_command(train)
+main.add_command(watch)
 main.add_command(compile_engine)
 for command in (samples, web, worker, sweeper, first_account, backup, restore, markers, calibrate, copy):
     main.add_command(command)

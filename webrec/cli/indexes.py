@@ -20,6 +20,13 @@ models_option = click.option(
     type=click.Path(exists=True, path_type=Path),
     help="A folder or ZIP with a drawing or image of each part, named after it.",
 )
+index_option = click.option(
+    "--index",
+    "index_file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An index saved by `webrec train`, in place of --models.",
+)
+only_option = click.option("--only", multiple=True, metavar="PART", help="Search for this part alone. May be repeated.")
 method_option = click.option(
     "--method", type=click.Choice(METHODS), default="auto", show_default=True, help="How poses are proposed."
 )

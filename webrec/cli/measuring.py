@@ -52,13 +52,15 @@ def scale_options(command: Command) -> Command:
     return command
 
 
+_BY_PART: dict[str, Any] = {"multiple": True, "metavar": "[PART=]MM", "callback": _by_part}
+thickness_option = click.option("--thickness", help="Of all parts, or of one. May be repeated.", **_BY_PART)
+
+
 def measuring_options(command: Command) -> Command:
-    by_part: dict[str, Any] = {"multiple": True, "metavar": "[PART=]MM", "callback": _by_part}
-    thickness = click.option("--thickness", help="Of all parts, or of one. May be repeated.", **by_part)
     check = click.option(
-        "--tolerance", help="Check all parts, or one, against the drawing. May be repeated.", **by_part
+        "--tolerance", help="Check all parts, or one, against the drawing. May be repeated.", **_BY_PART
     )
-    return scale_options(thickness(check(command)))
+    return scale_options(thickness_option(check(command)))
 
 
 def measuring_from(options: dict[str, Any]) -> "Measuring":

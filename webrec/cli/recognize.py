@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from webrec.cli.indexes import method_option, models_option, open_index
+from webrec.cli.indexes import index_option, method_option, models_option, only_option, open_index
 from webrec.cli.measuring import (
     measuring_from,
     measuring_options,
@@ -27,14 +27,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @models_option
-@click.option(
-    "--index",
-    "index_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="An index saved by `webrec train`, in place of --models.",
-)
+@index_option
 @method_option
-@click.option("--only", multiple=True, metavar="PART", help="Search for this part alone. May be repeated.")
+@only_option
 @click.option(
     "--json",
     "json_file",

@@ -36,6 +36,10 @@ class Terminal:
     def progress(self, stage: str, done: float) -> None:
         self._bar.update(self._task, description=stage, completed=done, total=1)
 
+    def note(self, text: str) -> None:
+        """For people, where standard output is for programs."""
+        self._errors.print(text)
+
     def warn(self, message: str) -> None:
         self._errors.print(f"Warning: {message}", style="yellow")
 
