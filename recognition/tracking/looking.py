@@ -18,6 +18,7 @@ from recognition.proposing import Hypotheses
 from recognition.results import Detection, Result
 from recognition.tracing.scenes import FocusedScene, TracedScene
 from recognition.verification.examining import Examiner
+from recognition.verification.faces.weighing import weigh_faces
 from recognition.verification.icp import is_plausible
 from recognition.verification.matches import ACCEPTED, Origin
 from recognition.verification.pyramid import search_pyramid
@@ -70,6 +71,7 @@ class Looker:
         else:
             fates = select_matches(verifier := verifier_for(scene))
             seat_on_walls(verifier, fates)
+        weigh_faces(verifier, fates)
         found = [fate.match for fate in fates if fate.accepted]
         survey = Survey(verifier, self._measuring, has_markers=False)
         named: list[Detection] = [detection_of(match, self._catalogue) for match in survey.sort_by_size(found)]
