@@ -267,8 +267,8 @@ class Result:
     - `curves`: the scene's segmentation, as lists of points;
     - `hypotheses`: those examined closely, in order, each a `Rejection` as JSON (with an empty `reason` where it
       was accepted) and its `method`;
-    - `found`: each detection's `model`, `score` and `outline`, the number of the `hypothesis` that led to it, and
-      that of its `pass`, from 1, or 0 if it was found by its size;
+    - `found`: each detection's `model`, `score`, `outline` and `method`, the number of the `hypothesis` that led to
+      it, and that of its `pass`, from 1, or 0 if it was found by its size, by its face or as a pattern;
     - `passes`: for each run of a method that shows its `steps`, those steps, in a copy `reduction` times smaller.
     """
 

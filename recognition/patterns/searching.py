@@ -54,7 +54,8 @@ def _traced(trace: dict[str, Any], detections: Sequence[Detection], rejections: 
     accepted = [Rejection(each.part, each.score, each.outline, "").to_json() for each in detections]
     hypotheses = [each | {"method": METHOD} for each in (*accepted, *(each.to_json() for each in rejections))]
     found = [
-        {key: each[key] for key in ("model", "score", "outline")} | {"hypothesis": -1, "pass": 0} for each in accepted
+        {key: each[key] for key in ("model", "score", "outline")} | {"method": METHOD, "hypothesis": -1, "pass": 0}
+        for each in accepted
     ]
     return trace | {
         "hypotheses": trace["hypotheses"] + hypotheses,

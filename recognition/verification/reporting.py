@@ -205,7 +205,7 @@ def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match], result: 
         ],
         "hypotheses": hypotheses,
         "found": [
-            {key: value for key, value in detection.to_json().items() if key in ("model", "score", "outline")}
+            {key: value for key, value in detection.to_json().items() if key in ("model", "score", "outline", "method")}
             | {"hypothesis": number, "pass": bisect(firsts, number)}
             for detection, number in zip(result.detections, accepted, strict=True)
         ],

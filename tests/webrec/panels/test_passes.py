@@ -80,3 +80,14 @@ def test_a_tab_names_its_index_and_runs_again_with_the_newest(run, browser, uplo
     shown = browser.get(page)
     assert shown.context["recognition"].index == newest and "New scenes use" not in shown.text
     assert shown.context["scene"].recognition.method == "auto" != earlier.method
+
+
+def test_a_tab_says_what_found_a_part_that_none_of_its_steps_led_to(run, browser, monkeypatch):
+    page = run("five-lines")
+    trace = Explanation.objects.get().content
+    assert {each["method"] for each in trace["found"]} == {"five-lines"}
+    others = [
+        trace["found"][0] | {"method": each, "hypothesis": -1, "pass": 0} for each in ("faces", "patterns", "size")
+    ]
+    monkeypatch.setattr(Explanation, "content", trace | {"found": others})
+    assert all(each in browser.get(page).text for each in ("by its face", "as a pattern", "by its size"))

@@ -82,3 +82,17 @@ def test_an_unknown_object_brings_its_face_into_the_catalogue(api, trained, cata
     unknown = scene.recognitions.get().unknown[0]
     api.post("/api/v1/verdicts/new-part/", {"detection": unknown.pk, "name": "card"})
     assert catalogue.parts.get(name="card").cover.face_kind == "photo"
+
+
+def test_a_face_that_left_several_candidates_is_not_said_to_have_decided(browser, told_by_face):
+    page = inspector(browser, told_by_face("chose", undecided=True))
+    assert "did not decide" in page and "face decided" not in page
+
+
+def test_a_card_with_another_face_is_explained_on_its_scene(upload, train, add_scene, browser, work):
+    upload({f"card-{number}.png": samples.png(samples.card(number)) for number in (1, 2)})
+    train()
+    scene = add_scene(samples.png(np.pad(samples.card(3), ((200, 200), (200, 200), (0, 0)), "edge")))
+    work()
+    page = browser.get(scene.get_absolute_url())
+    assert "but not its face" in page.context["near_miss"].reason and "The closest was card-" in page.text

@@ -21,6 +21,7 @@ from webrec.web.responses import reload_page
 
 EVENTS_SHOWN = 100
 CHOICES_SHOWN = 30
+NEAR_MISS = 0.05  # the least score of a loser whose reason explains a scene without finds
 
 
 @require_safe
@@ -40,7 +41,8 @@ def scene(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if recognition.job.done:
         context |= _review(request, scene) | {"present": queueing.visit(scene, user_of(request))}
-        context["rejected"] = recognition.rejected.select_related("part", "rival")
+        context["rejected"] = rejected = recognition.rejected.select_related("part", "rival")
+        context["near_miss"] = next((each for each in rejected if each.score >= NEAR_MISS and not each.rival), None)
     return render(request, "scenes/scene.html", context)
 
 
