@@ -127,12 +127,14 @@ class Match:
         return not self.found_by_its_face and bool(self.contradicted.any() or self._has_extra_opening())
 
     def _has_extra_opening(self) -> bool:
-        """Whether the ground shows through an even face, away from anything that lies on the part."""
+        """Whether the ground shows through an even face, away from its print and anything that lies on it."""
         of = self.evidence
         if len(self.openings) < 2 or of["part scatter"] > EVEN_FACE or of["face like part"] < 0.8:
             return False
         hidden = self.correspondences[(self.states > CORNER) & (self.states != OUTSIDE)]
-        xs, ys = hidden[:, X].copy(), hidden[:, Y].copy()
+        edges = self.face.evidence.stretches if self.face else ()
+        marks = (each.points for each in edges if each.kind == "supported")
+        xs, ys = np.concatenate([hidden[:, [X, Y]], *marks], dtype=hidden.dtype).T.copy()
         clear = sum(nearest_square(xs, ys, x, y) > (0.15 * self.radius) ** 2 for x, y in self.openings.tolist())
         return clear >= 2 and (len(hidden) < 0.1 * len(self.states) or of["ground scatter"] < EVEN_GROUND)
 
