@@ -16,6 +16,7 @@ LOOKING = """
 import json
 from tests.released.using import Owner
 from webrec.catalogue.models import View
+from webrec.scenes.models import Detection
 owner = Owner()
 def stored():
     views = View.objects.select_related("part", "source", "revision")
@@ -29,8 +30,9 @@ TRAINING = """
 answer = [stored()]
 owner.ask("post", "indexes/", catalogue=1)
 owner.ask("post", "batches/1/recognize/")
+owner.ask("post", "recognitions/", scene=1)
 owner.client.post("/api/v1/views/1/zones/", {"strokes": [{"radius": 9, "points": [[99, 99]]}]}, format="json")
-answer.append(stored())
+answer += [stored(), list(Detection.objects.order_by("id").values_list("part__name", "face_role"))]
 """
 
 
@@ -41,9 +43,10 @@ def looked_at(folder, backup, code):
 
 
 def test_its_parts_gain_faces_and_lose_nothing_also_through_a_backup(tmp_path):
-    site, (before, after) = looked_at(tmp_path / "old", Path(__file__).with_name("0.1.0-faces.zip"), TRAINING)
+    site, (before, after, finds) = looked_at(tmp_path / "old", Path(__file__).with_name("0.1.0-faces.zip"), TRAINING)
     assert site.run("backup", backup := tmp_path / "backup.zip").returncode == 0
     assert looked_at(tmp_path / "new", backup, "answer = stored()")[1] == after
+    assert (finds[0], finds[-1]) == (["king", None], ["king", "chose"])
 
     faces = {name: Outline.from_json(outline).face for name, outline in after["outlines"].items()}
     assert {name: face.kind for name, face in faces.items()} == {"ace": "photo", "king": "photo", "Angle": "marks"}
