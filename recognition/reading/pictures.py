@@ -31,6 +31,7 @@ _THIRD_TONE = 0.15  # of the contrast between the other two
 _MOST_LOOPS = 2000
 _WIDEST_LINE = 6  # pixels
 _DARK = 25  # grey levels
+_MARGIN, _EVEN = 16, 0.2  # pixels of ground, and how much it may vary as a share of the image's contrast
 _TOO_DARK = "the photo is nearly black; take it again with more light"
 _NO_EDGE = "what stands out from the ground has no sharp edge; take the photo again in focus, or brush the part"
 _SEVERAL = "the image shows several objects and one was taken; choose another, or all"
@@ -41,11 +42,21 @@ _NO_PART = "no part stands out from the ground; click it, draw a box round it, o
 def find_objects(picture: Picture, options: ImportOptions, remember: bool = False) -> Contents:
     if options.pattern:
         return read_pattern(picture, options)
+    if _has_ground_all_round(picture.pixels):
+        return _outlined(picture, options, remember)
     contents = _outlined(picture, options, remember)
     in_doubt = contents.problem or {_SEVERAL, _OFF_EDGES}.intersection(contents.warnings)
     if in_doubt and may_be_crop(picture, options) and not (pattern := read_pattern(picture, options)).problem:
         return replace(pattern, warnings=(TAKEN_AS_PATTERN,))
     return contents
+
+
+def _has_ground_all_round(pixels: np.ndarray) -> bool:
+    """Then it is a photo of parts and no crop, however many they are and however far they reach."""
+    if min(pixels.shape[:2]) <= 2 * _MARGIN:
+        return False
+    sides = pixels[:_MARGIN], pixels[-_MARGIN:], pixels[:, :_MARGIN], pixels[:, -_MARGIN:]
+    return bool(max(np.ptp(side, axis=(0, 1)).max() for side in sides) < _EVEN * np.ptp(pixels, axis=(0, 1)).max())
 
 
 def _outlined(picture: Picture, options: ImportOptions, remember: bool) -> Contents:
