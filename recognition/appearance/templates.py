@@ -1,5 +1,6 @@
 """A view's face as fields of ever finer cells, and the alignment of those with a scene."""
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -127,6 +128,15 @@ class Template:
         hessian = (descent @ descent.T).astype(float)
         damped = hessian + (DAMPING * hessian[:2, :2].trace() + 1e-6) * np.eye(self.dof)
         return np.linalg.inv(damped).astype(np.float32) @ descent
+
+    def without(self, hidden: np.ndarray) -> "Template":
+        """The same but for some cells."""
+        partial = copy.copy(self)
+        partial.grid = self.grid._replace(mask=self.grid.mask * ~hidden)
+        partial.field, partial.strength = field_of(*self._picture, partial.grid)
+        partial.energy = float(np.square(partial.field[UNSIGNED]).sum())
+        vars(partial).pop("_solver", None)
+        return partial
 
     def align(self, scene: GreyPyramid, pose: np.ndarray, steps: int) -> tuple[np.ndarray, float]:
         """The best pose within so many steps of at most a cell, and the correlation there."""

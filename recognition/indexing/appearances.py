@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from recognition.appearance.keypoints import keypoints_of
+from recognition.appearance.plainness import MOST_PLAIN_HOLES, Plainness, plainness_of
 from recognition.appearance.signatures import SHAPE, Frame
 from recognition.appearance.templates import BOLD, JUDGED_LEVEL, LEVELS, Appearance
 from recognition.geometry.outlines import Outline
 from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact
+from recognition.indexing.deltas import views_by_layer
 from recognition.indexing.keypoints import tabulate_keypoints
 from recognition.indexing.shapes import Shapes
 from recognition.progress import Progress
@@ -35,7 +38,7 @@ def is_printed(appearance: Appearance) -> bool:
 
 def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progress: Progress) -> dict[str, np.ndarray]:
     """Signatures of the faces that are printed or marked, and keypoints of those that are printed."""
-    signatures, keypoints = {}, {}
+    signatures, keypoints, plainness = {}, {}, {}
     for row, outline in enumerate(outlines):
         if outline.face is None or outline.is_pattern:
             continue
@@ -49,13 +52,22 @@ def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progr
             continue
         if not drawn and is_printed(appearance):
             keypoints[row] = keypoints_of(appearance)
+            plainness[row] = plainness_of(rings[0]) if len(rings) <= 1 + MOST_PLAIN_HOLES else Plainness.TELLING
         if row in keypoints or len(appearance.marks) >= (1 if drawn else FEWEST_MARKS):
             signatures[row] = Frame(appearance.rings, appearance.zones).signature(*appearance.picture)
     if not signatures:
         return {}
     stored = np.ascontiguousarray(list(signatures.values())).view(np.float32)
     rows = {"telling_faces": np.array(list(signatures)), "printed_faces": np.isin(list(signatures), list(keypoints))}
+    rows["face_plainness"] = np.array([plainness.get(row, Plainness.TELLING) for row in signatures], np.int8)
     return rows | {"face_signatures": stored} | tabulate_keypoints(keypoints)
+
+
+class _Rows(NamedTuple):
+    views: np.ndarray
+    printed: np.ndarray
+    plainness: np.ndarray
+    signatures: np.ndarray
 
 
 class Appearances:
@@ -64,43 +76,50 @@ class Appearances:
     def __init__(self, artefact: Artefact, shapes: Shapes) -> None:
         self.artefact, self._shapes = artefact, shapes
         self._kept: dict[int, Appearance] = {}
-        self._layers = [layer.arrays for layer in artefact.layers]
 
     def __bool__(self) -> bool:
-        return any("telling_faces" in arrays for arrays in self._layers)
+        return any("telling_faces" in layer.arrays for layer in self.artefact.layers)
 
     @cached_property
-    def _gathered(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        view_of_row, first = np.full(sum(len(arrays["fingerprints"]) for arrays in self._layers), -1), 0
-        view_of_row[self.artefact.arrays["rows"]] = np.arange(len(self._shapes.owners))
-        pieces = [(np.zeros(0, int), np.zeros(0, bool), np.zeros((0, *SHAPE), np.complex64))]
-        for arrays in self._layers:
+    def _gathered(self) -> _Rows:
+        """From all layers: the printed faces in the order of their views, and then the marked ones."""
+        pieces = [_Rows(np.zeros(0, int), np.zeros(0, bool), np.zeros(0, np.int8), np.zeros((0, *SHAPE), np.complex64))]
+        for arrays, views in views_by_layer(self.artefact, np.arange(len(self._shapes.owners))):
             if "telling_faces" in arrays:
-                views = view_of_row[first + arrays["telling_faces"]]
-                stored = views, arrays["printed_faces"], arrays["face_signatures"].view(np.complex64)
-                pieces.append((stored[0][views >= 0], stored[1][views >= 0], stored[2][views >= 0]))
-            first += len(arrays["fingerprints"])
-        views, printed, signatures = map(np.concatenate, zip(*pieces, strict=True))
-        order = np.lexsort((views, ~printed))
-        return views[order], printed[order], np.ascontiguousarray(signatures[order].swapaxes(0, 1))
+                signatures = arrays["face_signatures"].view(np.complex64)
+                pieces.append(
+                    _Rows(views[arrays["telling_faces"]], arrays["printed_faces"], arrays["face_plainness"], signatures)
+                )
+        rows = _Rows(*map(np.concatenate, zip(*pieces, strict=True)))
+        order = np.lexsort((rows.views, ~rows.printed))
+        return _Rows(*(each[order[rows.views[order] >= 0]] for each in rows))
+
+    @cached_property
+    def _signatures(self) -> np.ndarray:
+        return np.ascontiguousarray(self._gathered.signatures.swapaxes(0, 1))
+
+    @cached_property
+    def plainness(self) -> np.ndarray:
+        """For each view. It is TELLING, or 0, for all but the printed ones whose outlines say nothing."""
+        plainness = np.zeros(len(self._shapes.owners), np.int8)
+        plainness[self._gathered.views] = self._gathered.plainness
+        return plainness
 
     @cached_property
     def printed(self) -> np.ndarray:
-        views, printed, _ = self._gathered
-        return views[printed]
+        return self._gathered.views[self._gathered.printed]
 
     @cached_property
     def marked(self) -> np.ndarray:
-        views, printed, _ = self._gathered
-        return views[~printed]
+        return self._gathered.views[~self._gathered.printed]
 
     @property
     def printed_signatures(self) -> np.ndarray:
         """As `correlations` takes them."""
-        return self._gathered[2][:, : len(self.printed)]
+        return self._signatures[:, : len(self.printed)]
 
     def marked_signatures(self, views: np.ndarray) -> np.ndarray:
-        return self._gathered[2][:, len(self.printed) + self.marked.searchsorted(views)]
+        return self._signatures[:, len(self.printed) + self.marked.searchsorted(views)]
 
     def of(self, view: int) -> Appearance:
         if (appearance := self._kept.get(view)) is None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from recognition.appearance.plainness import plain_shape
 from recognition.indexing.appearances import Appearances
 from recognition.indexing.shapes import Shapes
 
@@ -31,13 +30,11 @@ def confusions(
 
 def _of_outlines(shapes: Shapes, appearances: Appearances, twins: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
     telling = {*appearances.printed.tolist(), *appearances.marked.tolist()}
-    plain = {view: _plainness(shapes, view) for view in appearances.printed.tolist()}
-    plain = {view: kind for view, kind in plain.items() if kind}
-    for views in _grouped(plain, plain.get):
+    for views in _grouped(np.flatnonzero(appearances.plainness), appearances.plainness.item):
         yield views, SAME_BUT_FOR_FACES
     for views in _of_one_shape(shapes, twins):
         by_face = _grouped(views, lambda view: _picture(shapes, view) if view in telling else None)
-        if len(by_face) > 1 and not plain.keys() >= set(views.tolist()):
+        if len(by_face) > 1 and not appearances.plainness[views].all():
             yield views, SAME_BUT_FOR_FACES
         for some in by_face:
             radii = np.sort(shapes.radii_mm[some])
@@ -53,11 +50,6 @@ def _of_one_shape(shapes: Shapes, twins: np.ndarray) -> Iterator[np.ndarray]:
         chiralities = twins[views, 1] * shapes.upright[views]
         together = shapes.reversible[views].any() or not chiralities.all()
         yield from [views] if together else filter(len, (views[chiralities > 0], views[chiralities < 0]))
-
-
-def _plainness(shapes: Shapes, view: int) -> str | None:
-    rim, *holes = shapes.outline(view).rings
-    return plain_shape(rim) if len(holes) < 2 else None
 
 
 def _picture(shapes: Shapes, view: int) -> bytes | None:

@@ -5,7 +5,7 @@ A base is never itself a delta, so a search meets at most two layers.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,3 +69,11 @@ def locate(artefact: Artefact, view: int) -> tuple[dict[str, np.ndarray], int]:
         return artefact.arrays, view
     row, first = int(artefact.arrays["rows"][view]), len(artefact.base.arrays["fingerprints"])
     return (artefact.base.arrays, row) if row < first else (artefact.arrays, row - first)
+
+
+def views_by_layer(artefact: Artefact, views: np.ndarray) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray]]:
+    """Each layer's arrays, and for each of its rows which of these views it is, or -1."""
+    counts = [len(layer.arrays["fingerprints"]) for layer in artefact.layers]
+    by_row = np.full(sum(counts), -1)
+    by_row[artefact.arrays["rows"][views]] = views
+    return zip((layer.arrays for layer in artefact.layers), np.split(by_row, np.cumsum(counts)), strict=False)

@@ -7,6 +7,7 @@ import numpy as np
 from recognition.appearance.keypoints import Keypoints
 from recognition.compiled.kernels import kernel
 from recognition.indexing.artefacts import Artefact
+from recognition.indexing.deltas import views_by_layer
 from recognition.indexing.kd_tree import NEIGHBOUR, UNIT, Tree, build_tree, find_nearest, make_scratch
 
 COMPONENTS = 32
@@ -36,18 +37,15 @@ def look_up(
     artefact: Artefact, searched: np.ndarray, descriptors: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """For each layer's hits among the `searched` views: the descriptors' numbers, the views, and `unit_from_patch`."""
-    views, first = np.full(sum(len(layer.arrays["fingerprints"]) for layer in artefact.layers), -1), 0
-    views[artefact.arrays["rows"][searched]] = searched
-    for layer in artefact.layers:
-        arrays = {name.removeprefix(_PREFIX): array for name, array in layer.arrays.items() if name.startswith(_PREFIX)}
+    for stored, own in views_by_layer(artefact, searched):
+        arrays = {name.removeprefix(_PREFIX): array for name, array in stored.items() if name.startswith(_PREFIX)}
         if arrays:
-            tree, own = Tree(*(arrays[name] for name in Tree._fields)), views[first:]
+            tree = Tree(*(arrays[name] for name in Tree._fields))
             slots = _nearest(tree, arrays["rows"], own, _reduced(descriptors, arrays["mean"], arrays["basis"]))
             hits = slots[slots >= 0]
             frames = np.tile(np.eye(3), (len(hits), 1, 1))
             frames[:, :2] = arrays["frames"][hits]
             yield np.nonzero(slots >= 0)[0], own[arrays["rows"][hits]], frames
-        first += len(layer.arrays["fingerprints"])
 
 
 @kernel

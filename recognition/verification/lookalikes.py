@@ -44,6 +44,8 @@ def challengers_of(match: Match, examiner: Examiner, chiralities: np.ndarray) ->
     turns = known.turns[:0] if exact or len(known.turns) == 1 else known.turns
     some = slice(known.slight if exact and match.conclusive else None)  # a larger difference would have shown
     relatives, placings = known.views[some], known.view_from_relative[some]
+    if (plain := examiner.catalogue.appearances.plainness)[match.view]:  # faces will choose, and tell the turn
+        relatives, placings, turns = relatives[plain[relatives] == 0], placings[plain[relatives] == 0], turns[:0]
     if not len(relatives) + len(turns):
         return []
     views = np.append(relatives, np.full(len(turns) + 1, match.view, np.int32))  # the match itself comes last

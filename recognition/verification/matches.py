@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import shapely
 
@@ -165,6 +166,10 @@ class Match:
         """At the spacing of the samples."""
         rings = (self.points[begin:end] for begin, end in pairwise(self.ring_starts))
         return Outline(tuple(ring for ring in rings if len(ring)))
+
+    @cached_property
+    def hull(self) -> np.ndarray:
+        return cv2.convexHull(np.ascontiguousarray(self.outline.rings[0]))[:, 0]
 
     def ignores(self, points: np.ndarray) -> np.ndarray:
         """Which points of the scene lie in its zones."""

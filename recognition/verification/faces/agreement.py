@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from recognition.appearance.fields import CELLS_FROM_PIXELS, UNSIGNED, correlation, local_likeness, products
+from recognition.appearance.fields import CELLS_FROM_PIXELS, SIGNED, UNSIGNED, correlation, local_likeness, products
 from recognition.geometry.transforms import project
 from recognition.results import Stretch
 from recognition.verification.faces.sightings import Sighting
@@ -59,8 +59,16 @@ class Agreement:
 
     @cached_property
     def likeness(self) -> float:
-        fields = self.sighting.seen[0], self.sighting.template.field
-        return correlation(*(each[UNSIGNED][~self.hidden] for each in fields))
+        return correlation(*(each[UNSIGNED] for each in self._in_view))
+
+    @property
+    def signed_likeness(self) -> float:
+        """Print keeps the sign of its contrast. Relief does not, when the light comes from elsewhere."""
+        return correlation(*(each[SIGNED] for each in self._in_view))
+
+    @cached_property
+    def _in_view(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.sighting.seen[0][~self.hidden], self.sighting.template.field[~self.hidden]
 
     @property
     def shows_another_face(self) -> bool:

@@ -3,18 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from recognition.appearance.plainness import is_round, plain_shape
+from recognition.appearance.plainness import MOST_PLAIN_HOLES, is_round, plainness_of
 from recognition.appearance.signatures import Frame, correlations, peaks, seen_from_stored, whitened_frame
 from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import NOT_SEARCHED
 from recognition.tracing.grey_pyramid import GreyPyramid
 from recognition.verification.evidence.occlusion import CORNER
 from recognition.verification.faces.agreement import Agreement
-from recognition.verification.faces.sightings import LEGIBLE_LEVEL, Sighting, follow
+from recognition.verification.faces.sightings import LEGIBLE_LEVEL, STEPS, Sighting, follow
 from recognition.verification.faces.verdicts import Contest, covers_of
 from recognition.verification.lookalikes import DECISIVE, advantage
 from recognition.verification.matches import ACCEPTED, Match, Origin
@@ -25,7 +26,7 @@ MOST_BEHIND = 0.22  # in likeness. A face further behind needs no duel
 OUTLINED = 0.6  # with so much of its outline on edges, a face has that to speak for it
 # The likeness, and its product with the significance, that confirm a face: with an outline, and without.
 WITH_OUTLINE, ALONE = (0.47, 3.0), (0.5, 4.2)
-LEAST_SIGNED, LEAST_VISIBLE = 0.4, 0.3
+LEAST_SIGNED, LEAST_VISIBLE, WHOLE = 0.4, 0.3, 0.9
 SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
 OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ along less
 
@@ -38,7 +39,15 @@ class Find(NamedTuple):
 def is_plain(match: Match, rim: np.ndarray) -> bool:
     """Whether countless things have this outline: an ellipse or a quadrilateral, with at most one hole to be seen."""
     holes = np.split(match.states <= CORNER, match.ring_starts[1:-1])[1:]
-    return sum(hole.mean() > 0.7 for hole in holes if len(hole)) < 2 and plain_shape(rim) is not None
+    return sum(hole.mean() > 0.7 for hole in holes if len(hole)) <= MOST_PLAIN_HOLES and bool(plainness_of(rim))
+
+
+def _past_its_covers(agreement: Agreement, sightings: Sequence[Sighting]) -> list[Sighting]:
+    """What lies on a face pulls its pose aside, and those of its kin alike."""
+    first = agreement.sighting
+    pose = first.template.without(agreement.hidden).align(first.scene, first.pose, STEPS[0])[0]
+    correction = pose @ np.linalg.inv(first.pose)
+    return [replace(each, pose=correction @ each.pose) for each in sightings]
 
 
 class PrintedFaces:
@@ -89,13 +98,12 @@ class PrintedFaces:
         """What the sightings of one object come to. `place` is the match that led to them, if one did."""
         if not sightings or sightings[0].level < LEGIBLE_LEVEL:
             return None
-        matches: dict[Sighting, Match] = {}
 
+        @cache
         def match_of(sighting: Sighting) -> Match:
-            if sighting not in matches:
-                matches[sighting] = self._outlined(sighting, origin)
-            return matches[sighting]
+            return self._outlined(sighting, origin)
 
+        @cache
         def weigh(sighting: Sighting) -> Agreement:
             return Agreement(sighting, covers_of(match_of(sighting), self._others))
 
@@ -104,6 +112,8 @@ class PrintedFaces:
             sightings = [each for each in sightings if advantage(place, match_of(each)) < slack]
         if not sightings or sightings[0].likeness * sightings[0].significance < WITH_OUTLINE[1] / 2:
             return None
+        if (first := weigh(sightings[0])).visible < WHOLE:
+            sightings = _past_its_covers(first, sightings)
         contest = Contest.among(sightings, weigh)
         match = match_of(contest.winner)
         if (surplus := self._surplus(contest, match)) < 0:
@@ -146,6 +156,9 @@ class PrintedFaces:
         likeness, product = WITH_OUTLINE if outlined else ALONE
         if agreement.shows_another_face or contest.is_a_stranger or agreement.visible < LEAST_VISIBLE:
             return -1
-        if agreement.likeness < likeness or not (outlined or sighting.signed_likeness > LEAST_SIGNED):
+        # Relief has no sign, but it takes a whole face and its rim to make up for that.
+        if agreement.likeness < likeness or not (
+            agreement.signed_likeness > LEAST_SIGNED or (outlined and agreement.visible > WHOLE)
+        ):
             return -1
         return agreement.likeness * sighting.significance - product

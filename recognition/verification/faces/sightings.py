@@ -8,7 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from recognition.appearance.fields import SIGNED, UNSIGNED, correlation, field_of
+from recognition.appearance.fields import UNSIGNED, field_of
 from recognition.appearance.templates import JUDGED_LEVEL, LEVELS, Appearance, Template
 from recognition.geometry.poses import PoseShape, measure_pose
 from recognition.geometry.transforms import project
@@ -82,11 +82,6 @@ class Sighting:
     def seen(self) -> tuple[np.ndarray, np.ndarray]:
         """The scene's field and strength in its cells, once it is finished."""
         return field_of(self.scene, self.pose, self.template.grid)
-
-    @cached_property
-    def signed_likeness(self) -> float:
-        """Print keeps the sign of its contrast. Relief does not, when the light comes from elsewhere."""
-        return correlation(self.seen[0][SIGNED], self.template.field[SIGNED])
 
     @cached_property
     def significance(self) -> float:

@@ -9,11 +9,14 @@ import numpy as np
 from recognition.appearance.keypoints import find_keypoints
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import compose_into, invert
+from recognition.geometry.transforms import similarity
 from recognition.indexing.appearances import Appearances
 from recognition.indexing.keypoints import look_up
 from recognition.tracing.grey_pyramid import GreyPyramid, level_for, reduction_of
 
-WORKING_SIDE, MOST_KEYPOINTS = 800, 3000
+WORKING_SIDE, MOST_KEYPOINTS = 750, 3000
+FAINTEST_CORNER = (4 / 255) ** 2  # a slope of about two grey levels a pixel, both ways
+RIM, SURROUNDINGS = 7, 13  # pixels at half the working size
 FEWEST_VOTES = 3
 # One keypoint's frame is this far off, as a share of the way to another, and so is its patch from that one's.
 DRIFT, DEFORMATION = 0.25, 0.45
@@ -32,11 +35,13 @@ def guess_from_keypoints(
     """The best supported first. What lies within the `known` rings is left out."""
     level = level_for(max(scene.shape) / WORKING_SIDE)
     grey, factor = scene.sharp(level), reduction_of(level)
-    mask = np.ones_like(grey)
-    for ring in known:
-        cv2.fillPoly(mask, [(ring / factor).astype(np.int32)], 0)
-    descriptors, frames = find_keypoints(grey, mask, MOST_KEYPOINTS)
-    scene_from_working = np.array([[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2], [0, 0, 1]])
+    mask = _worth_a_look(grey, [ring / factor for ring in known])
+    left, top, width, height = cv2.boundingRect(mask)
+    if not width:
+        return []
+    box = np.s_[top : top + height, left : left + width]
+    descriptors, frames = find_keypoints(grey[box], mask[box], MOST_KEYPOINTS)
+    scene_from_working = similarity(factor, 0, ((left + 0.5) * factor - 0.5, (top + 0.5) * factor - 0.5))
     guesses = []
     for numbers, views, unit_frames in look_up(appearances.artefact, searched, descriptors):
         order = np.argsort(views, kind="stable")
@@ -45,6 +50,15 @@ def guess_from_keypoints(
         for row, votes in _vote(views[order], poses, stored, seen):
             guesses.append(Guess(int(views[order[row]]), scene_from_working @ poses[row], votes))
     return sorted(guesses, key=lambda guess: -guess.votes)
+
+
+def _worth_a_look(grey: np.ndarray, known: Sequence[np.ndarray]) -> np.ndarray:
+    """A mask of the surroundings of all corners that no known part accounts for."""
+    corners = (cv2.cornerMinEigenVal(cv2.pyrDown(grey), 3) > FAINTEST_CORNER).view(np.uint8)
+    for ring in known:
+        halved = [(ring / 2).astype(np.int32)]
+        cv2.polylines(cv2.fillPoly(corners, halved, 0), halved, True, 0, RIM)
+    return cv2.resize(cv2.dilate(corners, np.ones((SURROUNDINGS, SURROUNDINGS), np.uint8)), grey.shape[::-1])
 
 
 @kernel
@@ -84,11 +98,10 @@ def _agreeing(
     members: np.ndarray,
 ) -> int:
     """Fill `members` with the free hits that the pose foretells, one for each spot, and count them."""
-    count = 0
+    count, span = 0, 4 * (pose[0, 0] ** 2 + pose[0, 1] ** 2 + pose[1, 0] ** 2 + pose[1, 1] ** 2)  # squared, as `way` is
     for other in range(begin, end):
-        miss = _miss(pose, stored[other], seen[other], 2)
-        way = np.hypot(seen[other, 0, 2] - seen[hit, 0, 2], seen[other, 1, 2] - seen[hit, 1, 2])
-        if taken[other] or miss > drift * way + SAME_SPOT:
+        way = (seen[other, 0, 2] - seen[hit, 0, 2]) ** 2 + (seen[other, 1, 2] - seen[hit, 1, 2]) ** 2
+        if way > span or taken[other] or _miss(pose, stored[other], seen[other], 2) > drift * np.sqrt(way) + SAME_SPOT:
             continue
         bent = _miss(pose, stored[other], seen[other], 0) + _miss(pose, stored[other], seen[other], 1)
         agrees = bent < 2 * DEFORMATION * np.hypot(seen[other, 0, 0], seen[other, 1, 0])

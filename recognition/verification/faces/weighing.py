@@ -41,10 +41,6 @@ def weigh_faces(verifier: Verifier, fates: list[Fate]) -> None:
                 fate.match = faces.read(fate.match)
 
 
-def _hull(match: Match) -> np.ndarray:
-    return cv2.convexHull(np.ascontiguousarray(match.outline.rings[0]))[:, 0]
-
-
 def _is_one_object(hull: np.ndarray, other: np.ndarray, hidden: float = 0) -> bool:
     smaller, larger = sorted(map(cv2.contourArea, (hull, other)))
     shared = cv2.intersectConvexConvex(hull, other)[0]
@@ -88,14 +84,12 @@ class _PrintedSearch:
         for match in accepted + sorted(doubtful, key=lambda match: -match.merit):
             if len(looked) >= len(accepted) + MOST_DOUBTFUL:
                 break
-            if not self._is_taken(_hull(match), 1 - match.visible) and not any(
-                _repeats(match, each) for each in looked
-            ):
+            if not self._is_taken(match.hull, 1 - match.visible) and not any(_repeats(match, each) for each in looked):
                 looked.append(match)
                 self._take(self._faces.judge(self._faces.within(match), match.origin, match))
 
     def _look_for_keypoints(self) -> None:
-        known = [_hull(find.match) for find in self._finds if find.agreement.visible > 0.9]
+        known = [find.match.hull for find in self._finds if find.agreement.visible > 0.9]
         guesses = guess_from_keypoints(self._scene, self._catalogue.appearances, self._faces.searched, known)
         failures = 0
         for guess in guesses:
@@ -113,16 +107,18 @@ class _PrintedSearch:
         return self._faces.judge(follow([sighting, *kin], MOST_BEHIND), origin, None)
 
     def _is_taken(self, hull: np.ndarray, hidden: float) -> bool:
-        for find in self._finds:
-            within = cv2.contourArea(hull) < ALIKE_IN_AREA * cv2.contourArea(_hull(find.match))
-            if _is_one_object(hull, _hull(find.match), max(hidden, 1 - find.agreement.visible)) or (
-                within and find.agreement.explains(hull)
-            ):
+        area, middle = cv2.contourArea(hull), hull.mean(0).tolist()
+        for match, agreement in self._finds:
+            if math.dist(middle, match.centre) > 2 * match.radius:
+                continue
+            if _is_one_object(hull, match.hull, max(hidden, 1 - agreement.visible)):
+                return True
+            if area < ALIKE_IN_AREA * cv2.contourArea(match.hull) and agreement.explains(hull):
                 return True
         return False
 
     def _take(self, find: Find | None) -> bool:
-        if find is None or self._is_taken(_hull(find.match), 1 - find.agreement.visible):
+        if find is None or self._is_taken(find.match.hull, 1 - find.agreement.visible):
             return False
         self._finds.append(find)
         self._others.append(find.match)
@@ -133,7 +129,7 @@ class _PrintedSearch:
         match = fate.match
         for find in self._finds:
             if _is_one_object(
-                _hull(match), _hull(find.match), 0.2 * (not self._is_plain(match))
+                match.hull, find.match.hull, 0.2 * (not self._is_plain(match))
             ) or find.agreement.explains(match.points):
                 fate.accepted, fate.lost_to = False, find.match
                 return
