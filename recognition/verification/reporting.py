@@ -12,6 +12,7 @@ from recognition.geometry.poses import apply, compose, measure_pose
 from recognition.geometry.rings import row_of, runs_of
 from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import Catalogue
+from recognition.indexing.confusions import OTHER_SIZE
 from recognition.results import Candidate, Detection, Rejection, Result, Stretch, Unknown, points_json
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import RESIDUAL, Correspondences
@@ -77,7 +78,11 @@ def _plainest_pose(match: Match, catalogue: Catalogue) -> np.ndarray:
 
 def _open_twins(match: Match, twins: Sequence[int], catalogue: Catalogue) -> np.ndarray:
     """Since its face was looked at, a scale may have ruled out those of other sizes."""
-    return np.intersect1d(twins, np.concatenate([catalogue.twins_of(each.view) for each in tied_readings(match)]))
+    radii, sizes = (
+        catalogue.shapes.radii_mm[list(twins)],
+        catalogue.shapes.radii_mm[[each.view for each in tied_readings(match)]],
+    )
+    return np.array(twins)[(np.abs(radii[:, None] - sizes) <= (OTHER_SIZE - 1) * sizes).any(1) | (radii == 0)]
 
 
 def _best_rivals(match: Match, catalogue: Catalogue) -> dict[str, tuple[Match, float]]:

@@ -1,12 +1,21 @@
 """Where a face agrees with the scene, where something hides it, and where the scene shows another face."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from recognition.appearance.fields import CELLS_FROM_PIXELS, SIGNED, UNSIGNED, correlation, local_likeness, products
+from recognition.appearance.fields import (
+    CELLS_FROM_PIXELS,
+    SIGNED,
+    UNSIGNED,
+    correlation,
+    lay_grid,
+    local_likeness,
+    products,
+)
 from recognition.geometry.transforms import project
 from recognition.results import Stretch
 from recognition.verification.faces.sightings import Sighting
@@ -15,23 +24,42 @@ PARALLAX = 2  # cells by which a tall component or a bent card may stray from th
 # As shares of the likeness that the face's best patches reach.
 CONTRADICTED, BORNE_OUT = 0.45, 0.7
 # The better most of a face agrees, the less of it may disagree: flat print repeats exactly, relief and glare do not.
-USUAL_LIKENESS, MOST_CONTRADICTED = (0.8, 0.92, 0.98), (0.3, 0.11, 0.02)
+USUAL_LIKENESS, MOST_CONTRADICTED, LEAST_LIKENESS = (0.8, 0.92, 0.98), (0.3, 0.11, 0.02), (0.47, 0.68, 0.8)
 QUIET = 0.08  # of the greatest energy. A cell with less has no say
+_BESIDE = np.ones((5, 5), np.uint8)
 
 
 class Agreement:
-    def __init__(self, sighting: Sighting, covers: Sequence[np.ndarray]) -> None:
-        """`covers` are the polygons of the scene in which something may lie on it."""
+    def __init__(self, sighting: Sighting, covers: Sequence[np.ndarray], found: Sequence["Agreement"] = ()) -> None:
+        """`covers` are the polygons of the scene in which something may lie on it. What other faces show is not its."""
         self.sighting, template, seen = sighting, sighting.template, sighting.seen[0]
         self._scene_from_cells = sighting.pose @ template.grid.unit_from_cells
         self.local, energy = local_likeness(seen, template.field, PARALLAX)
         self._weights = energy * template.grid.mask * (energy > QUIET * energy.max())
-        usual, best = self._quantiles(self._weights, 0.75, 0.9)
+        taken = np.any([np.zeros(energy.shape, bool), *(self._shown_by(other) for other in found)], 0)
+        usual, best = self._quantiles(self._weights * ~taken, 0.75, 0.9)
         self.borne_out = self.local > BORNE_OUT * best
         against = (self.local < CONTRADICTED * best) & (self._weights > 0)
-        self.hidden = self.covered(covers, against) & ~self.borne_out
+        self.hidden = self.covered(covers, against) & ~self.borne_out | taken
         self.contradicted = against & ~self.hidden
         self._tolerance = float(np.interp(usual, USUAL_LIKENESS, MOST_CONTRADICTED))
+        self._least_likeness = float(np.interp(usual, USUAL_LIKENESS, LEAST_LIKENESS))
+
+    def _shown_by(self, other: "Agreement") -> np.ndarray:
+        """The cells within another face's outline, or just beside it, where nothing is seen to lie on that."""
+        shape, cells_from_theirs = self.local.shape, np.linalg.inv(self._scene_from_cells) @ other._scene_from_cells
+        if (
+            math.dist(self.sighting.centre, other.sighting.centre)
+            > self.sighting.shape.radius + other.sighting.shape.radius
+        ):
+            return np.zeros(shape, bool)
+        unit_from_cells = np.linalg.inv(other.sighting.pose) @ self._scene_from_cells
+        within = lay_grid(other.sighting.appearance.rings, (), unit_from_cells, shape, 0).mask
+        lost = other.contradicted | (other.hidden & (other._weights > 0))
+        lost = cv2.warpPerspective(
+            cv2.dilate(lost.view(np.uint8), _BESIDE), cells_from_theirs, shape[::-1], flags=cv2.INTER_NEAREST
+        )
+        return (cv2.dilate(within, _BESIDE) > 0) & (lost == 0)
 
     def _quantiles(self, weights: np.ndarray, *shares: float) -> np.ndarray:
         order = np.argsort(self.local, axis=None)
@@ -72,7 +100,8 @@ class Agreement:
 
     @property
     def shows_another_face(self) -> bool:
-        return bool(self._weights[self.contradicted].sum() > self._tolerance * self._weights[~self.hidden].sum())
+        against, in_view = self._weights[self.contradicted].sum(), self._weights[~self.hidden].sum()
+        return bool(against > self._tolerance * in_view or self.likeness < self._least_likeness)
 
     def explains(self, points: np.ndarray) -> bool:
         """Whether these points of the scene lie on the face, which is borne out there."""

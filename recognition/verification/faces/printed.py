@@ -24,8 +24,8 @@ from recognition.verification.verifier import Verifier
 MOST_LISTED, LISTED_SHARE, LEAST_LISTED = 10, 0.5, 0.15  # by their signatures' correlation, and of the best's
 MOST_BEHIND = 0.22  # in likeness. A face further behind needs no duel
 OUTLINED = 0.6  # with so much of its outline on edges, a face has that to speak for it
-# The likeness, and its product with the significance, that confirm a face: with an outline, and without.
-WITH_OUTLINE, ALONE = (0.47, 3.0), (0.5, 4.2)
+WITH_OUTLINE, ALONE = 3.0, 4.2  # the products of likeness and significance that confirm a face
+PROMISING = 1.5  # below this product of the whole face, no cover makes up for it
 LEAST_SIGNED, LEAST_VISIBLE, WHOLE = 0.4, 0.3, 0.9
 SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
 OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ along less
@@ -34,12 +34,6 @@ OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ
 class Find(NamedTuple):
     match: Match
     agreement: Agreement
-
-
-def is_plain(match: Match, rim: np.ndarray) -> bool:
-    """Whether countless things have this outline: an ellipse or a quadrilateral, with at most one hole to be seen."""
-    holes = np.split(match.states <= CORNER, match.ring_starts[1:-1])[1:]
-    return sum(hole.mean() > 0.7 for hole in holes if len(hole)) <= MOST_PLAIN_HOLES and bool(plainness_of(rim))
 
 
 def _past_its_covers(agreement: Agreement, sightings: Sequence[Sighting]) -> list[Sighting]:
@@ -51,12 +45,27 @@ def _past_its_covers(agreement: Agreement, sightings: Sequence[Sighting]) -> lis
 
 
 class PrintedFaces:
-    def __init__(self, verifier: Verifier, scene: GreyPyramid, others: Sequence[Match]) -> None:
-        """`others` may lie on the faces."""
-        self._examiner, self._scene, self._others = verifier.examiner, scene, others
+    def __init__(self, verifier: Verifier, scene: GreyPyramid, accepted: Sequence[Match]) -> None:
+        self._examiner, self._scene = verifier.examiner, scene
         self._catalogue, self._appearances = verifier.examiner.catalogue, verifier.examiner.catalogue.appearances
         self._wanted = verifier.chiralities[self._appearances.printed] != NOT_SEARCHED
         self.searched = self._appearances.printed[self._wanted]
+        self._printed = set(self._appearances.printed.tolist())
+        # These may lie on a face. A plain printed outline may just as well be a piece of its print.
+        self._others = [each for each in accepted if not (self.is_printed(each.view) and self.is_plain(each))]
+
+    def is_printed(self, view: int) -> bool:
+        return view in self._printed
+
+    def may_be_printed(self, match: Match) -> bool:
+        rivals = (rival.view for rival, _ in match.rivals or [])
+        return not self._printed.isdisjoint((*self._catalogue.twins_of(match.view).tolist(), match.view, *rivals))
+
+    def is_plain(self, match: Match) -> bool:
+        """Whether countless things have this outline, with as many holes as are to be seen."""
+        holes = np.split(match.states <= CORNER, match.ring_starts[1:-1])[1:]
+        few = sum(hole.mean() > 0.7 for hole in holes if len(hole)) <= MOST_PLAIN_HOLES
+        return few and bool(plainness_of(self._catalogue.shapes.outline(match.view).rings[0]))
 
     def sighting(self, view: int, pose: np.ndarray, first_level: int) -> Sighting:
         return Sighting(view, self._appearances.of(view), self._scene, pose, first_level - 1)
@@ -94,10 +103,10 @@ class PrintedFaces:
                 )
         return [each for each in listed if each.finest_level >= LEGIBLE_LEVEL]
 
-    def judge(self, sightings: Sequence[Sighting], origin: Origin, place: Match | None) -> Find | None:
+    def judge(
+        self, sightings: Sequence[Sighting], origin: Origin, place: Match | None, found: Sequence[Agreement]
+    ) -> Find | None:
         """What the sightings of one object come to. `place` is the match that led to them, if one did."""
-        if not sightings or sightings[0].level < LEGIBLE_LEVEL:
-            return None
 
         @cache
         def match_of(sighting: Sighting) -> Match:
@@ -105,12 +114,12 @@ class PrintedFaces:
 
         @cache
         def weigh(sighting: Sighting) -> Agreement:
-            return Agreement(sighting, covers_of(match_of(sighting), self._others))
+            return Agreement(sighting, covers_of(match_of(sighting), self._others), found)
 
-        if place and place.score >= ACCEPTED and not self._is_plain(place):
+        if place and place.score >= ACCEPTED and not self.is_plain(place):
             slack = DECISIVE + OTHER_OUTLINE * place.fit.spacing * len(place.states)
             sightings = [each for each in sightings if advantage(place, match_of(each)) < slack]
-        if not sightings or sightings[0].likeness * sightings[0].significance < WITH_OUTLINE[1] / 2:
+        if not sightings or sightings[0].promise <= PROMISING:
             return None
         if (first := weigh(sightings[0])).visible < WHOLE:
             sightings = _past_its_covers(first, sightings)
@@ -124,21 +133,18 @@ class PrintedFaces:
         )
         ties = [(rival, self._outline_lead(match, rival)) for rival in map(match_of, open_duels)]
         if ties and (best := min(ties, key=lambda entry: entry[1]))[1] <= -DECISIVE:
-            return self.judge([each for each in sightings if each.view != match.view], origin, best[0])
+            return self.judge([each for each in sightings if each.view != match.view], origin, best[0], found)
         by_outline = place is not None and place.score >= ACCEPTED and match.visible >= OUTLINED
         chose = len(set(owners[self._catalogue.twins_of(match.view)])) > 1 or (
-            place and len(self.searched) > 1 and self._is_plain(match)
+            place and len(self.searched) > 1 and self.is_plain(match)
         )
         verdict = contest.verdict("found" if not by_outline else "chose" if chose else "confirmed", self._catalogue)
         score = max(match.score, 1 - (1 - ACCEPTED) * math.exp(-min(surplus, 5)))
         return Find(replace(match, score=score, rivals=ties, face=verdict), contest.agreement)
 
-    def _is_plain(self, match: Match) -> bool:
-        return is_plain(match, self._catalogue.shapes.outline(match.view).rings[0])
-
     def _outline_lead(self, match: Match, rival: Match) -> float:
         """Plain outlines differ mostly by how their photos were traced."""
-        return 0.0 if self._is_plain(match) and self._is_plain(rival) else advantage(match, rival)
+        return 0.0 if self.is_plain(match) and self.is_plain(rival) else advantage(match, rival)
 
     def _outlined(self, sighting: Sighting, origin: Origin) -> Match:
         """The verifier's match at a face's pose. Edges place it best, if they are its own."""
@@ -153,12 +159,9 @@ class PrintedFaces:
     def _surplus(contest: Contest, match: Match) -> float:
         """By how much the winner is more than confirmed."""
         agreement, sighting, outlined = contest.agreement, contest.winner, match.visible >= OUTLINED
-        likeness, product = WITH_OUTLINE if outlined else ALONE
         if agreement.shows_another_face or contest.is_a_stranger or agreement.visible < LEAST_VISIBLE:
             return -1
         # Relief has no sign, but it takes a whole face and its rim to make up for that.
-        if agreement.likeness < likeness or not (
-            agreement.signed_likeness > LEAST_SIGNED or (outlined and agreement.visible > WHOLE)
-        ):
+        if agreement.signed_likeness < LEAST_SIGNED and not (outlined and agreement.visible > WHOLE):
             return -1
-        return agreement.likeness * sighting.significance - product
+        return agreement.likeness * sighting.significance - (WITH_OUTLINE if outlined else ALONE)

@@ -38,6 +38,10 @@ class Sighting:
         return measure_pose(self.pose)
 
     @property
+    def centre(self) -> list[float]:
+        return (self.pose[:2, 2] / self.pose[2, 2]).tolist()
+
+    @property
     def is_possible(self) -> bool:
         """Whether a camera could see it so, and at a size worth looking at."""
         radius, anisotropy, perspective, _ = self.shape
@@ -91,6 +95,10 @@ class Sighting:
         slid, slips = np.fft.irfft2((seen * own.conj()).sum(2), shape), np.arange(-FARTHEST_SLIP, FARTHEST_SLIP + 1)
         chance = slid[np.ix_(slips, slips)][np.maximum.outer(abs(slips), abs(slips)) >= SLIP]
         return float(slid[0, 0] / math.sqrt(np.mean(chance**2) + 1e-9))
+
+    @property
+    def promise(self) -> float:
+        return self.likeness * self.significance if self.level >= LEGIBLE_LEVEL else 0.0
 
 
 def follow(sightings: Sequence[Sighting], most_behind: float = 1) -> list[Sighting]:
