@@ -25,6 +25,7 @@ PARALLAX = 2  # cells by which a tall component or a bent card may stray from th
 CONTRADICTED, BORNE_OUT = 0.45, 0.7
 # The better most of a face agrees, the less of it may disagree: flat print repeats exactly, relief and glare do not.
 USUAL_LIKENESS, MOST_CONTRADICTED, LEAST_LIKENESS = (0.8, 0.92, 0.98), (0.3, 0.11, 0.02), (0.47, 0.68, 0.8)
+FLAT_PRINT = 0.75  # the signed likeness
 QUIET = 0.08  # of the greatest energy. A cell with less has no say
 _BESIDE = np.ones((5, 5), np.uint8)
 
@@ -93,6 +94,11 @@ class Agreement:
     def signed_likeness(self) -> float:
         """Print keeps the sign of its contrast. Relief does not, when the light comes from elsewhere."""
         return correlation(*(each[SIGNED] for each in self._in_view))
+
+    @property
+    def is_flat_print(self) -> bool:
+        """A drawing's marks may be light or dark."""
+        return abs(self.signed_likeness) > FLAT_PRINT
 
     @cached_property
     def _in_view(self) -> tuple[np.ndarray, np.ndarray]:

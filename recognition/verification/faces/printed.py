@@ -22,9 +22,11 @@ from recognition.verification.matches import ACCEPTED, Match, Origin
 from recognition.verification.verifier import Verifier
 
 MOST_LISTED, LISTED_SHARE, LEAST_LISTED = 10, 0.5, 0.15  # by their signatures' correlation, and of the best's
+SAME_DESIGN, MOST_OF_A_FAMILY, EXACT_PRINT = 0.75, 40, 0.8  # by their signatures; the last is a likeness
 MOST_BEHIND = 0.22  # in likeness. A face further behind needs no duel
 OUTLINED = 0.6  # with so much of its outline on edges, a face has that to speak for it
 WITH_OUTLINE, ALONE = 3.0, 4.2  # the products of likeness and significance that confirm a face
+PER_DECADE, COARSE = 0.6, 1.2  # chance reaches higher with ten times the faces, and in a face of few pixels
 PROMISING = 1.5  # below this product of the whole face, no cover makes up for it
 LEAST_SIGNED, LEAST_VISIBLE, WHOLE = 0.4, 0.3, 0.9
 SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
@@ -86,25 +88,48 @@ class PrintedFaces:
     def like(self, sighting: Sighting) -> list[Sighting]:
         """The faces that could be taken for one that was sighted, and its own other turns."""
         frame = Frame(sighting.appearance.rings[:1])
-        return [
-            each for each in self._listed(frame, sighting.pose @ frame.unit_from_white) if not each.repeats(sighting)
-        ]
+        return self._listed(frame, sighting.pose @ frame.unit_from_white)
+
+    def _family_of(self, sighting: Sighting, tried: Sequence[Sighting]) -> list[Sighting]:
+        """Further faces of its design, the likest to the scene first. A cover may have kept them off the list."""
+        stored, frame = self._appearances.printed_signatures, Frame(sighting.appearance.rings[:1])
+        own = stored[:, self._appearances.printed.searchsorted(sighting.view)]
+        alike = correlations(stored, own) > SAME_DESIGN
+        alike[~self._wanted | np.isin(self._appearances.printed, [each.view for each in tried])] = False
+        if not alike.any():
+            return []
+        scores = (1 + correlations(stored, frame.signature(self._scene, sighting.pose))) * alike
+        scene_from_white = sighting.pose @ frame.unit_from_white
+        family = (
+            self._posed(row, spoke, scene_from_white)
+            for row, spoke, score in peaks(scores, MOST_OF_A_FAMILY)
+            if score > 0
+        )
+        return follow(list(family))
 
     def _listed(self, frame: Frame, scene_from_white: np.ndarray) -> list[Sighting]:
         seen = frame.signature(self._scene, scene_from_white @ np.linalg.inv(frame.unit_from_white))
         scores = correlations(self._appearances.printed_signatures, seen) * self._wanted[:, None]
-        listed = []
-        for row, spoke, score in peaks(scores, MOST_LISTED):
-            if score > max(LISTED_SHARE * scores.max(), scores.max() - MOST_BEHIND, LEAST_LISTED):
-                view = int(self._appearances.printed[row])
-                white_from_unit = np.linalg.inv(whitened_frame(self._appearances.of(view).rings[0]))
-                listed.append(
-                    self.sighting(view, scene_from_white @ seen_from_stored(spoke) @ white_from_unit, LEGIBLE_LEVEL)
-                )
+        least = max(LISTED_SHARE * scores.max(), scores.max() - MOST_BEHIND, LEAST_LISTED)
+        listed = (
+            self._posed(row, spoke, scene_from_white)
+            for row, spoke, score in peaks(scores, MOST_LISTED)
+            if score > least
+        )
         return [each for each in listed if each.finest_level >= LEGIBLE_LEVEL]
 
+    def _posed(self, row: int, spoke: int, scene_from_white: np.ndarray) -> Sighting:
+        view = int(self._appearances.printed[row])
+        white_from_unit = np.linalg.inv(whitened_frame(self._appearances.of(view).rings[0]))
+        return self.sighting(view, scene_from_white @ seen_from_stored(spoke) @ white_from_unit, LEGIBLE_LEVEL)
+
     def judge(
-        self, sightings: Sequence[Sighting], origin: Origin, place: Match | None, found: Sequence[Agreement]
+        self,
+        sightings: Sequence[Sighting],
+        origin: Origin,
+        place: Match | None,
+        found: Sequence[Agreement],
+        is_rematch: bool = False,
     ) -> Find | None:
         """What the sightings of one object come to. `place` is the match that led to them, if one did."""
 
@@ -121,7 +146,9 @@ class PrintedFaces:
             sightings = [each for each in sightings if advantage(place, match_of(each)) < slack]
         if not sightings or sightings[0].promise <= PROMISING:
             return None
-        if (first := weigh(sightings[0])).visible < WHOLE:
+        if (first := weigh(sightings[0])).likeness > EXACT_PRINT and not is_rematch:
+            sightings = [*sightings, *self._family_of(first.sighting, sightings)]
+        if first.visible < WHOLE:
             sightings = _past_its_covers(first, sightings)
         contest = Contest.among(sightings, weigh)
         match = match_of(contest.winner)
@@ -133,7 +160,7 @@ class PrintedFaces:
         )
         ties = [(rival, self._outline_lead(match, rival)) for rival in map(match_of, open_duels)]
         if ties and (best := min(ties, key=lambda entry: entry[1]))[1] <= -DECISIVE:
-            return self.judge([each for each in sightings if each.view != match.view], origin, best[0], found)
+            return self.judge([each for each in sightings if each.view != match.view], origin, best[0], found, True)
         by_outline = place is not None and place.score >= ACCEPTED and match.visible >= OUTLINED
         chose = len(set(owners[self._catalogue.twins_of(match.view)])) > 1 or (
             place and len(self.searched) > 1 and self.is_plain(match)
@@ -155,8 +182,7 @@ class PrintedFaces:
             return match
         return self._examiner.at(match, sighting.pose)
 
-    @staticmethod
-    def _surplus(contest: Contest, match: Match) -> float:
+    def _surplus(self, contest: Contest, match: Match) -> float:
         """By how much the winner is more than confirmed."""
         agreement, sighting, outlined = contest.agreement, contest.winner, match.visible >= OUTLINED
         if agreement.shows_another_face or contest.is_a_stranger or agreement.visible < LEAST_VISIBLE:
@@ -164,4 +190,9 @@ class PrintedFaces:
         # Relief has no sign, but it takes a whole face and its rim to make up for that.
         if agreement.signed_likeness < LEAST_SIGNED and not (outlined and agreement.visible > WHOLE):
             return -1
-        return agreement.likeness * sighting.significance - (WITH_OUTLINE if outlined else ALONE)
+        chance = PER_DECADE * math.log10(max(len(self.searched) / 10, 1)) + COARSE * (sighting.level == LEGIBLE_LEVEL)
+        return (
+            agreement.likeness * sighting.significance * agreement.visible**0.5
+            - chance
+            - (WITH_OUTLINE if outlined else ALONE)
+        )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -19,6 +20,7 @@ from recognition.verification.matches import FaceVerdict, Match
 LOST_RIM = 0.6  # where so much of a rim is missing in one run, it is faint rather than covered
 SHORTEST_COVER = 0.03  # of the rim
 SHOWN_RIVALS = 3
+CLOSE = 0.25  # in likeness: a face of its family
 
 
 def covers_of(match: Match, others: Sequence[Match]) -> list[np.ndarray]:
@@ -46,13 +48,15 @@ class Contest:
         champions = [sightings[0]]
         while True:
             contest = cls(weigh(champions[-1]))
-            if others := [each for each in sightings if each is not champions[-1]]:
-                arena = Arena(contest.agreement)
-                contest.duels = [(each, arena.duel(each)) for each in others]
+            contest.duels = [(each, contest.arena.duel(each)) for each in sightings if each is not champions[-1]]
             better = [(duel.lead, each) for each, duel in contest.duels if duel.is_lost and each not in champions]
             if not better:
                 return contest
             champions.append(min(better, key=lambda entry: entry[0])[1])
+
+    @cached_property
+    def arena(self) -> Arena:
+        return Arena(self.agreement)
 
     @property
     def winner(self) -> Sighting:
@@ -61,7 +65,12 @@ class Contest:
     @property
     def is_a_stranger(self) -> bool:
         """Whether it is another of their family: like them all, but for where they differ."""
-        return any(duel.neither for each, duel in self.duels if each.view != self.winner.view)
+        duels = [
+            duel
+            for each, duel in self.duels
+            if each.view != self.winner.view and each.likeness > self.winner.likeness - CLOSE
+        ]
+        return bool(duels) and self.agreement.is_flat_print and self.arena.is_wrong_only_at(duels)
 
     def verdict(self, role: FaceRole, catalogue: Catalogue) -> FaceVerdict:
         winner, name = self.winner, catalogue.name_of(self.winner.view)
@@ -78,6 +87,6 @@ class Contest:
             self.agreement.likeness,
             self.agreement.stretches(made_out=True),
             tuple(Candidate(*entry) for entry in rivals.items())[:SHOWN_RIVALS],
-            others[0][1].places if others else (),
+            self.arena.places_of(others[0][1]) if others else (),
         )
         return FaceVerdict(evidence, min(turns, symmetry or turns))
