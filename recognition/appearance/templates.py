@@ -8,6 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from recognition.appearance.colours import chromaticities
 from recognition.appearance.fields import CELLS_FROM_PIXELS, UNSIGNED, Grid, field_of, lay_grid
 from recognition.compiled.kernels import kernel
 from recognition.geometry.faces import Face
@@ -49,6 +50,13 @@ class Appearance:
         """The face's pixels, and `pixels_from_unit`."""
         grey = self.face.pixels()
         return GreyPyramid(grey), np.linalg.inv(self._unit_from_model @ self.face.model_from_pixels(grey.shape))
+
+    def colours(self, unit_from_other: np.ndarray, grid: Grid) -> np.ndarray:
+        return chromaticities(self._colours, self.picture[1] @ unit_from_other, grid)
+
+    @cached_property
+    def _colours(self) -> GreyPyramid:
+        return GreyPyramid(self.face.pixels("RGB"))
 
     @cached_property
     def pixels_across(self) -> float:

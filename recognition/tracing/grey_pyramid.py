@@ -32,7 +32,7 @@ class GreyPyramid:
             above = max(level - LEVELS_IN_AN_OCTAVE, 0)
             source, factor = self.sharp(above), 1 / reduction_of(level - above)
             # At exactly a half, linear interpolation is the mean of four pixels.
-            self._sharp[level] = cv2.resize(source, None, fx=factor, fy=factor) if min(source.shape) > 3 else source
+            self._sharp[level] = cv2.resize(source, None, fx=factor, fy=factor) if min(source.shape[:2]) > 3 else source
         return self._sharp[level]
 
     def smooth(self, level: int) -> np.ndarray:

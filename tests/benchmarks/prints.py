@@ -39,7 +39,7 @@ def outcome(detection, truth):
             project(pose, truth.model.face.corners) for pose in (detection.transform, truth.scene_from_model)
         )
         if np.hypot(*(found - true).T).mean() > 3 * TOLERANCE * truth.diameter:
-            return "Wrong" if detection.angle_known else "One of these"
+            return "Wrong" if detection.angle_known and detection.symmetry == 1 else "One of these"
     return "Right"
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from recognition.appearance.colours import chromaticities, pattern_likeness
 from recognition.appearance.fields import (
     CELLS_FROM_PIXELS,
     SIGNED,
@@ -94,6 +95,12 @@ class Agreement:
     def signed_likeness(self) -> float:
         """Print keeps the sign of its contrast. Relief does not, when the light comes from elsewhere."""
         return correlation(*(each[SIGNED] for each in self._in_view))
+
+    @cached_property
+    def colour_likeness(self) -> float:
+        sighting, grid = self.sighting, self.sighting.template.grid
+        both = chromaticities(sighting.scene.colours, sighting.pose, grid), sighting.appearance.colours(np.eye(3), grid)
+        return pattern_likeness(*(each[(grid.mask > 0) & ~self.hidden] for each in both))
 
     @property
     def is_flat_print(self) -> bool:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from recognition.appearance.colours import chromaticities, colour_lead
 from recognition.appearance.fields import PATCH as WIDE_PATCH, UNSIGNED, correlation, field_of, products
 from recognition.geometry.transforms import project
 from recognition.verification.faces.agreement import Agreement
@@ -66,14 +68,27 @@ class Arena:
         return (cv2.GaussianBlur(field, (0, 0), sigma) if sigma else field) * self._open[..., None]
 
     def duel(self, other: Sighting) -> Duel:
-        (pyramid, pixels_from_unit), own, seen = other.appearance.picture, self._own, self._seen
+        """By their edges or, where those leave it open, by their colours."""
         theirs_from_own = np.linalg.inv(other.pose) @ self.sighting.pose
+        shared = self._open & other.appearance.counts(theirs_from_own, self._grid)
+        duel = self._by_edges(other, theirs_from_own, shared)
+        if duel.is_won or duel.is_lost or other.appearance.marked:
+            return duel
+        lead, differing = colour_lead(*self._colours, other.appearance.colours(theirs_from_own, self._grid), shared)
+        return Duel(lead, LEAST_LEAD_IN_PRINT, differing) if abs(lead) > LEAST_LEAD_IN_PRINT else duel
+
+    @cached_property
+    def _colours(self) -> tuple[np.ndarray, np.ndarray]:
+        own = self.sighting
+        return chromaticities(own.scene.colours, own.pose, self._grid), own.appearance.colours(np.eye(3), self._grid)
+
+    def _by_edges(self, other: Sighting, theirs_from_own: np.ndarray, shared: np.ndarray) -> Duel:
+        (pyramid, pixels_from_unit), own, seen = other.appearance.picture, self._own, self._seen
         theirs = self._softened(field_of(pyramid, pixels_from_unit @ theirs_from_own, self._grid)[0], self._blur)
         difference, energies = own - theirs, (products(own, own), products(theirs, theirs))
         apart, energy = (
             cv2.GaussianBlur(each, (0, 0), PATCH) for each in (products(difference, difference), np.add(*energies))
         )
-        shared = self._open & other.appearance.counts(theirs_from_own, self._grid)
         differing = shared & (apart > DIFFERENT * energy) & (apart > FAINT * energy.max() * DIFFERENT)
         differing = shared & (
             cv2.dilate(cv2.morphologyEx(differing.view(np.uint8), cv2.MORPH_OPEN, _SQUARE), _SQUARE) > 0

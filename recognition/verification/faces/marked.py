@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import shapely
 
+from recognition.appearance.colours import Photo
 from recognition.appearance.fields import field_of
 from recognition.appearance.signatures import Frame, correlations, peaks, seen_from_stored, whitened_frame
 from recognition.geometry.poses import measure_pose
@@ -13,7 +15,6 @@ from recognition.geometry.transforms import project, similarity
 from recognition.indexing import relatives
 from recognition.indexing.catalogue import NOT_SEARCHED
 from recognition.results import Candidate, FaceEvidence
-from recognition.tracing.grey_pyramid import GreyPyramid
 from recognition.verification.faces.agreement import Agreement
 from recognition.verification.faces.sightings import LEGIBLE_LEVEL, Sighting, follow
 from recognition.verification.faces.verdicts import SHOWN_RIVALS, Contest, covers_of
@@ -30,8 +31,17 @@ BARE = 3.0  # grey levels a pixel
 WHOLE = 0.9  # of the outline
 
 
+def _without_marks_as_openings(match: Match, tried: Sequence[Sighting]) -> Match:
+    """A mark may have the ground's colour, and is no hole for that."""
+    openings = match.openings
+    for each in tried if len(openings) else ():
+        hull = shapely.multipoints(project(each.pose, each.appearance.marks)).convex_hull
+        openings = openings[~shapely.dwithin(hull, shapely.points(openings), MOST_DRIFT * match.radius)]
+    return replace(match, openings=openings)
+
+
 class MarkedFaces:
-    def __init__(self, verifier: Verifier, scene: GreyPyramid, others: Sequence[Match]) -> None:
+    def __init__(self, verifier: Verifier, scene: Photo, others: Sequence[Match]) -> None:
         self._examiner, self._chiralities, self._scene, self._others = (
             verifier.examiner,
             verifier.chiralities,
@@ -49,6 +59,9 @@ class MarkedFaces:
         if not (any(drawn) or (drawn and (has_twins or catalogue.relatives_of(match.view).symmetry != 1))):
             return match
         tried = list(self._placings(match, marked, readings))
+        return _without_marks_as_openings(self._weighed(match, tried, readings, has_twins), tried)
+
+    def _weighed(self, match: Match, tried: list[Sighting], readings: dict[int, Match], has_twins: bool) -> Match:
         anchors = {each: each.pose for each in tried}
         seen = [each for each in follow(tried) if self._is_made_out(each, anchors[each])]
         covers = covers_of(match, self._others)
@@ -60,13 +73,8 @@ class MarkedFaces:
             if advantage(match, winner) < DECISIVE or (winner.view == match.view and winner.flawless):
                 return self._chosen(match, winner, contest, readings, has_twins)
             seen.remove(contest.winner)
-        blank = [view for view in readings if view not in marked]
-        if (
-            blank
-            and all(drawn)
-            and len(marked) <= MOST_TRIED
-            and self._is_seen_to_be_blank(match, tried, readings, covers)
-        ):
+        blank = np.setdiff1d(list(readings), self._appearances.marked).tolist()
+        if blank and self._is_seen_to_be_blank(match, tried, readings, covers):
             return self._blank(match, blank, tried, readings)
         own = next((each for each in tried if each.view == match.view and each.level >= 0), None)
         stretches = Agreement(own, []).stretches(made_out=False) if own and own.finished else ()
@@ -153,7 +161,10 @@ class MarkedFaces:
         self, match: Match, tried: Sequence[Sighting], readings: dict[int, Match], covers: Sequence[np.ndarray]
     ) -> bool:
         """Whether each twin's marks would have shown: it cannot lie face down, and their place is lit and bare."""
-        for view in np.intersect1d(list(readings), self._appearances.marked).tolist():
+        marked = np.intersect1d(list(readings), self._appearances.marked).tolist()
+        if len(marked) > MOST_TRIED or any(self._appearances.of(view).face.kind != "marks" for view in marked):
+            return False
+        for view in marked:
             face_down = not all(self._is_face_up(view, pose) for pose in self._poses(view, readings[view]))
             if face_down and self._catalogue.shapes.reversible[view]:
                 return False

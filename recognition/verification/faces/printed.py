@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recognition.appearance.colours import Photo
 from recognition.appearance.plainness import MOST_PLAIN_HOLES, is_round, plainness_of
 from recognition.appearance.signatures import Frame, correlations, peaks, seen_from_stored, whitened_frame
 from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import NOT_SEARCHED
-from recognition.tracing.grey_pyramid import GreyPyramid
 from recognition.verification.evidence.occlusion import CORNER
 from recognition.verification.faces.agreement import Agreement
 from recognition.verification.faces.sightings import LEGIBLE_LEVEL, STEPS, Sighting, follow
@@ -28,7 +28,8 @@ OUTLINED = 0.6  # with so much of its outline on edges, a face has that to speak
 WITH_OUTLINE, ALONE = 3.0, 4.2  # the products of likeness and significance that confirm a face
 PER_DECADE, COARSE = 0.6, 1.2  # chance reaches higher with ten times the faces, and in a face of few pixels
 PROMISING = 1.5  # below this product of the whole face, no cover makes up for it
-LEAST_SIGNED, LEAST_VISIBLE, WHOLE = 0.4, 0.3, 0.9
+LEAST_SIGNED, LEAST_COLOURED, COLOUR_WEIGHT = 0.4, 0.55, 0.35
+LEAST_VISIBLE, WHOLE = 0.3, 0.9
 SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
 OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ along less
 
@@ -47,7 +48,7 @@ def _past_its_covers(agreement: Agreement, sightings: Sequence[Sighting]) -> lis
 
 
 class PrintedFaces:
-    def __init__(self, verifier: Verifier, scene: GreyPyramid, accepted: Sequence[Match]) -> None:
+    def __init__(self, verifier: Verifier, scene: Photo, accepted: Sequence[Match]) -> None:
         self._examiner, self._scene = verifier.examiner, scene
         self._catalogue, self._appearances = verifier.examiner.catalogue, verifier.examiner.catalogue.appearances
         self._wanted = verifier.chiralities[self._appearances.printed] != NOT_SEARCHED
@@ -187,12 +188,11 @@ class PrintedFaces:
         agreement, sighting, outlined = contest.agreement, contest.winner, match.visible >= OUTLINED
         if agreement.shows_another_face or contest.is_a_stranger or agreement.visible < LEAST_VISIBLE:
             return -1
-        # Relief has no sign, but it takes a whole face and its rim to make up for that.
-        if agreement.signed_likeness < LEAST_SIGNED and not (outlined and agreement.visible > WHOLE):
+        # Relief has no sign and may have no colours, but it takes a whole face and its rim to make up for that.
+        witnessed = agreement.signed_likeness > LEAST_SIGNED or agreement.colour_likeness > LEAST_COLOURED
+        if not (witnessed or (outlined and agreement.visible > WHOLE)):
             return -1
+        likeness = agreement.likeness + COLOUR_WEIGHT * max(agreement.colour_likeness, 0)
         chance = PER_DECADE * math.log10(max(len(self.searched) / 10, 1)) + COARSE * (sighting.level == LEGIBLE_LEVEL)
-        return (
-            agreement.likeness * sighting.significance * agreement.visible**0.5
-            - chance
-            - (WITH_OUTLINE if outlined else ALONE)
-        )
+        needed = chance + (WITH_OUTLINE if outlined else ALONE)
+        return likeness * sighting.significance * agreement.visible**0.5 - needed

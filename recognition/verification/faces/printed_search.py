@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from recognition.tracing.grey_pyramid import GreyPyramid
+from recognition.appearance.colours import Photo
 from recognition.verification.faces.printed import MOST_BEHIND, OUTLINED, PROMISING, WHOLE, Find, PrintedFaces
 from recognition.verification.faces.sightings import Sighting, follow
 from recognition.verification.faces.voting import guess_from_keypoints
@@ -44,7 +44,7 @@ def is_one_object(hull: np.ndarray, other: np.ndarray, hidden: float = 0) -> boo
 class PrintedSearch:
     """A clear face is taken at once. Any other waits, since a later find may lie on it or explain it better."""
 
-    def __init__(self, verifier: Verifier, scene: GreyPyramid, faces: PrintedFaces) -> None:
+    def __init__(self, verifier: Verifier, scene: Photo, faces: PrintedFaces) -> None:
         self._verifier, self._scene, self._faces = verifier, scene, faces
         self._waiting: list[_Lead] = []
         self._finds: list[Find] = []

@@ -8,11 +8,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from recognition.appearance.colours import Photo
 from recognition.appearance.fields import UNSIGNED, field_of
 from recognition.appearance.templates import JUDGED_LEVEL, LEVELS, Appearance, Template
 from recognition.geometry.poses import PoseShape, measure_pose
 from recognition.geometry.transforms import project
-from recognition.tracing.grey_pyramid import GreyPyramid
 from recognition.verification.icp import MOST_PERSPECTIVE, SMALLEST_RADIUS
 
 FEWEST_PIXELS = 1.3  # along a cell, for a level to show anything that the one before did not
@@ -28,7 +28,7 @@ _LANDMARKS = np.array([(0.6, 0.35), (-0.6, 0.35), (0.0, -0.7)])
 class Sighting:
     view: int
     appearance: Appearance
-    scene: GreyPyramid
+    scene: Photo
     pose: np.ndarray  # scene_from_unit
     level: int = -1  # the last that it was aligned at
     likeness: float = 1.0  # the correlation there

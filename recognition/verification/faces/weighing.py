@@ -5,9 +5,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from recognition.appearance.colours import Photo
 from recognition.indexing.catalogue import Catalogue
 from recognition.results import FaceEvidence
-from recognition.tracing.grey_pyramid import GreyPyramid
 from recognition.verification.faces.marked import LIT, MarkedFaces
 from recognition.verification.faces.printed import Find, PrintedFaces
 from recognition.verification.faces.printed_search import PrintedSearch, is_one_object
@@ -27,7 +27,7 @@ def weigh_faces(verifier: Verifier, fates: list[Fate]) -> None:
     catalogue, pixels = verifier.examiner.catalogue, verifier.examiner.scene.pixels
     if not catalogue.appearances:
         return
-    scene = GreyPyramid(pixels if pixels.ndim == 2 else cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_RGB2GRAY))
+    scene = Photo(pixels)
     printed = PrintedFaces(verifier, scene, [fate.match for fate in fates if fate.accepted])
     if len(printed.searched):
         finds = PrintedSearch(verifier, scene, printed).finds(fates)
@@ -52,7 +52,7 @@ def _gives_way(fate: Fate, finds: list[Find], faces: PrintedFaces) -> bool:
     return False
 
 
-def _stand_alone(fate: Fate, faces: PrintedFaces, catalogue: Catalogue, scene: GreyPyramid) -> None:
+def _stand_alone(fate: Fate, faces: PrintedFaces, catalogue: Catalogue, scene: Photo) -> None:
     """A printed part's outline without its face. It stands if it is telling, or if no face could have been seen."""
     match, readings = fate.match, tied_readings(fate.match)
     if not (printed := [each.view for each in readings if faces.is_printed(each.view)]):
@@ -69,7 +69,7 @@ def _stand_alone(fate: Fate, faces: PrintedFaces, catalogue: Catalogue, scene: G
         fate.match, fate.accepted, fate.refusal = replace(match, score=REFUSED * match.score), False, OTHER_FACE
 
 
-def _is_a_silhouette(match: Match, scene: GreyPyramid) -> bool:
+def _is_a_silhouette(match: Match, scene: Photo) -> bool:
     """Whether it is seen against the light, which hides any face."""
     rim = match.outline.rings[0]
     points = np.concatenate([match.centre + share * (rim - match.centre) for share in (0.2, 0.4, 0.6, 0.8)])
