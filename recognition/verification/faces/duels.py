@@ -46,7 +46,7 @@ class Arena:
 
     def __init__(self, agreement: Agreement) -> None:
         self.sighting = own = agreement.sighting
-        self._least_lead = LEAST_LEAD_IN_PRINT if agreement.is_flat_print else LEAST_LEAD
+        self._is_flat_print = agreement.is_flat_print
         if own.appearance.marked:
             self._grid = own.appearance.grid_at(own.level)
             self._own = field_of(*own.appearance.picture, self._grid)[0]
@@ -68,11 +68,11 @@ class Arena:
         return (cv2.GaussianBlur(field, (0, 0), sigma) if sigma else field) * self._open[..., None]
 
     def duel(self, other: Sighting) -> Duel:
-        """By their edges or, where those leave it open, by their colours."""
+        """By their edges or, failing that, the colours of their ink. Metal takes the colour of its light."""
         theirs_from_own = np.linalg.inv(other.pose) @ self.sighting.pose
         shared = self._open & other.appearance.counts(theirs_from_own, self._grid)
         duel = self._by_edges(other, theirs_from_own, shared)
-        if duel.is_won or duel.is_lost or other.appearance.marked:
+        if duel.is_won or duel.is_lost or other.appearance.marked or not self._is_flat_print:
             return duel
         lead, differing = colour_lead(*self._colours, other.appearance.colours(theirs_from_own, self._grid), shared)
         return Duel(lead, LEAST_LEAD_IN_PRINT, differing) if abs(lead) > LEAST_LEAD_IN_PRINT else duel
@@ -104,7 +104,8 @@ class Arena:
         lead = float(products(seen - gain * (own + theirs) / 2, difference)[differing].sum() / span)
         residual = seen - gain * (own if lead > 0 else theirs)
         noise = products(residual, residual)[differing].mean() / 3 * CORRELATED_CELLS
-        return Duel(lead, max(SURE * math.sqrt(2 * noise / (gain * span)), self._least_lead), differing)
+        least = LEAST_LEAD_IN_PRINT if self._is_flat_print else LEAST_LEAD
+        return Duel(lead, max(SURE * math.sqrt(2 * noise / (gain * span)), least), differing)
 
     def is_wrong_only_at(self, duels: Sequence[Duel]) -> bool:
         """Whether the scene bears the face out closely, but for where it differs from others."""
