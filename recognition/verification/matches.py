@@ -133,8 +133,7 @@ class Match:
         if len(self.openings) < 2 or of["part scatter"] > EVEN_FACE or of["face like part"] < 0.8:
             return False
         hidden = self.correspondences[(self.states > CORNER) & (self.states != OUTSIDE)]
-        edges = self.face.evidence.stretches if self.face else ()
-        marks = (each.points for each in edges if each.kind == "supported")
+        marks = (each.points for each in (self.face.evidence.stretches if self.face else ()))
         xs, ys = np.concatenate([hidden[:, [X, Y]], *marks], dtype=hidden.dtype).T.copy()
         clear = sum(nearest_square(xs, ys, x, y) > (0.15 * self.radius) ** 2 for x, y in self.openings.tolist())
         return clear >= 2 and (len(hidden) < 0.1 * len(self.states) or of["ground scatter"] < EVEN_GROUND)

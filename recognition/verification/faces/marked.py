@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-import shapely
 
 from recognition.appearance.colours import Photo
 from recognition.appearance.fields import field_of
@@ -31,15 +30,6 @@ BARE = 3.0  # grey levels a pixel
 WHOLE = 0.9  # of the outline
 
 
-def _without_marks_as_openings(match: Match, tried: Sequence[Sighting]) -> Match:
-    """A mark may have the ground's colour, and is no hole for that."""
-    openings = match.openings
-    for each in tried if len(openings) else ():
-        hull = shapely.multipoints(project(each.pose, each.appearance.marks)).convex_hull
-        openings = openings[~shapely.dwithin(hull, shapely.points(openings), MOST_DRIFT * match.radius)]
-    return replace(match, openings=openings)
-
-
 class MarkedFaces:
     def __init__(self, verifier: Verifier, scene: Photo, others: Sequence[Match]) -> None:
         self._examiner, self._chiralities, self._scene, self._others = (
@@ -58,8 +48,7 @@ class MarkedFaces:
         drawn = [self._appearances.of(view).face.kind == "marks" for view in marked[:MOST_TRIED].tolist()]
         if not (any(drawn) or (drawn and (has_twins or catalogue.relatives_of(match.view).symmetry != 1))):
             return match
-        tried = list(self._placings(match, marked, readings))
-        return _without_marks_as_openings(self._weighed(match, tried, readings, has_twins), tried)
+        return self._weighed(match, list(self._placings(match, marked, readings)), readings, has_twins)
 
     def _weighed(self, match: Match, tried: list[Sighting], readings: dict[int, Match], has_twins: bool) -> Match:
         anchors = {each: each.pose for each in tried}
