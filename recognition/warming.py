@@ -18,6 +18,7 @@ from recognition.geometry.outlines import Outline, Part
 from recognition.geometry.transforms import similarity
 from recognition.index import Index
 from recognition.measuring.settings import Measuring, Spec
+from recognition.reading.faces import with_face
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
 from recognition.reading.photos.flooding import flood
@@ -62,6 +63,7 @@ def warm_up(method: str = "auto") -> None:
     _read_models(plain[:120, :150])
     _compare_rims(index, plain)
     _find_patterns(cv2.GaussianBlur(plain, (0, 0), 1), method)
+    _weigh_faces(method)
     zoned = Outline(outline.rings, zones=(np.array([[110.0, 10], [140, 10], [140, 60], [110, 60]]),))
     recognize(index.updated([Part("zoned", (zoned,))]), plain, method)
 
@@ -77,6 +79,16 @@ def _compare_rims(index: Index, picture: np.ndarray) -> None:
 def _find_patterns(picture: np.ndarray, method: str) -> None:
     [crop] = find_objects(Picture(picture[10:110, 10:140].copy()), ImportOptions(pattern=True)).parts
     recognize(Index.train([Part("crop", (crop.outline,))], method), cv2.resize(picture, (360, 320)), method)
+
+
+def _weigh_faces(method: str) -> None:
+    picture = cv2.rectangle(np.full((260, 340), 30, np.uint8), (40, 40), (300, 220), 220, -1)
+    for line, text in enumerate(("AB 47", "K?3 Rg", "w & 52")):
+        cv2.putText(picture, text, (65, 95 + 45 * line), cv2.FONT_HERSHEY_SIMPLEX, 1.3, 30, 3, cv2.LINE_AA)
+    card = with_face(Outline((np.array([[40.0, 40], [300, 40], [300, 220], [40, 220]]),)), picture)
+    index = Index.train([Part("card", (card,)), Part("twin", (card,))], method)
+    # One is found by its outline, and the other by its keypoints.
+    recognize(index, np.hstack([picture, np.pad(picture[45:215, 45:295], 45, "edge")]), method)
 
 
 def _read_models(silhouette: np.ndarray) -> None:

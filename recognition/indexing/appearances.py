@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from recognition.appearance.keypoints import keypoints_of
-from recognition.appearance.plainness import MOST_PLAIN_HOLES, Plainness, plainness_of
+from recognition.appearance.plainness import Plainness, plainness_of
 from recognition.appearance.signatures import SHAPE, Frame
 from recognition.appearance.templates import BOLD, JUDGED_LEVEL, LEVELS, Appearance
 from recognition.geometry.outlines import Outline
+from recognition.geometry.rings import resample
 from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact
 from recognition.indexing.deltas import views_by_layer
@@ -26,6 +27,7 @@ BROAD = 0.5  # the share of the face that lies well inside
 # Bold edges cover so much of a printed face, and more where a branching outline has folds and ribs to show.
 PRINTED, RICHLY_PRINTED, COMPACT = 0.03, 0.2, 0.85
 FEWEST_MARKS = 12  # cells
+RIM_POINTS = 200
 KEPT_APPEARANCES = 256
 
 
@@ -34,6 +36,11 @@ def is_printed(appearance: Appearance) -> bool:
     compact = appearance.side**2 > COMPACT * cv2.contourArea(cv2.convexHull(appearance.rings[0]))
     least = PRINTED if compact else RICHLY_PRINTED
     return bool(grid.mask.sum() > BROAD * cells and np.count_nonzero(strength > BOLD) > least * cells)
+
+
+def _plainness(rings: Sequence[np.ndarray]) -> Plainness:
+    points = np.concatenate([resample(np.ascontiguousarray(ring, float), True, RIM_POINTS) for ring in rings])
+    return plainness_of(points, RIM_POINTS * np.arange(len(rings) + 1), np.ones(len(points), bool))
 
 
 def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progress: Progress) -> dict[str, np.ndarray]:
@@ -52,7 +59,7 @@ def tabulate_appearances(outlines: Sequence[Outline], placing: np.ndarray, progr
             continue
         if not drawn and is_printed(appearance):
             keypoints[row] = keypoints_of(appearance)
-            plainness[row] = plainness_of(rings[0]) if len(rings) <= 1 + MOST_PLAIN_HOLES else Plainness.TELLING
+            plainness[row] = _plainness(rings)
         if row in keypoints or len(appearance.marks) >= (1 if drawn else FEWEST_MARKS):
             signatures[row] = Frame(appearance.rings, appearance.zones).signature(*appearance.picture)
     if not signatures:

@@ -11,7 +11,7 @@ from recognition import Index, Part, recognize
 from recognition.measuring.settings import Measuring, Spec
 from recognition.reading.models import examine
 from recognition.snapping import Hint, snap
-from recognition.synthetic import benches, scenes, settings, shapes
+from recognition.synthetic import benches, prints, scenes, settings, shapes
 from recognition.warming import warm_up
 from tests import samples
 
@@ -34,6 +34,9 @@ for model in (samples.png(pictures[1]), *samples.model_files().values()):
     examine(io.BytesIO(model), "part.png")
 examine(io.BytesIO(samples.dxf(*parts[0].views[0].rings)), "part.dxf")
 recognize(index, bench, measuring=Measuring(spec=Spec(tolerance=0.5, thickness=3)))
+faced = [*prints.printed_parts(4, rng), *prints.etched_revisions(rng)]
+for index in (index := Index.train(faced), index.updated([prints.marked_link(rng)])):
+    recognize(index, scenes.compose(faced, settings.PRINTS, rng).pixels)
 print(len(before) > 20, sorted(compiled() - before))
 """
 

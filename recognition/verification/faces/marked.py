@@ -67,15 +67,15 @@ class MarkedFaces:
             return self._blank(match, blank, tried, readings)
         own = next((each for each in tried if each.view == match.view and each.level >= 0), None)
         stretches = Agreement(own, []).stretches(made_out=False) if own and own.finished else ()
-        return replace(match, face=FaceVerdict(FaceEvidence("unseen", 0.0, stretches), None, tuple(readings)))
+        twins = tuple(view for view in readings if self._chiralities[view] != NOT_SEARCHED)
+        return replace(match, face=FaceVerdict(FaceEvidence("unseen", 0.0, stretches), None, twins))
 
     def _readings(self, match: Match) -> dict[int, Match]:
         """All views that the outline allows, each with a match of its shape."""
         readings: dict[int, Match] = {}
         for each in tied_readings(match):
             if each.view not in readings:
-                twins = self._catalogue.twins_of(each.view)
-                readings |= dict.fromkeys(twins[self._chiralities[twins] != NOT_SEARCHED].tolist(), each)
+                readings |= dict.fromkeys(self._catalogue.twins_of(each.view).tolist(), each)
             readings[each.view] = each
         return readings
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognition.appearance.colours import Photo
-from recognition.appearance.plainness import MOST_PLAIN_HOLES, is_round, plainness_of
+from recognition.appearance.plainness import is_round, plainness_of
 from recognition.appearance.signatures import Frame, correlations, peaks, seen_from_stored, whitened_frame
 from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import NOT_SEARCHED
@@ -51,8 +51,7 @@ class PrintedFaces:
     def __init__(self, verifier: Verifier, scene: Photo, accepted: Sequence[Match]) -> None:
         self._examiner, self._scene = verifier.examiner, scene
         self._catalogue, self._appearances = verifier.examiner.catalogue, verifier.examiner.catalogue.appearances
-        self._wanted = verifier.chiralities[self._appearances.printed] != NOT_SEARCHED
-        self.searched = self._appearances.printed[self._wanted]
+        self.searched = self._appearances.printed[verifier.chiralities[self._appearances.printed] != NOT_SEARCHED]
         self._printed = set(self._appearances.printed.tolist())
         # These may lie on a face. A plain printed outline may just as well be a piece of its print.
         self._others = [each for each in accepted if not (self.is_printed(each.view) and self.is_plain(each))]
@@ -65,10 +64,8 @@ class PrintedFaces:
         return not self._printed.isdisjoint((*self._catalogue.twins_of(match.view).tolist(), match.view, *rivals))
 
     def is_plain(self, match: Match) -> bool:
-        """Whether countless things have this outline, with as many holes as are to be seen."""
-        holes = np.split(match.states <= CORNER, match.ring_starts[1:-1])[1:]
-        few = sum(hole.mean() > 0.7 for hole in holes if len(hole)) <= MOST_PLAIN_HOLES
-        return few and bool(plainness_of(self._catalogue.shapes.outline(match.view).rings[0]))
+        """Whether countless things have this outline, as far as it is to be seen."""
+        return bool(plainness_of(match.samples[:, :2], match.ring_starts, match.states <= CORNER))
 
     def sighting(self, view: int, pose: np.ndarray, first_level: int) -> Sighting:
         return Sighting(view, self._appearances.of(view), self._scene, pose, first_level - 1)
@@ -96,7 +93,7 @@ class PrintedFaces:
         stored, frame = self._appearances.printed_signatures, Frame(sighting.appearance.rings[:1])
         own = stored[:, self._appearances.printed.searchsorted(sighting.view)]
         alike = correlations(stored, own) > SAME_DESIGN
-        alike[~self._wanted | np.isin(self._appearances.printed, [each.view for each in tried])] = False
+        alike[np.isin(self._appearances.printed, [each.view for each in tried])] = False
         if not alike.any():
             return []
         scores = (1 + correlations(stored, frame.signature(self._scene, sighting.pose))) * alike
@@ -110,7 +107,7 @@ class PrintedFaces:
 
     def _listed(self, frame: Frame, scene_from_white: np.ndarray) -> list[Sighting]:
         seen = frame.signature(self._scene, scene_from_white @ np.linalg.inv(frame.unit_from_white))
-        scores = correlations(self._appearances.printed_signatures, seen) * self._wanted[:, None]
+        scores = correlations(self._appearances.printed_signatures, seen)
         least = max(LISTED_SHARE * scores.max(), scores.max() - MOST_BEHIND, LEAST_LISTED)
         listed = (
             self._posed(row, spoke, scene_from_white)
@@ -193,6 +190,6 @@ class PrintedFaces:
         if not (witnessed or (outlined and agreement.visible > WHOLE)):
             return -1
         likeness = agreement.likeness + COLOUR_WEIGHT * max(agreement.colour_likeness, 0)
-        chance = PER_DECADE * math.log10(max(len(self.searched) / 10, 1)) + COARSE * (sighting.level == LEGIBLE_LEVEL)
+        chance = PER_DECADE * math.log10(max(len(self._printed) / 10, 1)) + COARSE * (sighting.level == LEGIBLE_LEVEL)
         needed = chance + (WITH_OUTLINE if outlined else ALONE)
         return likeness * sighting.significance * agreement.visible**0.5 - needed
