@@ -141,7 +141,9 @@ class PrintedFaces:
 
         if place and place.score >= ACCEPTED and not self.is_plain(place):
             slack = DECISIVE + OTHER_OUTLINE * place.fit.spacing * len(place.states)
-            sightings = [each for each in sightings if advantage(place, match_of(each)) < slack]
+            sightings = [
+                each for each in sightings if each.view == place.view or advantage(place, match_of(each)) < slack
+            ]
         if not sightings or sightings[0].promise <= PROMISING:
             return None
         if (first := weigh(sightings[0])).likeness > EXACT_PRINT and not is_rematch:
