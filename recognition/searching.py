@@ -35,8 +35,7 @@ def recognize(
     measuring: Measuring | None = None,
 ) -> Result:
     """Find the index's parts, or `only` some of them, in an image. The same input always gives the same result."""
-    if pixels.dtype != np.uint8 or not pixels.size or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
-        raise InputError("a scene is a uint8 array, (height, width) or (height, width, 3) RGB, as read_image gives")
+    require_pixels(pixels)
     scene, proposers = TracedScene(pixels), index.proposers(method)
     if not (patterns := index.patterns(only)):
         return search_scene(index, scene, proposers, explain, only, measuring)
@@ -48,6 +47,11 @@ def recognize(
         result = search_scene(index, scene, proposers, explain, only, measuring)
     detections, rejections = search_patterns(catalogue, patterns, pixels)
     return with_patterns(result, measured_patterns(detections, result.scale, measuring or Measuring()), rejections)
+
+
+def require_pixels(pixels: np.ndarray) -> None:
+    if pixels.dtype != np.uint8 or not pixels.size or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
+        raise InputError("a scene is a uint8 array, (height, width) or (height, width, 3) RGB, as read_image gives")
 
 
 def search_scene(

@@ -60,8 +60,7 @@ class FragmentProposer:
 class _Proposals:
     def __init__(self, indexes: Mapping[str, DescriptorIndex], scene: TracedScene, search: Search) -> None:
         self._indexes, self._scene, self._search = indexes, scene, search
-        self._effort = search.effort * scene.attention
-        self._share = max(scene.megapixels, 0.5) * self._effort  # of the allowances
+        self._share = max(scene.megapixels, 0.5) * scene.attention * search.effort  # of the allowances
 
     def all(self) -> Iterator[Hypotheses]:
         scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._share)
@@ -87,7 +86,7 @@ class _Proposals:
 
     def _other_curves(self) -> list[Curves]:
         scene = self._scene
-        return [scene.smooth_curves, scene.borders] if self._effort >= 1 else [scene.smooth_curves]
+        return [scene.smooth_curves, scene.borders] if self._search.effort >= 1 else [scene.smooth_curves]
 
     def _from_what_is_left(self, curves: Curves) -> Iterator[Hypotheses]:
         scene, search = self._scene, self._search

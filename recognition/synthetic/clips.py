@@ -105,5 +105,7 @@ def sweep(table: Scene, size: tuple[int, int], seconds: float, rng: Rng) -> Clip
         x = middle[0] + (length - size[0]) * np.sin(np.pi * done) ** 2
         leaning = np.array([[1, 0, 0], [0, 1, 0], [0.2 * lean / size[0], 0.2 * nod / size[1], 1]])
         centred = similarity(shift=(-x, 0.008 * height * shake - height / 2))
-        views.append(similarity((0.85 + 0.05 * nearness) * size[1] / height, 6 * turn, tuple(middle)) @ leaning @ centred)
+        views.append(
+            similarity((0.85 + 0.05 * nearness) * size[1] / height, 6 * turn, tuple(middle)) @ leaning @ centred
+        )
     return Clip(table, size, np.array(views))

@@ -91,6 +91,7 @@ class FocusedScene(TracedScene):
     def __init__(self, pixels: np.ndarray, focus: np.ndarray, attention: float, reduction: int = 1) -> None:
         super().__init__(pixels, reduction)
         self._focus, self.attention = focus, attention
+        self._cells = np.divide(focus.shape[::-1], self.size)  # of the mask, to a pixel
 
     def reduced(self, factor: int) -> "FocusedScene":
         return FocusedScene(super().reduced(factor).pixels, self._focus, self.attention, self.reduction * factor)
@@ -101,9 +102,17 @@ class FocusedScene(TracedScene):
     @_stage
     def pieces(self) -> Pieces:
         _, order, starts = self.salient
-        columns, rows = (self.edges.points[order] * np.divide(self._focus.shape[::-1], self.size)).astype(int).T
+        columns, rows = (self.edges.points[order] * self._cells).astype(int).T
         focused = Salient(*keep_runs(len(self.edges.table), order, starts, self._focus[rows, columns]))
         return cut_pieces(self.channels, self.edges, focused)
+
+    @_stage
+    def borders(self) -> Curves:
+        left, top, width, height = (cv2.boundingRect(self._focus.astype(np.uint8)) / np.tile(self._cells, 2)).astype(
+            int
+        )
+        found = find_borders(np.ascontiguousarray(self.channels[:, top : top + height, left : left + width]))
+        return Curves(found.points + np.array([left, top]), found.starts, found.closed)
 
 
 class RidgeScene(TracedScene):

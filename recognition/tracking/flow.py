@@ -9,11 +9,12 @@ import numpy as np
 from recognition.geometry.transforms import project, similarity
 
 LONGEST_SIDE = 440  # of the copy in which points are followed. All other lengths here are in its pixels
-MOST_CORNERS, CORNER_SPACING = 70, 16
+MOST_CORNERS, CORNER_SPACING, FAINTEST_CORNER = 60, 16, 0.03
 WINDOW, LEVELS = (9, 9), 3
 LEAST_TEXTURE = 2e-4  # the smaller eigenvalue of a window's structure tensor, as OpenCV scales it. Noise has less
 MOST_DIFFERENCE = 14  # grey levels between a window and its match
-TOLERANCE = 0.5  # of a point that moves with the others
+TOLERANCE, LOOSELY = 0.5, 1.0  # of a point that moves with the others: of its piece, and of all pieces
+TRIES = 60  # of RANSAC
 STILL = 0.06  # a smaller motion is noise, and would add up to a drift
 FEWEST_GROUND_POINTS, FEWEST_PIECE_POINTS = 8, 3
 RIGID_SHARE = 0.55  # of a piece's points. With fewer in step, something else is passing over it
@@ -37,38 +38,52 @@ class Thumbnail:
 
 
 class Flow:
-    """Motions are homographies in the frame's pixels, `after_from_before`."""
+    """Motions are homographies in the frame's pixels, `after_from_before`. Where one is lost, it is none."""
 
     def __init__(self, before: Thumbnail, after: Thumbnail, guess: np.ndarray) -> None:
         self._before, self._after = before, after
-        corners = cv2.goodFeaturesToTrack(before.grey, MOST_CORNERS, 0.03, CORNER_SPACING)
+        corners = cv2.goodFeaturesToTrack(before.grey, MOST_CORNERS, FAINTEST_CORNER, CORNER_SPACING)
         starts = np.empty((0, 2)) if corners is None else corners[:, 0] * float(before.factor)
         ground = self._fit_ground(starts, guess)
         if ground is None and guess is not STILLNESS:
             ground = self._fit_ground(starts, STILLNESS)
         self.is_lost = ground is None
-        self.ground = guess if ground is None else ground
+        self.ground = self.table = STILLNESS if ground is None else ground
 
-    def of_pieces(self, corners: Sequence[np.ndarray], guesses: Sequence[np.ndarray]) -> list[np.ndarray | None]:
-        """The motion of each set of points, or None where they do not move as one."""
+    def of_pieces(self, corners: Sequence[np.ndarray], last: Sequence[np.ndarray | None]) -> list[np.ndarray | None]:
+        """The motion of each set of points, given its last, or None where they do not move as one.
+
+        If most pieces move together but otherwise than the ground, theirs becomes the `table`'s motion.
+        """
         if not corners:
             return []
         starts, bounds = np.concatenate(corners), np.cumsum([0, *map(len, corners)]).tolist()
-        ends, found = self._follow(starts, np.concatenate(list(map(project, guesses, corners))))
+        guesses = [project(self.table if step is None else step, own) for step, own in zip(last, corners, strict=True)]
+        ends, found = self._follow(starts, np.concatenate(guesses))
         carried = project(self.ground, starts)
-        in_frame = self._in_frame(carried)
-        still = found & (np.abs(ends - carried).max(1) < TOLERANCE / 2 * self._before.factor)
-        motions: list[np.ndarray | None] = []
-        for rows in map(slice, bounds, bounds[1:]):
-            least = max(RIGID_SHARE * np.count_nonzero(in_frame[rows]), FEWEST_PIECE_POINTS)
-            before, after = carried[rows][found[rows]], ends[rows][found[rows]]
-            if np.count_nonzero(still[rows]) >= least and self._is_still((ends - carried)[rows][still[rows]].mean(0)):
-                motions.append(self.ground)
-            elif len(before) >= least and (own := self._fit_similarity(before, after, least)) is not None:
-                motions.append(own @ self.ground)
-            else:
-                motions.append(None)
+        least = RIGID_SHARE * np.add.reduceat(self._in_frame(starts), bounds[:-1], dtype=int)
+        motions, together = [], np.zeros(len(starts), bool)
+        for rows, fewest in zip(map(slice, bounds, bounds[1:]), least.clip(FEWEST_PIECE_POINTS).tolist(), strict=True):
+            motions.append(motion := self._fit_piece(carried[rows][found[rows]], ends[rows][found[rows]], fewest))
+            together[rows] = found[rows] & (motion is not None and motion is not self.ground)
+        moving = sum(each is not None and each is not self.ground for each in motions)
+        if moving > max(sum(each is self.ground for each in motions), not self.is_lost):
+            shared = self._fit_similarity(carried[together], ends[together], 2 / 3 * together.sum(), LOOSELY)
+            if shared is not None:
+                self.table, self.is_lost = shared @ self.ground, False
+        self.is_lost &= not any(each is self.ground for each in motions)
         return motions
+
+    def _fit_piece(self, carried: np.ndarray, ends: np.ndarray, least: float) -> np.ndarray | None:
+        """From its points as the ground has carried them."""
+        if len(ends) < least:
+            return None
+        shifts = ends - carried
+        small = shifts[np.abs(shifts).max(1) < TOLERANCE / 2 * self._before.factor]
+        if len(small) >= least and self._is_still(small.sum(0) / len(small) / 2):
+            return self.ground
+        own = self._fit_similarity(carried, ends, least)
+        return None if own is None else own @ self.ground
 
     def _fit_ground(self, starts: np.ndarray, guess: np.ndarray) -> np.ndarray | None:
         if len(starts) < FEWEST_GROUND_POINTS:
@@ -88,14 +103,16 @@ class Flow:
         misfit = np.inf if simple is None else np.median(np.abs(project(simple, before) - after))
         if self._is_still(np.array(2 * misfit)):
             return simple
-        free, inliers = cv2.findHomography(before, after, cv2.RANSAC, TOLERANCE * self._before.factor, maxIters=60)
+        free, inliers = cv2.findHomography(before, after, cv2.RANSAC, TOLERANCE * self._before.factor, maxIters=TRIES)
         if free is None or inliers.sum() < max(least, 2 * FEWEST_GROUND_POINTS) or not _is_plausible(free):
             return simple
         return free if np.median(np.abs(project(free, before) - after)) < 0.8 * misfit else simple
 
-    def _fit_similarity(self, before: np.ndarray, after: np.ndarray, least: float) -> np.ndarray | None:
-        tolerance = TOLERANCE * self._before.factor
-        rows, inliers = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=tolerance, maxIters=60)
+    def _fit_similarity(
+        self, before: np.ndarray, after: np.ndarray, least: float, tolerance: float = TOLERANCE
+    ) -> np.ndarray | None:
+        pixels = tolerance * self._before.factor
+        rows, inliers = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=pixels, maxIters=TRIES)
         if rows is None or inliers.sum() < least:
             return None
         return motion if _is_plausible(motion := np.vstack([rows, (0, 0, 1)])) else None

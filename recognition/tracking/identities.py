@@ -1,52 +1,67 @@
 """Which piece is which: pair sightings with tracks, and know pieces again by how they lie to each other."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import cv2
 import numpy as np
 
-from recognition.geometry.transforms import fit_similarities, project
-from recognition.tracking.tracks import CLEAR, Sighting, Track, centre_of, radius_of, turn_between
+from recognition.geometry.transforms import fit_similarities, project, similarity
+from recognition.tracking.sightings import Sighting, centre_of, radius_of, turn_between
+from recognition.tracking.tracks import CLEAR, SHOWN_HIDDEN, Track
 
 # Distances are in radii of the piece.
-SAME_PLACE, NEARBY, FURTHEST_DRIFT = 0.3, 0.6, 1.5
+UNTOUCHED, SAME_PLACE, NEARBY, FURTHEST_DRIFT = 0.15, 0.3, 0.6, 1.5
 SAME_SIZE, ALIKE_IN_SIZE = 1.15, 1.35
 SAME_TURN = 15  # degrees
+SAME_RIM = 0.92  # the share of their joint area that two hulls have in common
 MOVED_WITHIN, MOVED_UP_TO = 1.0, 3.0  # seconds and radii: a piece that was lost and one that then appears are one
-MOST_TRIES = 200  # poses of the table
+MOST_PAIRS = 150  # of pieces that may be the same
 
 
-def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> dict[Sighting, Track]:
-    """The closest pairs first."""
-    if not tracks or not sightings:
+def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting], time: float) -> dict[Sighting, Track]:
+    """The closest pairs first, but a lead comes after all that have been accepted."""
+    if not tracks:
         return {}
-    places = np.array([[centre_of(each.pose), centre_of(each.resting)] for each in tracks])
-    pairs = []
+    places, pairs = np.array([[centre_of(each.pose), centre_of(each.resting)] for each in tracks]), []
     for sighting in sightings:
         distances = np.abs(places - centre_of(sighting.pose)).min(1) / radius_of(sighting.pose)
-        near = (tracks[row] for row in np.flatnonzero(distances < FURTHEST_DRIFT).tolist())
-        pairs += [
-            (min(_cost(each, pose, sighting) for pose in (each.pose, each.resting)), sighting, each) for each in near
-        ]
+        for track in (tracks[row] for row in np.flatnonzero(distances < FURTHEST_DRIFT).tolist()):
+            cost = min(_cost(track, pose, sighting, time) for pose in track.poses())
+            if cost < math.inf and not _is_replaced(track, sighting):
+                pairs.append(((not sighting.accepted, not track.best_weight, cost), sighting, track))
     paired: dict[Sighting, Track] = {}
-    for cost, sighting, track in sorted(pairs, key=lambda pair: pair[0]):
-        if cost < math.inf and sighting not in paired and track not in paired.values():
+    for _, sighting, track in sorted(pairs, key=lambda pair: pair[0]):
+        if sighting not in paired and track not in paired.values():
             paired[sighting] = track
     return paired
 
 
-def _cost(track: Track, pose: np.ndarray, sighting: Sighting) -> float:
+def _cost(track: Track, pose: np.ndarray, sighting: Sighting, time: float) -> float:
     radius = radius_of(sighting.pose)
-    distance, sizes = abs(centre_of(pose) - centre_of(sighting.pose)) / radius, _ratio(radius_of(pose), radius)
-    if pose[2, 2] <= 0 or sizes > ALIKE_IN_SIZE:
+    distance = abs(centre_of(pose) - centre_of(sighting.pose)) / radius
+    if pose[2, 2] <= 0 or _ratio(radius_of(pose), radius) > ALIKE_IN_SIZE:
         return math.inf
-    if not set(track.names).isdisjoint(sighting.names):
-        alike = sighting.view != track.sighting.view or _same_turn(pose, sighting)
-        reach = min(NEARBY + track.doubt / radius, FURTHEST_DRIFT) if alike else SAME_PLACE
-        return distance + (not alike) * SAME_PLACE if distance < reach else math.inf
-    # Another name in its place is a second opinion, unless both views are clear and a hand may have come between.
-    replaced = track.misses and min(track.best_weight, sighting.weight) > CLEAR
-    return distance + NEARBY if distance < SAME_PLACE and not replaced else math.inf
+    named = not set(track.names).isdisjoint(sighting.names)
+    alike = named and (sighting.view != track.sighting.view or _same_turn(pose, sighting))
+    if time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
+        reach = (UNTOUCHED + track.doubt / radius) * alike
+    elif not sighting.accepted:
+        reach = SAME_PLACE * named
+    else:
+        reach = NEARBY + track.doubt / radius if alike else SAME_PLACE
+    return distance + (not alike) * SAME_PLACE + (not named) * SAME_PLACE if distance < reach else math.inf
+
+
+def _is_replaced(track: Track, sighting: Sighting) -> bool:
+    """Another name in its place is a second opinion, unless the piece was clearly seen and a hand has come between."""
+    if not (track.disturbed and track.best_weight > CLEAR) or not set(track.names).isdisjoint(sighting.names):
+        return False
+    former = track.sighting
+    rim = project(track.resting @ np.linalg.inv(former.pose), former.detection.outline.rings[0])
+    hulls = [cv2.convexHull(each.astype(np.float32)) for each in (rim, sighting.detection.outline.rings[0])]
+    shared = cv2.intersectConvexConvex(*hulls)[0]
+    return shared < SAME_RIM * (sum(map(cv2.contourArea, hulls)) - shared)
 
 
 def _ratio(one: float, other: float) -> float:
@@ -58,18 +73,18 @@ def _same_turn(pose: np.ndarray, sighting: Sighting) -> bool:
     return not detection.angle_known or turn_between(pose, sighting.pose, detection.symmetry) < SAME_TURN
 
 
-def drift_of(pairs: Sequence[tuple[np.ndarray, Sighting]]) -> np.ndarray:
-    """The similarity that takes the poses at which pieces were expected to those at which they were seen."""
-    spots = np.array([[0.7, 0], [-0.7, 0], [0, 0.7], [0, -0.7]])
-    before, after = [], []
-    for pose, sighting in pairs:
-        own = spots if turn_between(pose, sighting.pose, 1) < SAME_TURN else np.zeros((4, 2))
-        before.append(project(pose, own))
+def drift_of(seen: Mapping[Track, Sighting]) -> np.ndarray | None:
+    """The similarity that takes pieces from where they were expected to where they were seen, if they agree on one."""
+    if len(seen) < 2:
+        return None
+    spots, before, after = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]]), [], []
+    for track, sighting in seen.items():
+        own = spots * (turn_between(track.resting, sighting.pose, 1) < SAME_TURN)
+        before.append(project(track.resting, own))
         after.append(project(sighting.pose, own))
-    source, target = np.concatenate(before), np.concatenate(after)
-    if not np.ptp(source, axis=0).any():
-        source, target = (np.concatenate([each[:1], each[:1] + 1]) for each in (source, target))
-    return fit_similarities(source[None], target[None])[0]
+    drift = fit_similarities(np.concatenate(before)[None], np.concatenate(after)[None])[0]
+    errors = np.abs(project(drift, np.array(before)) - after).max((1, 2))
+    return drift if (errors < SAME_PLACE * np.array([radius_of(each.pose) for each in seen.values()])).all() else None
 
 
 def moved_piece(young: Track, tracks: Sequence[Track]) -> Track | None:
@@ -83,51 +98,38 @@ def moved_piece(young: Track, tracks: Sequence[Track]) -> Track | None:
     return min(lost)[2] if lost and min(lost)[0] < MOVED_UP_TO * radius else None
 
 
-def known_again(young: Sequence[Track], adrift: Sequence[Track]) -> tuple[np.ndarray, dict[Track, Track]] | None:
-    """The motion that lays pieces whose place was lost on some that have appeared since, and which are which.
+def known_again(young: Sequence[Track], adrift: Mapping[Track, float]) -> tuple[np.ndarray, dict[Track, Track]] | None:
+    """The motion that lays pieces that may be so many pixels adrift on some that have appeared since, and the pairs.
 
-    One piece is like any other of its part, so it takes two that lie to each other as they did.
+    One piece is like any other of its part, so it takes at least two, and most of those in view, that lie as they did.
     """
     pairs = [
         (new, old)
+        for old in sorted(adrift, key=lambda track: -track.seen)
         for new in young
-        for old in adrift
         if old.seen < new.born
-        and old.sighting.view == new.sighting.view
-        and abs(centre_of(old.pose) - centre_of(new.pose)) < old.doubt
-    ]
+        and old.names[0] in new.names
+        and abs(centre_of(old.pose) - centre_of(new.pose)) < adrift[old]
+    ][:MOST_PAIRS]
+    after, before = (np.array([centre_of(pair[side].pose) for pair in pairs]) for side in (0, 1))
+    new_radii, old_radii = (np.array([radius_of(pair[side].pose) for pair in pairs]) for side in (0, 1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        turns = (after - after[:, None]) / (before - before[:, None])
+        to_scale = np.abs(np.log(np.abs(turns) * old_radii / new_radii)) < math.log(SAME_SIZE)
     best: tuple[np.ndarray, dict[Track, Track]] | None = None
-    if len({new for new, _ in pairs}) < 2:
-        return None
-    before, after = (np.array([centre_of(pair[side].pose) for pair in pairs]) for side in (1, 0))
-    radii = np.array([radius_of(new.pose) for new, _ in pairs])
-    tries = [
-        (one, other)
-        for one in range(len(pairs))
-        for other in range(one)
-        if _may_be_neighbours(pairs[one], pairs[other])
-    ]
-    for one, other in tries[:MOST_TRIES]:
-        turn = (after[one] - after[other]) / (before[one] - before[other])
+    for one, other in np.argwhere(np.triu(to_scale & to_scale.T)).tolist():
+        turn, least = turns[one, other], max(len(best[1]) if best else 1, len(young) / 2)
         shift = after[one] - turn * before[one]
-        motion = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]])
-        close = np.flatnonzero(np.abs(turn * before + shift - after) < NEARBY * radii)
-        same = {new: old for new, old in (pairs[row] for row in close) if _lies_as(motion @ old.pose, new)}
-        if len(set(same.values())) == len(same) > max(len(best[1]) if best else 1, len(young) / 2):
-            best = motion, same
+        if len(close := np.flatnonzero(np.abs(turn * before + shift - after) < NEARBY * new_radii)) > least:
+            motion = similarity(abs(turn), np.angle(turn, deg=True), (shift.real, shift.imag))
+            same = {new: old for new, old in (pairs[row] for row in close.tolist()) if _lies_as(motion, old, new)}
+            if len(set(same.values())) == len(same) > least:
+                best = motion, same
     return best
 
 
-def _may_be_neighbours(one: tuple[Track, Track], other: tuple[Track, Track]) -> bool:
-    """Whether two pieces lie as many of their radii apart as two others did."""
-    if one[0] is other[0] or one[1] is other[1]:
-        return False
-    new, old = (
-        abs(centre_of(a.pose) - centre_of(b.pose)) / (radius_of(a.pose) + radius_of(b.pose))
-        for a, b in zip(one, other, strict=True)
-    )
-    return old > 0 and _ratio(new, old) < SAME_SIZE
-
-
-def _lies_as(pose: np.ndarray, track: Track) -> bool:
-    return _ratio(radius_of(pose), radius_of(track.pose)) < SAME_SIZE and _same_turn(pose, track.sighting)
+def _lies_as(motion: np.ndarray, old: Track, new: Track) -> bool:
+    pose, detection = motion @ old.pose, new.sighting.detection
+    told = detection.angle_known and old.sighting.view == new.sighting.view
+    turned = told and turn_between(pose, new.pose, detection.symmetry) >= SAME_TURN
+    return _ratio(radius_of(pose), radius_of(new.pose)) < SAME_SIZE and not turned

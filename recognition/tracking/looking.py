@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from recognition.geometry.poses import measure_pose
+from recognition.geometry.scales import Scale
 from recognition.geometry.transforms import PoseKind, similarity
 from recognition.index import Index
 from recognition.indexing.catalogue import NOT_SEARCHED
@@ -13,54 +15,77 @@ from recognition.measuring.choosing import scale_of
 from recognition.measuring.patterns import measured_patterns
 from recognition.measuring.settings import Measuring
 from recognition.measuring.surveying import Survey
-from recognition.patterns.searching import search_patterns
 from recognition.proposing import Hypotheses
 from recognition.results import Detection, Result
 from recognition.tracing.scenes import FocusedScene, TracedScene
+from recognition.tracking.patterns import look_for_patterns
+from recognition.tracking.sightings import Guess, Sighting
 from recognition.verification.examining import Examiner
 from recognition.verification.faces.weighing import weigh_faces
 from recognition.verification.icp import is_plausible
-from recognition.verification.matches import ACCEPTED, Origin
+from recognition.verification.matches import ACCEPTED, Match, Origin
 from recognition.verification.pyramid import search_pyramid
 from recognition.verification.reporting import detection_of
-from recognition.verification.selection import seat_on_walls, select_matches
+from recognition.verification.selection import Fate, seat_on_walls, select_matches
+from recognition.verification.table import table_of
 from recognition.verification.verifier import Verifier
 
 METHOD = "tracking"
 DRIFT = 3.0  # pixels by which a carried pose may be off
-Guess = tuple[int, np.ndarray]  # a view and its pose, `scene_from_unit`
+# Of a photo's allowances for an area like the focus. A video gives each piece more than one chance.
+ATTENTION = 1.0
+MOST_LEADS, LEAST_LEAD, LEAD_IN_VIEW = 4, 0.03, 0.7  # doubtful matches, their score, and the share on edges
+MOST_WITNESSES = 3  # of the table, from earlier frames
 
 
 @dataclass(frozen=True)
 class Request:
     pixels: np.ndarray
+    time: float
     guesses: Sequence[Sequence[Guess]]  # for each piece, where it may lie, the likeliest first
     focus: np.ndarray  # a coarse mask of what is to be searched
-    effort: float
+    table_motion: np.ndarray | None  # since the last look, unless it was lost
+
+
+class Findings(NamedTuple):
+    sightings: list[Sighting]
+    scale: Scale | None
 
 
 class Looker:
-    def __init__(self, index: Index, method: str, only: Collection[str] | None, measuring: Measuring | None) -> None:
-        self._catalogue, self._only, self._measuring = index.catalogue, only, measuring or Measuring()
+    def __init__(self, index: Index, method: str, only: Collection[str] | None, measuring: Measuring) -> None:
+        self._catalogue, self._only, self._measuring = index.catalogue, only, measuring
         self._proposers, self._patterns = index.proposers(method), index.patterns(only)
         self._has_outlines = bool((self._catalogue.chiralities(only) != NOT_SEARCHED).any())
+        self._numbers = {name: number for number, name in enumerate(index.part_names)}
+        self._witnesses: list[Match] = []
 
-    def look(self, request: Request) -> Result:
-        result = self._for_outlines(request) if self._has_outlines else Result(request.pixels.shape[1::-1], ())
-        if not self._patterns:
-            return result
-        scale = result.scale or scale_of(request.pixels, self._measuring, has_markers=False)
-        found = search_patterns(self._catalogue, self._patterns, request.pixels)[0]
-        measured = measured_patterns(found, scale, self._measuring)
-        return replace(result, detections=(*result.detections, *measured), scale=scale)
+    def look(self, request: Request) -> Findings:
+        size = request.pixels.shape[1::-1]
+        result, leads = self._for_outlines(request) if self._has_outlines else (Result(size, ()), [])
+        found, scale = list(result.detections), result.scale
+        if self._patterns:
+            scale = scale or scale_of(request.pixels, self._measuring, has_markers=False)
+            guesses = [guess for own in request.guesses for guess in own]
+            patterns = look_for_patterns(self._catalogue, self._patterns, request.pixels, guesses, request.focus)
+            found += measured_patterns(patterns, scale, self._measuring)
+        shapes, sightings = self._catalogue.shapes, []
+        for detection in (*found, *leads):
+            view = int(shapes.owners.searchsorted(self._numbers[detection.part])) + detection.view
+            sightings.append(Sighting.of(detection, request.time, view, shapes, size, len(sightings) < len(found)))
+        return Findings(sightings, scale)
 
-    def _for_outlines(self, request: Request) -> Result:
-        scene = FocusedScene(request.pixels, request.focus, request.effort)
-        begun = False
+    def _for_outlines(self, request: Request) -> tuple[Result, list[Detection]]:
+        """What is accepted, and the leads."""
+        scene = FocusedScene(request.pixels, request.focus, ATTENTION * float(request.focus.mean()))
+        motion, begun = request.table_motion, False
+        earlier = [] if motion is None else [replace(each, pose=motion @ each.pose) for each in self._witnesses]
 
         def verifier_for(picture: TracedScene) -> Verifier:
             nonlocal begun
             verifier = Verifier(Examiner(self._catalogue, picture), self._only, explain=False)
+            if picture is scene:
+                verifier.earlier, verifier.examiner.table = earlier, table_of(earlier)
             if picture is scene or not begun:  # a large frame is first searched in a reduced copy
                 self._carry(request.guesses, verifier)
             begun = True
@@ -73,9 +98,11 @@ class Looker:
             seat_on_walls(verifier, fates)
         weigh_faces(verifier, fates)
         found = [fate.match for fate in fates if fate.accepted]
+        self._witnesses = [each for each in found if each.flawless and each.reduction == 1][:MOST_WITNESSES]
         survey = Survey(verifier, self._measuring, has_markers=False)
-        named: list[Detection] = [detection_of(match, self._catalogue) for match in survey.sort_by_size(found)]
-        return survey.complete(Result(scene.size, tuple(named)))
+        named = tuple(detection_of(match, self._catalogue) for match in survey.sort_by_size(found))
+        leads = [detection_of(match, self._catalogue) for match in _leads(fates, found)]
+        return survey.complete(Result(scene.size, named)), leads
 
     def _carry(self, guesses: Sequence[Sequence[Guess]], verifier: Verifier) -> None:
         """A pose that has drifted too far for ICP gets the cascade's wider search."""
@@ -94,3 +121,14 @@ class Looker:
                     verifier.verify(guess, METHOD)
                 if any(each.score >= ACCEPTED for each in verifier.matches[before:]):
                     break
+
+
+def _leads(fates: Sequence[Fate], found: Sequence[Match]) -> list[Match]:
+    """The doubtful matches that a sharper frame may bear out."""
+    leads: list[Match] = []
+    for fate in sorted(fates, key=lambda fate: -fate.match.score):
+        match = fate.match
+        hopeful = not (fate.accepted or fate.lost_to) and match.score > LEAST_LEAD and match.visible > LEAD_IN_VIEW
+        if hopeful and len(leads) < MOST_LEADS and not any(map(match.overlaps, (*found, *leads))):
+            leads.append(match)
+    return leads

@@ -126,8 +126,9 @@ class _Selection:
 
 def _witnesses(verifier: Verifier) -> list[Match]:
     """The sure matches. Without any, those that are in doubt for their slant may bear each other out."""
-    if verifier.sure:
-        return verifier.sure[:MOST_WITNESSES]
+    if verifier.sure or verifier.earlier:
+        earlier = (each for each in verifier.earlier if not any(map(each.overlaps, verifier.sure)))
+        return [*verifier.sure, *earlier][:MOST_WITNESSES]
     chosen: list[Match] = []
     for match in sorted(verifier.matches, key=lambda match: -match.score):
         if match.score > PLAUSIBLE and match.evidence["tilt"] > USUAL_TILT:

@@ -1,7 +1,7 @@
 """The verifier: it takes batches of hypotheses, keeps the matches among them, and notes what they explain."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,7 @@ class Verifier:
         self.examiner, self.chiralities = examiner, examiner.catalogue.chiralities(only)
         self.matches: list[Match] = []  # all that were examined
         self.sure: list[Match] = []
+        self.earlier: Sequence[Match] = ()  # witnesses of the table from the frames before, in a video
         self.passes: list[Pass] = []
         self.tested, self.cut_short, self.effort = 0, False, 1.0
         self._cascade, self._explain = cascade or fitted_cascade(), explain

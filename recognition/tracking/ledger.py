@@ -1,0 +1,114 @@
+"""The ledger: every track that is remembered, what each look says of them, and the tally that follows."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from recognition.tracking.identities import drift_of, known_again, moved_piece, pair_up
+from recognition.tracking.records import Event, Piece
+from recognition.tracking.sightings import Sighting, centre_of, radius_of
+from recognition.tracking.tracks import Track
+
+LEAST_IN_FRAME = 0.5  # of a piece that is looked for
+MOST_MISSES = 3  # of a piece that is not settled
+DRIFT = 0.1  # of the way that the table has moved
+MOST_REMEMBERED, FURTHEST = 500, 20  # pieces, and frames' widths
+
+
+class Ledger:
+    def __init__(self, fixed_camera: bool) -> None:
+        self.tracks: list[Track] = []
+        self.tally: dict[int, Piece] = {}
+        self.events: list[Event] = []
+        self._fixed_camera, self._latest_id = fixed_camera, 0
+        self._epoch = 0  # how often the table's motion has been lost
+
+    def advance(self, table_motion: np.ndarray, way: float, lost: bool, size: tuple[int, int]) -> None:
+        """Take all poses to the frame of a new look. The table has moved `way` pixels."""
+        self._epoch += lost
+        for track in self.tracks:
+            track.advance(table_motion, DRIFT * way, size)
+
+    def enter(self, sightings: Sequence[Sighting], sought: Collection[Track], time: float) -> None:
+        """What a look has found. The `sought` tracks that it has not are missed."""
+        paired = pair_up(self.tracks, sightings, time)
+        self._correct_drift(paired)
+        for sighting in sightings:
+            if track := paired.get(sighting):
+                track.add(sighting)
+            else:
+                self._latest_id += 1
+                self.tracks.append(track := Track(self._latest_id, sighting))
+            if sighting.accepted:
+                track.epoch = self._epoch
+        self._know_again(time)
+        for track in list(self.tracks):
+            if track in sought and track.seen < time:
+                track.miss(time)
+            self._settle(track, at_last=track.in_frame < LEAST_IN_FRAME)
+
+    def close(self) -> None:
+        for track in list(self.tracks):
+            self._settle(track, at_last=True)
+
+    def forget(self, width: int) -> None:
+        """So that memory stays flat. A piece that is forgotten stays in the tally."""
+
+        def matters(track: Track) -> bool:
+            if track.piece:
+                return track.followed or abs(centre_of(track.pose)) < FURTHEST * width
+            return track.misses < MOST_MISSES and track.in_frame >= LEAST_IN_FRAME
+
+        self.tracks = sorted(filter(matters, self.tracks), key=lambda track: track.seen)[-MOST_REMEMBERED:]
+
+    def _correct_drift(self, paired: dict[Sighting, Track]) -> None:
+        """The pieces that are seen tell where those out of view lie, also after the table's motion was lost."""
+        known = {
+            track: each
+            for each, track in paired.items()
+            if each.accepted and track.piece and track.sighting.view == each.view
+        }
+        epochs = {track.epoch for track in known}
+        others = [track for track in self.tracks if track.epoch in epochs and track not in known]
+        if (drift := drift_of(known)) is not None:
+            for track in others:
+                if not track.followed:
+                    track.shift(drift)
+        for track in others:
+            track.epoch = self._epoch
+
+    def _know_again(self, time: float) -> None:
+        if self._fixed_camera:
+            return
+        present = [track for track in self.tracks if track.best_weight and (track.seen == time or track.is_shown)]
+        away = [track for track in self.tracks if track.piece and track not in present]
+        adrift = {track: np.inf if track.epoch < self._epoch else track.doubt for track in away}
+        if found := known_again(present, {each: by for each, by in adrift.items() if by > radius_of(each.pose)}):
+            motion, same = found
+            epochs = {old.epoch for old in same.values()}
+            for track in away:
+                if track.epoch in epochs:
+                    track.shift(motion)
+                    track.epoch = self._epoch
+            for young, old in same.items():
+                self._merge(young, old)
+
+    def _merge(self, young: Track, old: Track) -> None:
+        old.absorb(young)
+        self.tracks.remove(young)
+        if young.piece:
+            del self.tally[young.id]
+            self.events.append(Event("withdrawn", young.id, young.seen, young.sighting.detection, old.id))
+
+    def _settle(self, track: Track, at_last: bool) -> None:
+        if track.piece:
+            if {track.piece.part, *track.piece.candidates} == set(track.names):
+                return
+        elif not track.is_proven(at_last):
+            return
+        elif old := moved_piece(track, self.tracks):
+            return self._merge(track, old)
+        detection = track.sighting.named(track.verdict)
+        self.events.append(Event("renamed" if track.piece else "settled", track.id, track.sighting.time, detection))
+        names = tuple(each.part for each in detection.candidates)
+        track.piece = self.tally[track.id] = Piece(track.id, detection.part, names, detection.score, track.born)
