@@ -102,8 +102,7 @@ class FocusedScene(TracedScene):
     @_stage
     def pieces(self) -> Pieces:
         _, order, starts = self.salient
-        columns, rows = (self.edges.points[order] * self._cells).astype(int).T
-        focused = Salient(*keep_runs(len(self.edges.table), order, starts, self._focus[rows, columns]))
+        focused = Salient(*keep_runs(len(self.edges.table), order, starts, self._in_focus(self.edges.points[order])))
         return cut_pieces(self.channels, self.edges, focused)
 
     @_stage
@@ -112,7 +111,12 @@ class FocusedScene(TracedScene):
             int
         )
         found = find_borders(np.ascontiguousarray(self.channels[:, top : top + height, left : left + width]))
-        return Curves(found.points + np.array([left, top]), found.starts, found.closed)
+        points = found.points + np.array([left, top])
+        return Curves(points, found.starts, found.closed).without(~self._in_focus(points))
+
+    def _in_focus(self, points: np.ndarray) -> np.ndarray:
+        columns, rows = (points * self._cells).astype(int).T
+        return self._focus[rows.clip(0, len(self._focus) - 1), columns.clip(0, self._focus.shape[1] - 1)]
 
 
 class RidgeScene(TracedScene):

@@ -14,16 +14,20 @@ MARGIN = 0.1  # of the frame's longer side. A piece that the frame's edge cut at
 
 
 class Focus:
-    """A coarse mask over a frame. With nothing `searched` before, it is all of it."""
+    """A coarse mask over a frame, at first of nothing."""
 
-    def __init__(self, searched: Thumbnail | None, now: Thumbnail, motion: np.ndarray) -> None:
-        cells = -(-np.array(now.grey.shape[::-1]) // CELL)
-        self._cells_per_pixel = cells / now.grey.shape[::-1] / now.factor
-        self._cells: np.ndarray = np.ones(cells[::-1], np.uint8)
-        if searched:
-            shares = cv2.resize(_novel(searched, now, motion), cells.tolist(), interpolation=cv2.INTER_AREA)
-            margin = np.ones((2 * round(MARGIN * cells.max()) + 1,) * 2, np.uint8)
-            self._cells = cv2.dilate((shares > CHANGED_SHARE).astype(np.uint8), margin)
+    def __init__(self, frame: Thumbnail) -> None:
+        self._frame, self._size = frame, -(-np.array(frame.grey.shape[::-1]) // CELL)
+        self._cells_per_pixel = self._size / frame.grey.shape[::-1] / frame.factor
+        self._cells = np.zeros(self._size[::-1], np.uint8)
+
+    def add_all(self) -> None:
+        self._cells[:] = 1
+
+    def add_changes(self, searched: Thumbnail, motion: np.ndarray) -> None:
+        shares = cv2.resize(_novel(searched, self._frame, motion), self._size.tolist(), interpolation=cv2.INTER_AREA)
+        margin = np.ones((2 * round(MARGIN * self._size.max()) + 1,) * 2, np.uint8)
+        self._cells[cv2.dilate((shares > CHANGED_SHARE).astype(np.uint8), margin) > 0] = 1
 
     @property
     def mask(self) -> np.ndarray:

@@ -22,9 +22,10 @@ from recognition.tracking.records import Piece, PieceInView, Update
 from recognition.tracking.sightings import centre_of
 from recognition.tracking.tracks import Track
 
-SOON, AT_LEAST_EVERY = 0.25, 1.0  # seconds between looks: while something is new or unsettled, and else
-MOST_TRAVEL = 0.2  # of the frame, between looks
-SEARCH_ALL_EVERY = 3.0  # seconds. It gives what was missed a second chance
+SOON, AT_LEAST_EVERY = 0.25, 1.0  # seconds between looks: while a piece is unsettled or hidden, and else
+# A search costs much however small its focus. That of the whole frame gives what was missed a second chance.
+SEARCH_EVERY, SEARCH_ALL_EVERY = 0.5, 3.0  # seconds
+MOST_TRAVEL = 0.25  # of the frame, between searches
 LONGEST_GAP = 1.0  # seconds between frames, after which the last motion says nothing of the next
 BETTER_PICTURE = 1.03
 
@@ -61,11 +62,13 @@ class Tracker:
         self._scale: Scale | None = None
         self._size, self._time = (0, 0), -math.inf
         self._thumbnail: Thumbnail | None = None  # of the latest frame
-        self._looked_at: Thumbnail | None = None
-        self._looked = self._searched_all = -math.inf  # when
+        self._searched_in: Thumbnail | None = None
+        self._looked = self._searched = self._searched_all = -math.inf  # when
         # The ground is most of the picture, and the table is what the pieces lie on. A narrow belt is only the latter.
         self._ground_step = STILLNESS  # into the latest frame
-        self._ground_motion = self._table_motion = STILLNESS  # since the latest look
+        self._ground_motion = STILLNESS  # since the latest search
+        self._table_motion = STILLNESS  # since the latest look
+        self._travel = 0.0  # of the table up to that look, since the latest search
         self._lost = False
         self._look: _Look | None = None
         self._unseen: np.ndarray | None = None  # the latest frame, unless it was looked at
@@ -88,8 +91,8 @@ class Tracker:
         self._time, self._unseen = time, pixels
         if self._look and self._look.findings.done():
             self._end_look()
-        if not self._look and self._is_due():
-            self._begin_look(pixels)
+        if not self._look and ((focus := self._focus()).any() or self._is_due()):
+            self._begin_look(pixels, focus)
             if not self._thread:
                 self._end_look()
         return self._update()
@@ -98,7 +101,7 @@ class Tracker:
         """Look at the last frame, settle the pieces that no more frames will, and end the thread."""
         self._end_look()
         if self._unseen is not None:
-            self._begin_look(self._unseen)
+            self._begin_look(self._unseen, self._focus(now=True))
             self._end_look()
         self._ledger.close()
         if self._thread:
@@ -112,7 +115,7 @@ class Tracker:
             self._end_look()
             for track in self._ledger.tracks:
                 track.followed = False
-            self._size, self._looked_at, self._lost, self._ground_step = size, None, True, STILLNESS
+            self._size, self._searched_in, self._lost, self._ground_step = size, None, True, STILLNESS
             return
         flow = Flow(before, self._thumbnail, self._ground_step if interval < LONGEST_GAP else STILLNESS)
         self._carry([track for track in self._ledger.tracks if track.followed], flow)
@@ -126,35 +129,43 @@ class Tracker:
         for track, step in zip(tracks, steps, strict=True):
             track.carry(step, flow.table, self._size)
 
-    def _travel(self) -> float:
+    def _way(self) -> float:
         """How far the table has moved since the latest look, in frames."""
         corners = np.array([(0, 0), self._size], float)
         return float((np.abs(project(self._table_motion, corners) - corners) / self._size).max())
 
     def _is_due(self) -> bool:
         waited = self._time - self._looked
-        if self._looked_at is None or waited >= AT_LEAST_EVERY or self._travel() > MOST_TRAVEL:
-            return True
-        if waited < SOON:
-            return False
-        waiting = (track for track in self._ledger.tracks if track.followed and track.best_weight)
-        return any(not track.piece or track.misses for track in waiting) or self._focus().any()
+        if not SOON <= waited < AT_LEAST_EVERY:
+            return waited >= SOON
+        followed = (track for track in self._ledger.tracks if track.followed and track.best_weight)
+        return any(not track.piece or (track.misses and track.in_frame == 1) for track in followed)
 
-    def _focus(self) -> Focus:
+    def _focus(self, now: bool = False) -> Focus:
         assert self._thumbnail
-        again = self._time - self._searched_all >= SEARCH_ALL_EVERY
-        return Focus(None if again else self._looked_at, self._thumbnail, self._ground_motion)
+        focus = Focus(self._thumbnail)
+        if self._searched_in is None:
+            focus.add_all()
+        elif now or self._time - self._searched >= SEARCH_EVERY or self._travel + self._way() > MOST_TRAVEL:
+            if self._time - self._searched_all >= SEARCH_ALL_EVERY:
+                focus.add_all()
+            else:
+                focus.add_changes(self._searched_in, self._ground_motion)
+            for track in self._ledger.tracks:
+                if track.best_weight and track.in_frame == 1 and 0 < track.misses <= MOST_MISSES:
+                    focus.add(track.corners())
+        return focus
 
-    def _begin_look(self, pixels: np.ndarray) -> None:
+    def _begin_look(self, pixels: np.ndarray, focus: Focus) -> None:
         """From here on, poses are those in this frame."""
-        focus = self._focus()
+        self._travel += self._way()
+        self._ledger.advance(self._table_motion, self._way() * max(self._size), self._lost, self._size)
+        if focus.any():
+            self._searched_in, self._searched = self._thumbnail, self._time
+            self._ground_motion, self._travel = STILLNESS, 0.0
         if focus.all():
             self._searched_all = self._time
-        self._ledger.advance(self._table_motion, self._travel() * max(self._size), self._lost, self._size)
         in_view = [track for track in self._ledger.tracks if track.in_frame >= LEAST_IN_FRAME]
-        for track in in_view:
-            if track.best_weight and 0 < track.misses <= MOST_MISSES:
-                focus.add(track.corners())
         sought = [each for each in in_view if each.is_due(self._time) or focus.touches(each.corners())]
         sought.sort(key=lambda track: -track.best_weight)
         guesses = [[(track.sighting.view, pose) for pose in track.poses()] for track in sought]
@@ -165,8 +176,7 @@ class Tracker:
         else:
             findings.set_result(self._looker.look(request))
         self._look, self._unseen = _Look(request, set(sought), findings), None
-        self._looked_at, self._looked, self._lost = self._thumbnail, self._time, False
-        self._ground_motion = self._table_motion = STILLNESS
+        self._looked, self._lost, self._table_motion = self._time, False, STILLNESS
 
     def _end_look(self) -> None:
         look, self._look = self._look, None
