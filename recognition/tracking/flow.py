@@ -17,6 +17,7 @@ TOLERANCE, LOOSELY = 0.5, 1.0  # of a point that moves with the others: of its p
 TRIES = 60  # of RANSAC
 STILL = 0.06  # a smaller motion is noise, and would add up to a drift
 FEWEST_GROUND_POINTS, FEWEST_PIECE_POINTS = 8, 3
+GROUND_SHARE, LEAST_SPREAD = 0.35, 0.25  # of the points that move as one, and of the frame that they span
 RIGID_SHARE = 0.55  # of a piece's points. With fewer in step, something else is passing over it
 MOST_ZOOM = 1.15  # from one frame to the next
 STILLNESS = np.eye(3)
@@ -90,23 +91,18 @@ class Flow:
             return None
         ends, found = self._follow(starts, project(guess, starts))
         before, after = starts[found], ends[found]
-        least = max(FEWEST_GROUND_POINTS, 0.3 * len(before))
+        least = max(FEWEST_GROUND_POINTS, GROUND_SHARE * len(before))
         if len(before) < least:
             return None
         if self._is_still(np.median(np.abs(after - before), axis=0)):
             return STILLNESS
-        simple = self._fit_similarity(before, after, least)
-        # A homography is safe only among points all over the frame, and is worth it only if it fits them better.
+        # A homography is safe only among points all over the frame.
         spread = cv2.contourArea(cv2.convexHull(before.astype(np.float32))) / self._before.factor**2
-        if len(before) < 2 * FEWEST_GROUND_POINTS or spread < 0.3 * self._before.grey.size:
-            return simple
-        misfit = np.inf if simple is None else np.median(np.abs(project(simple, before) - after))
-        if self._is_still(np.array(2 * misfit)):
-            return simple
-        free, inliers = cv2.findHomography(before, after, cv2.RANSAC, TOLERANCE * self._before.factor, maxIters=TRIES)
-        if free is None or inliers.sum() < max(least, 2 * FEWEST_GROUND_POINTS) or not _is_plausible(free):
-            return simple
-        return free if np.median(np.abs(project(free, before) - after)) < 0.8 * misfit else simple
+        if len(before) >= 2 * FEWEST_GROUND_POINTS and spread > LEAST_SPREAD * self._before.grey.size:
+            free, inliers = cv2.findHomography(before, after, cv2.RANSAC, TOLERANCE * self._before.factor, None, TRIES)
+            if free is not None and inliers.sum() >= max(2 * least, 2 * FEWEST_GROUND_POINTS) and _is_plausible(free):
+                return free
+        return self._fit_similarity(before, after, least)
 
     def _fit_similarity(
         self, before: np.ndarray, after: np.ndarray, least: float, tolerance: float = TOLERANCE

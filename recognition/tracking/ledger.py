@@ -11,7 +11,7 @@ from recognition.tracking.tracks import Track
 
 LEAST_IN_FRAME = 0.5  # of a piece that is looked for
 MOST_MISSES = 3  # of a piece that is not settled
-DRIFT = 0.1  # of the way that the table has moved
+DRIFT = 0.15  # of the way that the table has moved
 MOST_REMEMBERED, FURTHEST = 500, 20  # pieces, and frames' widths
 
 
@@ -72,8 +72,7 @@ class Ledger:
         others = [track for track in self.tracks if track.epoch in epochs and track not in known]
         if (drift := drift_of(known)) is not None:
             for track in others:
-                if not track.followed:
-                    track.shift(drift)
+                track.shift(drift)
         for track in others:
             track.epoch = self._epoch
 

@@ -21,6 +21,7 @@ UNDECIDED = 2  # "one of these" waits so many times as long for a better view
 MISS, UNLIKELY = 0.5, 0.2  # evidence that is lost when it should be in full view, but has no more than that score
 STALE = 0.9  # seconds after which a settled piece is verified again
 SHOWN_HIDDEN = 1.5  # seconds for which a piece that is not found is still followed
+SLIDING, LEAST_SLIP = 0.5, 1.0  # its motion against the table: as a share of all its motion, and in pixels a frame
 APART = 2.0  # pixels between two poses that are each worth a try
 
 
@@ -49,7 +50,7 @@ class Track:
         self.picture: np.ndarray | None = None  # until it is handed out
         self.pictured = 0.0  # the weight of that view
         self.names = sighting.names
-        self._evidence = 0.0
+        self._evidence, self._sliding = 0.0, False
         self._votes: list[_Vote] = []  # the best
         self.add(sighting)
 
@@ -86,9 +87,15 @@ class Track:
         return (self.pose, self.resting) if apart else (self.pose,)
 
     def carry(self, step: np.ndarray | None, table: np.ndarray, size: tuple[int, int]) -> None:
-        """Without a step of its own, it moves with the table or, if it is leaving the frame, as it did."""
-        if step is None:
-            step = self.step if self.step is not None and share_in_frame(self.corners(), size) < 1 else table
+        """Without a step of its own, it moves with the table or, if it is sliding out of the frame, as it did."""
+        if step is not None:
+            centre = centre_of(pose := self.motion @ self.pose)
+            slip = abs(centre_of(step @ pose) - centre_of(table @ pose))
+            self._sliding = slip > SLIDING * abs(centre_of(step @ pose) - centre) + LEAST_SLIP
+        elif self._sliding and self.step is not None and share_in_frame(self.corners(), size) < 1:
+            step = self.step
+        else:
+            step, self._sliding = table, False
         self.step, self.motion = step, step @ self.motion
 
     def advance(self, table_motion: np.ndarray, drift: float, size: tuple[int, int]) -> None:
@@ -96,10 +103,12 @@ class Track:
         self.resting, self.doubt = table_motion @ self.resting, self.doubt + drift
         self.in_frame = share_in_frame(self.corners(), size) if self.pose[2, 2] > 0 else 0.0
         if self.followed and not self.in_frame:
-            self.followed, self.resting = False, self.resting if self.misses else self.pose
+            self.followed = False
+            self.pose = self.resting = self.pose if self._sliding else self.resting
 
     def shift(self, motion: np.ndarray) -> None:
-        self.pose, self.resting = motion @ self.pose, motion @ self.resting
+        """Correct the table's motion. A piece that is followed has its own."""
+        self.pose, self.resting = self.pose if self.followed else motion @ self.pose, motion @ self.resting
 
     def add(self, sighting: Sighting) -> None:
         self.seen, self.misses, self.missing_since, self.doubt = sighting.time, 0, math.inf, 0.0
