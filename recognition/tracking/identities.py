@@ -11,15 +11,17 @@ from recognition.tracking.sightings import Sighting, centre_of, radius_of, turn_
 from recognition.tracking.tracks import CLEAR, SHOWN_HIDDEN, Track
 
 # Distances are in radii of the piece.
-UNTOUCHED, SAME_PLACE, NEARBY, FURTHEST_DRIFT = 0.15, 0.3, 0.6, 1.5
-SAME_SIZE, ALIKE_IN_SIZE = 1.15, 1.35
+EXACTLY, UNTOUCHED, SAME_PLACE, NEARBY, FURTHEST_DRIFT = 0.05, 0.15, 0.3, 0.6, 1.5
+ALIKE_IN_SIZE = 1.35
 SAME_TURN = 15  # degrees
 SAME_RIM = 0.92  # the share of their joint area that two hulls have in common
 MOVED_WITHIN, MOVED_UP_TO = 1.0, 3.0  # seconds and radii: a piece that was lost and one that then appears are one
+NO_CHANCE = 4  # so many pieces do not lie alike by chance, however many others are in view
 MOST_PAIRS = 150  # of pieces that may be the same
+_SPOTS = np.array([[0.7, 0], [-0.7, 0], [0, 0.7], [0, -0.7]])
 
 
-def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting], time: float) -> dict[Sighting, Track]:
+def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting], epoch: int) -> dict[Sighting, Track]:
     """The closest pairs first, but a lead comes after all that have been accepted."""
     if not tracks:
         return {}
@@ -27,7 +29,7 @@ def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting], time: float)
     for sighting in sightings:
         distances = np.abs(places - centre_of(sighting.pose)).min(1) / radius_of(sighting.pose)
         for track in (tracks[row] for row in np.flatnonzero(distances < FURTHEST_DRIFT).tolist()):
-            cost = min(_cost(track, pose, sighting, time) for pose in track.poses())
+            cost = min(_cost(track, pose, sighting, track.epoch < epoch) for pose in track.poses())
             if cost < math.inf and not _is_replaced(track, sighting):
                 pairs.append(((not sighting.accepted, not track.best_weight, cost), sighting, track))
     paired: dict[Sighting, Track] = {}
@@ -37,19 +39,19 @@ def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting], time: float)
     return paired
 
 
-def _cost(track: Track, pose: np.ndarray, sighting: Sighting, time: float) -> float:
+def _cost(track: Track, pose: np.ndarray, sighting: Sighting, table_lost: bool) -> float:
     radius = radius_of(sighting.pose)
     distance = abs(centre_of(pose) - centre_of(sighting.pose)) / radius
     if pose[2, 2] <= 0 or _ratio(radius_of(pose), radius) > ALIKE_IN_SIZE:
         return math.inf
     named = not set(track.names).isdisjoint(sighting.names)
     alike = named and (sighting.view != track.sighting.view or _same_turn(pose, sighting))
-    if time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
+    if sighting.time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
         reach = (UNTOUCHED + track.doubt / radius) * alike
     elif not sighting.accepted:
         reach = SAME_PLACE * named
     else:
-        reach = NEARBY + track.doubt / radius if alike else SAME_PLACE
+        reach = NEARBY + track.doubt / radius if alike else SAME_PLACE * (named or not table_lost)
     return distance + (not alike) * SAME_PLACE + (not named) * SAME_PLACE if distance < reach else math.inf
 
 
@@ -73,18 +75,26 @@ def _same_turn(pose: np.ndarray, sighting: Sighting) -> bool:
     return not detection.angle_known or turn_between(pose, sighting.pose, detection.symmetry) < SAME_TURN
 
 
-def drift_of(seen: Mapping[Track, Sighting]) -> np.ndarray | None:
-    """The similarity that takes pieces from where they were expected to where they were seen, if they agree on one."""
-    if len(seen) < 2:
+def drift_of(poses: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray | None:
+    """The motion that takes pieces from where they were expected to where they were seen, if they agree on one."""
+    if len(poses) < 2:
         return None
-    spots, before, after = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]]), [], []
-    for track, sighting in seen.items():
-        own = spots * (turn_between(track.resting, sighting.pose, 1) < SAME_TURN)
-        before.append(project(track.resting, own))
-        after.append(project(sighting.pose, own))
-    drift = fit_similarities(np.concatenate(before)[None], np.concatenate(after)[None])[0]
-    errors = np.abs(project(drift, np.array(before)) - after).max((1, 2))
-    return drift if (errors < SAME_PLACE * np.array([radius_of(each.pose) for each in seen.values()])).all() else None
+    # A symmetric part may have been read at another turn, and then only its centre tells.
+    turns_agree = np.array([turn_between(*pair, 1) < SAME_TURN for pair in poses])
+    before, after = (
+        np.array([project(pair[side], _SPOTS * agree) for pair, agree in zip(poses, turns_agree, strict=True)])
+        for side in (0, 1)
+    )
+    radii = np.array([radius_of(seen) for _, seen in poses])
+
+    def error(motion: np.ndarray) -> float:
+        return float((np.abs(project(motion, before) - after).max((1, 2)) / radii).max())
+
+    drift = fit_similarities(before.reshape(1, -1, 2), after.reshape(1, -1, 2))[0]
+    if error(drift) > EXACTLY and turns_agree.sum() > 1:
+        free = cv2.findHomography(before.reshape(-1, 2), after.reshape(-1, 2))[0]
+        drift = free if free is not None and error(free) < EXACTLY else drift
+    return drift if error(drift) < SAME_PLACE else None
 
 
 def moved_piece(young: Track, tracks: Sequence[Track]) -> Track | None:
@@ -93,7 +103,9 @@ def moved_piece(young: Track, tracks: Sequence[Track]) -> Track | None:
     lost = [
         (abs(centre_of(each.pose) - centre), each.id, each)
         for each in tracks
-        if each.piece and each.misses and 0 < young.born - each.seen <= MOVED_WITHIN and each.names == young.names
+        if each.piece
+        and each.names == young.names
+        and each.seen < young.born <= each.missing_since + MOVED_WITHIN < math.inf
     ]
     return min(lost)[2] if lost and min(lost)[0] < MOVED_UP_TO * radius else None
 
@@ -101,7 +113,7 @@ def moved_piece(young: Track, tracks: Sequence[Track]) -> Track | None:
 def known_again(young: Sequence[Track], adrift: Mapping[Track, float]) -> tuple[np.ndarray, dict[Track, Track]] | None:
     """The motion that lays pieces that may be so many pixels adrift on some that have appeared since, and the pairs.
 
-    One piece is like any other of its part, so it takes at least two, and most of those in view, that lie as they did.
+    One piece is like any other of its part, so it takes two or more that lie to each other as they did.
     """
     pairs = [
         (new, old)
@@ -115,21 +127,32 @@ def known_again(young: Sequence[Track], adrift: Mapping[Track, float]) -> tuple[
     new_radii, old_radii = (np.array([radius_of(pair[side].pose) for pair in pairs]) for side in (0, 1))
     with np.errstate(divide="ignore", invalid="ignore"):
         turns = (after - after[:, None]) / (before - before[:, None])
-        to_scale = np.abs(np.log(np.abs(turns) * old_radii / new_radii)) < math.log(SAME_SIZE)
+        to_scale = np.abs(np.log(np.abs(turns) * old_radii / new_radii)) < math.log(ALIKE_IN_SIZE)
+
+    def laid_by(motion: np.ndarray) -> dict[Track, Track]:
+        places = project(motion, before.view(float).reshape(-1, 2)) @ (1, 1j)
+        close = (pairs[row] for row in np.flatnonzero(np.abs(places - after) < NEARBY * new_radii).tolist())
+        by_old = {old: new for new, old in close if _lies_as(motion, old, new)}
+        return {new: old for old, new in by_old.items()}
+
     best: tuple[np.ndarray, dict[Track, Track]] | None = None
     for one, other in np.argwhere(np.triu(to_scale & to_scale.T)).tolist():
-        turn, least = turns[one, other], max(len(best[1]) if best else 1, len(young) / 2)
+        turn, least = turns[one, other], len(best[1]) if best else 1
         shift = after[one] - turn * before[one]
-        if len(close := np.flatnonzero(np.abs(turn * before + shift - after) < NEARBY * new_radii)) > least:
-            motion = similarity(abs(turn), np.angle(turn, deg=True), (shift.real, shift.imag))
-            same = {new: old for new, old in (pairs[row] for row in close.tolist()) if _lies_as(motion, old, new)}
-            if len(set(same.values())) == len(same) > least:
-                best = motion, same
-    return best
+        if np.count_nonzero(np.abs(turn * before + shift - after) < NEARBY * new_radii) <= least:
+            continue
+        same = laid_by(motion := similarity(abs(turn), np.angle(turn, deg=True), (shift.real, shift.imag)))
+        if (
+            len(same) > least
+            and (rest := drift_of([(motion @ old.pose, new.pose) for new, old in same.items()])) is not None
+        ):
+            same = laid_by(motion := rest @ motion)
+            best = (motion, same) if len(same) > least else best
+    return best if best and len(best[1]) >= min(NO_CHANCE, len(young) / 2) else None
 
 
 def _lies_as(motion: np.ndarray, old: Track, new: Track) -> bool:
     pose, detection = motion @ old.pose, new.sighting.detection
     told = detection.angle_known and old.sighting.view == new.sighting.view
     turned = told and turn_between(pose, new.pose, detection.symmetry) >= SAME_TURN
-    return _ratio(radius_of(pose), radius_of(new.pose)) < SAME_SIZE and not turned
+    return _ratio(radius_of(pose), radius_of(new.pose)) < ALIKE_IN_SIZE and not turned

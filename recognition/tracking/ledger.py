@@ -31,7 +31,7 @@ class Ledger:
 
     def enter(self, sightings: Sequence[Sighting], sought: Collection[Track], time: float) -> None:
         """What a look has found. The `sought` tracks that it has not are missed."""
-        paired = pair_up(self.tracks, sightings, time)
+        paired = pair_up(self.tracks, sightings, self._epoch)
         self._correct_drift(paired)
         for sighting in sightings:
             if track := paired.get(sighting):
@@ -39,8 +39,7 @@ class Ledger:
             else:
                 self._latest_id += 1
                 self.tracks.append(track := Track(self._latest_id, sighting))
-            if sighting.accepted:
-                track.epoch = self._epoch
+            track.epoch = self._epoch
         self._know_again(time)
         for track in list(self.tracks):
             if track in sought and track.seen < time:
@@ -70,7 +69,7 @@ class Ledger:
         }
         epochs = {track.epoch for track in known}
         others = [track for track in self.tracks if track.epoch in epochs and track not in known]
-        if (drift := drift_of(known)) is not None:
+        if (drift := drift_of([(track.resting, each.pose) for track, each in known.items()])) is not None:
             for track in others:
                 track.shift(drift)
         for track in others:
@@ -88,7 +87,7 @@ class Ledger:
             for track in away:
                 if track.epoch in epochs:
                     track.shift(motion)
-                    track.epoch = self._epoch
+                    track.epoch, track.doubt = self._epoch, max(track.doubt, radius_of(track.pose))
             for young, old in same.items():
                 self._merge(young, old)
 
