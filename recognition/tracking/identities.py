@@ -1,12 +1,12 @@
-"""Which piece is which: pair sightings with tracks, and know pieces again by how they lie to each other."""
+"""Which piece is which: pair sightings with tracks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from recognition.geometry.transforms import fit_similarities, project, similarity
+from recognition.geometry.transforms import fit_similarities, project
 from recognition.tracking.sightings import Sighting, centre_of, radius_of, turn_between
 from recognition.tracking.tracks import CLEAR, SHOWN_HIDDEN, Track
 
@@ -16,8 +16,6 @@ ALIKE_IN_SIZE = 1.35
 SAME_TURN = 15  # degrees
 SAME_RIM = 0.92  # the share of their joint area that two hulls have in common
 MOVED_WITHIN, MOVED_UP_TO = 1.0, 3.0  # seconds and radii: a piece that was lost and one that then appears are one
-NO_CHANCE = 4  # so many pieces do not lie alike by chance, however many others are in view
-MOST_PAIRS = 150  # of pieces that may be the same
 _SPOTS = np.array([[0.7, 0], [-0.7, 0], [0, 0.7], [0, -0.7]])
 
 
@@ -25,7 +23,10 @@ def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting], epoch: int) 
     """The closest pairs first, but a lead comes after all that have been accepted."""
     if not tracks:
         return {}
-    places, pairs = np.array([[centre_of(each.pose), centre_of(each.resting)] for each in tracks]), []
+    places, pairs = (
+        np.array([[centre_of(pose) for pose in (each.pose, each.resting, each.sighting.pose)] for each in tracks]),
+        [],
+    )
     for sighting in sightings:
         distances = np.abs(places - centre_of(sighting.pose)).min(1) / radius_of(sighting.pose)
         for track in (tracks[row] for row in np.flatnonzero(distances < FURTHEST_DRIFT).tolist()):
@@ -42,11 +43,13 @@ def pair_up(tracks: Sequence[Track], sightings: Sequence[Sighting], epoch: int) 
 def _cost(track: Track, pose: np.ndarray, sighting: Sighting, table_lost: bool) -> float:
     radius = radius_of(sighting.pose)
     distance = abs(centre_of(pose) - centre_of(sighting.pose)) / radius
-    if pose[2, 2] <= 0 or _ratio(radius_of(pose), radius) > ALIKE_IN_SIZE:
+    if pose[2, 2] <= 0 or ratio_of(radius_of(pose), radius) > ALIKE_IN_SIZE:
         return math.inf
     named = not set(track.names).isdisjoint(sighting.names)
     alike = named and (sighting.view != track.sighting.view or _same_turn(pose, sighting))
-    if sighting.time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
+    if pose is track.sighting.pose and pose is not track.pose:
+        reach = EXACTLY * alike
+    elif sighting.time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
         reach = (UNTOUCHED + track.doubt / radius) * alike
     elif not sighting.accepted:
         reach = SAME_PLACE * named
@@ -62,11 +65,11 @@ def _is_replaced(track: Track, sighting: Sighting) -> bool:
     former = track.sighting
     rim = project(track.resting @ np.linalg.inv(former.pose), former.detection.outline.rings[0])
     hulls = [cv2.convexHull(each.astype(np.float32)) for each in (rim, sighting.detection.outline.rings[0])]
-    shared = cv2.intersectConvexConvex(*hulls)[0]
+    shared = cv2.intersectConvexConvex(hulls[0], hulls[1])[0]
     return shared < SAME_RIM * (sum(map(cv2.contourArea, hulls)) - shared)
 
 
-def _ratio(one: float, other: float) -> float:
+def ratio_of(one: float, other: float) -> float:
     return max(one, other) / max(min(one, other), 1e-9)
 
 
@@ -108,51 +111,3 @@ def moved_piece(young: Track, tracks: Sequence[Track]) -> Track | None:
         and each.seen < young.born <= each.missing_since + MOVED_WITHIN < math.inf
     ]
     return min(lost)[2] if lost and min(lost)[0] < MOVED_UP_TO * radius else None
-
-
-def known_again(young: Sequence[Track], adrift: Mapping[Track, float]) -> tuple[np.ndarray, dict[Track, Track]] | None:
-    """The motion that lays pieces that may be so many pixels adrift on some that have appeared since, and the pairs.
-
-    One piece is like any other of its part, so it takes two or more that lie to each other as they did.
-    """
-    pairs = [
-        (new, old)
-        for old in sorted(adrift, key=lambda track: -track.seen)
-        for new in young
-        if old.seen < new.born
-        and old.names[0] in new.names
-        and abs(centre_of(old.pose) - centre_of(new.pose)) < adrift[old]
-    ][:MOST_PAIRS]
-    after, before = (np.array([centre_of(pair[side].pose) for pair in pairs]) for side in (0, 1))
-    new_radii, old_radii = (np.array([radius_of(pair[side].pose) for pair in pairs]) for side in (0, 1))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        turns = (after - after[:, None]) / (before - before[:, None])
-        to_scale = np.abs(np.log(np.abs(turns) * old_radii / new_radii)) < math.log(ALIKE_IN_SIZE)
-
-    def laid_by(motion: np.ndarray) -> dict[Track, Track]:
-        places = project(motion, before.view(float).reshape(-1, 2)) @ (1, 1j)
-        close = (pairs[row] for row in np.flatnonzero(np.abs(places - after) < NEARBY * new_radii).tolist())
-        by_old = {old: new for new, old in close if _lies_as(motion, old, new)}
-        return {new: old for old, new in by_old.items()}
-
-    best: tuple[np.ndarray, dict[Track, Track]] | None = None
-    for one, other in np.argwhere(np.triu(to_scale & to_scale.T)).tolist():
-        turn, least = turns[one, other], len(best[1]) if best else 1
-        shift = after[one] - turn * before[one]
-        if np.count_nonzero(np.abs(turn * before + shift - after) < NEARBY * new_radii) <= least:
-            continue
-        same = laid_by(motion := similarity(abs(turn), np.angle(turn, deg=True), (shift.real, shift.imag)))
-        if (
-            len(same) > least
-            and (rest := drift_of([(motion @ old.pose, new.pose) for new, old in same.items()])) is not None
-        ):
-            same = laid_by(motion := rest @ motion)
-            best = (motion, same) if len(same) > least else best
-    return best if best and len(best[1]) >= min(NO_CHANCE, len(young) / 2) else None
-
-
-def _lies_as(motion: np.ndarray, old: Track, new: Track) -> bool:
-    pose, detection = motion @ old.pose, new.sighting.detection
-    told = detection.angle_known and old.sighting.view == new.sighting.view
-    turned = told and turn_between(pose, new.pose, detection.symmetry) >= SAME_TURN
-    return _ratio(radius_of(pose), radius_of(new.pose)) < ALIKE_IN_SIZE and not turned

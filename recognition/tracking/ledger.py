@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from recognition.tracking.identities import drift_of, known_again, moved_piece, pair_up
+from recognition.tracking.constellations import known_again
+from recognition.tracking.identities import drift_of, moved_piece, pair_up
 from recognition.tracking.records import Event, Piece
 from recognition.tracking.sightings import Sighting, centre_of, radius_of
 from recognition.tracking.tracks import Track
@@ -12,6 +13,7 @@ from recognition.tracking.tracks import Track
 LEAST_IN_FRAME = 0.5  # of a piece that is looked for
 MOST_MISSES = 3  # of a piece that is not settled
 DRIFT = 0.15  # of the way that the table has moved
+RECENTLY = 2.0  # seconds
 MOST_REMEMBERED, FURTHEST = 500, 20  # pieces, and frames' widths
 
 
@@ -21,13 +23,14 @@ class Ledger:
         self.tally: dict[int, Piece] = {}
         self.events: list[Event] = []
         self._fixed_camera, self._latest_id = fixed_camera, 0
-        self._epoch = 0  # how often the table's motion has been lost
+        self._epoch = 0  # how often the table's motion has been lost, or no piece has borne it out
 
     def advance(self, table_motion: np.ndarray, way: float, lost: bool, size: tuple[int, int]) -> None:
         """Take all poses to the frame of a new look. The table has moved `way` pixels."""
         self._epoch += lost
         for track in self.tracks:
             track.advance(table_motion, DRIFT * way, size)
+            track.followed &= not lost or track.in_frame >= LEAST_IN_FRAME
 
     def enter(self, sightings: Sequence[Sighting], sought: Collection[Track], time: float) -> None:
         """What a look has found. The `sought` tracks that it has not are missed."""
@@ -41,6 +44,8 @@ class Ledger:
                 self.tracks.append(track := Track(self._latest_id, sighting))
             track.epoch = self._epoch
         self._know_again(time)
+        expected = [track for track in sought if track.piece and track.followed and not track.misses]
+        self._epoch += bool(expected) and not any(track.piece for track in paired.values())
         for track in list(self.tracks):
             if track in sought and track.seen < time:
                 track.miss(time)
@@ -78,7 +83,8 @@ class Ledger:
     def _know_again(self, time: float) -> None:
         if self._fixed_camera:
             return
-        present = [track for track in self.tracks if track.best_weight and (track.seen == time or track.is_shown)]
+        recent = (track for track in self.tracks if track.best_weight and time - track.seen < RECENTLY)
+        present = [track for track in recent if track.epoch == self._epoch]
         away = [track for track in self.tracks if track.piece and track not in present]
         adrift = {track: np.inf if track.epoch < self._epoch else track.doubt for track in away}
         if found := known_again(present, {each: by for each, by in adrift.items() if by > radius_of(each.pose)}):
@@ -86,6 +92,7 @@ class Ledger:
             epochs = {old.epoch for old in same.values()}
             for track in away:
                 if track.epoch in epochs:
+                    track.followed = False
                     track.shift(motion)
                     track.epoch, track.doubt = self._epoch, max(track.doubt, radius_of(track.pose))
             for young, old in same.items():

@@ -69,7 +69,7 @@ class Looker:
             guesses = [guess for own in request.guesses for guess in own]
             patterns = look_for_patterns(self._catalogue, self._patterns, request.pixels, guesses, request.focus)
             found += measured_patterns(patterns, scale, self._measuring)
-        shapes, sightings = self._catalogue.shapes, []
+        shapes, sightings = self._catalogue.shapes, list[Sighting]()
         for detection in (*found, *leads):
             view = int(shapes.owners.searchsorted(self._numbers[detection.part])) + detection.view
             sightings.append(Sighting.of(detection, request.time, view, shapes, size, len(sightings) < len(found)))

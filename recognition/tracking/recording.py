@@ -33,7 +33,7 @@ class Recorder:
         if self._path.suffix.lower() not in SUFFIXES:
             raise InputError(f"{self._path.name}: a video's name must end in one of {', '.join(SUFFIXES)}")
         self._writer, self._size = cv2.VideoWriter(), (0, 0)
-        self._written = 0
+        self._written, self._picture = 0, np.empty(0)
 
     def write(self, pixels: np.ndarray, update: Update) -> None:
         due = round(update.time * self._rate) + 1
@@ -43,9 +43,10 @@ class Recorder:
             if not self._writer.open(f"file:{self._path}", cv2.CAP_FFMPEG, codec, round(self._rate, 2), self._size):
                 raise InputError(f"{self._path.name}: the video cannot be written; check its folder's permissions")
         if due > self._written:
-            picture = cv2.cvtColor(cv2.resize(draw_update(pixels, update), self._size), cv2.COLOR_RGB2BGR)
-            for _ in range(min(due - self._written, round(LONGEST_GAP * self._rate) + 1)):
-                self._writer.write(picture)
+            for _ in range(min(due - self._written - 1, round(LONGEST_GAP * self._rate))):
+                self._writer.write(self._picture)
+            self._picture = cv2.cvtColor(cv2.resize(draw_update(pixels, update), self._size), cv2.COLOR_RGB2BGR)
+            self._writer.write(self._picture)
             self._written = due
 
     def close(self) -> None:

@@ -47,6 +47,7 @@ class Stream(Video):
         self._reader.join(1)  # one that waits for a silent server is left to its timeout
 
     def __iter__(self) -> Iterator[Frame]:
+        self.frames_dropped = 0  # nobody has missed those before
         while not self._stopped and (self._reader.is_alive() or self._newest):
             with self._changed:
                 self._changed.wait_for(lambda: self._newest, _POLL)
@@ -79,8 +80,6 @@ class Stream(Video):
                 pause, number = 0.0, number + 1
                 continue
             if self.frame_count:
-                if number < self.frame_count - 1:
-                    self._warn(f"{self.name} ended after {number} of its {self.frame_count} frames")
                 break
             if not pause:
                 self._warn(f"{self.name} sends no frames; reconnecting")

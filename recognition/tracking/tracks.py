@@ -81,10 +81,13 @@ class Track:
         """In the latest frame."""
         return project(self.motion @ self.pose, self.sighting.corners)
 
-    def poses(self) -> tuple[np.ndarray, ...]:
-        """The flow may have followed a passing hand rather than the piece."""
-        apart = abs(centre_of(self.pose) - centre_of(self.resting)) > APART
-        return (self.pose, self.resting) if apart else (self.pose,)
+    def poses(self) -> list[np.ndarray]:
+        """The flow may have followed a hand rather than the piece, or a sleeve rather than the table."""
+        poses = [self.pose]
+        for pose in (self.resting, self.sighting.pose)[: 2 if self.misses else 1]:
+            if all(abs(centre_of(pose) - centre_of(other)) > APART for other in poses):
+                poses.append(pose)
+        return poses
 
     def carry(self, step: np.ndarray | None, table: np.ndarray, size: tuple[int, int]) -> None:
         """Without a step of its own, it moves with the table or, if it is sliding out of the frame, as it did."""

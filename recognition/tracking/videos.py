@@ -15,6 +15,7 @@ from recognition.reading.files import blaming, name_of
 
 MAX_FRAME_PIXELS = 13_000_000  # 4K, also at 4:3
 USUAL_RATE = 30.0  # frames a second, for a video that states none
+ALL_FRAMES = 0.9  # of those that a file states, which some only estimate
 # FFmpeg also opens playlists, which name other files and addresses. So a file must begin as one of these does.
 _CONTAINERS = re.compile(
     rb"....(ftyp|moov|mdat|wide|free)|\x1aE\xdf\xa3|RIFF....AVI |GIF8|OggS|FLV\x01|0&\xb2u|\0\0\x01\xba"
@@ -54,6 +55,14 @@ class Video(ABC):
     def done(self) -> float:
         """The share that has been read, or 0 if the length is unknown."""
         return min(self.frames_read / self.frame_count, 1) if self.frame_count else 0
+
+    @property
+    def shortfall(self) -> str:
+        """Once the frames have ended by themselves: a warning if that was too early, else nothing."""
+        if self._stopped or self.frames_read >= ALL_FRAMES * self.frame_count - 1:
+            return ""
+        ending = f"it ended after {self.frames_read} of its {self.frame_count} frames"
+        return f"{self.name}: {ending}, so pieces may be missing; copy it again"
 
     def stop(self) -> None:
         """End the frames early. It takes no lock, so a signal's handler may call it."""

@@ -77,6 +77,8 @@ def watch(
 
         with _stopping_on_signals(video.stop):
             pieces = track_video(tracker, video, progress, report)
+        if video.shortfall:
+            terminal.warn(video.shortfall)
         if json_file:
             frames = {"frames": video.frames_read, "dropped": video.frames_dropped}
             tally = {"pieces": [piece.to_json() for piece in pieces], "errors": terminal.faults}

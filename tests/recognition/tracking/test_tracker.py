@@ -14,7 +14,7 @@ from recognition.geometry.transforms import similarity
 from recognition.synthetic import clips, patterns, prints, shapes, sized
 from recognition.tracking import Tracker
 from tests.clips import Run, interrupted
-from tests.pictures import backlit
+from tests.pictures import backlit, disc, shape
 
 SIZE = 480, 300
 SETTING = replace(clips.TABLE, size=SIZE, diameter=(115, 135))
@@ -68,6 +68,17 @@ def test_pieces_keep_their_identity_under_a_passing_arm():
     assert run.is_exact and any(piece.hidden for update in run.updates for piece in update.in_view)
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_patterned_sleeve_that_fills_the_frame_does_not_take_the_pieces_along(count):
+    still = picture(*(lying(part, 80 + 160 * number) for number, part in enumerate(PARTS[:count])))
+    sleeve = cv2.resize(np.random.default_rng(0).integers(0, 256, (20, 40), np.uint8), (600, 300))
+    wide, shots = np.pad(still, ((0, 0), (600, 600))), []
+    for left in range(0, 1080, 24):
+        (covered := wide.copy())[:, left : left + 600] = sleeve
+        shots.append((covered[:, 600:1080], 0.1))
+    assert len(play(Tracker(index()), (still, 1), *shots, (still, 1))) == count
+
+
 def test_a_camera_that_comes_back_knows_each_piece_again():
     run = Run(Tracker(index()), sweep())
     first, last = ({piece.id for piece in run.updates[number].in_view} for number in (15, -1))
@@ -87,6 +98,18 @@ def test_a_piece_that_was_counted_again_before_its_neighbour_showed_is_withdrawn
     [first] = (event.id for event in events[:2] if event.detection.part == PARTS[0].name)
     assert [(event.kind, event.same_as) for event in events[2:]] == [("settled", None), ("withdrawn", first)]
     assert Counter(piece.part for piece in tracker.tally) == {PARTS[0].name: 1, PARTS[1].name: 1}
+
+
+def test_washers_that_come_in_twos_on_a_blank_belt_are_not_taken_for_the_first_two():
+    washer = Part("washer", (shape(disc(0, 0, 60), disc(0, 0, 25)),))
+    twos = [picture(lying(washer, 90), lying(washer, x, y)) for x, y in ((300, 150), (290, 200), (310, 100))]
+    strip, tracker = (
+        np.hstack([each for two in twos for each in (two, picture(), picture())]),
+        Tracker(Index.train([washer])),
+    )
+    for left in range(0, strip.shape[1] - 480, 20):
+        tracker.feed(strip[:, left : left + 480], left / 400)
+    assert tracker.count == 6
 
 
 def test_a_live_tracker_counts_the_same():
@@ -179,9 +202,9 @@ def test_a_phone_may_be_turned_on_the_way():
     assert tracker.count == 2
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 900, 3), (40, 30)])
-def test_frames_too_small_for_a_part_show_none(shape):
-    noise = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
+@pytest.mark.parametrize("size", [(1, 1), (3, 900, 3), (40, 30)])
+def test_frames_too_small_for_a_part_show_none(size):
+    noise = np.random.default_rng(0).integers(0, 256, (2, *size), np.uint8)
     assert play(Tracker(index()), (noise[0], 1), (noise[1], 1)) == []
 
 
