@@ -28,6 +28,7 @@ SECRET_KEY = env.str("WEBREC_SECRET_KEY", default="") or stored_secret(DATA_DIR 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("WEBREC_ALLOWED_HOSTS", default=[])]
 PUBLIC_URL = env.str("WEBREC_PUBLIC_URL", default="").rstrip("/")  # for links that are passed on
 TRUSTED_PROXY = env.str("WEBREC_TRUSTED_PROXY", default="127.0.0.1" if PUBLIC_URL.startswith("https:") else "")
+LAN_CERTIFICATE = None  # `webrec serve --lan` puts its own here, where those links lead to it
 if PUBLIC_URL:
     if not re.fullmatch(r"https?://[^/]+", PUBLIC_URL):
         raise ImproperlyConfigured("WEBREC_PUBLIC_URL must be like https://webrec.example.com, without a path")
@@ -70,6 +71,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "webrec.web.middleware.secure_cookies",
     "webrec.web.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

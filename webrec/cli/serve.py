@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from webrec.cli.installation import data_dir_option, open_installation, set_up
-from webrec.cli.lan import admit, lan_address, lan_option, show_qr_link
+from webrec.cli.lan import lan_address, lan_option, open_to_lan
 from webrec.cli.listening import listen
 from webrec.cli.services import batch_workers_option, port_option, run
 
@@ -34,9 +34,7 @@ def serve(port: int, data_dir: Path, demo: bool, batch_workers: int, lan: str | 
         add_demo(first_team())
     click.echo(f"webrec is at {address}/ and keeps its data in {settings.DATA_DIR}. Ctrl-C stops it.")
     if lan:
-        host = lan_address(lan)
-        admit(host, listen(host, port))
-        show_qr_link(f"http://{host}:{port}")
+        open_to_lan(lan_address(lan), port)
     if path := first_account_path():
         click.echo(f"\nMake the first account through this link, which works once:\n\n    {address}{path}\n")
     threading.Thread(target=_announce_readiness, daemon=True).start()

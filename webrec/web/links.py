@@ -20,6 +20,12 @@ def is_local(link: str) -> bool:
 
 
 @register.simple_tag
+def own_fingerprint() -> str:
+    """Of the certificate that browsers will warn of, if the links lead to one."""
+    return getattr(settings.LAN_CERTIFICATE, "fingerprint", "")
+
+
+@register.simple_tag
 def qr_code(link: str) -> SafeString:
     import segno
 

@@ -27,6 +27,19 @@ def content_security_policy(get_response: View) -> View:
     return add_policy
 
 
+def secure_cookies(get_response: View) -> View:
+    """By the request, not by a setting: with `--lan`, one process serves HTTPS there and plain HTTP on 127.0.0.1."""
+
+    def mark_cookies(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
+        return response
+
+    return mark_cookies
+
+
 class Refusals(MiddlewareMixin):
     """Shows why an action was refused where it was asked for: in its dialog, which stays open, or else on its page."""
 
