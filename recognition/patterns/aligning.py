@@ -17,6 +17,7 @@ from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 MOST_STEPS = 8
 LONGEST_STEP = 1.2  # pixels of the template
 EARLY_SHARE = 0.55  # a pose that is a pixel off still has this share of the correlation that it will reach
+WORSE = 0.02  # a step that loses so much of the correlation has gone astray, and is taken back
 LEAST_IN_FRAME = 0.6  # of the pattern's edges
 SAME_POSE = 0.1  # of the size
 _DAMPING = 1e-3  # holds the turn of a disc, and whatever else the picture leaves open
@@ -47,15 +48,11 @@ class Aligner(NamedTuple):
         solver = np.linalg.inv(normal).astype(np.float32) @ weighted
         return cls(template.grid, basis[0].copy(), template.weights.ravel().astype(np.float32), solver, travel)
 
-    def align(
-        self, pyramid: GreyPyramid, level: int, poses: np.ndarray, least: float, settled: float, patience: int = 0
-    ) -> Fits:
-        """Each pose is refined until a step is under `settled` pixels. Those that reach `least` are returned, each
-        only once. After `patience` failures in a row, if that is given, the rest are not tried.
-        """
+    def align(self, pyramid: GreyPyramid, level: int, poses: np.ndarray, least: float, settled: float) -> Fits:
+        """Each pose is refined until a step is under `settled` pixels. Those that reach `least` are returned, once."""
         # Numba takes ten times as long to see what is in a tuple as to take the arrays one by one.
-        limits = float(least), float(settled), patience or len(poses)
-        return Fits(*_align(pyramid.smooth(level), reduction_of(level), *self.grid, *self[1:], poses, *limits))
+        grey, reduction = pyramid.smooth(level), reduction_of(level)
+        return Fits(*_align(grey, reduction, *self.grid, *self[1:], poses, float(least), float(settled)))
 
     def field_in(self, pyramid: GreyPyramid, level: int, pose: np.ndarray) -> np.ndarray:
         in_level = np.empty((3, 3))
@@ -85,20 +82,16 @@ def _align(
     seeds: np.ndarray,
     least: float,
     settled: float,
-    patience: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     aligner, pixels = Aligner(Grid(width, places, emphasis), own, weights, solver, travel), len(weights)
     scratch, quads, field = np.empty((4, pixels), np.float32), np.empty(pixels, np.uint32), np.zeros_like(own)
-    buffers = scratch, quads, field, np.zeros(9), np.empty((3, 3))
+    buffers = scratch, quads, field, np.zeros(9), np.empty((3, 3)), np.eye(3)
     poses, correlations, shares = np.empty((len(seeds), 3, 3)), np.zeros(len(seeds)), np.empty(len(seeds))
-    count = failures = 0
+    count = 0
     for row in range(len(seeds)):
         _copy(seeds[row], poses[count])
         correlation, share = _refine(grey, reduction, aligner, poses[count], least, settled, buffers)
-        failures = 0 if abs(correlation) >= least else failures + 1
-        if failures == patience:
-            break
-        if not failures:
+        if abs(correlation) >= least:
             place = _first_like(poses, count)
             if place == count or abs(correlation) > abs(correlations[place]):
                 _copy(poses[count], poses[place])
@@ -111,15 +104,16 @@ def _refine(
     grey: np.ndarray, reduction: float, aligner: Aligner, pose: np.ndarray, least: float, settled: float, buffers: tuple
 ) -> tuple[float, float]:
     """In place. Returns the correlation and the share in the frame. A pose that will not reach `least` is given up."""
-    scratch, quads, field, step, in_level = buffers
+    scratch, quads, field, step, in_level, last_pose = buffers
     count, correlation, share = len(quads), 0.0, 0.0
     for attempt in range(MOST_STEPS):
         _to_level(pose, reduction, in_level)
         whole, before = read_field(grey, aligner.grid, in_level, scratch, quads, field), abs(correlation)
-        correlation, gain, share = _correlate(aligner, field, scratch[IN_FRAME])
-        if not share > LEAST_IN_FRAME:
-            return 0.0, share
-        reached = abs(correlation)
+        now, gain, shown = _correlate(aligner, field, scratch[IN_FRAME])
+        if not (shown > LEAST_IN_FRAME and abs(now) > before - WORSE):
+            _copy(last_pose, pose)
+            break
+        correlation, share, reached = now, shown, abs(now)
         if reached + 2 * max(reached - before, 0.0) < least or reached < EARLY_SHARE * least:
             break
         if not whole:  # what is out of the frame is taken to fit, so that it pulls nowhere
@@ -130,6 +124,7 @@ def _refine(
         length = _solve(aligner, field, step)
         if not length < np.inf or attempt == MOST_STEPS - 1:
             break
+        _copy(pose, last_pose)
         _move(pose, step, min(LONGEST_STEP / (length + 1e-9), 1.0) / step[0])
         if length < settled:
             break
@@ -176,7 +171,7 @@ def _correlate(aligner: Aligner, field: np.ndarray, in_frame: np.ndarray) -> tup
         seen += weights[at] * (seen_x[at] * seen_x[at] + seen_y[at] * seen_y[at])
         energy = weights[at] * (own_x[at] * own_x[at] + own_y[at] * own_y[at])
         own, shown = own + energy, shown + energy * in_frame[at]
-    return shared / np.sqrt(seen * shown + 1e-9), shared / (shown + 1e-9), shown / (own + 1e-9)
+    return shared / np.sqrt(seen * shown + 1e-9), float(shared / (shown + 1e-9)), float(shown / (own + 1e-9))
 
 
 @inner_kernel

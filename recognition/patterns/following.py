@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import measure_pose
 from recognition.geometry.transforms import PoseKind
 from recognition.patterns import scoring
@@ -12,14 +13,20 @@ from recognition.patterns.patterns import Pattern
 from recognition.tracing.grey_pyramid import GreyPyramid
 
 ROUGHLY, EXACTLY = 0.2, 0.03  # pixels of a template
-# How far under what it needs a correlation may be: as swept, and from closer. Blur and slant are not yet allowed for.
-SWEPT_SLACK, CLOSER_SLACK = 0.14, 0.22
+# How far under what it needs a correlation may be: as swept, at twice that size, and from closer, where blur and slant
+# tell most. Neither is allowed for yet.
+SWEPT_SLACK, MIDDLE_SLACK, CLOSER_SLACK = 0.14, 0.05, 0.14
+MIDDLE_STEP = 2
 LEAST_SWEPT = 0.6
 SLANTS = ((0, PoseKind.AFFINE), (0, PoseKind.HOMOGRAPHY))
 BLURS = ((1.2, PoseKind.SIMILARITY), (2.4, PoseKind.SIMILARITY))  # in pixels of the compared template
 SHARP, FRONTAL = 0.03, 0.01  # a lesser misfit hides no blur, and no slant
 BETTER = 0.85  # a blur or a slant must leave no more than this share of the misfit
 MOST_ANISOTROPY, MOST_PERSPECTIVE = 1.7, 0.35
+ALIAS_SLACK = 0.08  # a wrong turn fits the scene no better than it fits the pattern itself, but for this
+SURE = 0.05  # nothing else is tried in the place of a find with a lesser misfit
+OUTDONE, OUTDONE_MISFIT = 1.5, 0.04  # a pose is dropped for one in its place if its misfit is so many times that, and more
+MIDDLE = 0.7  # of a box's sides. A pose whose middle lies in there claims the same place
 SHRUNK = 0.75  # of the smallest size. A fit that has shrunk further has lost its hold
 
 
@@ -43,22 +50,70 @@ class Find:
         return 1 - abs(self.correlation)
 
 
-def least_swept(pattern: Pattern, level: int) -> float:
-    return max(pattern.needed(level) - SWEPT_SLACK, LEAST_SWEPT)
+class Follower:
+    """One pattern in one scene."""
 
+    def __init__(self, pyramid: GreyPyramid, pattern: Pattern) -> None:
+        self.pyramid, self.pattern = pyramid, pattern
+        self.finds: list[Find] = []
+        self._sure = np.empty((0, 3, 3))
 
-def follow(pyramid: GreyPyramid, pattern: Pattern, level: int, poses: np.ndarray) -> list[Find]:
-    """From poses that fit at step 0 in one level."""
-    if len(aliases := pattern.symmetry.aliases):
-        turned = np.concatenate([poses, (poses[:, None] @ aliases).reshape(-1, 3, 3)])
-        poses = pattern.aligner(0).align(pyramid, level, turned, least_swept(pattern, level), ROUGHLY).poses
-    least, last = pattern.needed(level) - CLOSER_SLACK, pattern.compared_step(level)
-    for step in (*range(2, last - 1, 2), last):
-        fits = pattern.aligner(step).align(pyramid, level - step, poses, least, ROUGHLY)
+    def least_swept(self, level: int) -> float:
+        return max(self.pattern.needed(level) - SWEPT_SLACK, LEAST_SWEPT)
+
+    def follow(self, level: int, poses: np.ndarray) -> bool:
+        """From a sweep's poses in one level. Returns whether any of them lie on the pattern."""
+        pattern, count = self.pattern, len(poses)
+        if len(self._sure):
+            poses = _not_outdone(poses, np.ones(count), self._sure, np.zeros(len(self._sure)), *pattern.half_sides)
+        were_known, fits = 2 * len(poses) < count, self._closer(level, self._with_aliases(level, poses))
+        finds = (_find(pattern, level, fits, row) for row in range(len(fits.poses)))
+        fresh = [_at_its_best(self.pyramid, find) for find in finds if find]
+        self.finds += fresh
+        accepted = [find for find in fresh if find.score >= scoring.ACCEPTED]
+        # One that is too small for this level is found again in its own, and then placed more exactly.
+        if sure := [find.pose for find in accepted if find.misfit < SURE and pattern.level_at(find.size) >= level]:
+            self._sure = np.concatenate([self._sure, sure])
+        return were_known or bool(accepted)
+
+    def _with_aliases(self, level: int, poses: np.ndarray) -> Fits:
+        aligner, least, symmetry = self.pattern.aligner(0), self.least_swept(level), self.pattern.symmetry
+        fits = aligner.align(self.pyramid, level, poses, least, ROUGHLY)
+        if len(fits.poses) and len(symmetry.aliases):
+            rows, turns = np.nonzero(np.abs(fits.correlations)[:, None] < symmetry.likenesses + ALIAS_SLACK)
+            if len(rows):
+                poses = np.concatenate([fits.poses, fits.poses[rows] @ symmetry.aliases[turns]])
+                return aligner.align(self.pyramid, level, poses, least, ROUGHLY)
+        return fits
+
+    def _closer(self, level: int, fits: Fits) -> Fits:
         if not len(poses := fits.poses):
-            return []
-    finds = (_find(pattern, level, fits, row) for row in range(len(poses)))
-    return [_at_its_best(pyramid, find) for find in finds if find]
+            return fits
+        pattern, needed, last = self.pattern, self.pattern.needed(level), self.pattern.compared_step(level)
+        if last > MIDDLE_STEP:
+            aligner = pattern.aligner(MIDDLE_STEP)
+            fits = aligner.align(self.pyramid, level - MIDDLE_STEP, poses, needed - MIDDLE_SLACK, ROUGHLY)
+            if not len(fits.poses):
+                return fits
+            misfits = 1 - np.abs(fits.correlations)
+            poses = _not_outdone(fits.poses, misfits, fits.poses, misfits, *pattern.half_sides)
+        return pattern.aligner(last).align(self.pyramid, level - last, poses, needed - CLOSER_SLACK, ROUGHLY)
+
+
+@kernel
+def _not_outdone(
+    poses: np.ndarray, misfits: np.ndarray, rivals: np.ndarray, theirs: np.ndarray, across: float, down: float
+) -> np.ndarray:
+    """The poses in whose place no rival fits far better. `across` and `down` are half the box's sides."""
+    kept = np.ones(len(poses), np.bool_)
+    for rival in range(len(rivals)):
+        other = rivals[rival]
+        undo = 1 / complex(other[0, 0] + other[1, 1], other[1, 0] - other[0, 1]) * 2
+        for row in range(len(poses)):
+            if misfits[row] > OUTDONE * theirs[rival] + OUTDONE_MISFIT:
+                place = undo * complex(poses[row, 0, 2] - other[0, 2], poses[row, 1, 2] - other[1, 2])
+                kept[row] &= abs(place.real) > MIDDLE * across or abs(place.imag) > MIDDLE * down
+    return poses[kept]
 
 
 def _at_its_best(pyramid: GreyPyramid, find: Find) -> Find:

@@ -41,9 +41,10 @@ class Pattern:
         self.size = math.sqrt((right - left) * (bottom - top))
         across, down = (face.model_from_pixels(picture.shape).diagonal()[:2] * self._stored_size).tolist()
         self.unit_from_model = np.linalg.inv(
-            [[across, 0, (left + right) / 2], [0, down, (top + bottom) / 2], [0, 0, 1]]
+            np.array([[across, 0, (left + right) / 2], [0, down, (top + bottom) / 2], [0, 0, 1]])
         )
         self.corners = project(self.unit_from_model, face.corners)
+        self.half_sides: list[float] = np.abs(self.corners).max(0).tolist()
         self.swept_size = self._least_telling_size()
         self._finest_step = level_for(self._stored_size / self.swept_size)
         self.smallest = min(max(SMALLEST_SIZE, self.swept_size), SMALLEST_SHARE * self.size)
@@ -103,7 +104,7 @@ class Pattern:
 
     def coarsest_level(self, scene_shape: tuple[int, ...]) -> int:
         """Any larger, it would not fit the scene."""
-        width, length = np.sort(np.ptp(self.corners, axis=0))
+        width, length = 2 * min(self.half_sides), 2 * max(self.half_sides)
         return self.level_at(1.1 * min(min(scene_shape) / width, math.hypot(*scene_shape) / length))
 
 

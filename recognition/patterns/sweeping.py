@@ -21,8 +21,8 @@ PROBES, FULL_RESPONSE = 24, 5  # their product fits a signed byte
 DIRECTIONS = 16
 FAINTEST = 0.5  # grey levels per pixel. A gradient of this size counts for 0.7, as it may be only noise
 TURN_STEP, SIZE_STEP = 1.8, 1.7  # pixels that the outer probes move from one pose to the next
-PIXELS_FOR_A_PEAK = 100  # of a level. Patterns that tile a scene are fewer than this allows
-FEWEST_PEAKS = 40
+SMALLEST_BATCH, PIXELS_FOR_A_PEAK = 8, 800  # a batch has so many peaks, and one more for so many of a tile's pixels
+MOST_BATCHES = 10  # patterns that fill a scene are fewer than these hold
 TILE = 512  # pixels. A level is swept in pieces, whose maps stay in the processor's cache
 _UNIT, _SHIFT = 64, 12  # fixed point: the length of a unit gradient, and the bits of a response's fraction
 _RUN = 2048  # places that are summed at a time
@@ -79,17 +79,18 @@ class Tile:
     """
 
     def __init__(self, grey: np.ndarray, rows: range, columns: range, margin: int) -> None:
-        self._box, self._margin = (columns.start, rows.start, len(columns), len(rows)), margin
+        self._corner, self._size, self._margin = (columns.start, rows.start), (len(columns), len(rows)), margin
         # In a level of one tile's width, the blank end of a row is also the blank start of the next.
         self._stride = len(columns) + margin * (1 if len(columns) == grey.shape[1] else 2) | 1
         self._maps = _respond(grey, columns.start - margin, rows.start - margin, self._stride, len(rows) + 2 * margin)
-        self.pixels = len(rows) * len(columns)
 
-    def peaks(self, sweep: Sweep, reduction: float, least: float) -> np.ndarray:
-        """Poses (n, 3, 3) from unit coordinates to those of the scene at its full size, the likeliest first."""
-        starts = _starts(sweep.probes, self._stride, self._margin, self._maps.shape[2])
-        most, least = FEWEST_PEAKS + self.pixels // PIXELS_FOR_A_PEAK, int(least * PROBES * FULL_RESPONSE)
-        return _peaks(self._maps.ravel(), starts, sweep.turns, self._box, self._stride, least, most, reduction)
+    def peaks(self, sweep: Sweep, reduction: float, least: float) -> Iterator[np.ndarray]:
+        """Batches of poses (n, 3, 3) from unit coordinates to the scene's at its full size, the likeliest first."""
+        starts, maps = _starts(sweep.probes, self._stride, self._margin, self._maps.shape[2]), self._maps.ravel()
+        places = _peaks(maps, starts, self._stride, *self._size, int(least * PROBES * FULL_RESPONSE))
+        count = SMALLEST_BATCH + math.prod(self._size) // PIXELS_FOR_A_PEAK
+        for first in range(0, min(len(places), MOST_BATCHES * count), count):
+            yield _poses(maps, starts, sweep.turns, places[first : first + count], self._stride, *self._corner, reduction)
 
 
 def tiles_of(pyramid: GreyPyramid, level: int, margin: int) -> Iterator[Tile]:
@@ -153,20 +154,23 @@ def _starts(probes: np.ndarray, stride: int, margin: int, half: int) -> np.ndarr
 
 
 @kernel
-def _peaks(
+def _peaks(maps: np.ndarray, starts: np.ndarray, stride: int, width: int, height: int, least: int) -> np.ndarray:
+    scores = np.zeros(height * stride // 2 + 2 * stride, np.int8)  # with blank rows before and after
+    _best_scores(maps, starts, scores[stride:-stride])
+    return _highest(scores, stride, width, least)
+
+
+@kernel
+def _poses(
     maps: np.ndarray,
     starts: np.ndarray,
     turns: np.ndarray,
-    box: tuple[int, int, int, int],
+    places: np.ndarray,
     stride: int,
-    least: int,
-    most: int,
+    left: int,
+    top: int,
     reduction: float,
 ) -> np.ndarray:
-    left, top, width, height = box
-    scores = np.zeros(height * stride // 2 + 2 * stride, np.int8)  # with blank rows before and after
-    _best_scores(maps, starts, scores[stride:-stride])
-    places = _highest(scores, stride, width, least, most)
     poses = np.zeros((len(places), 3, 3))
     for row, place in enumerate(places):
         turn, (y, x) = reduction * turns[_best_pose(maps[place:], starts)], divmod(2 * place, stride)
@@ -207,7 +211,7 @@ def _best_pose(maps: np.ndarray, starts: np.ndarray) -> int:
 
 
 @kernel
-def _highest(scores: np.ndarray, stride: int, width: int, least: int, most: int) -> np.ndarray:
+def _highest(scores: np.ndarray, stride: int, width: int, least: int) -> np.ndarray:
     """The places that no diagonal neighbour outscores, the highest first, by a counting sort."""
     own, up, down = scores[stride:-stride], scores[stride - stride // 2 - 1 :], scores[stride + stride // 2 :]
     peaks, floor = np.empty(len(own), np.int8), np.int8(least)
@@ -222,4 +226,4 @@ def _highest(scores: np.ndarray, stride: int, width: int, least: int, most: int)
     for at in places[:count]:
         ranked[firsts[127 - own[at]]] = at
         firsts[127 - own[at]] += 1
-    return ranked[:most]
+    return ranked

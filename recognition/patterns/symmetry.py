@@ -22,6 +22,7 @@ class Symmetry(NamedTuple):
     order: int  # as a Detection's `symmetry`
     centre: np.ndarray  # of its turns, in unit coordinates
     aliases: np.ndarray  # (n, 3, 3): other turns, which only a close look tells from the right one
+    likenesses: np.ndarray  # (n,): the correlation at each of those, from afar
 
     def turn(self, degrees: float) -> np.ndarray:
         return similarity(1, degrees, tuple(self.centre)) @ similarity(shift=tuple(-self.centre))
@@ -43,22 +44,23 @@ def degrees_of(poses: np.ndarray) -> np.ndarray:
 
 def find_symmetry(coarse: Template, fine: Template) -> Symmetry:
     """Align the pattern to itself from every turn."""
-    none = Symmetry(1, coarse.grid.places @ coarse.grid.emphasis.astype(float), np.empty((0, 3, 3)))
+    none = Symmetry(1, coarse.grid.places @ coarse.grid.emphasis.astype(float), np.empty((0, 3, 3)), np.empty(0))
     seeds = np.array([none.turn(360 * number / TURNS) for number in range(1, TURNS)])
     turns, correlations, _ = _aligned_to_itself(coarse, seeds)
     scales = np.sqrt(np.abs(np.linalg.det(turns)))
     alike = (np.abs(correlations) > ALIAS_CORRELATION) & (np.abs(scales - 1) < 0.15)
-    turns = turns[alike][np.argsort(-np.abs(correlations[alike]), kind="stable")]
-    aliases = _distinct(turns, none)
+    rows = np.flatnonzero(alike)[np.argsort(-np.abs(correlations[alike]), kind="stable")]
+    rows = rows[_distinct(turns[rows], none)]
+    aliases, likenesses = turns[rows], np.abs(correlations[rows])
     refined, correlations, shown = _aligned_to_itself(fine, aliases)
     same = [turn for turn in refined[(correlations > SYMMETRIC_CORRELATION) & (shown > 0.9)] if _is_same(fine, turn)]
-    same = list(_distinct(np.reshape(same, (-1, 3, 3)), none))
+    same = [same[row] for row in _distinct(np.reshape(same, (-1, 3, 3)), none)]
     if not same:
-        return none._replace(aliases=aliases)
+        return none._replace(aliases=aliases, likenesses=likenesses)
     centre = np.linalg.lstsq(
         np.vstack([np.eye(2) - each[:2, :2] for each in same]), np.hstack([each[:2, 2] for each in same])
     )[0]
-    symmetry = Symmetry(1, centre, aliases)
+    symmetry = none._replace(centre=centre)
     # One turn that is no simple share of a circle stands for all.
     for order, degrees in [(0, 137.5), *((order, 360 / order) for order in range(len(same) + 1, 1, -1))]:
         if _is_same(fine, symmetry.turn(degrees)) and _is_same(
@@ -66,16 +68,17 @@ def find_symmetry(coarse: Template, fine: Template) -> Symmetry:
         ):
             symmetry = symmetry._replace(order=order)
             break
-    return symmetry._replace(aliases=_distinct(aliases, symmetry))
+    rows = _distinct(aliases, symmetry)
+    return symmetry._replace(aliases=aliases[rows], likenesses=likenesses[rows])
 
 
 def _distinct(turns: np.ndarray, symmetry: Symmetry) -> np.ndarray:
-    """The first of each that differ from no turn and from each other, but for the symmetry."""
-    degrees, rows = degrees_of(turns), []  # type: np.ndarray, list[int]
+    """The rows of the first of each that differ from no turn and from each other, but for the symmetry."""
+    degrees, rows = degrees_of(turns), list[int]()
     for row, own in enumerate(degrees):
         if np.abs(symmetry.folded(own - np.append(degrees[rows], 0))).min() > 180 / TURNS:
             rows.append(row)
-    return turns[rows]
+    return np.array(rows, int)
 
 
 def _aligned_to_itself(template: Template, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -52,7 +52,7 @@ class PatternSnapper:
 
     def _starts(self, pattern: Pattern, level: int) -> np.ndarray:
         """(n, 3, 3): at each turn, poses that put one place after another of the pattern on the point."""
-        reach = np.minimum(np.abs(pattern.corners).max(0), OFF_CENTRE if self.centred else math.inf)
+        reach = np.minimum(pattern.half_sides, OFF_CENTRE if self.centred else math.inf)
         across, down = (
             np.linspace(-each, each, math.ceil(2 * each * pattern.swept_size / START_SPACING) + 1) for each in reach
         )
