@@ -19,6 +19,13 @@ LONGEST_SIDE = 512  # pixels. More detail would not place a face any better
 SHORTEST_SIDE = 8
 
 
+def as_stored(pixels: np.ndarray) -> np.ndarray:
+    """A picture at the size at which a face keeps it."""
+    factor = min(LONGEST_SIDE / max(pixels.shape[:2]), 1)
+    size = [max(round(side * factor), SHORTEST_SIDE) for side in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
 @dataclass(frozen=True)
 class Face:
     """A picture, and the box that it fills in its view's coordinates. Its rows run the way that y grows."""
@@ -30,9 +37,7 @@ class Face:
     @classmethod
     def of(cls, kind: FaceKind, pixels: np.ndarray, box: Box) -> "Face":
         """From grey or RGB pixels. Those of a pattern may have their opacity as a last channel."""
-        factor = min(LONGEST_SIDE / max(pixels.shape[:2]), 1)
-        size = [max(round(side * factor), SHORTEST_SIDE) for side in pixels.shape[1::-1]]
-        picture, file = Image.fromarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)), io.BytesIO()
+        picture, file = Image.fromarray(as_stored(pixels)), io.BytesIO()
         picture.save(file, "JPEG" if kind == "photo" else "PNG", quality=92)
         return cls(kind, file.getvalue(), box)
 

@@ -25,7 +25,10 @@ BETTER = 0.85  # a blur or a slant must leave no more than this share of the mis
 MOST_ANISOTROPY, MOST_PERSPECTIVE = 1.7, 0.35
 ALIAS_SLACK = 0.08  # a wrong turn fits the scene no better than it fits the pattern itself, but for this
 SURE = 0.05  # nothing else is tried in the place of a find with a lesser misfit
-OUTDONE, OUTDONE_MISFIT = 1.5, 0.04  # a pose is dropped for one in its place if its misfit is so many times that, and more
+OUTDONE, OUTDONE_MISFIT = (
+    1.5,
+    0.04,
+)  # a pose is dropped for one in its place if its misfit is so many times that, and more
 MIDDLE = 0.7  # of a box's sides. A pose whose middle lies in there claims the same place
 SHRUNK = 0.75  # of the smallest size. A fit that has shrunk further has lost its hold
 

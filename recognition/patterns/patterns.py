@@ -26,6 +26,7 @@ LEAST_SWEPT_CONTRAST = 0.3  # of that in a close look. Fine texture vanishes fro
 COMPARED_STEP, POLISHED_STEP = 4, 6
 HOPELESS = 0.995  # a correlation that no scene reaches
 SMALLEST_SIZE, SMALLEST_SHARE = 20.0, 0.8  # it is sought down to the lesser of this size and this share of its own
+MOST_POSES = 200  # for each of a scene's pixels. A long pattern has more, and so is not sought as small
 
 
 class Pattern:
@@ -47,12 +48,13 @@ class Pattern:
         self.half_sides: list[float] = np.abs(self.corners).max(0).tolist()
         self.swept_size = self._least_telling_size()
         self._finest_step = level_for(self._stored_size / self.swept_size)
-        self.smallest = min(max(SMALLEST_SIZE, self.swept_size), SMALLEST_SHARE * self.size)
         self.aligner, self.distinctness = cache(self._aligner), cache(self._distinctness)
         self.needed, self.edge_points = cache(self._needed), cache(self._edge_points)
         swept = self._template(0)
         self.symmetry = find_symmetry(swept, self._template(min(COMPARED_STEP, self._finest_step)))
         self.sweep = Sweep.of(swept, self.symmetry.order, self.size)
+        affordable = min(self.swept_size * math.sqrt(len(self.sweep.turns) / MOST_POSES), self.size / 2)
+        self.smallest = min(max(SMALLEST_SIZE, self.swept_size, affordable), SMALLEST_SHARE * self.size)
 
     def _least_telling_size(self) -> float:
         """A long, much masked or finely textured pattern is swept larger than others."""

@@ -90,7 +90,9 @@ class Tile:
         places = _peaks(maps, starts, self._stride, *self._size, int(least * PROBES * FULL_RESPONSE))
         count = SMALLEST_BATCH + math.prod(self._size) // PIXELS_FOR_A_PEAK
         for first in range(0, min(len(places), MOST_BATCHES * count), count):
-            yield _poses(maps, starts, sweep.turns, places[first : first + count], self._stride, *self._corner, reduction)
+            yield _poses(
+                maps, starts, sweep.turns, places[first : first + count], self._stride, *self._corner, reduction
+            )
 
 
 def tiles_of(pyramid: GreyPyramid, level: int, margin: int) -> Iterator[Tile]:

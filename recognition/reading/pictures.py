@@ -13,7 +13,7 @@ from recognition.reading.drawings.nesting import materials, nest
 from recognition.reading.faces import with_face
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
-from recognition.reading.patterns import TAKEN_AS_PATTERN, may_be_crop, read_pattern
+from recognition.reading.patterns import TAKEN_AS_PATTERN, is_crop, read_pattern
 from recognition.reading.photos.edges import WELL_SUPPORTED
 from recognition.reading.photos.marks import marks_of
 from recognition.reading.photos.objects import LEAST_SHARE, LEAST_SUPPORT, MOST_OBJECTS, Found, Sighting
@@ -45,8 +45,9 @@ def find_objects(picture: Picture, options: ImportOptions, remember: bool = Fals
     if _has_ground_all_round(picture.pixels):
         return _outlined(picture, options, remember)
     contents = _outlined(picture, options, remember)
-    in_doubt = contents.problem or {_SEVERAL, _OFF_EDGES}.intersection(contents.warnings)
-    if in_doubt and may_be_crop(picture, options) and not (pattern := read_pattern(picture, options)).problem:
+    in_doubt = bool(contents.problem or {_SEVERAL, _OFF_EDGES}.intersection(contents.warnings))
+    outlines = [shape.outline for shape in contents.parts]
+    if is_crop(picture, options, outlines, in_doubt) and not (pattern := read_pattern(picture, options)).problem:
         return replace(pattern, warnings=(TAKEN_AS_PATTERN,))
     return contents
 

@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 SIZE_STEP = 1.12
-RUNS = 3  # the quickest counts
+RUNS = 5  # the quickest counts
 MARGIN = 2  # pixels round a window in which a pose is refined
 LOWER_EACH_LEVEL = 0.9  # the least correlation
 SPARE = 5  # peaks that are followed beyond the number of copies

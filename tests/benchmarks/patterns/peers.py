@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from recognition.synthetic.scoring import Tally
-from tests.benchmarks.patterns.cases import judge
-from tests.benchmarks.speed.peers import at_best_threshold
+from tests.benchmarks.patterns.cases import Setting, cases_of, judge, run_webrec
+from tests.benchmarks.speed.peers import Run, at_best_threshold
 
 OPTIONS = {
     "matchTemplate": [{"threshold": 0.7, "top_size": size} for size in (10, 14, 20)],
@@ -19,6 +19,23 @@ OPTIONS = {
     ],
 }
 NEARLY_AS_MANY = 0.05  # of the recall
+SEED = 2027
+# Each with its number of scenes. LINE-MOD needs frames whose sides divide by 160.
+SETTINGS = {
+    Setting("One of 150 px", 150, copies=1): 15,
+    Setting("Three of 100 px"): 15,
+    Setting("Three of 70 to 140 px", scales=(0.7, 1.4)): 15,
+    Setting("Thirty of 48 px", 48, copies=30): 9,
+    Setting("Five of 200 px in 5 megapixels", 200, copies=5, frame=(2560, 1920)): 6,
+}
+
+
+def runs(python):
+    for setting, count in SETTINGS.items():
+        cases = list(cases_of(setting, count, SEED))
+        yield Run.of(setting.name, 1, "webrec", *run_webrec(cases))
+        for peer in OPTIONS:
+            yield Run.of(setting.name, 1, peer, *run_peer(peer, python, setting, cases))
 
 
 def run_peer(peer, python, setting, cases):

@@ -18,11 +18,12 @@ import psutil
 
 from recognition.warming import warm_up
 from tests.benchmarks import lists, server
+from tests.benchmarks.patterns import peers as pattern_peers
 from tests.benchmarks.speed import commands, library, peers, report, web
 from tests.benchmarks.speed.material import Material
 
 LAST_RUN = report.DOCS.parent / "build" / "bench.json"
-PEERS = "Peers"
+PEERS, PATTERNS = "Peers", "Patterns"
 
 
 def main():
@@ -30,6 +31,7 @@ def main():
         "Library": lambda: library.figures(material),
         "Command": lambda: commands.figures(material),
         PEERS: lambda: peers.runs(material, given.peers),
+        PATTERNS: lambda: pattern_peers.runs(given.peers),
         "Web": lambda: web.figures(material),
         "Server": server.figures,
         "Lists": lists.figures,
@@ -60,8 +62,9 @@ def main():
             LAST_RUN.parent.mkdir(exist_ok=True)
             LAST_RUN.write_text(json.dumps(results))
 
-    figures = report.figures_table({name: rows for name, rows in results.items() if name != PEERS})
+    figures = report.figures_table({name: rows for name, rows in results.items() if name not in (PEERS, PATTERNS)})
     blocks = {"machine": machine, "figures": figures, "peers": report.peers_table(results.get(PEERS, []))}
+    blocks["patterns"] = report.peers_table(results.get(PATTERNS, []))
     print("", *blocks.values(), sep="\n\n")
     if missing := [name for name in sections if name not in results]:
         sys.exit(f'The docs are unchanged, since sections are missing; run make bench ARGS="{" ".join(missing)}"')

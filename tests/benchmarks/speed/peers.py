@@ -31,6 +31,10 @@ class Run(NamedTuple):
     precision: float
     error: float
 
+    @classmethod
+    def of(cls, scenes, parts, matcher, seconds, tally):
+        return cls(scenes, parts, matcher, seconds, len(tally.found), tally.recall, tally.precision, tally.median_error)
+
 
 def runs(material, python):
     """Only the catalogue grows: the scenes stay the same. Lower thresholds cost the peers much time for little."""
@@ -47,14 +51,10 @@ def runs(material, python):
     ):
         photos = material.photos(scenes, plates[:20], setting, count)
         for size in sizes:
-            yield _run(scenes, size, "webrec", *_run_webrec(material.index(size), photos))
+            yield Run.of(scenes, size, "webrec", *_run_webrec(material.index(size), photos))
         for peer, size, most, threshold in entrants:
             for outcome in _run_peer(peer, python, plates[:size], photos[:most], setting.diameter, threshold):
-                yield _run(scenes, size, *outcome)
-
-
-def _run(scenes, parts, matcher, seconds, tally):
-    return Run(scenes, parts, matcher, seconds, len(tally.found), tally.recall, tally.precision, tally.median_error)
+                yield Run.of(scenes, size, *outcome)
 
 
 class Guess(NamedTuple):
