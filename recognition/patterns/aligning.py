@@ -16,7 +16,7 @@ from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 
 MOST_STEPS = 8
 LONGEST_STEP = 1.2  # pixels of the template
-EARLY_SHARE = 0.55  # a pose that is a pixel off still has this share of the correlation that it will reach
+EARLY_SHARE = 0.65  # a pose that is a pixel off still has this share of the correlation that it will reach
 WORSE = 0.02  # a step that loses so much of the correlation has gone astray, and is taken back
 LEAST_IN_FRAME = 0.6  # of the pattern's edges
 SAME_POSE = 0.1  # of the size

@@ -68,8 +68,10 @@ class Follower:
         """From a sweep's poses in one level. Returns whether any of them lie on the pattern."""
         pattern, count = self.pattern, len(poses)
         if len(self._sure):
-            poses = _not_outdone(poses, np.ones(count), self._sure, np.zeros(len(self._sure)), *pattern.half_sides)
+            poses = _not_outdone(poses, np.zeros(count), self._sure, np.ones(len(self._sure)), *pattern.half_sides)
         were_known, fits = 2 * len(poses) < count, self._closer(level, self._with_aliases(level, poses))
+        if not len(fits.poses):
+            return were_known
         finds = (_find(pattern, level, fits, row) for row in range(len(fits.poses)))
         fresh = [_at_its_best(self.pyramid, find) for find in finds if find]
         self.finds += fresh
@@ -98,22 +100,21 @@ class Follower:
             fits = aligner.align(self.pyramid, level - MIDDLE_STEP, poses, needed - MIDDLE_SLACK, ROUGHLY)
             if not len(fits.poses):
                 return fits
-            misfits = 1 - np.abs(fits.correlations)
-            poses = _not_outdone(fits.poses, misfits, fits.poses, misfits, *pattern.half_sides)
+            poses = _not_outdone(fits.poses, fits.correlations, fits.poses, fits.correlations, *pattern.half_sides)
         return pattern.aligner(last).align(self.pyramid, level - last, poses, needed - CLOSER_SLACK, ROUGHLY)
 
 
 @kernel
 def _not_outdone(
-    poses: np.ndarray, misfits: np.ndarray, rivals: np.ndarray, theirs: np.ndarray, across: float, down: float
+    poses: np.ndarray, correlations: np.ndarray, rivals: np.ndarray, theirs: np.ndarray, across: float, down: float
 ) -> np.ndarray:
     """The poses in whose place no rival fits far better. `across` and `down` are half the box's sides."""
     kept = np.ones(len(poses), np.bool_)
     for rival in range(len(rivals)):
         other = rivals[rival]
-        undo = 1 / complex(other[0, 0] + other[1, 1], other[1, 0] - other[0, 1]) * 2
+        undo = 2 / complex(other[0, 0] + other[1, 1], other[1, 0] - other[0, 1])
         for row in range(len(poses)):
-            if misfits[row] > OUTDONE * theirs[rival] + OUTDONE_MISFIT:
+            if 1 - abs(correlations[row]) > OUTDONE * (1 - abs(theirs[rival])) + OUTDONE_MISFIT:
                 place = undo * complex(poses[row, 0, 2] - other[0, 2], poses[row, 1, 2] - other[1, 2])
                 kept[row] &= abs(place.real) > MIDDLE * across or abs(place.imag) > MIDDLE * down
     return poses[kept]

@@ -32,9 +32,9 @@ class Place:
 
     @property
     def angle_known(self) -> bool:
-        own, symmetry = degrees_of(self.find.pose), self.find.pattern.symmetry
+        own, symmetry = self.find.pose, self.find.pattern.symmetry
         return not any(
-            abs(symmetry.folded(degrees_of(rival.pose) - own)) > OTHER_TURN
+            abs(symmetry.folded(degrees_of(rival.pose) - degrees_of(own))) > OTHER_TURN
             for rival in self.rivals
             if rival.pattern is self.find.pattern and self.is_tied_with(rival)
         )
@@ -46,8 +46,10 @@ def select_finds(finds: Sequence[Find]) -> tuple[list[Place], list[Place]]:
     count = sum(find.score >= ACCEPTED for find in ranked)
     places = [Place(find, project(find.pose, find.pattern.corners)) for find in ranked[: count + 2 * MOST_MENTIONED]]
     # The odds choose among a pattern's own poses. Between patterns they would favour the one with more detail.
-    accepted = sorted(_winners(places[:count], own=True), key=lambda place: place.find.misfit)
-    winners = _winners([*accepted, *places[count:]], own=False)
+    winners = _winners(places, own=True)
+    if len({place.find.pattern for place in winners}) > 1:
+        winners.sort(key=lambda place: place.find.misfit if place.find.score >= ACCEPTED else 1)
+        winners = _winners(winners, own=False)
     count = sum(place.find.score >= ACCEPTED for place in winners)
     return winners[:count], winners[count : count + MOST_MENTIONED]
 

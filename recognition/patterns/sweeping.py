@@ -20,12 +20,12 @@ from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 PROBES, FULL_RESPONSE = 24, 5  # their product fits a signed byte
 DIRECTIONS = 16
 FAINTEST = 0.5  # grey levels per pixel. A gradient of this size counts for 0.7, as it may be only noise
-TURN_STEP, SIZE_STEP = 1.8, 1.7  # pixels that the outer probes move from one pose to the next
+TURN_STEP, SIZE_STEP = 2.1, 1.7  # pixels that the outer probes move from one pose to the next
 SMALLEST_BATCH, PIXELS_FOR_A_PEAK = 8, 800  # a batch has so many peaks, and one more for so many of a tile's pixels
 MOST_BATCHES = 10  # patterns that fill a scene are fewer than these hold
 TILE = 512  # pixels. A level is swept in pieces, whose maps stay in the processor's cache
 _UNIT, _SHIFT = 64, 12  # fixed point: the length of a unit gradient, and the bits of a response's fraction
-_RUN = 2048  # places that are summed at a time
+_RUN, _VECTOR = 2048, 64  # places that are summed at a time, and in one register
 _PROBE_SPACING = 1.7  # pixels
 _WEAKEST_PROBE = 0.2  # of the strong gradients
 
@@ -44,8 +44,9 @@ class Sweep(NamedTuple):
         radius, span = max(float(np.quantile(np.abs(places), 0.8)), 5), math.log(reduction_of(1))
         steps = math.ceil(span * radius / SIZE_STEP)
         phases = (math.log(own_size / template.size) / span + np.arange(steps) / steps + 0.5) % 1 - 0.5
-        count = math.ceil(4 * math.ceil(math.tau * radius / TURN_STEP / 4) / symmetry) if symmetry else 1
-        angles = math.tau * np.arange(count) / count / max(symmetry, 1)
+        count = math.ceil(2 * math.ceil(math.tau * radius / TURN_STEP / 2) / symmetry) if symmetry else 1
+        # Each size's turns lie between those of the next, which leaves smaller gaps.
+        angles = math.tau * (np.arange(count) + np.arange(steps)[:, None] % 2 / 2) / count / max(symmetry, 1)
         turns = np.exp(span * phases[:, None] + 1j * angles).ravel()
         offsets = np.round(np.outer(turns, places))
         # Rounding moves a probe, so its direction is read where it has come to lie.
@@ -111,7 +112,7 @@ def _pieces(length: int) -> list[range]:
 @kernel
 def _respond(grey: np.ndarray, left: int, top: int, stride: int, height: int) -> np.ndarray:
     """The maps (DIRECTIONS, 2, half of the pixels) of a tile whose margin begins at (left, top)."""
-    half = (height + 2) * stride // 2 + 1
+    half = (height + 2) * stride // 2 + _VECTOR
     units = np.zeros((2, 2 * half), np.int8)
     first, end = max(left, 1), min(left + stride, grey.shape[1] - 1)
     for y in range(max(top, 1), min(top + height, len(grey) - 1)):
@@ -157,9 +158,11 @@ def _starts(probes: np.ndarray, stride: int, margin: int, half: int) -> np.ndarr
 
 @kernel
 def _peaks(maps: np.ndarray, starts: np.ndarray, stride: int, width: int, height: int, least: int) -> np.ndarray:
-    scores = np.zeros(height * stride // 2 + 2 * stride, np.int8)  # with blank rows before and after
-    _best_scores(maps, starts, scores[stride:-stride])
-    return _highest(scores, stride, width, least)
+    count = height * stride // 2
+    scores = np.zeros(count + 2 * stride + _VECTOR, np.int8)  # with blank rows before and after
+    _best_scores(maps, starts, scores[stride : stride + count + -count % _VECTOR])
+    scores[stride + count :] = 0
+    return _highest(scores[:-_VECTOR], stride, width, least)
 
 
 @kernel
@@ -189,14 +192,26 @@ def _best_scores(maps: np.ndarray, starts: np.ndarray, scores: np.ndarray) -> No
     for first in range(0, len(scores), _RUN):
         run, best, count = maps[first:], scores[first:], np.uint64(min(_RUN, len(scores) - first))
         for pose in range(len(starts)):
-            for probe in range(0, PROBES, 8):
-                at = starts[pose, probe:]
-                a, b, c, d, e, f, g, h = at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]
-                for x in range(count):
-                    some = run[a + x] + run[b + x] + run[c + x] + run[d + x]
-                    sums[x] += some + run[e + x] + run[f + x] + run[g + x] + run[h + x]
+            # Eight at a time, since the processor has no registers for more addresses.
+            some, more, last = _eight(starts[pose]), _eight(starts[pose, 8:]), _eight(starts[pose, 16:])
             for x in range(count):
-                best[x], sums[x] = max(best[x], max(sums[x], np.int8(-sums[x]))), 0
+                sums[x] = _sum_of(run, some, x)
+            for x in range(count):
+                sums[x] += _sum_of(run, more, x)
+            for x in range(count):
+                total = np.int8(sums[x] + _sum_of(run, last, x))
+                best[x] = max(best[x], max(total, np.int8(-total)))
+
+
+@inner_kernel
+def _eight(starts: np.ndarray) -> tuple[int, ...]:
+    return starts[0], starts[1], starts[2], starts[3], starts[4], starts[5], starts[6], starts[7]
+
+
+@inner_kernel
+def _sum_of(maps: np.ndarray, starts: tuple[int, ...], x: int) -> int:
+    a, b, c, d, e, f, g, h = starts
+    return maps[a + x] + maps[b + x] + maps[c + x] + maps[d + x] + maps[e + x] + maps[f + x] + maps[g + x] + maps[h + x]
 
 
 @inner_kernel

@@ -34,8 +34,10 @@ class Symmetry(NamedTuple):
 
     def upright(self, pose: np.ndarray) -> np.ndarray:
         """Of the poses that look the same, the one that is turned least."""
+        if self.order == 1:
+            return pose
         degrees = float(degrees_of(pose))
-        return pose if self.order == 1 else pose @ self.turn(float(self.folded(degrees)) - degrees)
+        return pose @ self.turn(float(self.folded(degrees)) - degrees)
 
 
 def degrees_of(poses: np.ndarray) -> np.ndarray:
