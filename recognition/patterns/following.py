@@ -15,7 +15,7 @@ from recognition.tracing.grey_pyramid import GreyPyramid
 ROUGHLY, EXACTLY = 0.2, 0.03  # pixels of a template
 # How far under what it needs a correlation may be: as swept, at twice that size, and from closer, where blur and slant
 # tell most. Neither is allowed for yet.
-SWEPT_SLACK, MIDDLE_SLACK, CLOSER_SLACK = 0.14, 0.05, 0.14
+SWEPT_SLACK, MIDDLE_SLACK, CLOSER_SLACK = 0.18, 0.1, 0.2
 MIDDLE_STEP = 2
 LEAST_SWEPT = 0.6
 SLANTS = ((0, PoseKind.AFFINE), (0, PoseKind.HOMOGRAPHY))
