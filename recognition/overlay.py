@@ -2,7 +2,7 @@
 
 import colorsys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from recognition.results import Detection, Inspection, Result
 
 _SHIFT = 4  # OpenCV draws to a sixteenth of a pixel
+_CAPTION_WIDTH = 70  # thin lines
 _UNKNOWN_COLOUR, _CONTRADICTED_COLOUR = (170, 170, 170), (255, 40, 40)
 _STRETCH_COLOURS = {"contradicted": _CONTRADICTED_COLOUR, "ignored": _UNKNOWN_COLOUR}
 _BAND_COLOURS = {
@@ -42,12 +43,26 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
             _draw_inspection(picture, detection.inspection, unit)
     for unknown in result.unknown:
         _label(picture, "unknown", unknown.outline.rings[0].mean(0), _UNKNOWN_COLOUR, unit)
-    for detection in result.detections:
+    for detection in _captioned(result.detections, unit):
         x, y = detection.centre
-        y = detection.outline.rings[0][:, 1].max() + 16 * unit if detection.inspection else y  # clear of the map
+        if detection.inspection or _is_pattern(detection):  # clear of the map, or of the mark
+            y = detection.outline.rings[0][:, 1].max() + 16 * unit
         colour = _RESULT_COLOURS[detection.inspection.result] if detection.inspection else _colour_of(detection.part)
         _label(picture, _caption(detection), np.array([x, y]), colour, unit)
     return picture
+
+
+def _is_pattern(detection: Detection) -> bool:
+    return detection.method == "patterns"
+
+
+def _captioned(detections: Sequence[Detection], unit: int) -> Iterator[Detection]:
+    """Captions would bury an array of small marks, so only the first of each has one. Its colour names the others."""
+    named = set()
+    for each in detections:
+        if not (_is_pattern(each) and each.part in named and each.outline.diameter < _CAPTION_WIDTH * unit):
+            named.add(each.part)
+            yield each
 
 
 def draw_outlines(pixels: np.ndarray, marks: Sequence[tuple[Any, str, str, str]], scene_width: int) -> np.ndarray:

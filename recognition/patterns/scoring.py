@@ -1,7 +1,7 @@
 """How likely a fit is to be the pattern. It can be wrong in two ways: by chance, or by being something similar.
 
 The weights against chance are those of a logistic regression, rounded, on crops and marks that were sought in scenes
-with and without them. `tests/benchmarks/patterns` measures what they come to.
+with and without them. `python -m tests.benchmarks.patterns` measures what they come to.
 """
 
 import math

@@ -11,7 +11,7 @@ from recognition import Index, Part, recognize
 from recognition.measuring.settings import Measuring, Spec
 from recognition.reading.models import examine
 from recognition.snapping import Hint, snap
-from recognition.synthetic import benches, prints, scenes, settings, shapes
+from recognition.synthetic import benches, patterns, prints, scenes, settings, shapes
 from recognition.warming import warm_up
 from tests import samples
 
@@ -30,6 +30,10 @@ for pixels in [*pictures, pictures[-1].repeat(2, 0).repeat(2, 1)]:
     recognize(index, pixels, explain=True)
 recognize(index.updated([Part("new", (shapes.plate(rng),))]), np.broadcast_to(pictures[0], pictures[0].shape))
 snap(parts[0], pictures[1], Hint((600, 400)), pictures[1].shape[1::-1])
+mark = patterns.pattern_part("mark", crop := patterns.logo(rng, 90))
+marked = patterns.laid_on(np.full((300, 400), 90), crop, patterns.scattered(crop, (400, 300), [0.6, 1], rng, tilt=20))
+recognize(Index.train([mark]), patterns.taken(marked, rng), explain=True)
+snap(mark, patterns.taken(marked, rng), Hint((200, 150)), (400, 300))
 for model in (samples.png(pictures[1]), *samples.model_files().values()):
     examine(io.BytesIO(model), "part.png")
 examine(io.BytesIO(samples.dxf(*parts[0].views[0].rings)), "part.dxf")

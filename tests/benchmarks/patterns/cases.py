@@ -1,5 +1,6 @@
 """Generated scenes with one pattern each, and the judging of finds in them."""
 
+import math
 import time
 from dataclasses import dataclass
 from itertools import cycle
@@ -12,8 +13,8 @@ from recognition.synthetic import patterns
 from recognition.synthetic.grounds import GROUNDS
 from recognition.synthetic.scoring import Tally
 
-# A find is right if its corners lie within this share of the pattern's size. That is generous to a coarse matcher.
-TOLERANCE = 0.15
+# A find is right if its corners lie within this share of the pattern's diagonal. That is generous to a coarse matcher.
+TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -50,23 +51,22 @@ def judge(case, transforms):
     for transform in transforms:
         gaps = [np.hypot(*(project(np.array(transform), corners) - true).T).mean() for true in left]
         nearest = int(np.argmin(gaps)) if left else None
-        right.append(
-            bool(left) and gaps[nearest] < TOLERANCE * np.hypot(*(left[nearest][0] - left[nearest][2])) / 2**0.5
-        )
+        diagonal = math.dist(*left[nearest][::2]) if left else 0
+        right.append(bool(left) and gaps[nearest] < TOLERANCE * diagonal)
         if right[-1]:
             errors.append(gaps[nearest])
             del left[nearest]
     return Tally(found=(True,) * len(errors) + (False,) * len(left), right=tuple(right), errors=tuple(errors))
 
 
-def run_webrec(cases, others=(), runs=5):
-    """The median scene's seconds, each the quickest of its runs, and the tally. `others` are sought as well."""
+def run_webrec(cases, runs=5):
+    """The median scene's seconds, each the quickest of its runs, and the tally."""
     tally, seconds = Tally(), []
     for case in cases:
-        index, times = Index.train([patterns.pattern_part("sought", case.pattern), *others]), []
+        index, times = Index.train([patterns.pattern_part("sought", case.pattern)]), []
         for _ in range(runs):
             start, result = time.process_time(), recognize(index, case.scene)
             times.append(time.process_time() - start)
         seconds.append(min(times))
-        tally += judge(case, [each.transform if each.part == "sought" else np.eye(3) for each in result.detections])
+        tally += judge(case, [each.transform for each in result.detections])
     return float(np.median(seconds)), tally

@@ -126,7 +126,9 @@ def line_mod(pattern, sizes, copies, threshold, reduction, turns):
             poses.append((turn, middle_of(picture) - complex(*box[:2])))
 
     def find(scene):
-        colour = cv2.cvtColor(pyramid_of(scene, reduction // 2)[-1], cv2.COLOR_GRAY2BGR)
+        grey = pyramid_of(scene, reduction // 2)[-1]
+        below, right = (-side % 80 for side in grey.shape)  # its levels' sides must divide by 5 and by 8
+        colour = cv2.cvtColor(cv2.copyMakeBorder(grey, 0, below, 0, right, cv2.BORDER_REPLICATE), cv2.COLOR_GRAY2BGR)
         matches = detector.match([colour], 100 * threshold)[0][: 100 * copies] if poses else []
         guesses = (
             (each.similarity / 100, turn, reduction * (complex(each.x, each.y) + middle))

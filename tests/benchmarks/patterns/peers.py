@@ -15,12 +15,14 @@ from tests.benchmarks.speed.peers import Run, at_best_threshold
 OPTIONS = {
     "matchTemplate": [{"threshold": 0.7, "top_size": size} for size in (10, 14, 20)],
     "LINE-MOD": [
-        {"threshold": 0.8, "reduction": reduction, "turns": turns} for reduction in (2, 1) for turns in (45, 120)
+        {"threshold": threshold, "reduction": reduction, "turns": turns}
+        for reduction in (4, 2, 1)
+        for threshold, turns in ((0.8, 45), (0.8, 120), (0.7, 72))
     ],
 }
 NEARLY_AS_MANY = 0.05  # of the recall
 SEED = 2027
-# Each with its number of scenes. LINE-MOD needs frames whose sides divide by 160.
+# Each with its number of scenes.
 SETTINGS = {
     Setting("One of 150 px", 150, copies=1): 15,
     Setting("Three of 100 px"): 15,

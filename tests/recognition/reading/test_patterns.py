@@ -1,11 +1,12 @@
 import cv2
 import numpy as np
 import pytest
+import shapely
 
 from recognition.geometry.outlines import Outline
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
-from recognition.reading.patterns import TAKEN_AS_PATTERN
+from recognition.reading.patterns import TAKEN_AS_PATTERN, is_crop
 from recognition.reading.pictures import find_objects
 
 
@@ -60,3 +61,29 @@ def test_a_blank_crop_is_refused(pixels):
 
 def test_a_box_of_a_few_pixels_is_refused():
     assert "under 8 pixels" in read(lettering(), pattern=True, box=[10, 10, 14, 40]).problem
+
+
+def test_a_crop_that_fixes_no_place_is_refused():
+    edge = cv2.fillPoly(np.full((60, 60), 40, np.uint8), [np.array([[0, 0], [25, 0], [25, 59], [0, 59]])], 200)
+    assert "run one way" in read(noisy(edge), pattern=True).problem
+    edge[40:] = 40
+    assert not read(noisy(edge), pattern=True).problem
+
+
+def test_a_very_long_crop_is_refused():
+    assert "crop a shorter piece" in read(np.tile(lettering(), 14), pattern=True).problem
+
+
+def test_a_doubtful_outline_stands_if_plain_ground_is_all_that_it_leaves():
+    coin = cv2.circle(np.full((101, 101), 30, np.uint8), (50, 50), 50, 200, -1)
+    rim = Outline.from_polygon(shapely.Point(50, 50).buffer(50))
+    assert not is_crop(Picture(noisy(coin)), ImportOptions(), [rim], in_doubt=True)
+    coin[:12, :12:3] = coin[-12:, -12::3] = coin[:10, -10:] = 255
+    assert is_crop(Picture(noisy(coin)), ImportOptions(), [rim], in_doubt=True)
+
+
+def test_a_sure_outline_of_a_mere_scrap_of_a_small_crop_does_not_stand():
+    letter = Outline.from_polygon(shapely.box(3, 10, 22, 38))
+    assert is_crop(Picture(lettering()), ImportOptions(), [letter], in_doubt=False)
+    photo = cv2.resize(lettering(), None, fx=4, fy=4)
+    assert not is_crop(Picture(photo), ImportOptions(), [letter.transformed(np.diag([4, 4, 1]))], in_doubt=False)

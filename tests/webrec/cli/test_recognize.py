@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from recognition.geometry.transforms import project
+from recognition.synthetic import patterns
 from recognition.synthetic.raster import model_image
 from tests.pictures import LATCH, backlit, pose, shape
 from webrec.cli import main
@@ -87,3 +88,19 @@ def test_a_wrong_option_gets_a_message(image_from_model, options, message):
 def test_the_command_line_starts_without_the_heavy_libraries():
     code = "import sys, webrec.cli; print({'django', 'celery', 'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_pattern_is_added_to_an_index_and_found_beside_its_parts(image_from_model, tmp_path):
+    crop = patterns.logo(np.random.default_rng(0), 60)
+    scene = patterns.laid_on(
+        np.array(Image.open("scene.png").convert("L")), crop, [patterns.pose_of(crop, (70, 70), 50)]
+    )
+    Image.fromarray(scene.astype(np.uint8)).save("scene.png")
+    (tmp_path / "crops").mkdir()
+    Image.fromarray(crop).save("crops/logo.png")
+    (tmp_path / "crops/webrec.json").write_text('{"pattern": true}')
+    assert run("train --models models parts.index").exit_code == run("train --add crops parts.index").exit_code == 0
+    assert run("recognize --index parts.index --json found.json --overlay out scene.png").exit_code == 0
+    found = json.loads((tmp_path / "found.json").read_text())["scenes"]["scene.png"]
+    assert {each["model"] for each in found["detections"]} == {"logo", "[red]Riegel ä"}
+    assert not found["unknown"]
