@@ -44,7 +44,7 @@ class Aligner(NamedTuple):
         basis = np.array([flattened(each) for each in (template.field, *(_change(template, m) for m in motions))])
         weighted = basis * np.tile(template.weights.ravel(), 2).astype(np.float32)
         normal, stiffness = (weighted @ basis.T).astype(float), np.r_[0, travel**2]
-        normal += np.diag(_DAMPING * stiffness * (normal[1, 1] + normal[2, 2]) / stiffness[1:3].sum() + 1e-6)
+        normal += np.diag(_DAMPING * stiffness * (normal[1, 1] + normal[2, 2]) / (stiffness[1:3].sum() + 1e-9) + 1e-6)
         solver = np.linalg.inv(normal).astype(np.float32) @ weighted
         return cls(template.grid, basis[0].copy(), template.weights.ravel().astype(np.float32), solver, travel)
 

@@ -10,7 +10,7 @@ from recognition.tracing.grey_pyramid import GreyPyramid, reduction_of
 
 # Each halving of the size costs three times all that went before. So a pattern that has been found is sought only
 # down to this share of its own size or of its smallest find, though always in the levels of so few pixels.
-LESSER_SHARE, ALWAYS_SWEPT = 0.4, 20_000
+LESSER_SHARE, ALWAYS_SWEPT = 0.5, 20_000
 SWEPT_SHARE = 0.75  # of its correlation once it is aligned, a pose scores at least this in the sweep
 
 

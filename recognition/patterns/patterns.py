@@ -9,20 +9,20 @@ import cv2
 import numpy as np
 
 from recognition.geometry.faces import Face
-from recognition.geometry.transforms import PoseKind, project
+from recognition.geometry.transforms import PoseKind, project, similarity
 from recognition.patterns import scoring
 from recognition.patterns.aligning import Aligner
 from recognition.patterns.edges import EdgePoints
 from recognition.patterns.sweeping import Sweep
 from recognition.patterns.symmetry import find_symmetry
 from recognition.patterns.templates import Template
-from recognition.tracing.grey_pyramid import level_for, reduction_of
+from recognition.tracing.grey_pyramid import GreyPyramid, level_for, reduction_of
 from recognition.tracing.scenes import TracedScene
 
 # Sizes are the side of a square of the pattern's area, in pixels.
 SWEPT_SIZE, SWEPT_WIDTH, LARGEST_SWEPT_SIZE = 16.0, 6.5, 48.0
 FEWEST_SWEPT_PIXELS = 100  # that count
-LEAST_SWEPT_CONTRAST = 0.45  # of that in a close look. Fine texture vanishes from afar
+LEAST_STEADINESS = 0.78
 COMPARED_STEP, POLISHED_STEP = 4, 6
 HOPELESS = 0.995  # a correlation that no scene reaches
 SMALLEST_SIZE, SMALLEST_SHARE = 20.0, 0.8  # it is sought down to the lesser of this size and this share of its own
@@ -60,10 +60,12 @@ class Pattern:
         """A long, much masked or finely textured pattern is swept larger than others."""
         most = min(LARGEST_SWEPT_SIZE, 0.9 * self._stored_size)
         size = max(SWEPT_SIZE, SWEPT_WIDTH * self._stored_size / min(self._picture.shape))
-        contrast = Template(self._picture, self._mask, min(self._stored_size, 2 * LARGEST_SWEPT_SIZE)).knee
         while size < most:
             template = Template(self._picture, self._mask, size)
-            if template.usable.sum() >= FEWEST_SWEPT_PIXELS and template.knee >= LEAST_SWEPT_CONTRAST * contrast:
+            if (
+                template.usable.sum() >= FEWEST_SWEPT_PIXELS
+                and _steadiness(template, self._picture) >= LEAST_STEADINESS
+            ):
                 break
             size *= reduction_of(1) ** 0.5
         return min(size, most)
@@ -108,6 +110,26 @@ class Pattern:
         """Any larger, it would not fit the scene."""
         width, length = 2 * min(self.half_sides), 2 * max(self.half_sides)
         return self.level_at(1.1 * min(min(scene_shape) / width, math.hypot(*scene_shape) / length))
+
+
+def _steadiness(template: Template, picture: np.ndarray) -> float:
+    """The template's correlation with its own picture as a sweep meets it: turned, half a pixel off, on other ground.
+
+    It is low where the strongest edges are too fine for the template, as those of lettering soon are.
+    """
+    level, factor = 4, reduction_of(4)
+    side = round(1.2 * factor * math.hypot(*template.grey.shape))
+    sides = [round(factor * each) for each in template.grey.shape[::-1]]
+    fine = cv2.resize(picture, sides, interpolation=cv2.INTER_AREA).round().astype(np.uint8)
+    unit_from_fine = np.linalg.inv(similarity(factor, 0, ((factor - 1) / 2,) * 2) @ template.pixels_from_unit)
+    aligner, correlations = Aligner.of(template), []
+    own, weights = aligner.field, np.tile(aligner.weights, 2)
+    for degrees, ground in ((20, int(fine.min())), (125, int(fine.max()))):
+        pose = similarity(factor * template.size, degrees, (side / 2, side / 2))
+        scene = cv2.warpAffine(fine, (pose @ unit_from_fine)[:2], (side, side), borderValue=ground)
+        seen = aligner.field_in(GreyPyramid(scene), level, similarity(shift=(factor / 2, 0)) @ pose)
+        correlations.append(weights @ (own * seen) / math.sqrt((weights @ own**2) * (weights @ seen**2) + 1e-9))
+    return float(np.mean(correlations))
 
 
 def _mask_of(face: Face, zones: Sequence[np.ndarray]) -> np.ndarray:

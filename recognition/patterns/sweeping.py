@@ -98,7 +98,7 @@ class Tile:
 
 def tiles_of(pyramid: GreyPyramid, level: int, margin: int) -> Iterator[Tile]:
     """`margin` is how far a probe may lie from its pattern's middle."""
-    grey = pyramid.sharp(level)
+    grey = pyramid.smooth(level)
     for rows in _pieces(grey.shape[0]):
         for columns in _pieces(grey.shape[1]):
             yield Tile(grey, rows, columns, margin)

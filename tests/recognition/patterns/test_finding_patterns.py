@@ -106,7 +106,8 @@ def test_what_lies_in_a_zone_is_not_compared():
     mark, shown = (lettering(RNG(0), 130, f"SER NO\n{number}\n{number}") for number in ("111111", "WOXS8M"))
     pose, (height, width) = pose_of(shown, (240, 180), 40), mark.shape
     zone = np.array([[0, 0.36], [1, 0.36], [1, 1], [0, 1]]) * (width, height)
-    assert not found(scene := showing((shown, pose)), mark=mark)
+    scene = showing((shown, pose))
+    assert not found(scene, mark=mark)
     [copy] = recognize(Index.train([pattern_part("mark", mark, [zone])]), scene).detections
     assert project(copy.transform, zone) == pytest.approx(project(pose, zone), abs=0.3)
 

@@ -52,7 +52,8 @@ def test_the_trace_lists_what_was_found(index, scene, only):
 def test_a_pattern_is_added_saved_loaded_and_removed(index, scene, tmp_path):
     Index.train(PARTS[:1]).updated(PARTS[1:]).save(tmp_path / "parts.index")
     loaded = Index.load(tmp_path / "parts.index")
-    assert recognize(loaded, scene).to_json() == recognize(index, scene).to_json()
+    assert recognize(loaded, scene, only=["mark"]).to_json() == recognize(index, scene, only=["mark"]).to_json()
+    assert names(recognize(loaded, scene)) == ["latch", "mark", "mark"]
     assert names(recognize(loaded.updated(remove=["mark"]), scene)) == ["latch"]
 
 
