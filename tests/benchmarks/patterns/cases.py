@@ -59,7 +59,7 @@ def judge(case, transforms):
     return Tally(found=(True,) * len(errors) + (False,) * len(left), right=tuple(right), errors=tuple(errors))
 
 
-def run_webrec(cases, runs=5):
+def run_webrec(cases, runs):
     """The median scene's seconds, each the quickest of its runs, and the tally."""
     tally, seconds = Tally(), []
     for case in cases:

@@ -18,7 +18,6 @@ import cv2
 import numpy as np
 
 SIZE_STEP = 1.12
-RUNS = 5  # the quickest counts
 MARGIN = 2  # pixels round a window in which a pose is refined
 LOWER_EACH_LEVEL = 0.9  # the least correlation
 SPARE = 5  # peaks that are followed beyond the number of copies
@@ -52,18 +51,51 @@ def apart(guesses, pattern):
             yield score, turn, place
 
 
+def top_level(pattern, sizes, top_size):
+    return max(round(math.log2(math.sqrt(pattern.size * sizes[0] * sizes[-1]) / top_size)), 0)
+
+
+def turn_step(template):
+    """It moves the corners by about two pixels."""
+    return 2 / abs(middle_of(template))
+
+
+def refiner(pattern, sizes, threshold, first):
+    """Normalised correlation at three turns round a pose, in each level from `first` down."""
+    templates = pyramid_of(pattern, first)
+    steps = [turn_step(template) for template in templates]
+
+    def tried(scene, level, turn, place):
+        size = [side + 2 * MARGIN for side in templates[level].shape[::-1]]
+        scores = cv2.matchTemplate(window(scene, turn, place / 2**level, size), templates[level], cv2.TM_CCOEFF_NORMED)
+        _, score, _, (x, y) = cv2.minMaxLoc(scores)
+        shift = complex(x + vertex(scores[y], x), y + vertex(scores[:, x], y)) - middle_of(scores)
+        return score, turn, place + 2**level * turn * shift
+
+    def refined(levels, score, turn, place):
+        for level in range(first, -1, -1):
+            for change in (1j * steps[level], steps[level])[: 1 + (len(sizes) > 1)]:
+                three = [tried(levels[level], level, turn * cmath.exp(way * change), place) for way in (-1, 0, 1)]
+                best = int(np.argmax(scores := [each[0] for each in three]))
+                score, turn, place = three[best]
+                turn *= cmath.exp(vertex(scores, best) * change)
+            if score < threshold * LOWER_EACH_LEVEL**level:
+                return
+        yield score, turn, place
+
+    return refined
+
+
 def match_template(pattern, sizes, copies, threshold, top_size):
-    """Normalised correlation at every turn in the top level, then three turns round each peak in each level below."""
-    top = max(round(math.log2(math.sqrt(pattern.size * sizes[0] * sizes[-1]) / top_size)), 0)
-    templates = pyramid_of(pattern, top)
-    # A turn by one step moves the corners by about two pixels.
-    steps = [2 / abs(middle_of(template)) for template in templates]
-    count = math.ceil(math.tau / steps[top])
+    """Normalised correlation at every turn in the top level, whose peaks are refined in those below."""
+    top = top_level(pattern, sizes, top_size)
+    template, refined = pyramid_of(pattern, top)[top], refiner(pattern, sizes, threshold, max(top - 1, 0))
+    count = math.ceil(math.tau / turn_step(template))
     turns = np.outer(sizes, np.exp(1j * math.tau * np.arange(count) / count)).ravel().tolist()
 
     def peaks(scene, turn):
         """The scene is turned, since a turned template would need a mask, which takes several times as long."""
-        (height, width), template = scene.shape, templates[top]
+        height, width = scene.shape
         cos, sin = abs((1 / turn).real), abs((1 / turn).imag)
         size = (
             max(int(cos * width + sin * height), template.shape[1]),
@@ -77,24 +109,6 @@ def match_template(pattern, sizes, copies, threshold, top_size):
                 return
             yield score, turn, 2**top * (middle_of(scene) + turn * (complex(*at) - middle_of(scores)))
             cv2.circle(scores, at, min(template.shape) // 2, -1, -1)
-
-    def tried(scene, level, turn, place):
-        size = [side + 2 * MARGIN for side in templates[level].shape[::-1]]
-        scores = cv2.matchTemplate(window(scene, turn, place / 2**level, size), templates[level], cv2.TM_CCOEFF_NORMED)
-        _, score, _, (x, y) = cv2.minMaxLoc(scores)
-        shift = complex(x + vertex(scores[y], x), y + vertex(scores[:, x], y)) - middle_of(scores)
-        return score, turn, place + 2**level * turn * shift
-
-    def refined(levels, score, turn, place):
-        for level in range(max(top - 1, 0), -1, -1):
-            for change in (1j * steps[level], steps[level])[: 1 + (len(sizes) > 1)]:
-                three = [tried(levels[level], level, turn * cmath.exp(way * change), place) for way in (-1, 0, 1)]
-                best = int(np.argmax(scores := [each[0] for each in three]))
-                score, turn, place = three[best]
-                turn *= cmath.exp(vertex(scores, best) * change)
-            if score < threshold * LOWER_EACH_LEVEL**level:
-                return
-        yield score, turn, place
 
     def find(scene):
         levels = pyramid_of(scene, top)
@@ -140,9 +154,21 @@ def line_mod(pattern, sizes, copies, threshold, reduction, turns):
     return find
 
 
-def answer(find, pattern, scene):
+def refined_line_mod(pattern, sizes, copies, **options):
+    """LINE-MOD's poses are several pixels off. Only as many as there are copies are refined, from a level of 40 px."""
+    guess, first = line_mod(pattern, sizes, copies, **options), top_level(pattern, sizes, 40)
+    refined = refiner(pattern, sizes, 0.5, first)
+
+    def find(scene):
+        levels = pyramid_of(scene, first)
+        return [each for pose in guess(scene)[:copies] for each in refined(levels, *pose)]
+
+    return find
+
+
+def answer(find, pattern, scene, runs):
     seconds = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         start, guesses = time.process_time(), find(scene)
         seconds.append(time.process_time() - start)
     finds = [(score, turn, place - turn * middle_of(pattern)) for score, turn, place in apart(guesses, pattern)]
@@ -153,11 +179,13 @@ def answer(find, pattern, scene):
 def main(job_file, answers_file):
     cv2.setNumThreads(1)
     job, answers = json.loads(Path(job_file).read_text()), []
-    matcher = {"matchTemplate": match_template, "LINE-MOD": line_mod}[job["peer"]]
+    matcher = {"matchTemplate": match_template, "LINE-MOD": line_mod, "LINE-MOD, refined": refined_line_mod}[
+        job["peer"]
+    ]
     for pattern_file, scene_file in job["cases"]:
         pattern, scene = (cv2.imread(file, cv2.IMREAD_GRAYSCALE) for file in (pattern_file, scene_file))
         find = matcher(pattern, sizes_between(*job["scales"]), job["copies"], **job["options"])
-        answers.append(answer(find, pattern, scene))
+        answers.append(answer(find, pattern, scene, job["runs"]))
     Path(answers_file).write_text(json.dumps(answers))
 
 

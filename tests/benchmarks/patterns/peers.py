@@ -21,7 +21,7 @@ OPTIONS = {
     ],
 }
 NEARLY_AS_MANY = 0.05  # of the recall
-SEED = 2027
+SEED, RUNS = 2029, 5  # the quickest run of each scene counts
 # Each with its number of scenes.
 SETTINGS = {
     Setting("One of 150 px", 150, copies=1): 15,
@@ -35,21 +35,29 @@ SETTINGS = {
 def runs(python):
     for setting, count in SETTINGS.items():
         cases = list(cases_of(setting, count, SEED))
-        yield Run.of(setting.name, 1, "webrec", *run_webrec(cases))
-        for peer in OPTIONS:
-            yield Run.of(setting.name, 1, peer, *run_peer(peer, python, setting, cases))
+        theirs = run_peers(python, setting, cases)
+        for matcher, outcome in ({"webrec": run_webrec(cases, RUNS)} | theirs).items():
+            yield Run.of(setting.name, 1, matcher, *outcome)
 
 
-def run_peer(peer, python, setting, cases):
-    """The seconds and the tally of its quickest options that find nearly as many as its best, on these very scenes."""
+def run_peers(python, setting, cases):
+    """Each with its quickest options that find nearly as many as its best, on these very scenes."""
     with tempfile.TemporaryDirectory() as folder:
         files = [(f"{folder}/pattern-{number}.png", f"{folder}/scene-{number}.png") for number in range(len(cases))]
         for case, (pattern_file, scene_file) in zip(cases, files, strict=True):
             cv2.imwrite(pattern_file, case.pattern), cv2.imwrite(scene_file, case.scene)
-        job = {"peer": peer, "cases": files, "scales": setting.scales, "copies": setting.copies}
-        runs = [_run(python, job | {"options": options}, cases, Path(folder)) for options in OPTIONS[peer]]
-    best = max(tally.recall for _, tally in runs)
-    return min((run for run in runs if run[1].recall >= best - NEARLY_AS_MANY), key=lambda run: run[0])
+        job = {"cases": files, "scales": setting.scales, "copies": setting.copies}
+
+        def run(peer, options, runs=RUNS):
+            return _run(python, job | {"peer": peer, "options": options, "runs": runs}, cases, Path(folder))
+
+        chosen = {}
+        for peer, choices in OPTIONS.items():
+            tried = [(*run(peer, options, 1), options) for options in choices]
+            least = max(tally.recall for _, tally, _ in tried) - NEARLY_AS_MANY
+            chosen[peer] = min((each for each in tried if each[1].recall >= least), key=lambda each: each[0])[2]
+        chosen["LINE-MOD, refined"] = chosen["LINE-MOD"]
+        return {peer: run(peer, options) for peer, options in chosen.items()}
 
 
 def _run(python, job, cases, folder):
