@@ -50,7 +50,7 @@ def _cost(track: Track, pose: np.ndarray, sighting: Sighting, table_lost: bool) 
     if pose is track.sighting.pose and pose is not track.pose:
         reach = EXACTLY * alike
     elif sighting.time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
-        reach = (UNTOUCHED + track.doubt / radius) * alike
+        reach = min(UNTOUCHED + track.doubt / radius, SAME_PLACE) * alike
     elif not sighting.accepted:
         reach = SAME_PLACE * named
     else:

@@ -8,10 +8,9 @@ from recognition.tracking.constellations import known_again
 from recognition.tracking.identities import drift_of, moved_piece, pair_up
 from recognition.tracking.records import Event, Piece
 from recognition.tracking.sightings import Sighting, centre_of, radius_of
-from recognition.tracking.tracks import Track
+from recognition.tracking.tracks import MOST_MISSES, Track
 
 LEAST_IN_FRAME = 0.5  # of a piece that is looked for
-MOST_MISSES = 3  # of a piece that is not settled
 DRIFT = 0.15  # of the way that the table has moved
 RECENTLY = 2.0  # seconds
 MOST_REMEMBERED, FURTHEST = 500, 20  # pieces, and frames' widths

@@ -33,7 +33,8 @@ class Recorder:
         if self._path.suffix.lower() not in SUFFIXES:
             raise InputError(f"{self._path.name}: a video's name must end in one of {', '.join(SUFFIXES)}")
         self._writer, self._size = cv2.VideoWriter(), (0, 0)
-        self._written, self._picture = 0, np.empty(0)
+        self._written = 0
+        self._picture: np.ndarray = np.empty(0)
 
     def write(self, pixels: np.ndarray, update: Update) -> None:
         due = round(update.time * self._rate) + 1

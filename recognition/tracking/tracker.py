@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+import shapely
 
 from recognition.errors import InputError
 from recognition.geometry.scales import Scale
@@ -16,11 +17,11 @@ from recognition.measuring.settings import Measuring
 from recognition.searching import require_pixels
 from recognition.tracking.flow import STILLNESS, Flow, Thumbnail
 from recognition.tracking.focus import Focus
-from recognition.tracking.ledger import LEAST_IN_FRAME, MOST_MISSES, Ledger
+from recognition.tracking.ledger import LEAST_IN_FRAME, Ledger
 from recognition.tracking.looking import Findings, Looker, Request
 from recognition.tracking.records import Piece, PieceInView, Update
 from recognition.tracking.sightings import centre_of
-from recognition.tracking.tracks import Track
+from recognition.tracking.tracks import MOST_MISSES, Track
 
 SOON, AT_LEAST_EVERY = 0.25, 1.0  # seconds between looks: while a piece is unsettled or hidden, and else
 # A search costs much however small its focus. That of the whole frame gives what was missed a second chance.
@@ -165,9 +166,9 @@ class Tracker:
             self._ground_motion, self._travel = STILLNESS, 0.0
         if focus.all():
             self._searched_all = self._time
-        in_view = [track for track in self._ledger.tracks if track.in_frame >= LEAST_IN_FRAME]
+        in_view = [track for track in self._ledger.tracks if track.in_frame >= LEAST_IN_FRAME and not track.is_gone]
         sought = [each for each in in_view if each.is_due(self._time) or focus.touches(each.corners())]
-        sought.sort(key=lambda track: -track.best_weight)
+        sought = sorted(_with_neighbours(sought, in_view), key=lambda track: (not track.piece, -track.best_weight))
         guesses = [[(track.sighting.view, pose) for pose in track.poses()] for track in sought]
         request = Request(pixels, self._time, guesses, focus.mask, None if self._lost else self._table_motion)
         findings: Future[Findings] = Future()
@@ -208,3 +209,12 @@ class Tracker:
                 in_view.append(PieceInView(track.id, bool(track.piece), bool(track.misses), placed))
         events, self._ledger.events = self._ledger.events, []
         return Update(self._time, tuple(sorted(in_view, key=lambda piece: piece.id)), tuple(events), pictures)
+
+
+def _with_neighbours(some: Sequence[Track], tracks: Sequence[Track]) -> list[Track]:
+    """A piece that overlaps another explains its gaps, or shows it to be only a piece of itself."""
+    if len(some) in (0, len(tracks)):
+        return list(some)
+    hulls = shapely.convex_hull([shapely.multipoints(track.corners()) for track in tracks])
+    chosen = [hull for track, hull in zip(tracks, hulls, strict=True) if track in some]
+    return [tracks[row] for row in np.unique(shapely.STRtree(hulls).query(chosen, "intersects")[1]).tolist()]

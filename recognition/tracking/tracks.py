@@ -1,34 +1,25 @@
 """A track: one piece, with where it is thought to lie and the evidence for its name."""
 
 import math
-from collections import defaultdict
-from typing import NamedTuple
 
 import numpy as np
 
 from recognition.geometry.transforms import project
 from recognition.tracking.flow import STILLNESS
+from recognition.tracking.naming import Ballot
 from recognition.tracking.records import Piece
 from recognition.tracking.sightings import Sighting, Verdict, centre_of, share_in_frame
 
-BEST_VIEWS = 7  # decide the name, so that no long halt in a bad place outvotes a good view
-DECIDING = 1.1  # a view that tells lookalikes apart is worth so much more than one that does not
-CLEAR_LEAD = 0.5  # of the best view's weight. A name that is less far behind stays a candidate
 CLEAR = 0.8  # a view's weight
 # A piece is settled by this much evidence, where a flawless view gives 1, or by less once no more will come.
 ENOUGH, ENOUGH_AT_LAST = 1.5, 0.85
 UNDECIDED = 2  # "one of these" waits so many times as long for a better view
 MISS, UNLIKELY = 0.5, 0.2  # evidence that is lost when it should be in full view, but has no more than that score
+MOST_MISSES = 3  # after which a piece that is not settled is dropped
 STALE = 0.9  # seconds after which a settled piece is verified again
 SHOWN_HIDDEN = 1.5  # seconds for which a piece that is not found is still followed
 SLIDING, LEAST_SLIP = 0.5, 1.0  # its motion against the table: as a share of all its motion, and in pixels a frame
 APART = 2.0  # pixels between two poses that are each worth a try
-
-
-class _Vote(NamedTuple):
-    weight: float
-    names: tuple[str, ...]
-    score: float
 
 
 class Track:
@@ -49,33 +40,38 @@ class Track:
         self.piece: Piece | None = None  # once it is settled
         self.picture: np.ndarray | None = None  # until it is handed out
         self.pictured = 0.0  # the weight of that view
-        self.names = sighting.names
+        self._ballot = Ballot()
         self._evidence, self._sliding = 0.0, False
-        self._votes: list[_Vote] = []  # the best
         self.add(sighting)
 
     @property
     def best_weight(self) -> float:
         """It is 0 for a lead: a place that is only tried again, since no match there has been accepted yet."""
-        return self._votes[0].weight if self._votes else 0.0
+        return self._ballot.best_weight
 
     @property
     def verdict(self) -> Verdict:
-        scores = [vote.score for vote in self._votes if self.names[0] in vote.names]
-        return Verdict(self.names, sum(scores) / len(scores) / len(self.names))
+        return self._ballot.verdict
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._ballot.names or self.sighting.names
 
     @property
     def is_shown(self) -> bool:
-        return self.followed and bool(self.piece or (self._votes and not self.misses))
+        return self.followed and bool(self.piece or (self.best_weight and not self.misses))
+
+    @property
+    def is_gone(self) -> bool:
+        """It has long been missing from its place, and only a search can find it again."""
+        return not self.followed and self.misses > MOST_MISSES and self.in_frame == 1
 
     def is_proven(self, at_last: bool) -> bool:
         return self._evidence >= (ENOUGH_AT_LAST if at_last else ENOUGH * (UNDECIDED if self.names[1:] else 1))
 
     def is_due(self, time: float) -> bool:
         """Whether a look should verify it, even if nothing near it has changed."""
-        if not (self.piece and self.followed) or self.disturbed or time - self.seen > STALE:
-            return True
-        return len(self._votes) < BEST_VIEWS and bool(self.names[1:])
+        return not (self.piece and self.followed) or self.disturbed or time - self.seen > STALE
 
     def corners(self) -> np.ndarray:
         """In the latest frame."""
@@ -116,15 +112,13 @@ class Track:
     def add(self, sighting: Sighting) -> None:
         self.seen, self.misses, self.missing_since, self.doubt = sighting.time, 0, math.inf, 0.0
         self.disturbed, self.in_frame = sighting.weight < CLEAR * self.best_weight, sighting.in_frame
-        if sighting.accepted:
-            self.born = self.born if self._votes else sighting.time
+        if sighting.weight:
+            self.born = self.born if self.best_weight else sighting.time
             self._evidence += sighting.weight
-            self._vote(
-                [_Vote(sighting.weight * (1 if sighting.names[1:] else DECIDING), sighting.names, sighting.score)]
-            )
+            self._ballot.add(sighting.names, sighting.weight, sighting.score)
         elif sighting.score < UNLIKELY:
             self._doubt()
-        if not self._votes or (sighting.accepted and self._bears_its_name(sighting)):
+        if not self.best_weight or (sighting.weight and self._bears_its_name(sighting)):
             self.sighting, self.pose = sighting, sighting.pose
         elif sighting.view == self.sighting.view:
             self.pose = sighting.pose
@@ -132,7 +126,7 @@ class Track:
 
     def _bears_its_name(self, sighting: Sighting) -> bool:
         former = self.sighting
-        return sighting.detection.part in self.names or not former.accepted or former.detection.part not in self.names
+        return sighting.detection.part in self.names or not former.weight or former.detection.part not in self.names
 
     def miss(self, time: float) -> None:
         self.misses, self.missing_since, self.disturbed = self.misses + 1, min(self.missing_since, time), True
@@ -142,7 +136,7 @@ class Track:
 
     def absorb(self, later: "Track") -> None:
         """Go on as a track that has proved to be the same piece."""
-        self._vote(later._votes)
+        self._ballot.add(later.names, later.best_weight, later.sighting.score)
         self.sighting, self.pose, self.resting, self.in_frame = (
             later.sighting,
             later.pose,
@@ -156,15 +150,3 @@ class Track:
     def _doubt(self) -> None:
         if self.in_frame == 1:
             self._evidence = max(self._evidence - MISS, 0)
-
-    def _vote(self, votes: list[_Vote]) -> None:
-        first = self.names[:1] if self._votes else votes[0].names[:1]
-        self._votes = sorted([*votes, *self._votes], key=lambda vote: -vote.weight)[:BEST_VIEWS]
-        totals: defaultdict[str, float] = defaultdict(float)
-        for weight, names, _ in self._votes:
-            for name in names:
-                totals[name] += weight
-        least = max(totals.values()) - CLEAR_LEAD * self.best_weight
-        # The name that it has stays first for as long as it is a candidate.
-        ranked = sorted(totals, key=lambda name: (name not in first, -totals[name], name))
-        self.names = tuple(name for name in ranked if totals[name] >= least)
