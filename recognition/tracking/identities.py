@@ -58,6 +58,15 @@ def _cost(track: Track, pose: np.ndarray, sighting: Sighting, table_lost: bool) 
     return distance + (not alike) * SAME_PLACE + (not named) * SAME_PLACE if distance < reach else math.inf
 
 
+def has_stayed(track: Track, sighting: Sighting) -> bool:
+    """Whether a piece that was hidden lies in the frame just where it did, although the table seemed to move."""
+    centre, radius = centre_of(sighting.pose), radius_of(sighting.pose)
+    from_before, from_expected = (
+        abs(centre_of(pose) - centre) / radius for pose in (track.sighting.pose, track.resting)
+    )
+    return bool(track.misses) and from_before < EXACTLY and from_expected > NEARBY
+
+
 def _is_replaced(track: Track, sighting: Sighting) -> bool:
     """Another name in its place is a second opinion, unless the piece was clearly seen and a hand has come between."""
     if not (track.disturbed and track.best_weight > CLEAR) or not set(track.names).isdisjoint(sighting.names):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from recognition.tracking.constellations import known_again
-from recognition.tracking.identities import drift_of, moved_piece, pair_up
+from recognition.tracking.identities import drift_of, has_stayed, moved_piece, pair_up
 from recognition.tracking.records import Event, Piece
 from recognition.tracking.sightings import Sighting, centre_of, radius_of
 from recognition.tracking.tracks import MOST_MISSES, Track
@@ -73,7 +73,12 @@ class Ledger:
         }
         epochs = {track.epoch for track in known}
         others = [track for track in self.tracks if track.epoch in epochs and track not in known]
-        if (drift := drift_of([(track.resting, each.pose) for track, each in known.items()])) is not None:
+        if unmoved := [track.sighting.time for track, each in known.items() if has_stayed(track, each)]:
+            # Then the camera has too, and the flow has followed something else.
+            for track in others:
+                if track.sighting.time > min(unmoved) - RECENTLY:
+                    track.pose = track.resting = track.sighting.pose
+        elif (drift := drift_of([(track.resting, each.pose) for track, each in known.items()])) is not None:
             for track in others:
                 track.shift(drift)
         for track in others:

@@ -20,7 +20,7 @@ from recognition.tracking.focus import Focus
 from recognition.tracking.ledger import LEAST_IN_FRAME, Ledger
 from recognition.tracking.looking import Findings, Looker, Request
 from recognition.tracking.records import Piece, PieceInView, Update
-from recognition.tracking.sightings import centre_of
+from recognition.tracking.sightings import centre_of, share_in_frame
 from recognition.tracking.tracks import MOST_MISSES, Track
 
 SOON, AT_LEAST_EVERY = 0.25, 1.0  # seconds between looks: while a piece is unsettled or hidden, and else
@@ -28,6 +28,7 @@ SOON, AT_LEAST_EVERY = 0.25, 1.0  # seconds between looks: while a piece is unse
 SEARCH_EVERY, SEARCH_ALL_EVERY = 0.5, 3.0  # seconds
 MOST_TRAVEL = 0.25  # of the frame, between searches
 LONGEST_GAP = 1.0  # seconds between frames, after which the last motion says nothing of the next
+CALM_FOR = 0.09  # seconds for which pieces that lay still on the ground are taken to stay so
 BETTER_PICTURE = 1.03
 
 
@@ -71,6 +72,7 @@ class Tracker:
         self._table_motion = STILLNESS  # since the latest look
         self._travel = 0.0  # of the table up to that look, since the latest search
         self._lost = False
+        self._calm = -math.inf  # when all pieces lay still on the ground, unless one has moved since
         self._look: _Look | None = None
         self._unseen: np.ndarray | None = None  # the latest frame, unless it was looked at
 
@@ -88,7 +90,7 @@ class Tracker:
         require_pixels(pixels)
         if not (math.isfinite(time) and time >= self._time):
             raise InputError(f"a frame's time must be a number of seconds that never goes back, not {time:g}")
-        self._follow(pixels, time - self._time)
+        self._follow(pixels, time)
         self._time, self._unseen = time, pixels
         if self._look and self._look.findings.done():
             self._end_look()
@@ -110,7 +112,7 @@ class Tracker:
             self._thread = None
         return self._update()
 
-    def _follow(self, pixels: np.ndarray, interval: float) -> None:
+    def _follow(self, pixels: np.ndarray, time: float) -> None:
         before, self._thumbnail, size = self._thumbnail, Thumbnail(pixels), pixels.shape[1::-1]
         if before is None or size != self._size:
             self._end_look()
@@ -118,8 +120,14 @@ class Tracker:
                 track.followed = False
             self._size, self._searched_in, self._lost, self._ground_step = size, None, True, STILLNESS
             return
-        flow = Flow(before, self._thumbnail, self._ground_step if interval < LONGEST_GAP else STILLNESS)
-        self._carry([track for track in self._ledger.tracks if track.followed], flow)
+        flow = Flow(before, self._thumbnail, self._ground_step if time - self._time < LONGEST_GAP else STILLNESS)
+        followed = [track for track in self._ledger.tracks if track.followed]
+        if time - self._calm < CALM_FOR and not flow.is_lost:
+            for track in followed:
+                track.carry(flow.ground, flow.ground, size)
+        else:
+            self._carry(followed, flow)
+            self._calm = time if all(track.step is flow.ground for track in followed) else -math.inf
         self._ground_step, self._lost = flow.ground, self._lost or flow.is_lost
         self._ground_motion, self._table_motion = flow.ground @ self._ground_motion, flow.table @ self._table_motion
         if self._look:
@@ -140,7 +148,8 @@ class Tracker:
         if not SOON <= waited < AT_LEAST_EVERY:
             return waited >= SOON
         followed = (track for track in self._ledger.tracks if track.followed and track.best_weight)
-        return any(not track.piece or (track.misses and track.in_frame == 1) for track in followed)
+        waiting = (track for track in followed if not track.piece or track.misses)
+        return any(share_in_frame(track.corners(), self._size) == 1 for track in waiting)
 
     def _focus(self, now: bool = False) -> Focus:
         assert self._thumbnail
@@ -189,7 +198,7 @@ class Tracker:
         seen = [track for track in self._ledger.tracks if track.sighting.time == time]
         late = [track for track in seen if not track.followed]
         for track in late:
-            track.followed, track.step = True, None
+            track.followed, track.step, self._calm = True, None, -math.inf
         for flow in look.flows:
             self._carry(late, flow)
         for track in seen:

@@ -87,7 +87,9 @@ class Track:
 
     def carry(self, step: np.ndarray | None, table: np.ndarray, size: tuple[int, int]) -> None:
         """Without a step of its own, it moves with the table or, if it is sliding out of the frame, as it did."""
-        if step is not None:
+        if step is table:
+            self._sliding = False
+        elif step is not None:
             centre = centre_of(pose := self.motion @ self.pose)
             slip = abs(centre_of(step @ pose) - centre_of(table @ pose))
             self._sliding = slip > SLIDING * abs(centre_of(step @ pose) - centre) + LEAST_SLIP
@@ -102,7 +104,7 @@ class Track:
         self.resting, self.doubt = table_motion @ self.resting, self.doubt + drift
         self.in_frame = share_in_frame(self.corners(), size) if self.pose[2, 2] > 0 else 0.0
         if self.followed and not self.in_frame:
-            self.followed = False
+            self.followed, self.missing_since = False, math.inf
             self.pose = self.resting = self.pose if self._sliding else self.resting
 
     def shift(self, motion: np.ndarray) -> None:
