@@ -9,7 +9,7 @@ import numpy as np
 from recognition.geometry.transforms import similarity
 from recognition.indexing.catalogue import Catalogue
 from recognition.patterns.finding import find_patterns
-from recognition.patterns.following import ROUGHLY, Find, follow, least_swept
+from recognition.patterns.following import Find, Follower
 from recognition.patterns.patterns import Pattern
 from recognition.patterns.reporting import detection_of
 from recognition.patterns.selection import select_finds
@@ -32,9 +32,9 @@ def look_for_patterns(
 
 
 def _aligned(pyramid: GreyPyramid, pattern: Pattern, pose: np.ndarray) -> list[Find]:
-    level = pattern.level_at(radius_of(pose))
-    poses = pattern.aligner(0).align(pyramid, level, pose[None], least_swept(pattern, level), ROUGHLY).poses
-    return follow(pyramid, pattern, level, poses) if len(poses) else []
+    follower = Follower(pyramid, pattern)
+    follower.follow(pattern.level_at(radius_of(pose)), pose[None])
+    return follower.finds
 
 
 def _swept(grey: np.ndarray, patterns: Sequence[Pattern], focus: np.ndarray) -> Iterator[Find]:
