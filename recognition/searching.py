@@ -22,7 +22,7 @@ from recognition.verification.examining import Examiner
 from recognition.verification.faces.weighing import weigh_faces
 from recognition.verification.pyramid import search_pyramid
 from recognition.verification.reporting import best_rejections, detection_of, trace_of, unknown_of
-from recognition.verification.unknowns import find_unknown_outlines, off_the_ground
+from recognition.verification.unknowns import find_unknown_outlines, off_the_ground, with_refused
 from recognition.verification.verifier import Verifier
 
 
@@ -70,12 +70,14 @@ def search_scene(
     found = [fate.match for fate in fates if fate.accepted]
     nothing_else = verifier.all_explained and len(found) == verifier.found
     has_markers, rest = (False, None) if nothing_else else glance()
+    refused = [fate.match for fate in fates if fate.refusal]
+    strangers = with_refused(find_unknown_outlines(scene, rest, found), refused, found)
     survey = Survey(verifier, measuring or Measuring(), has_markers)
     named = survey.sort_by_size(found)
     result = Result(
         size=scene.size,
         detections=tuple(sorted((detection_of(match, catalogue) for match in named), key=lambda each: -each.score)),
-        unknown=tuple(unknown_of(outline, catalogue) for outline in find_unknown_outlines(scene, rest, found)),
+        unknown=tuple(unknown_of(outline, catalogue) for outline in strangers),
         rejected=best_rejections(fates, catalogue),
         hypotheses_tested=verifier.tested,
         cut_short=verifier.cut_short,

@@ -12,7 +12,7 @@ from recognition.indexing.kd_tree import NEIGHBOUR, UNIT, Tree, build_tree, find
 
 COMPONENTS = 32
 NEIGHBOURS = 3
-FARTHEST = 0.5  # between two descriptors of one spot
+FARTHEST = 0.4  # between two descriptors of one spot
 _PREFIX = "keypoints."
 
 

@@ -1,4 +1,4 @@
-"""Objects on plain ground that no detection accounts for."""
+"""Objects that no detection accounts for."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ GROUND_TOLERANCE = 14.0  # grey levels
 PLAIN_RIM = 0.6
 # A shadow or a stain fades out; an object has a crisp edge along at least this share of its outline.
 CRISP_SHARE, CRISP_STRENGTH = 0.55, 5.0
+WHOLE = 0.9  # of an outline
 IN_A_ZONE = 0.9  # of an object. One that only reaches into a zone is reported
 ROOT = 7  # the width of a line that reaches past what is cleared round a part
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -48,6 +49,17 @@ def find_unknown_outlines(scene: TracedScene, rest: np.ndarray | None, found: Se
             points = [(ring.reshape(-1, 2) + 0.5) * reduction - 0.5 for ring in rings if len(ring) >= 4]
             outlines.append(_snapped(Outline(tuple(points)), scene, reduction))
     return [outline for outline in outlines if outline is not None]
+
+
+def with_refused(outlines: list[Outline], refused: Sequence[Match], found: Sequence[Match]) -> list[Outline]:
+    """A whole outline that bears another face is an object too, on any ground."""
+    taken = [each.polygon for each in (*outlines, *(match.outline for match in found))] if refused else []
+    for match in sorted(refused, key=lambda match: -match.radius):
+        polygon = match.outline.polygon
+        if match.visible > WHOLE and all(polygon.intersection(each).area < polygon.area / 2 for each in taken):
+            outlines = [*outlines, match.outline]
+            taken.append(polygon)
+    return outlines
 
 
 def _erase_tails(rest: np.ndarray, zoned: Sequence[Match], reduction: int) -> None:

@@ -22,6 +22,7 @@ from recognition.synthetic.settings import PRINTS
 
 SEED, FEW, MANY = 2027, 20, 1000
 LEAST_RIGHT, MOST_SLOWING = 0.98, 2
+APART = replace(PRINTS, min_visible=1)
 OUTCOMES = ("Right", "One of these", "Wrong", "Missed", "False")
 
 
@@ -53,7 +54,7 @@ def judge(detections, scene):
     return outcomes + Counter(["False"] * len(left))
 
 
-def row(title, index, parts, count, setting=PRINTS):
+def row(title, index, parts, count, setting=APART):
     """Print a row, and give the share that is right, with false finds counted against it, and the median time."""
     rng, outcomes, seconds = np.random.default_rng(SEED), Counter(), []
     for _ in range(count):
@@ -76,11 +77,12 @@ def main(count=40):
     etched = [part for number in range(4) for part in prints.etched_revisions(rng, name=f"plate-{number}")]
     links = [prints.marked_link(rng)]
     few, many, drawn = Index.train(cards[:FEW]), Index.train(cards), Index.train([*etched, *links])
-    face_down = replace(PRINTS, turned_over=1)
+    face_down = replace(APART, turned_over=1)
 
     print(f"| Scenes | Parts shown | {' | '.join(OUTCOMES)} | Time, ms |\n|---|" + "--:|" * (len(OUTCOMES) + 2))
     _, base = row(f"{FEW} prints of one outline", few, cards[:FEW], count)
     right, seconds = row(f"{MANY:,} prints of one outline", many, cards, count)
+    row("The same in heaps, where the telling place may be covered", many, cards, count, PRINTS)
     row("Prints that are not among those", many, [replace(part, name="") for part in unrelated], count)
     row(
         "Strangers that differ from one only in a number or a symbol",

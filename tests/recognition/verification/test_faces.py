@@ -96,6 +96,12 @@ def test_a_plain_outline_with_another_face_is_refused(cards, stranger):
     assert stranger.views[0].face or [each.reason for each in result.rejected] == [OTHER_FACE]
 
 
+def test_a_refused_outline_is_an_unknown_object_on_any_ground(cards):
+    scene = showing(blank(LONER), 1, replace(ALONE, grounds=("wood",), contrast=120))
+    [stranger] = recognize(cards, scene.pixels).unknown
+    assert stranger.outline.polygon.hausdorff_distance(scene.placements[0].outline.polygon) < 5
+
+
 def test_a_blank_of_the_same_outline_takes_the_place_of_a_refused_print():
     index = Index.train([LONER, replace(blank(LONER), name="blank")])
     assert [each.part for each in recognize(index, showing(blank(LONER), 1).pixels).detections] == ["blank"]
