@@ -53,9 +53,9 @@ def find_unknown_outlines(scene: TracedScene, rest: np.ndarray | None, found: Se
 
 def with_refused(outlines: list[Outline], refused: Sequence[Match], found: Sequence[Match]) -> list[Outline]:
     """A whole outline that bears another face is an object too, on any ground."""
-    taken = [each.polygon for each in (*outlines, *(match.outline for match in found))] if refused else []
+    taken = [each.polygon.convex_hull for each in (*outlines, *(match.outline for match in found))] if refused else []
     for match in sorted(refused, key=lambda match: -match.radius):
-        polygon = match.outline.polygon
+        polygon = match.outline.polygon.convex_hull
         if match.visible > WHOLE and all(polygon.intersection(each).area < polygon.area / 2 for each in taken):
             outlines = [*outlines, match.outline]
             taken.append(polygon)
