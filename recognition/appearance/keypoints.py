@@ -1,6 +1,9 @@
 """SIFT keypoints. A face is described at several slants, as in ASIFT (Morel and Yu), and a scene only as it is."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import cv2
@@ -15,6 +18,7 @@ TILT = 1.6  # a slant of about 50 degrees
 SLANTS = ((1.0, 0), (TILT, 0), (TILT, 45), (TILT, 90), (TILT, 135))  # each with the direction that it shortens
 MOST_IN_A_SLANT = 150
 FAINTEST = 0.02  # half of Lowe's threshold, since a dark board has little contrast
+BUCKET = 24  # pixels
 _BORDER = 6
 
 
@@ -24,8 +28,16 @@ class Keypoints(NamedTuple):
 
 
 def find_keypoints(grey: np.ndarray, mask: np.ndarray, most: int) -> Keypoints:
+    """The strongest of each bucket, since a bold ground would crowd out a faint print."""
+    sift = cv2.SIFT.create(contrastThreshold=FAINTEST)
+    points = sorted(sift.detect(grey, mask), key=lambda point: -point.response)
+    counters: dict[tuple[float, float], count[int]] = defaultdict(count)
+    ranks = [next(counters[x // BUCKET, y // BUCKET]) for x, y in (point.pt for point in points)]
+    return _described(*sift.compute(grey, [points[number] for number in np.argsort(ranks, kind="stable")[:most]]))
+
+
+def _described(points: Sequence[cv2.KeyPoint], descriptors: np.ndarray) -> Keypoints:
     """With RootSIFT descriptors (Arandjelović and Zisserman)."""
-    points, descriptors = cv2.SIFT.create(most, contrastThreshold=FAINTEST).detectAndCompute(grey, mask)
     if not points:
         return Keypoints(np.zeros((0, 128), np.float32), np.zeros((0, 3, 3)))
     x, y, size, angle = np.array([(*point.pt, point.size, math.radians(point.angle)) for point in points]).T
@@ -37,6 +49,7 @@ def find_keypoints(grey: np.ndarray, mask: np.ndarray, most: int) -> Keypoints:
 def keypoints_of(appearance: Appearance) -> Keypoints:
     """In unit coordinates."""
     (pyramid, pixels_from_unit), found = appearance.picture, []
+    sift = cv2.SIFT.create(MOST_IN_A_SLANT, contrastThreshold=FAINTEST)
     for tilt, degrees in SLANTS:
         slanted = np.diag([tilt**-0.5, tilt**0.5, 1]) @ similarity(DESCRIBED_SIDE / appearance.side, degrees)
         rim = project(slanted, appearance.rings[0])
@@ -45,6 +58,6 @@ def keypoints_of(appearance: Appearance) -> Keypoints:
         unit_from_slanted = np.linalg.inv(slanted)
         grey = pyramid.window(pixels_from_unit @ unit_from_slanted, (rows, columns))
         mask = lay_grid(appearance.rings, appearance.zones, unit_from_slanted, (rows, columns), 2).mask.astype(np.uint8)
-        descriptors, frames = find_keypoints(grey, mask, MOST_IN_A_SLANT)
+        descriptors, frames = _described(*sift.detectAndCompute(grey, mask))
         found.append((descriptors, unit_from_slanted @ frames))
     return Keypoints(*map(np.concatenate, zip(*found, strict=True)))

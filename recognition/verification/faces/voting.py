@@ -14,7 +14,7 @@ from recognition.indexing.appearances import Appearances
 from recognition.indexing.keypoints import look_up
 from recognition.tracing.grey_pyramid import GreyPyramid, level_for, reduction_of
 
-WORKING_SIDE, MOST_KEYPOINTS = 750, 5000
+WORKING_SIDE, MOST_KEYPOINTS = 750, 6000
 FAINTEST_CORNER = (4 / 255) ** 2  # a slope of about two grey levels a pixel, both ways
 RIM, SURROUNDINGS = 7, 13  # pixels at half the working size
 FEWEST_VOTES = 3
