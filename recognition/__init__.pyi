@@ -21,5 +21,6 @@ from .results import (
     points_json as points_json,
     rounded as rounded,
 )
+from .scoping.scopes import Scope as Scope
 from .searching import recognize as recognize
 from .warming import compile_once as compile_once, warm_up as warm_up

@@ -9,6 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from recognition.geometry.outlines import Points
+from recognition.geometry.points import PICK
 from recognition.results import Detection, Inspection, Result
 
 _SHIFT = 4  # OpenCV draws to a sixteenth of a pixel
@@ -48,7 +50,8 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
         if detection.inspection or _is_pattern(detection):  # clear of the map, or of the mark
             y = detection.outline.rings[0][:, 1].max() + 16 * unit
         colour = _RESULT_COLOURS[detection.inspection.result] if detection.inspection else _colour_of(detection.part)
-        _label(picture, _caption(detection), np.array([x, y]), colour, unit)
+        _label(picture, _caption(detection), _clear_of(detection.points, x, y, unit), colour, unit)
+        _draw_points(picture, detection.points, unit)
     return picture
 
 
@@ -65,22 +68,46 @@ def _captioned(detections: Sequence[Detection], unit: int) -> Iterator[Detection
             yield each
 
 
-def draw_outlines(pixels: np.ndarray, marks: Sequence[tuple[Any, str, str, str]], scene_width: int) -> np.ndarray:
+def draw_outlines(
+    pixels: np.ndarray, marks: Sequence[tuple[Any, str, str, str, Points]], scene_width: int
+) -> np.ndarray:
     """For a copy of a scene at any size.
 
-    A mark is rings in the scene's pixels, a part's name or "", the result of its check or "", and a caption.
+    A mark is rings in the scene's pixels, a part's name or "", the result of its check or "", a caption and points.
     """
     picture, unit = _canvas(pixels)
     zoom, labels = picture.shape[1] / scene_width, []
-    for outline, name, result, caption in marks:
+    for outline, name, result, caption, points in marks:
         colour = _RESULT_COLOURS.get(result) or (_colour_of(name) if name else _UNKNOWN_COLOUR)
         rings = [(np.array([*ring, ring[0]]) + 0.5) * zoom - 0.5 for ring in outline]
         for ring in rings:
             _line(picture, ring, colour, 2 * unit)
-        labels.append((caption, rings[0].mean(0), colour))
-    for caption, centre, colour in labels:
-        _label(picture, caption, centre, colour, unit)
+        placed = {name: ((x + 0.5) * zoom - 0.5, (y + 0.5) * zoom - 0.5) for name, (x, y) in points.items()}
+        labels.append((caption, rings[0].mean(0), colour, placed))
+    for caption, (x, y), colour, placed in labels:
+        _label(picture, caption, _clear_of(placed, x, y, unit), colour, unit)
+        _draw_points(picture, placed, unit)
     return picture
+
+
+def _clear_of(points: Points, x: float, y: float, unit: int) -> np.ndarray:
+    """A place for a caption, moved down past the points that it would cover."""
+    for down, across in sorted((down, across) for across, down in points.values()):
+        if abs(down - y) < 24 * unit and abs(across - x) < 120 * unit:
+            y = down + 24 * unit
+    return np.array([x, y])
+
+
+def _draw_points(picture: np.ndarray, points: Points, unit: int) -> None:
+    """The pick point is a ringed cross, and the others are crosses with their names."""
+    for name, (x, y) in points.items():
+        if 0 <= x < picture.shape[1] and 0 <= y < picture.shape[0]:
+            for colour, width in (((20, 20, 20), 3 * unit), ((255, 255, 255), unit)):
+                cv2.drawMarker(picture, (round(x), round(y)), colour, cv2.MARKER_CROSS, 14 * unit, width)
+                if name == PICK:
+                    cv2.circle(picture, (round(x), round(y)), 7 * unit, colour, width, cv2.LINE_AA)
+            if name != PICK:
+                _label(picture, name, np.array([x, y - 22 * unit]), (255, 255, 255), unit)
 
 
 def _canvas(pixels: np.ndarray) -> tuple[np.ndarray, int]:

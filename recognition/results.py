@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from recognition.geometry.outlines import Outline
+from recognition.geometry.outlines import Outline, Points
+from recognition.geometry.points import points_to_json
 from recognition.geometry.scales import Scale
 
 Outcome = Literal["pass", "fail", "not-checkable"]
@@ -114,10 +115,11 @@ class Millimetres:
     length: float  # as measured, along the sides of the drawing's box
     width: float
     holes: tuple[Hole, ...] = ()
+    points: Points = field(default_factory=dict)  # the named ones, on its top face
 
     def to_json(self) -> dict[str, Any]:
         sizes = {name: _rounded(getattr(self, name)) for name in ("centre", "angle", "length", "width")}
-        return sizes | {"holes": [hole.to_json() for hole in self.holes]}
+        return sizes | {"holes": [hole.to_json() for hole in self.holes], "points": points_to_json(self.points)}
 
 
 @dataclass(frozen=True)
@@ -192,6 +194,7 @@ class Detection:
     face: FaceEvidence | None = None  # if the view has a face
     millimetres: Millimetres | None = None  # if the scene has a scale
     inspection: Inspection | None = None  # if the part has a tolerance
+    points: Points = field(default_factory=dict)  # where the view's named points lie. "pick" is always one
 
     @property
     def failed(self) -> bool:
@@ -204,6 +207,7 @@ class Detection:
             "score": round(self.score, 4),
             "transform": self.transform.tolist(),
             "centre": [round(value, 3) for value in self.centre],
+            "points": points_to_json(self.points),
             "angle": round(self.angle, 3),
             "angle_known": self.angle_known,
             "scale": self.scale,
@@ -270,6 +274,7 @@ class Result:
     - `found`: each detection's `model`, `score`, `outline` and `method`, the number of the `hypothesis` that led to
       it, and that of its `pass`, from 1, or 0 if it was found by its size, by its face or as a pattern;
     - `passes`: for each run of a method that shows its `steps`, those steps, in a copy `reduction` times smaller.
+      With a region, that is a copy of the piece of the photo which begins at `origin`.
     """
 
     size: tuple[int, int]  # width, height

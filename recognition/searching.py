@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from recognition.errors import InputError
 from recognition.index import Index
 from recognition.indexing.catalogue import NOT_SEARCHED
 from recognition.measuring.calibration.markers import shows_a_marker
-from recognition.measuring.choosing import scale_of
+from recognition.measuring.choosing import scale_in, window_for
 from recognition.measuring.patterns import measured_patterns
 from recognition.measuring.settings import Measuring
 from recognition.measuring.surveying import Survey
 from recognition.patterns.searching import blank_trace, search_patterns, with_patterns
 from recognition.proposing import Proposer
 from recognition.results import Result
+from recognition.scoping.scopes import EVERYTHING, Scope
+from recognition.scoping.turning import turned_patterns
+from recognition.scoping.windows import Window
 from recognition.tracing.scenes import TracedScene
 from recognition.verification.examining import Examiner
 from recognition.verification.faces.weighing import weigh_faces
@@ -33,20 +37,38 @@ def recognize(
     explain: bool = False,
     only: Collection[str] | None = None,
     measuring: Measuring | None = None,
+    scope: Scope | None = None,
 ) -> Result:
     """Find the index's parts, or `only` some of them, in an image. The same input always gives the same result."""
     require_pixels(pixels)
-    scene, proposers = TracedScene(pixels), index.proposers(method)
-    if not (patterns := index.patterns(only)):
-        return search_scene(index, scene, proposers, explain, only, measuring)
-    catalogue = index.catalogue
-    if (catalogue.chiralities(only) == NOT_SEARCHED).all():  # then the scene need not be traced
-        scale = scale_of(pixels, measuring) if measuring else None
+    scope = scope or EVERYTHING
+    search = partial(_search_window, index, index.proposers(method), explain, only, measuring, scope)
+    result = search(window := window_for(pixels, scope, measuring))
+    if wider := window.widened_for(result, scope):
+        result = search(wider)
+    return scope.narrowed(result)
+
+
+def _search_window(
+    index: Index,
+    proposers: Mapping[str, Proposer],
+    explain: bool,
+    only: Collection[str] | None,
+    measuring: Measuring | None,
+    scope: Scope,
+    window: Window,
+) -> Result:
+    scene, catalogue, patterns = TracedScene(window.pixels), index.catalogue, index.patterns(only)
+    if patterns and (catalogue.chiralities(only) == NOT_SEARCHED).all():  # then the scene need not be traced
+        scale = scale_in(window, measuring) if measuring else None
         result = Result(scene.size, (), scale=scale, trace=blank_trace() if explain else None)
     else:
-        result = search_scene(index, scene, proposers, explain, only, measuring)
-    detections, rejections = search_patterns(catalogue, patterns, pixels)
-    return with_patterns(result, measured_patterns(detections, result.scale, measuring or Measuring()), rejections)
+        result = search_scene(index, scene, proposers, explain, only, measuring, window, scope)
+    if patterns:
+        detections, rejections = search_patterns(catalogue, patterns, window.pixels)
+        turned = turned_patterns(detections, scope, catalogue, patterns)
+        result = with_patterns(result, measured_patterns(turned, result.scale, measuring or Measuring()), rejections)
+    return window.in_photo(result)
 
 
 def require_pixels(pixels: np.ndarray) -> None:
@@ -61,18 +83,21 @@ def search_scene(
     explain: bool = False,
     only: Collection[str] | None = None,
     measuring: Measuring | None = None,
+    window: Window | None = None,
+    scope: Scope = EVERYTHING,
 ) -> Result:
-    catalogue = index.catalogue
-    glance = meanwhile(lambda: (shows_a_marker(scene.pixels), off_the_ground(scene)))
+    """Outlines alone. The scene is what the `window` shows, and so is the result."""
+    catalogue, window = index.catalogue, window or Window.of(scene.pixels)
+    glance = meanwhile(lambda: (shows_a_marker(window.photo), off_the_ground(scene)))
     # At each size: trace the picture, verify what the methods propose, and select among the matches.
     verifier, fates = search_pyramid(scene, proposers, lambda each: Verifier(Examiner(catalogue, each), only, explain))
     weigh_faces(verifier, fates)
     found = [fate.match for fate in fates if fate.accepted]
     nothing_else = verifier.all_explained and len(found) == verifier.found
-    has_markers, rest = (False, None) if nothing_else else glance()
+    has_markers, rest = (not window.is_whole and glance()[0], None) if nothing_else else glance()
     refused = [fate.match for fate in fates if fate.refusal]
     strangers = with_refused(find_unknown_outlines(scene, rest, found), refused, found)
-    survey = Survey(verifier, measuring or Measuring(), has_markers)
+    survey = Survey(verifier, measuring or Measuring(), has_markers, window, scope)
     named = survey.sort_by_size(found)
     result = Result(
         size=scene.size,

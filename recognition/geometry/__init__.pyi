@@ -13,6 +13,13 @@ from .places import (
     pair_by_boxes as pair_by_boxes,
     pair_places as pair_places,
 )
+from .points import (
+    PICK as PICK,
+    all_points as all_points,
+    placed_points as placed_points,
+    points_to_json as points_to_json,
+    with_points as with_points,
+)
 from .scales import Scale as Scale
 from .zones import (
     ZoneStroke as ZoneStroke,

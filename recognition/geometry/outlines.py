@@ -1,8 +1,8 @@
 """What the catalogue holds: parts, each with one outline per view."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from recognition.geometry.faces import Face
 from recognition.geometry.transforms import project
 
 UNIT_LIMITS = (1e-7, 1e5)  # in mm: from under a chip's nanometres to over a site plan's metres
+Points = Mapping[str, tuple[float, float]]  # by name
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Outline:
     mm_per_unit: float | None = None
     face: Face | None = None
     zones: tuple[np.ndarray, ...] = ()  # closed rings. What lies within any counts for nothing
+    points: Points = field(default_factory=dict)  # to report. Recognition does not depend on them
 
     @classmethod
     def from_polygon(cls, polygon: shapely.Polygon, y_up: bool = False, mm_per_unit: float | None = None) -> "Outline":
@@ -36,11 +38,14 @@ class Outline:
         rings = tuple(np.array(ring, dtype=float) for ring in data["rings"])
         face = Face.from_json(data["face"]) if "face" in data else None
         zones = tuple(np.array(zone, dtype=float) for zone in data.get("zones", ()))
-        return cls(rings, data["y_up"], data["mm_per_unit"], face, zones)
+        points = {name: (x, y) for name, (x, y) in dict(data.get("points", {})).items()}
+        return cls(rings, data["y_up"], data["mm_per_unit"], face, zones, points)
 
     def to_json(self) -> dict[str, Any]:
         data = {"rings": [ring.tolist() for ring in self.rings], "y_up": self.y_up, "mm_per_unit": self.mm_per_unit}
+        extras: dict[str, Any]
         extras = {"face": self.face and self.face.to_json(), "zones": [zone.tolist() for zone in self.zones]}
+        extras["points"] = {name: list(place) for name, place in self.points.items()}
         return data | {name: value for name, value in extras.items() if value}
 
     @property
@@ -70,6 +75,11 @@ class Outline:
     def diameter(self) -> float:
         """Of the smallest circle around the part."""
         return 2 * float(shapely.minimum_bounding_radius(self.polygon))
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        """Of its area."""
+        return self.polygon.centroid.coords[0]
 
     def transformed(self, image_from_model: np.ndarray) -> "Outline":
         """The outline as it lies in an image."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.errors import InputError
 from recognition.geometry.lenses import Lens, camera_over, focal_length
+from recognition.geometry.outlines import Points
 from recognition.geometry.transforms import jacobian, project, similarity
 
 SLIGHT_TILT = np.radians(2)
@@ -69,6 +70,18 @@ class Scale:
             scale, doubt=replace(self.doubt, height=min(float((self.doubt.least + PRINT_STRETCH) / tilt**2), 1))
         )
 
+    def shifted(self, by: tuple[int, int]) -> "Scale":
+        """For a picture in which all lies this many pixels further right and down."""
+        if by == (0, 0):
+            return self
+        return replace(
+            self,
+            mm_from_ideal=self.mm_from_ideal @ similarity(shift=(-by[0], -by[1])),
+            lens=replace(self.lens, centre=(self.lens.centre[0] + by[0], self.lens.centre[1] + by[1])),
+            doubt=replace(self.doubt, anchor=self.doubt.anchor + by),
+            markers=tuple(corners + by for corners in self.markers),
+        )
+
     @property
     def px_per_mm(self) -> float:
         """In the middle of the picture."""
@@ -89,6 +102,10 @@ class Scale:
 
     def to_mm(self, points: np.ndarray, height: float | None = None) -> np.ndarray:
         return project(self.plane(height), self.lens.ideal(points))
+
+    def points_to_mm(self, points: Points, height: float | None = None) -> Points:
+        places = self.to_mm(np.reshape(list(points.values()), (-1, 2)), height)
+        return dict(zip(points, map(tuple, places.tolist()), strict=True))
 
     def to_scene(self, mm: np.ndarray, height: float | None = None) -> np.ndarray:
         return self.lens.real(project(np.linalg.inv(self.plane(height)), mm))

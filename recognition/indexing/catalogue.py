@@ -8,6 +8,7 @@ import numpy as np
 
 from recognition.errors import InputError
 from recognition.geometry.outlines import Outline, Part, numbered_views
+from recognition.geometry.points import checked_points
 from recognition.geometry.rings import sample_rings
 from recognition.indexing import relatives
 from recognition.indexing.appearances import Appearances, tabulate_appearances
@@ -15,7 +16,7 @@ from recognition.indexing.artefacts import Artefact, Training
 from recognition.indexing.confusions import OTHER_SIZE, confusions
 from recognition.indexing.deltas import Plan, by_view, plan_training
 from recognition.indexing.shapes import Shapes, polar_raster, tabulate, tabulate_owners
-from recognition.results import Candidate
+from recognition.results import Candidate, Detection
 
 NOT_SEARCHED = 2
 
@@ -56,6 +57,9 @@ class Catalogue:
         arrays["signatures"] = relatives.signatures(arrays["polar"])
         artefact = plan.artefact(arrays, {"parts": [part.name for part in parts]})
         artefact.facts["thicknesses"] = {part.name: part.thickness for part in parts if part.thickness}
+        views = enumerate(outline for _, outline in numbered_views(parts))
+        if points := {str(view): checked_points(outline.points) for view, outline in views if outline.points}:
+            artefact.facts["points"] = points
         training.progress("lookalikes", 0.95)
         catalogue = cls(artefact)
         artefact.arrays["twins"] = catalogue._find_twins(plan)
@@ -66,6 +70,9 @@ class Catalogue:
 
     def name_of(self, view: int) -> str:
         return self.names[self.shapes.owners[view]]
+
+    def view_of(self, detection: Detection) -> int:
+        return int(self.shapes.owners.searchsorted(self.names.index(detection.part))) + detection.view
 
     def chiralities(self, only: Collection[str] | None) -> np.ndarray:
         """For each view, the one chirality that its pose may have, 0 for either, or 2 if it is not searched for."""

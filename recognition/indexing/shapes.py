@@ -16,7 +16,8 @@ import numpy as np
 from recognition.compiled.kernels import kernel
 from recognition.geometry.cores import Core
 from recognition.geometry.faces import Face, FaceKind
-from recognition.geometry.outlines import UNIT_LIMITS, Outline, Part, numbered_views
+from recognition.geometry.outlines import UNIT_LIMITS, Outline, Part, Points, numbered_views
+from recognition.geometry.points import all_points
 from recognition.geometry.rings import polyline_length, sample_rings
 from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact
@@ -50,6 +51,7 @@ class Shapes:
         # Photos of parts are often taken from one distance, so their pixels compare too.
         self.radii = np.where(self.radii_mm > 0, self.radii_mm, self.placing[:, 2])
         self._cores: dict[int, Core | None] = {}
+        self._points: dict[int, Points] = {}
 
     @cached_property
     def probes(self) -> np.ndarray:
@@ -90,6 +92,17 @@ class Shapes:
             zoned = zones and replace(self.outline(view), face=self.face(view), zones=zones)
             self._cores[view] = Core.of(zoned) if zoned else None
         return self._cores[view]
+
+    def named_points(self, view: int) -> Points:
+        """Those that the user gave, in the view's own coordinates. They are facts, so moving one retrains nothing."""
+        return {name: (x, y) for name, (x, y) in self._artefact.facts.get("points", {}).get(str(view), {}).items()}
+
+    def points(self, view: int) -> Points:
+        """With the default pick point, which is worked out when the view is first found."""
+        if view not in self._points:
+            outline = self.outline(view).transformed(np.linalg.inv(self.unit_from_model(view)))
+            self._points[view] = all_points(replace(outline, zones=self.zones(view), points=self.named_points(view)))
+        return self._points[view]
 
     def unit_from_model(self, view: int) -> np.ndarray:
         x, y, length = self.placing[view]
@@ -143,7 +156,7 @@ def stored_parts(artefact: Artefact) -> list[Part]:
         points = (points.view(complex) * length + complex(x, y)).view(float)
         rings = tuple(points[start:end] for start, end in pairwise(starts.tolist()))
         unit = float(shapes.mm_per_unit[view]) or None
-        outline = Outline(rings, upright < 0, unit, shapes.face(view), shapes.zones(view))
+        outline = Outline(rings, upright < 0, unit, shapes.face(view), shapes.zones(view), shapes.named_points(view))
         vars(outline)["fingerprint"] = int(arrays["fingerprints"][row])  # which the rounding would change
         views[owner].append(outline)
     reversible = dict(zip(shapes.owners.tolist(), shapes.reversible.tolist(), strict=True))

@@ -11,6 +11,8 @@ from recognition.geometry.scales import Scale
 from recognition.geometry.transforms import project, similarity
 from recognition.measuring.calibration.markers import scale_from_markers
 from recognition.measuring.settings import Measuring, Ruler
+from recognition.scoping.scopes import Scope
+from recognition.scoping.windows import Window
 
 
 def scale_of(
@@ -33,6 +35,20 @@ def scale_of(
     if scale and scale.camera is None and scale.source == "markers":
         return scale.seen_at_a_slight_tilt()
     return scale
+
+
+def window_for(pixels: np.ndarray, scope: Scope, given: Measuring | None) -> Window:
+    """Two points take the table's tilt from all parts in the photo, so with those a region saves nothing."""
+    window = Window.of(pixels, scope.region)
+    return Window.of(pixels) if given and given.ruler else window
+
+
+def scale_in(
+    window: Window, given: Measuring, by_ruler: Callable[[Ruler], Scale] | None = None, has_markers: bool = True
+) -> Scale | None:
+    """That of the whole photo, since markers and stations are, for the window's pixels."""
+    scale = scale_of(window.photo, given, by_ruler, has_markers)
+    return scale and scale.shifted((-window.origin[0], -window.origin[1]))
 
 
 def ruled(ruler: Ruler, plane: np.ndarray, size: tuple[int, int]) -> Scale:

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.geometry import places
 from recognition.geometry.outlines import Outline, Part
+from recognition.geometry.points import placed_points
 from recognition.geometry.scales import Scale
 from recognition.geometry.transforms import project
 from recognition.index import SHAPES, Index, train_artefact
@@ -74,4 +75,5 @@ def _placed(catalogue: Catalogue, scene_from_model: np.ndarray) -> Detection:
         deviating=False,
         runner_up=None,
         stretches=(),
+        points=placed_points(scene_from_model, shapes.points(0)),
     )

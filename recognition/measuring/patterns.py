@@ -26,4 +26,5 @@ def on_the_table(detection: Detection, scale: Scale | None, thickness: float | N
     across, down = (second - first + third - fourth) / 2, (fourth - first + third - second) / 2
     width, length = sorted((abs(across), abs(down)))
     angle = float(np.angle(across, deg=True) % 360)
-    return replace(detection, millimetres=Millimetres((centre.real, centre.imag), angle, length, width))
+    named = scale.points_to_mm(detection.points, thickness)
+    return replace(detection, millimetres=Millimetres((centre.real, centre.imag), angle, length, width, points=named))

@@ -17,7 +17,7 @@ from recognition.measuring import sizing
 from recognition.measuring.calibration.markers import read_markers
 from recognition.measuring.calibration.misprints import Witness, common_factor, warning_of
 from recognition.measuring.calibration.printing import Print
-from recognition.measuring.choosing import ruled, scale_of
+from recognition.measuring.choosing import ruled, scale_in
 from recognition.measuring.inspection.backdrops import Neighbours
 from recognition.measuring.inspection.workpieces import FIRST_REACH, Workpiece, rigid_shape
 from recognition.measuring.limits import SIZE_SLACK, WHOLE
@@ -26,6 +26,9 @@ from recognition.measuring.rescuing import Rescue
 from recognition.measuring.settings import Measuring, Ruler, Spec
 from recognition.measuring.sizing import Size
 from recognition.results import Candidate, Rejection, Result, Unknown
+from recognition.scoping.scopes import EVERYTHING, Scope
+from recognition.scoping.turning import turned_part
+from recognition.scoping.windows import Window
 from recognition.verification.lookalikes import tied_readings
 from recognition.verification.matches import Match
 from recognition.verification.reporting import detection_of
@@ -40,7 +43,11 @@ NEAREST_PARTS = 3
 class Survey:
     """One scene. `sort_by_size` takes the verifier's matches, and `complete` the result that was made of them."""
 
-    def __init__(self, verifier: Verifier, measuring: Measuring, has_markers: bool) -> None:
+    def __init__(
+        self, verifier: Verifier, measuring: Measuring, has_markers: bool, window: Window, scope: Scope = EVERYTHING
+    ) -> None:
+        """The verifier has searched the `window`, and all stays in its pixels."""
+        self._window, self._scope = window, scope
         self.verifier, self.measuring, self._has_markers = verifier, measuring, has_markers
         self.catalogue, self.pixels = verifier.examiner.catalogue, verifier.examiner.scene.pixels
         self.size = (self.pixels.shape[1], self.pixels.shape[0])
@@ -55,7 +62,7 @@ class Survey:
     def sort_by_size(self, found: Sequence[Match]) -> list[Match]:
         self._found = found
         by_ruler = partial(self._scale_from_ruler, found=found)
-        self.scale = scale = scale_of(self.pixels, self.measuring, by_ruler, self._has_markers)
+        self.scale = scale = scale_in(self._window, self.measuring, by_ruler, self._has_markers)
         if scale:
             self._print = Print(scale, self.measuring.bar)
             self._objects = [match for match in found if not self._print.explains(match.outline)]
@@ -73,6 +80,8 @@ class Survey:
         result = replace(result, warnings=tuple(self._warnings()))
         if self.scale:
             result = self._with_misfits(self._with_strangers(replace(result, scale=self.scale), self.scale))
+        turned = (turned_part(each, self._scope, self.catalogue) for each in result.detections)
+        result = replace(result, detections=tuple(turned))
         specs = self._specs_of([detection.part for detection in result.detections])
         if not self.scale and not any(spec.tolerance for spec in specs):
             return result
@@ -90,7 +99,7 @@ class Survey:
 
     def _warnings(self) -> Iterator[str]:
         if self.scale is None:
-            if self._has_markers and len(read_markers(self.pixels)) > 1:
+            if self._has_markers and len(read_markers(self._window.photo)) > 1:
                 yield "too few markers can be read to give a scale, or they are bent; show them all, lying flat"
             return
         if self.scale.is_mirrored:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from recognition.geometry.outlines import Outline
+from recognition.geometry.points import placed_points
 from recognition.geometry.transforms import project
 from recognition.indexing.catalogue import Catalogue
 from recognition.patterns.following import EXACTLY, Find
@@ -48,6 +49,7 @@ def detection_of(place: Place, pyramid: GreyPyramid, catalogue: Catalogue) -> De
         angle_known=place.angle_known,
         candidates=tuple(Candidate(each, score) for each in [name, *tied]) if tied else (),
         deviating=False,
+        points=placed_points(transform, catalogue.shapes.points(pattern.view)),
         runner_up=next(runners_up, None),
         stretches=(Stretch("supported", box[[0, 1, 2, 3, 0]]),),
         face=FaceEvidence("found", 1 - find.misfit, bearing.stretches, likenesses[:MOST_RIVALS]),

@@ -10,8 +10,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import shapely
+
 from recognition.errors import InputError
-from recognition.geometry.outlines import Part
+from recognition.geometry.outlines import Part, Points
+from recognition.geometry.points import with_points
 from recognition.geometry.zones import with_zones
 from recognition.progress import Progress, no_progress
 from recognition.reading.bundles import Member, open_bundle
@@ -48,7 +51,26 @@ def examine(
     With `remember`, what is found in a photo is kept in the user's cache folder for the next time.
     """
     contents = _read(source, name_of(source, name), options, remember)
-    return _with_zones(contents, options.zones) if options.zones and contents.parts else contents
+    if options.zones and contents.parts:
+        contents = _with_zones(contents, options.zones)
+    return _with_points(contents, options.points) if options.points and contents.parts else contents
+
+
+def _with_points(contents: Contents, points: Points) -> Contents:
+    """On a sheet, each goes to the part that it lies on or nearest to."""
+    polygons = [part.outline.polygon for part in contents.parts]
+    owners = {
+        name: contents.parts[shapely.distance(polygons, shapely.Point(at)).argmin()] for name, at in points.items()
+    }
+
+    def pointed(shape: Shape) -> Shape:
+        own = {name: place for name, place in points.items() if owners[name] is shape}
+        return replace(shape, outline=with_points(shape.outline, own)) if own else shape
+
+    try:
+        return replace(contents, shapes=tuple(map(pointed, contents.shapes)))
+    except InputError as error:
+        return replace(contents, problem=str(error))
 
 
 def _with_zones(contents: Contents, zones: Sequence[Sequence[Point]]) -> Contents:

@@ -46,6 +46,7 @@ class ImportOptions:
     holes: bool = True
     face: bool = True  # keep what is on the part, as well as its outline
     zones: tuple[tuple[Point, ...], ...] = ()  # closed rings round what is to be ignored
+    points: Mapping[str, Point] = field(default_factory=dict, repr=False)  # by name, each for the nearest part
     drop: tuple[str, ...] = ()  # keys of shapes; a shape has the same key in every drawing of a batch
     keep: tuple[str, ...] = ()  # keys of shapes that would be dropped as strays
     # For drawings
@@ -78,6 +79,8 @@ class ImportOptions:
             try:
                 if value is not None:
                     values[name] = parse(value)
+            except InputError as error:
+                raise InputError(f"the import option {name!r} is not valid: {error}") from error
             except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:
                 raise InputError(f"the import option {name!r} is not valid; give {expected}") from error
         return cls(**values)
@@ -123,6 +126,12 @@ def _points(values: Any) -> tuple[Any, ...]:
     return tuple(_numbers(point, 2) for point in _checked(values, len(values) <= MAX_BRUSH_POINTS))
 
 
+def _named_points(values: Any) -> dict[str, Point]:
+    from recognition.geometry.points import checked_points  # it brings numpy, which the command line starts without
+
+    return checked_points(values)
+
+
 def _zones(values: Any) -> tuple[Any, ...]:
     zones = tuple(map(_points, values))
     return _checked(zones, all(len(zone) >= 3 for zone in zones))
@@ -143,6 +152,7 @@ _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "holes": (_flag, "true or false"),
     "face": (_flag, "true or false"),
     "zones": (_zones, "a list of rings, each a list of three or more [x, y]"),
+    "points": (_named_points, 'points by name, like {"pick": [12, 30]}'),
     "drop": (_keys, "a list of shape keys"),
     "keep": (_keys, "a list of shape keys"),
     "only": (_keys, "a list of shape keys"),

@@ -1,9 +1,10 @@
 """The ledger: every track that is remembered, what each look says of them, and the tally that follows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
+from recognition.results import Detection
 from recognition.tracking.constellations import known_again
 from recognition.tracking.identities import drift_of, has_stayed, moved_piece, pair_up
 from recognition.tracking.records import Event, Piece
@@ -17,7 +18,8 @@ MOST_REMEMBERED, FURTHEST = 500, 20  # pieces, and frames' widths
 
 
 class Ledger:
-    def __init__(self, fixed_camera: bool) -> None:
+    def __init__(self, fixed_camera: bool, is_wanted: Callable[[Detection], bool]) -> None:
+        self._is_wanted = is_wanted
         self.tracks: list[Track] = []
         self.tally: dict[int, Piece] = {}
         self.events: list[Event] = []
@@ -117,6 +119,8 @@ class Ledger:
             return
         elif old := moved_piece(track, self.tracks):
             return self._merge(track, old)
+        elif not self._is_wanted(track.sighting.detection):
+            return
         detection = track.sighting.named(track.verdict)
         self.events.append(Event("renamed" if track.piece else "settled", track.id, track.sighting.time, detection))
         names = tuple(each.part for each in detection.candidates)

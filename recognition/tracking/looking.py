@@ -11,12 +11,15 @@ from recognition.geometry.scales import Scale
 from recognition.geometry.transforms import PoseKind, similarity
 from recognition.index import Index
 from recognition.indexing.catalogue import NOT_SEARCHED
-from recognition.measuring.choosing import scale_of
+from recognition.measuring.choosing import scale_in
 from recognition.measuring.patterns import measured_patterns
 from recognition.measuring.settings import Measuring
 from recognition.measuring.surveying import Survey
 from recognition.proposing import Hypotheses
 from recognition.results import Detection, Result
+from recognition.scoping.scopes import Scope
+from recognition.scoping.turning import turned_patterns
+from recognition.scoping.windows import Window
 from recognition.tracing.scenes import FocusedScene, TracedScene
 from recognition.tracking.patterns import look_for_patterns
 from recognition.tracking.sightings import Guess, Sighting
@@ -45,6 +48,7 @@ class Request:
     guesses: Sequence[Sequence[Guess]]  # for each piece, where it may lie, the likeliest first
     focus: np.ndarray  # a coarse mask of what is to be searched
     table_motion: np.ndarray | None  # since the last look, unless it was lost
+    window: Window  # where `pixels` lie in the frame
 
 
 class Findings(NamedTuple):
@@ -53,7 +57,10 @@ class Findings(NamedTuple):
 
 
 class Looker:
-    def __init__(self, index: Index, method: str, only: Collection[str] | None, measuring: Measuring) -> None:
+    def __init__(
+        self, index: Index, method: str, only: Collection[str] | None, measuring: Measuring, scope: Scope
+    ) -> None:
+        self._scope = scope
         self._catalogue, self._only, self._measuring = index.catalogue, only, measuring
         self._proposers, self._patterns = index.proposers(method), index.patterns(only)
         self._has_outlines = bool((self._catalogue.chiralities(only) != NOT_SEARCHED).any())
@@ -65,9 +72,10 @@ class Looker:
         result, leads = self._for_outlines(request) if self._has_outlines else (Result(size, ()), [])
         found, scale = list(result.detections), result.scale
         if self._patterns:
-            scale = scale or scale_of(request.pixels, self._measuring, has_markers=False)
+            scale = scale or scale_in(request.window, self._measuring, has_markers=False)
             guesses = [guess for own in request.guesses for guess in own]
             patterns = look_for_patterns(self._catalogue, self._patterns, request.pixels, guesses, request.focus)
+            patterns = turned_patterns(patterns, self._scope, self._catalogue, self._patterns)
             found += measured_patterns(patterns, scale, self._measuring)
         shapes, sightings = self._catalogue.shapes, list[Sighting]()
         for detection in (*found, *leads):
@@ -99,7 +107,7 @@ class Looker:
         weigh_faces(verifier, fates)
         found = [fate.match for fate in fates if fate.accepted]
         self._witnesses = [each for each in found if each.flawless and each.reduction == 1][:MOST_WITNESSES]
-        survey = Survey(verifier, self._measuring, has_markers=False)
+        survey = Survey(verifier, self._measuring, False, request.window, self._scope)
         named = tuple(detection_of(match, self._catalogue) for match in survey.sort_by_size(found))
         leads = [detection_of(match, self._catalogue) for match in _leads(fates, found)]
         return survey.complete(Result(scene.size, named)), leads

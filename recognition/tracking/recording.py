@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from recognition.errors import InputError
+from recognition.geometry.outlines import Points
 from recognition.overlay import draw_outlines
 from recognition.tracking.records import PieceInView, Update
 
@@ -18,11 +19,11 @@ def draw_update(pixels: np.ndarray, update: Update) -> np.ndarray:
     return draw_outlines(pixels, list(map(_mark, update.in_view)), pixels.shape[1])
 
 
-def _mark(piece: PieceInView) -> tuple[tuple[np.ndarray, ...], str, str, str]:
+def _mark(piece: PieceInView) -> tuple[tuple[np.ndarray, ...], str, str, str, Points]:
     found = piece.detection
     names = " or ".join(each.part for each in found.candidates) or found.part
     caption = f"#{piece.id} {names}" if piece.settled else f"{names}?"
-    return found.outline.rings, found.part if piece.settled and not piece.hidden else "", "", caption
+    return found.outline.rings, found.part if piece.settled and not piece.hidden else "", "", caption, found.points
 
 
 class Recorder:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from recognition.geometry.points import placed_points
 from recognition.geometry.poses import measure_pose
 from recognition.geometry.scales import Scale
-from recognition.geometry.transforms import project
+from recognition.geometry.transforms import project, similarity
 from recognition.indexing.shapes import Shapes
 from recognition.results import Candidate, Detection, Stretch
+from recognition.scoping.windows import shifted
 from recognition.verification.reporting import placement_of
 
 MOST_CORNERS = 10  # by which the flow follows a piece
@@ -83,8 +85,8 @@ class Sighting:
         candidates = tuple(Candidate(name, verdict.score) for name in names) if len(names) > 1 else ()
         return replace(self.detection, score=verdict.score, candidates=candidates)
 
-    def moved(self, pose: np.ndarray, scale: Scale | None, verdict: Verdict) -> Detection:
-        """Its detection where the piece has that pose. A check against the drawing stays behind."""
+    def moved(self, pose: np.ndarray, scale: Scale | None, verdict: Verdict, origin: tuple[int, int]) -> Detection:
+        """Its detection where the piece has that pose, in a window that begins at `origin`. A check stays behind."""
         old, motion = self.named(verdict), pose @ np.linalg.inv(self.pose)
         centre, turn, zoom, _ = placement_of(motion, *old.centre, 1)
         transform, size = motion @ old.transform, old.millimetres
@@ -95,8 +97,11 @@ class Sighting:
         if size and scale:
             before, after = scale.to_mm(np.array([old.centre, (centre.real, centre.imag)]))
             x, y = (after - before + size.centre).tolist()
-            size = replace(size, centre=(x, y), angle=(size.angle + turn) % 360)
-        return replace(
+            points = placed_points(
+                similarity(1, turn, (x, y)) @ similarity(shift=(-size.centre[0], -size.centre[1])), size.points
+            )
+            size = replace(size, centre=(x, y), angle=(size.angle + turn) % 360, points=points)
+        moved = replace(
             old,
             transform=transform / transform[2, 2],
             centre=(centre.real, centre.imag),
@@ -107,7 +112,9 @@ class Sighting:
             face=old.face and replace(old.face, stretches=carried(old.face.stretches), deciding=()),
             millimetres=size,
             inspection=None,
+            points=placed_points(motion, old.points),
         )
+        return shifted(moved, origin)
 
 
 def centre_of(pose: np.ndarray) -> complex:

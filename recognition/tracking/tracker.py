@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,11 @@ from recognition.errors import InputError
 from recognition.geometry.scales import Scale
 from recognition.geometry.transforms import project
 from recognition.index import Index
+from recognition.measuring.choosing import window_for
 from recognition.measuring.settings import Measuring
+from recognition.results import Detection
+from recognition.scoping.scopes import EVERYTHING, Scope
+from recognition.scoping.windows import Window, shifted
 from recognition.searching import require_pixels
 from recognition.tracking.flow import STILLNESS, Flow, Thumbnail
 from recognition.tracking.focus import Focus
@@ -56,10 +60,13 @@ class Tracker:
         only: Collection[str] | None = None,
         measuring: Measuring | None = None,
         live: bool = False,
+        scope: Scope | None = None,
     ) -> None:
         measuring = measuring or Measuring()
-        self._looker = Looker(index, method, only, measuring)
-        self._ledger = Ledger(fixed_camera=bool(measuring.station or measuring.ruler or measuring.px_per_mm))
+        self._scope, self._measuring = scope or EVERYTHING, measuring
+        self._window = Window.of(np.empty((0, 0)))  # of the latest frame. All in here is in its pixels
+        self._looker = Looker(index, method, only, measuring, self._scope)
+        self._ledger = Ledger(bool(measuring.station or measuring.ruler or measuring.px_per_mm), self._is_wanted)
         self._thread = ThreadPoolExecutor(1, "look") if live else None
         self._scale: Scale | None = None
         self._size, self._time = (0, 0), -math.inf
@@ -85,11 +92,21 @@ class Tracker:
     def count(self) -> int:
         return len(self._ledger.tally)
 
+    @property
+    def is_full(self) -> bool:
+        """The tally has the scope's `max_finds`, and takes no more."""
+        return self.count == self._scope.max_finds
+
+    def _is_wanted(self, detection: Detection) -> bool:
+        return not self.is_full and self._scope.admits(detection, self._window.origin)
+
     def feed(self, pixels: np.ndarray, time: float) -> Update:
         """`pixels` are as for `recognize`, and must not be changed afterwards. `time` is in seconds."""
         require_pixels(pixels)
         if not (math.isfinite(time) and time >= self._time):
             raise InputError(f"a frame's time must be a number of seconds that never goes back, not {time:g}")
+        self._window = window_for(pixels, self._scope, self._measuring)
+        pixels = self._window.pixels
         self._follow(pixels, time)
         self._time, self._unseen = time, pixels
         if self._look and self._look.findings.done():
@@ -179,7 +196,8 @@ class Tracker:
         sought = [each for each in in_view if each.is_due(self._time) or focus.touches(each.corners())]
         sought = sorted(_with_neighbours(sought, in_view), key=lambda track: (not track.piece, -track.best_weight))
         guesses = [[(track.sighting.view, pose) for pose in track.poses()] for track in sought]
-        request = Request(pixels, self._time, guesses, focus.mask, None if self._lost else self._table_motion)
+        motion = None if self._lost else self._table_motion
+        request = Request(pixels, self._time, guesses, focus.mask, motion, self._window)
         findings: Future[Findings] = Future()
         if self._thread:
             findings = self._thread.submit(self._looker.look, request)
@@ -210,13 +228,14 @@ class Tracker:
         for track in self._ledger.tracks:
             if track.piece and track.picture is not None:
                 pictures[track.id], track.picture = track.picture, None
-            if not track.is_shown:
+            if not (track.is_shown and (track.piece or self._is_wanted(track.sighting.detection))):
                 continue
             centre = centre_of(pose := track.motion @ track.pose)
             if 0 <= centre.real < self._size[0] and 0 <= centre.imag < self._size[1]:
-                placed = partial(track.sighting.moved, pose, self._scale, track.verdict)
+                placed = partial(track.sighting.moved, pose, self._scale, track.verdict, self._window.origin)
                 in_view.append(PieceInView(track.id, bool(track.piece), bool(track.misses), placed))
-        events, self._ledger.events = self._ledger.events, []
+        events = [replace(each, detection=shifted(each.detection, self._window.origin)) for each in self._ledger.events]
+        self._ledger.events = []
         return Update(self._time, tuple(sorted(in_view, key=lambda piece: piece.id)), tuple(events), pictures)
 
 

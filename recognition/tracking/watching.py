@@ -17,7 +17,7 @@ def track_video(
     progress: Progress = no_progress,
     each: Callable[[Frame | None, Update], None] = lambda frame, update: None,
 ) -> list[Piece]:
-    """Feed a tracker all frames, finish it, and give its tally.
+    """Feed a tracker all frames or until it is full, finish it, and give its tally.
 
     `each` gets every frame with its update, and last the update of finishing, with no frame.
     """
@@ -28,5 +28,7 @@ def track_video(
                 update = tracker.feed(*frame)
             each(frame, update)
             progress("Tracking", frames.done)
+            if tracker.is_full:
+                break
     each(None, tracker.finish())
     return tracker.tally

@@ -8,6 +8,7 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.outlines import Outline
+from recognition.geometry.points import placed_points
 from recognition.geometry.poses import apply, compose, measure_pose
 from recognition.geometry.rings import row_of, runs_of
 from recognition.geometry.transforms import project
@@ -66,6 +67,7 @@ def detection_of(match: Match, catalogue: Catalogue) -> Detection:
         runner_up=next((Candidate(name, _rival_score(*rival, score)) for name, rival in rivals.items()), None),
         stretches=_stretches(match, pose),
         face=face.evidence if face else None,
+        points=placed_points(transform, shapes.points(view)),
     )
 
 
@@ -192,6 +194,10 @@ def _weakness(match: Match) -> str:
     return "so little, or so plain, an outline could match by chance"
 
 
+def _begin_of(detection: Detection) -> bytes:
+    return b"".join(stretch.points[0].tobytes() for stretch in detection.stretches)
+
+
 def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match], result: Result) -> dict[str, Any]:
     """As `Result` describes it."""
     curves = verifier.examiner.scene.curves.first(TRACED_CURVE_POINTS)
@@ -200,8 +206,9 @@ def trace_of(verifier: Verifier, fates: list[Fate], found: list[Match], result: 
         rejection_of(fate, verifier.examiner.catalogue).to_json() | {"method": fate.match.origin.method}
         for fate in shown
     ]
-    numbers = {detection_of(match, verifier.examiner.catalogue).centre: match.origin.number for match in found}
-    accepted = [numbers.get(each.centre, -1) for each in result.detections]  # measuring may have added some
+    # Measuring may have added some, and turned others. Their stretches stay where they were.
+    numbers = {_begin_of(detection_of(match, verifier.examiner.catalogue)): match.origin.number for match in found}
+    accepted = [numbers.get(_begin_of(each), -1) for each in result.detections]
     firsts = [each.first for each in verifier.passes]
     return {
         "curves": [

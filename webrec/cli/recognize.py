@@ -17,6 +17,7 @@ from webrec.cli.measuring import (
     require_known_parts,
     status_of,
 )
+from webrec.cli.scoping import print_points, scope_from, scope_options
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 @index_option
 @method_option
 @only_option
+@scope_options
 @click.option(
     "--json",
     "json_file",
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
 )
 @measuring_options
 @click.option("--holes", is_flag=True, help="List each part's holes as measured, beside those of its drawing.")
+@click.option("--named-points", is_flag=True, help="List where each part's pick point and other named points lie.")
 @click.argument("scenes", nargs=-1, required=True, metavar="SCENE...")
 def recognize(
     models: Path | None,
@@ -52,8 +55,9 @@ def recognize(
     json_file: Path | None,
     overlay: Path | None,
     holes: bool,
+    named_points: bool,
     scenes: tuple[str, ...],
-    **measuring_given: Any,
+    **given: Any,
 ) -> None:
     """Find the catalogue's parts in each SCENE.
 
@@ -66,13 +70,13 @@ def recognize(
     from recognition.measuring import focal_length_of
     from recognition.reading import blaming
 
-    measuring, statuses = measuring_from(measuring_given), set()
+    measuring, scope, statuses = measuring_from(given), scope_from(given), set()
     with Terminal() as terminal:
         for folder in filter(None, [overlay, json_file and json_file.parent]):
             folder.mkdir(parents=True, exist_ok=True)
         start = time.perf_counter()
         index = open_index(models, index_file, method, terminal)
-        require_known_parts(measuring_given, index.part_names)
+        require_known_parts(given, index.part_names)
         index.catalogue.chiralities(only or None)  # a name that is unknown is no fault of any one scene
         index.proposers(method)
         report: dict[str, Any] = {"enrol_seconds": time.perf_counter() - start, "scenes": {}}
@@ -82,10 +86,10 @@ def recognize(
             start = time.perf_counter()
             try:
                 pixels = recognition.read_image(scene, scene)
-                if measuring_given["thickness"] or index.catalogue.thicknesses:
+                if given["thickness"] or index.catalogue.thicknesses:
                     measuring = replace(measuring, focal_length=focal_length_of(scene))
                 with blaming(scene):
-                    result = recognition.recognize(index, pixels, method, only=only or None, measuring=measuring)
+                    result = recognition.recognize(index, pixels, method, False, only or None, measuring, scope)
             except recognition.InputError as error:
                 terminal.fault(error)
                 continue
@@ -94,6 +98,8 @@ def recognize(
             print_measurements(terminal, result)
             if holes:
                 print_holes(terminal, result)
+            if named_points:
+                print_points(terminal, result)
             statuses.add(status_of(result))
             if json_file:
                 report["scenes"][scene] = {"seconds": seconds} | result.to_json()
@@ -101,7 +107,7 @@ def recognize(
                 _save_overlay(_free_name(overlay, scene, overlays), pixels, result)
         if json_file:
             json_file.write_text(json.dumps(report | {"errors": terminal.faults}))
-    if measuring_given["tolerance"]:
+    if given["tolerance"]:
         raise click.exceptions.Exit(min(statuses - {0}, default=0))
 
 

@@ -14,6 +14,7 @@ import click
 
 from webrec.cli.indexes import index_option, method_option, models_option, only_option, open_index
 from webrec.cli.measuring import NEW_FILE, measuring_from, require_known_parts, scale_options, thickness_option
+from webrec.cli.scoping import scope_from, scope_options
 from webrec.cli.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 @index_option
 @method_option
 @only_option
+@scope_options
 @click.option("--json", "json_file", type=NEW_FILE, help="Write the tally to this file at the end.")
 @click.option("--overlay", type=NEW_FILE, help="Write the video with outlines and names to this file.")
 @scale_options
@@ -39,7 +41,7 @@ def watch(
     json_file: Path | None,
     overlay: Path | None,
     source: str,
-    **measuring_given: Any,
+    **given: Any,
 ) -> None:
     """Count each piece in SOURCE once: a video file, a camera's number, or a stream's URL.
 
@@ -55,15 +57,19 @@ def watch(
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     from recognition.tracking import Recorder, Tracker, track_video
 
-    measuring = measuring_from(measuring_given := measuring_given | {"tolerance": {}})
+    measuring = measuring_from(given := given | {"tolerance": {}})
+    scope = scope_from(given)
     with Terminal() as terminal, ExitStack() as stack:
         for path in written:
             path.parent.mkdir(parents=True, exist_ok=True)
         video = stack.enter_context(_open(source, measuring, terminal))
         recorder = overlay and stack.enter_context(closing(Recorder(overlay, video.rate)))
         index = open_index(models, index_file, method, terminal)
-        require_known_parts(measuring_given, index.part_names)
-        start, tracker = time.perf_counter(), Tracker(index, method, only or None, measuring, bool(video.started))
+        require_known_parts(given, index.part_names)
+        start, tracker = (
+            time.perf_counter(),
+            Tracker(index, method, only or None, measuring, bool(video.started), scope),
+        )
 
         def report(frame: "Frame | None", update: "Update") -> None:
             for event in update.events:

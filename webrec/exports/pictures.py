@@ -56,8 +56,8 @@ def overlay(record: Record) -> bytes:
 
     scene = record.scene
     pixels = pixels_of(scene)
-    marks = [
-        (each.outline, str(decided_part(each) or ""), each.check_result, _caption(each)) for each in record.findings
+    marks: list[Any] = [
+        (each.outline, str(decided_part(each) or ""), each.check_result, _caption(each), {}) for each in record.findings
     ]
     return previews.as_jpeg(draw_outlines(pixels, marks, scene.width or 1), previews.PREVIEW_SIDE).getvalue()
 

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from recognition.geometry.lenses import Lens
+from recognition.geometry.points import placed_points
 from recognition.geometry.scales import Scale
 from recognition.geometry.transforms import PoseKind, jacobian, project
 from recognition.indexing.catalogue import Catalogue
@@ -58,13 +59,9 @@ def _inspector_for(gauge: Gauge) -> type[Inspector]:
     return ThickInspector if isinstance(gauge, ThickGauge) else Inspector
 
 
-def _view_of(detection: Detection, catalogue: Catalogue) -> int:
-    return int(np.searchsorted(catalogue.shapes.owners, catalogue.names.index(detection.part))) + detection.view
-
-
 def rigid_shape(detection: Detection, catalogue: Catalogue) -> shapely.Polygon:
     """Where a found part is known to lie. What its zones hold may be elsewhere."""
-    view = _view_of(detection, catalogue)
+    view = catalogue.view_of(detection)
     if not (core := catalogue.shapes.core(view)):
         return detection.outline.polygon
     return core.outline.transformed(detection.transform @ np.linalg.inv(catalogue.shapes.unit_from_model(view))).polygon
@@ -87,7 +84,7 @@ class Workpiece:
         )
         self.dof = PoseKind.AFFINE if scale and not self.may_lean else PoseKind.HOMOGRAPHY
         self.catalogue, shapes = catalogue, catalogue.shapes
-        self.view = view = _view_of(detection, catalogue)
+        self.view = view = catalogue.view_of(detection)
         self.outline, self.core = shapes.outline(view), shapes.core(view)
         self._rigid = self.core.outline if self.core else self.outline
         self.model_from_unit = np.linalg.inv(shapes.unit_from_model(view))
@@ -235,7 +232,9 @@ class Workpiece:
         length, width = size.measured[:2].tolist()
         covers, radius_mm = self.neighbours.parts, float(self.radius_mm)
         holes = measure_holes(reading.gauge, reading.mm_from_unit, self.model_from_unit, radius_mm, covers)
-        return Millimetres((centre.real, centre.imag), angle, length, width, tuple(holes))
+        shapes = self.catalogue.shapes
+        points = placed_points(reading.mm_from_unit @ shapes.unit_from_model(self.view), shapes.points(self.view))
+        return Millimetres((centre.real, centre.imag), angle, length, width, tuple(holes), points)
 
     def _is_stretched(self, gauge: Gauge, size: Dimensions) -> bool:
         """Plainly, with no need of a tolerance: one side is further off than the other."""

@@ -1,0 +1,1 @@
+"""Narrowing a search: to a region, a range of angles and a number of finds."""
