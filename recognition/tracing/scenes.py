@@ -88,7 +88,7 @@ class TracedScene:
 class FocusedScene(TracedScene):
     """A scene whose curves are traced only within `focus`, a mask of any size over it. Its edges are all there."""
 
-    def __init__(self, pixels: np.ndarray, focus: np.ndarray, attention: float, reduction: int = 1) -> None:
+    def __init__(self, pixels: np.ndarray, focus: np.ndarray, attention: float = 1, reduction: int = 1) -> None:
         super().__init__(pixels, reduction)
         self._focus, self.attention = focus, attention
         self._cells = np.divide(focus.shape[::-1], self.size)  # of the mask, to a pixel

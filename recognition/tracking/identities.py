@@ -16,6 +16,7 @@ ALIKE_IN_SIZE = 1.35
 SAME_TURN = 15  # degrees
 SAME_RIM = 0.92  # the share of their joint area that two hulls have in common
 MOVED_WITHIN, MOVED_UP_TO = 1.0, 3.0  # seconds and radii: a piece that was lost and one that then appears are one
+LONGEST_COVER = 10.0  # seconds for which the flow may follow something that lies over the table
 _SPOTS = np.array([[0.7, 0], [-0.7, 0], [0, 0.7], [0, -0.7]])
 
 
@@ -48,8 +49,11 @@ def _cost(track: Track, pose: np.ndarray, sighting: Sighting, table_lost: bool) 
     named = not set(track.names).isdisjoint(sighting.names)
     alike = named and (sighting.view != track.sighting.view or _same_turn(pose, sighting))
     if pose is track.sighting.pose and pose is not track.pose:
-        reach = EXACTLY * alike
-    elif sighting.time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
+        # On a belt the next piece may come to that very place, and then its own track comes first.
+        return (
+            FURTHEST_DRIFT if alike and distance < EXACTLY and sighting.time - track.seen < LONGEST_COVER else math.inf
+        )
+    if sighting.time - track.missing_since > SHOWN_HIDDEN:  # it may have been taken away, and another put there
         reach = min(UNTOUCHED + track.doubt / radius, SAME_PLACE) * alike
     elif not sighting.accepted:
         reach = SAME_PLACE * named
@@ -64,7 +68,7 @@ def has_stayed(track: Track, sighting: Sighting) -> bool:
     from_before, from_expected = (
         abs(centre_of(pose) - centre) / radius for pose in (track.sighting.pose, track.resting)
     )
-    return bool(track.misses) and from_before < EXACTLY and from_expected > NEARBY
+    return track.covered and from_before < EXACTLY and from_expected > NEARBY
 
 
 def _is_replaced(track: Track, sighting: Sighting) -> bool:

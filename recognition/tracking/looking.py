@@ -35,8 +35,10 @@ from recognition.verification.verifier import Verifier
 
 METHOD = "tracking"
 DRIFT = 3.0  # pixels by which a carried pose may be off
-# Of a photo's allowances for an area like the focus. A video gives each piece more than one chance.
-ATTENTION = 1.0
+# Of a photo's allowances for an area like the focus. Less will do, since a video gives each piece several chances,
+# except where a bold pattern uses them up.
+LEAST_ATTENTION, MOST_ATTENTION = 0.7, 2.5
+BOLD, BOLD_EDGES = 12.0, 11_000  # grey levels a pixel, and such edges in a megapixel for each allowance
 MOST_LEADS, LEAST_LEAD, LEAD_IN_VIEW = 4, 0.03, 0.7  # doubtful matches, their score, and the share on edges
 MOST_WITNESSES = 3  # of the table, from earlier frames
 
@@ -85,7 +87,9 @@ class Looker:
 
     def _for_outlines(self, request: Request) -> tuple[Result, list[Detection]]:
         """What is accepted, and the leads."""
-        scene = FocusedScene(request.pixels, request.focus, ATTENTION * float(request.focus.mean()))
+        scene = FocusedScene(request.pixels, request.focus)
+        if request.focus.any():
+            scene.attention = _attention(scene, float(request.focus.mean()))
         motion, begun = request.table_motion, False
         earlier = [] if motion is None else [replace(each, pose=motion @ each.pose) for each in self._witnesses]
 
@@ -129,6 +133,11 @@ class Looker:
                     verifier.verify(guess, METHOD)
                 if any(each.score >= ACCEPTED for each in verifier.matches[before:]):
                     break
+
+
+def _attention(scene: TracedScene, share: float) -> float:
+    bold = np.count_nonzero(scene.edges.strength > BOLD) / scene.megapixels
+    return share * float(np.clip(bold / BOLD_EDGES, LEAST_ATTENTION, MOST_ATTENTION))
 
 
 def _leads(fates: Sequence[Fate], found: Sequence[Match]) -> list[Match]:

@@ -36,6 +36,7 @@ class Track:
         self.step: np.ndarray | None = None  # its motion into the latest frame
         self.epoch, self.doubt = 0, 0.0  # since it was seen: as the ledger's then, and the pixels of drift
         self.misses, self.missing_since = 0, math.inf  # the looks in a row that did not find it in the frame
+        self.covered = False  # one of those should have seen all of it
         self.disturbed = False  # it was hidden after its last clear view, and so may have been replaced
         self.piece: Piece | None = None  # once it is settled
         self.picture: np.ndarray | None = None  # until it is handed out
@@ -80,7 +81,7 @@ class Track:
     def poses(self) -> list[np.ndarray]:
         """The flow may have followed a hand rather than the piece, or a sleeve rather than the table."""
         poses = [self.pose]
-        for pose in (self.resting, self.sighting.pose)[: 2 if self.misses else 1]:
+        for pose in (self.resting, self.sighting.pose)[: 2 if self.covered else 1]:
             if all(abs(centre_of(pose) - centre_of(other)) > APART for other in poses):
                 poses.append(pose)
         return poses
@@ -113,6 +114,7 @@ class Track:
 
     def add(self, sighting: Sighting) -> None:
         self.seen, self.misses, self.missing_since, self.doubt = sighting.time, 0, math.inf, 0.0
+        self.covered = False
         self.disturbed, self.in_frame = sighting.weight < CLEAR * self.best_weight, sighting.in_frame
         if sighting.weight:
             self.born = self.born if self.best_weight else sighting.time
@@ -132,6 +134,7 @@ class Track:
 
     def miss(self, time: float) -> None:
         self.misses, self.missing_since, self.disturbed = self.misses + 1, min(self.missing_since, time), True
+        self.covered |= self.in_frame == 1
         self._doubt()
         if time - self.missing_since > SHOWN_HIDDEN:
             self.followed, self.pose = False, self.resting
@@ -147,7 +150,7 @@ class Track:
         )
         self.followed, self.motion, self.step = later.followed, later.motion, later.step
         self.seen, self.misses, self.missing_since = later.seen, later.misses, later.missing_since
-        self.epoch, self.doubt, self.disturbed = later.epoch, later.doubt, later.disturbed
+        self.epoch, self.doubt, self.covered, self.disturbed = later.epoch, later.doubt, later.covered, later.disturbed
 
     def _doubt(self) -> None:
         if self.in_frame == 1:

@@ -112,6 +112,14 @@ def test_washers_that_come_in_twos_on_a_blank_belt_are_not_taken_for_the_first_t
     assert tracker.count == 6
 
 
+def test_a_belt_that_brings_the_same_layout_again_and_again_brings_new_pieces():
+    strip, tracker = np.hstack([table().pixels] * 3), Tracker(index())
+    for left in range(0, strip.shape[1] - 479, 24):
+        tracker.feed(strip[:, left : left + 480], left / 480)
+    tracker.finish()
+    assert tracker.count == 27
+
+
 def test_a_live_tracker_counts_the_same():
     def paced(frames):
         for frame in frames:
