@@ -126,7 +126,7 @@ def _at_its_best(pyramid: GreyPyramid, find: Find) -> Find:
     for variants in (SLANTS, BLURS):
         best = find
         for blur, kind in variants:
-            if best.misfit < (SHARP if blur else FRONTAL):
+            if best.kind is PoseKind.SIMILARITY and best.misfit < (SHARP if blur else FRONTAL):
                 break
             aligner, least = pattern.aligner(step, blur, kind), 1 - BETTER * best.misfit
             fits = aligner.align(pyramid, level - step, best.pose[None], least, ROUGHLY)

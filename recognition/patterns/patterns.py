@@ -100,7 +100,9 @@ class Pattern:
         return min(COMPARED_STEP, level, self._finest_step)
 
     def polished_step(self, level: int) -> int:
-        return min(POLISHED_STEP, level, self._finest_step)
+        """Level 1 takes longer to make than all the others, so it is not made for this alone."""
+        step = min(POLISHED_STEP, level, self._finest_step)
+        return step - (level - step == 1 and step > self.compared_step(level))
 
     def is_sought(self, level: int, smallest: float) -> bool:
         """Not where it is so small and plain that nothing but a perfect fit would convince."""

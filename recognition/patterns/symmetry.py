@@ -12,7 +12,7 @@ from recognition.patterns.templates import Template
 from recognition.tracing.grey_pyramid import GreyPyramid
 
 TURNS = 48
-ALIAS_CORRELATION = 0.6
+ALIAS_CORRELATION = 0.72
 SYMMETRIC_CORRELATION = 0.88
 MOST_DIFFERENCE = 0.3  # between the fields, anywhere. A dot or a notch that marks one way round makes more
 _SETTLED = 0.03

@@ -29,7 +29,8 @@ class GreyPyramid:
 
     def sharp(self, level: int) -> np.ndarray:
         if level not in self._sharp:
-            above = max(level - LEVELS_IN_AN_OCTAVE, 0)
+            # Level 1 is large and slow to make, so none depends on it.
+            above = level - 1 if level in (1, 3) else level - LEVELS_IN_AN_OCTAVE
             source, factor = self.sharp(above), 1 / reduction_of(level - above)
             # At exactly a half, linear interpolation is the mean of four pixels.
             self._sharp[level] = cv2.resize(source, None, fx=factor, fy=factor) if min(source.shape[:2]) > 3 else source
