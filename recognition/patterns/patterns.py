@@ -22,7 +22,7 @@ from recognition.tracing.scenes import TracedScene
 # Sizes are the side of a square of the pattern's area, in pixels.
 SWEPT_SIZE, SWEPT_WIDTH, LARGEST_SWEPT_SIZE = 16.0, 6.5, 48.0
 FEWEST_SWEPT_PIXELS = 100  # that count
-LEAST_STEADINESS = 0.78
+LEAST_STEADINESS = 0.8
 COMPARED_STEP, POLISHED_STEP = 4, 6
 HOPELESS = 0.995  # a correlation that no scene reaches
 SMALLEST_SIZE, SMALLEST_SHARE = 20.0, 0.8  # it is sought down to the lesser of this size and this share of its own

@@ -37,12 +37,14 @@ def with_patterns(result: Result, detections: Sequence[Detection], rejections: S
         areas = shapely.make_valid([each.outline.polygon for each in unknown])
         left = shapely.area(shapely.intersection(areas, boxes)) <= MOSTLY * shapely.area(areas)
         unknown = tuple(each for each, is_left in zip(unknown, left, strict=True) if is_left)
+    both = [*result.detections, *detections]
+    order = sorted(range(len(both)), key=lambda row: -both[row].score)
     return replace(
         result,
-        detections=tuple(sorted([*result.detections, *detections], key=lambda each: -each.score)),
+        detections=tuple(both[row] for row in order),
         unknown=unknown,
         rejected=(*result.rejected, *rejections),
-        trace=result.trace and _traced(result.trace, detections, rejections),
+        trace=result.trace and _traced(result.trace, detections, rejections, order),
     )
 
 
@@ -50,14 +52,11 @@ def blank_trace() -> dict[str, Any]:
     return {"curves": [], "hypotheses": [], "found": [], "passes": []}
 
 
-def _traced(trace: dict[str, Any], detections: Sequence[Detection], rejections: Sequence[Rejection]) -> dict[str, Any]:
+def _traced(
+    trace: dict[str, Any], detections: Sequence[Detection], rejections: Sequence[Rejection], order: Sequence[int]
+) -> dict[str, Any]:
     accepted = [Rejection(each.part, each.score, each.outline, "").to_json() for each in detections]
     hypotheses = [each | {"method": METHOD} for each in (*accepted, *(each.to_json() for each in rejections))]
-    found = [
-        {key: each[key] for key in ("model", "score", "outline")} | {"method": METHOD, "hypothesis": -1, "pass": 0}
-        for each in accepted
-    ]
-    return trace | {
-        "hypotheses": trace["hypotheses"] + hypotheses,
-        "found": sorted(trace["found"] + found, key=lambda each: -each["score"]),
-    }
+    place = {"method": METHOD, "hypothesis": -1, "pass": 0}
+    found = trace["found"] + [{key: each[key] for key in ("model", "score", "outline")} | place for each in accepted]
+    return trace | {"hypotheses": trace["hypotheses"] + hypotheses, "found": [found[row] for row in order]}

@@ -27,6 +27,7 @@ TILE = 512  # pixels. A level is swept in pieces, whose maps stay in the process
 _UNIT, _SHIFT = 64, 12  # fixed point: the length of a unit gradient, and the bits of a response's fraction
 _RUN, _VECTOR = 2048, 64  # places that are summed at a time, and in one register
 _PROBE_SPACING = 1.7  # pixels
+_SAME_DIRECTION = 0.2  # of its worth, what a place loses for each probe of its direction
 _WEAKEST_PROBE = 0.2  # of the strong gradients
 
 
@@ -40,7 +41,7 @@ class Sweep(NamedTuple):
     @classmethod
     def of(cls, template: Template, symmetry: int, own_size: float) -> "Sweep":
         """One of its sizes is `own_size` in some level, since that is the likeliest."""
-        places = _spread(template.places.ravel() * template.size, template.strengths.ravel())
+        places = _spread(template.places.ravel() * template.size, (template.gradients * template.usable).ravel())
         radius, span = max(float(np.quantile(np.abs(places), 0.8)), 5), math.log(reduction_of(1))
         steps = math.ceil(span * radius / SIZE_STEP)
         phases = (math.log(own_size / template.size) / span + np.arange(steps) / steps + 0.5) % 1 - 0.5
@@ -62,13 +63,17 @@ class Sweep(NamedTuple):
         return cls(template.size * turns, probes, int(np.abs(probes[..., :2]).max()))
 
 
-def _spread(places: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """The places of the strongest gradients, as far apart as their number allows."""
+def _spread(places: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+    """The places of the strongest gradients, as far apart and of as many directions as their number allows.
+
+    Else nearly all would lie along the lines of a text, and fit anywhere along them.
+    """
+    strengths, angles, chosen = np.abs(gradients), np.angle(gradients), []
     worth = np.where(strengths >= _WEAKEST_PROBE * np.quantile(strengths, 0.98), strengths, 0)
-    chosen = []
     for _ in range(PROBES):
-        chosen.append(place := places[worth.argmax()])
-        worth = worth * (1 - 0.9 * np.exp(-((np.abs(places - place) / _PROBE_SPACING) ** 2)))
+        chosen.append(places[best := worth.argmax()])
+        near = np.exp(-((np.abs(places - places[best]) / _PROBE_SPACING) ** 2))
+        worth = worth * (1 - 0.9 * near) * (1 - _SAME_DIRECTION * np.cos(angles - angles[best]) ** 2)
     return np.array(chosen)
 
 

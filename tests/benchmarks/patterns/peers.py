@@ -21,7 +21,7 @@ OPTIONS = {
     ],
 }
 NEARLY_AS_MANY = 0.05  # of the recall
-SEED, RUNS = 2029, 5  # the quickest run of each scene counts
+SEED, RUNS = 2030, 5  # the quickest run of each scene counts
 # Each with its number of scenes.
 SETTINGS = {
     Setting("One of 150 px", 150, copies=1): 15,
