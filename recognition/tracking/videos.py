@@ -62,7 +62,7 @@ class Video(ABC):
         if self._stopped or self.frames_read >= ALL_FRAMES * self.frame_count - 1:
             return ""
         ending = f"it ended after {self.frames_read} of its {self.frame_count} frames"
-        return f"{self.name}: {ending}, so pieces may be missing; copy it again"
+        return f"{self.name}: {ending}; unless it was trimmed, pieces may be missing, so copy it again"
 
     def stop(self) -> None:
         """End the frames early. It takes no lock, so a signal's handler may call it."""
@@ -118,6 +118,8 @@ def _open(path: Path) -> cv2.VideoCapture:
         raise InputError("this is no video; give an MP4, MOV, WebM, MKV, AVI, MPEG or GIF file")
     capture = cv2.VideoCapture(f"file:{path.resolve()}", cv2.CAP_FFMPEG)
     if not capture.isOpened():
-        raise InputError("the video is damaged or incomplete; copy it again, or save it as MP4 (H.264)")
+        raise InputError(
+            "the video is damaged or incomplete, or has only sound; copy it again, or save it as MP4 (H.264)"
+        )
     capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     return capture
