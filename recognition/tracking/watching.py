@@ -29,6 +29,6 @@ def track_video(
             each(frame, update)
             progress("Tracking", frames.done)
             if tracker.is_full:
-                break
+                frames.stop()
     each(None, tracker.finish())
     return tracker.tally
