@@ -1,5 +1,6 @@
 """Settings, all driven by the environment. docs/reference/settings.md describes the variables."""
 
+import os
 import re
 from datetime import timedelta
 from importlib.util import find_spec
@@ -64,6 +65,7 @@ INSTALLED_APPS = [
     "webrec.scenes",
     "webrec.review",
     "webrec.evaluation",
+    "webrec.tallies",
     "webrec.orders",
     "webrec.exports",
     "webrec.copying",
@@ -241,6 +243,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "MethodEnum": "recognition.methods.METHODS",
         "RoleEnum": "webrec.teams.endpoints.ROLE_NAMES",
+        "StateEnum": "webrec.jobs.models.State",
+        "FrameStateEnum": "webrec.live.api.FRAME_STATES",
         "FaceRoleEnum": "webrec.scenes.serializers.FACE_ROLES",
     },
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
@@ -248,6 +252,7 @@ SPECTACULAR_SETTINGS = {
 
 REDIS_URL = env.str("REDIS_URL", default="")
 JOB_MEMORY_MB = env.int("WEBREC_JOB_MEMORY_MB", default=8192)
+LIVE_SESSIONS = env.int("WEBREC_LIVE_SESSIONS", default=min(4, max(1, (os.cpu_count() or 1) // 2)))
 
 # Blotted out of logs and of jobs' errors.
 SECRETS = [

@@ -8,6 +8,7 @@ from webrec.copying import api as copies
 from webrec.evaluation import api as evaluations
 from webrec.exports import api as exports
 from webrec.jobs import api as jobs
+from webrec.live import api as live
 from webrec.measuring import api as measuring
 from webrec.orders import api as orders
 from webrec.review.api import comments, reviews, verdicts
@@ -46,6 +47,8 @@ router.register("events", reviews.EventViewSet, "event")
 router.register("evaluations", evaluations.EvaluationViewSet, "evaluation")
 router.register("orders", orders.OrderViewSet, "order")
 router.register("order-photos", orders.OrderPhotoViewSet, "order-photo")
+router.register("tallies", live.TallyViewSet, "tally")
+router.register("pieces", live.PieceViewSet, "piece")
 router.register("exports", exports.ExportViewSet, "export")
 router.register("copies", copies.CopyViewSet, "copy")
 router.register("jobs", jobs.JobViewSet, "job")
@@ -65,6 +68,7 @@ urlpatterns = [
     path("", include("webrec.review.urls")),
     path("", include("webrec.evaluation.urls")),
     path("", include("webrec.orders.urls")),
+    path("", include("webrec.live.urls")),
     path("", include("webrec.exports.urls")),
     path("", include("webrec.copying.urls")),
     path("", include("webrec.panels.urls")),

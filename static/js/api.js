@@ -1,6 +1,7 @@
 // Requests as the signed-in user. Once the session has ended, any of them leads to the sign-in page and back.
 
 const SIGN_IN = "/sign-in/";
+const FRAME_TIMEOUT_MS = 5000; // only a camera's frames are sent as blobs
 
 // The page's own copy goes stale when the user signs in again in another tab.
 export const csrfToken = () => document.cookie.match(/(?:^|; )webrec_csrf=(\w+)/)?.[1];
@@ -41,22 +42,24 @@ function causeOf({ status, response }) {
   return status === 413 ? "The file is larger than the server accepts." : "The server could not do this. Try again in a moment.";
 }
 
-// Sends a FormData or a JSON value. XMLHttpRequest is used because fetch cannot report an upload's progress.
+// Sends a FormData, a Blob or a JSON value. XMLHttpRequest is used because fetch cannot report an upload's progress.
 export function call(method, path, body, onProgress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, `/api/v1/${path}`);
     request.responseType = "json";
     request.setRequestHeader("X-CSRFToken", csrfToken());
-    if (!(body instanceof FormData)) request.setRequestHeader("Content-Type", "application/json");
+    const isJson = !(body instanceof FormData || body instanceof Blob);
+    if (body instanceof Blob) request.timeout = FRAME_TIMEOUT_MS;
+    if (isJson) request.setRequestHeader("Content-Type", "application/json");
     if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-    request.onerror = () => reject(failure(`The server could not be reached${body instanceof FormData ? ", or a file could not be read" : ""}.`));
+    request.onerror = request.ontimeout = () => reject(failure(`The server could not be reached${body instanceof FormData ? ", or a file could not be read" : ""}.`));
     request.onload = () => {
       if (request.status < 400) return resolve(request.response);
       if (request.status === 401) return reject(sessionEnded());
       reject(failure(causeOf(request), request.status));
     };
-    request.send(body instanceof FormData ? body : JSON.stringify(body));
+    request.send(isJson ? JSON.stringify(body) : body);
   });
 }
 

@@ -74,8 +74,16 @@ const senders = {
       return files.length > 1 ? location.href : order.page;
     };
   },
+  videos(files) {
+    return async (lot, onProgress) => {
+      let tally;
+      for (const { file } of lot) tally = await call("POST", "tallies/", formOf([["catalogue", catalogue], ["video", file]]), onProgress);
+      return files.length > 1 ? location.href : tally.page;
+    };
+  },
   scenes(files) {
     const [first] = files;
+    if (files.length === 1 && first.file.type.startsWith("video/")) return senders.videos(files);
     if (files.length === 1 && !isZip(first) && !first.path.includes("/")) {
       const form = formOf([["catalogue", catalogue], ["batch", batch], ["image", first.file]]);
       return async (_, onProgress) => (await call("POST", "scenes/", form, onProgress)).page;

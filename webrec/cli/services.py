@@ -9,7 +9,7 @@ import click
 from webrec.cli.installation import data_dir_option, open_installation, set_up, wait_until_set_up
 from webrec.cli.listening import listen
 
-QUEUES = ("single", "batch", "training", "slow-training")  # as jobs.models has them, which needs Django
+QUEUES = ("single", "batch", "training", "slow-training", "live")  # as jobs.models has them, which needs Django
 TIDYING_SECONDS = 10
 
 port_option = click.option(

@@ -18,6 +18,10 @@ class Queue(models.TextChoices):
     BATCH = "batch", "Batches"
     TRAINING = "training", "Training"
     SLOW_TRAINING = "slow-training", "Training of other methods"
+    LIVE = "live", "Live sessions"
+
+
+NEEDED_QUEUES = frozenset(Queue.values) - {Queue.LIVE}  # an installation may do without cameras
 
 
 class State(models.TextChoices):
@@ -113,8 +117,8 @@ class Worker(models.Model):
     @classmethod
     def readiness(cls) -> Literal["ready", "starting", "too few workers", "no workers"]:
         workers = list(cls.alive())
-        if {queue for worker in workers if worker.ready for queue in worker.queues} >= set(Queue.values):
+        if {queue for worker in workers if worker.ready for queue in worker.queues} >= NEEDED_QUEUES:
             return "ready"
-        if {queue for worker in workers for queue in worker.queues} >= set(Queue.values):
+        if {queue for worker in workers for queue in worker.queues} >= NEEDED_QUEUES:
             return "starting"
         return "too few workers" if workers else "no workers"

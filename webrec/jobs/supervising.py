@@ -30,6 +30,7 @@ TIME_LIMITS = {
     Queue.BATCH: timedelta(minutes=30),
     Queue.TRAINING: timedelta(hours=1),
     Queue.SLOW_TRAINING: timedelta(hours=24),
+    Queue.LIVE: timedelta(hours=24),
 }
 # Processes share the cores; threads within them would only fight over them.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
@@ -38,7 +39,8 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_T
 def worker_plan(batch_workers: int) -> list[list[str]]:
     """The queues of each process. The one that trains helps with batches while it has nothing else to do."""
     batches = [[Queue.BATCH.value]] * batch_workers
-    return [[Queue.SINGLE], [Queue.TRAINING, Queue.BATCH], *batches, [Queue.SLOW_TRAINING]]
+    cameras = [[Queue.LIVE.value]] * settings.LIVE_SESSIONS
+    return [[Queue.SINGLE], [Queue.TRAINING, Queue.BATCH], *batches, [Queue.SLOW_TRAINING], *cameras]
 
 
 class WorkerProcess:

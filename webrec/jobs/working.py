@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 BEATS_TO_STOP = 5  # that a cancelled job gets before its process is ended
 LOOKING_SECONDS = 1
 QUICK_POLLING_SECONDS = 0.01  # someone is waiting for each single file
-NICENESS = {Queue.SINGLE: 0, Queue.TRAINING: 2, Queue.BATCH: 5, Queue.SLOW_TRAINING: 15}
+NICENESS = {Queue.SINGLE: 0, Queue.LIVE: 1, Queue.TRAINING: 2, Queue.BATCH: 5, Queue.SLOW_TRAINING: 15}
 
 
 def work(name: str, queues: list[str]) -> None:
@@ -90,7 +90,7 @@ def _warm_up(queues: list[str]) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             fcntl.flock(lock, fcntl.LOCK_SH)
-        if queues == [Queue.SLOW_TRAINING]:  # nobody notices a second more of its first job
+        if queues in ([Queue.SLOW_TRAINING], [Queue.LIVE]):  # many never get a job, and the first can wait a second
             compile_once("auto", lambda: None)
         else:
             warm_up()

@@ -7,12 +7,14 @@ from typing import Any
 
 from recognition.drawing import rough_rings
 from recognition.orders import Line, Memo, Overlap, Photo as EnginePhoto, Piece, Place, check_order, find_overlaps
-from webrec.catalogue.models import Part, View
+from webrec.catalogue.models import Part
 from webrec.orders.lines import quantities_of
 from webrec.orders.models import Order, OverlapAnswer, Photo
-from webrec.orders.sightings import as_seen
+from webrec.orders.sightings import as_seen, drawings_among
+from webrec.orders.tallies import TallyAsSeen, with_caveats
 from webrec.review.standing import findings_of
 from webrec.scenes.models import Recognition
+from webrec.tallies.models import Tally
 from webrec.web import svg
 
 LOT = 5  # photos read at a time: as rows, their findings take many times the memory
@@ -20,13 +22,15 @@ THUMBNAIL_ROUGHNESS = 3  # against that of a part's thumbnail
 
 
 class Counting:
-    def __init__(self, order: Order, shown: Sequence[Photo], memo: Memo) -> None:
-        self.order, self.photos, self.memo = order, shown, memo
+    def __init__(self, order: Order, shown: Sequence[Photo], memo: Memo, tallies: Sequence[Tally] = ()) -> None:
+        self.order, self.photos, self.memo, self.tallies = order, shown, memo, tallies
         self.labels: list[list[dict[str, Any]]] = []  # for each sighting
         seen = [each for start in range(0, len(shown), LOT) for each in self._read(shown[start : start + LOT])]
         self.overruled: list[Overlap] = []
         self.caveats: dict[int, str] = {}
-        tally = check_order(quantities_of(order), seen, self._overlaps(seen) if order.may_overlap else [])
+        overlaps = self._overlaps(seen) if order.may_overlap else []
+        seen += with_caveats([TallyAsSeen(each) for each in tallies], seen, order.may_overlap)
+        tally = check_order(quantities_of(order), seen, overlaps)
         self._note_unsought([line.part for line in tally.lines if line.missing])
         seen = [replace(each, caveat=each.caveat or self.caveats.get(n, "")) for n, each in enumerate(seen)]
         self.tally = replace(tally, photos=tuple(seen))
@@ -34,8 +38,7 @@ class Counting:
     def _read(self, lot: Sequence[Photo]) -> Iterator[EnginePhoto]:
         found = findings_of(photo.scene for photo in lot)
         revisions = {finding.source.revision_id for findings in found.values() for finding in findings}
-        views = View.objects.filter(revision__in=revisions - {None}, removed=False)
-        drawings = set(views.values_list("revision", flat=True))
+        drawings = drawings_among(revisions)
         for photo in lot:
             findings = [each for each in found[photo.scene_id] if each.status != "extra"]
             self.labels.append([{"key": each.key, "centre": each.centre} for each in findings])
@@ -61,6 +64,9 @@ class Counting:
         for number, photo in enumerate(self.photos):
             if part := next((part for part in parts if not _was_sought(part, photo.scene.recognition)), None):
                 self.caveats[number] = f"it was not searched for {part}; train the catalogue, and recognise it again"
+        for number, tally in enumerate(self.tallies, len(self.photos)):
+            if part := next((part for part in parts if not _was_sought(part, tally)), None):
+                self.caveats[number] = f"it was not searched for {part}; train the catalogue, and count again"
 
     def to_fields(self) -> dict[str, Any]:
         """Those of a `Count`."""
@@ -88,6 +94,7 @@ class Counting:
                 "judged": word,
             }
             for (first, second), (each, word) in sorted(judged.items())
+            if second < len(self.photos)
         ]
 
     def _marks(self) -> list[dict[int, dict[str, Any]]]:
@@ -107,7 +114,7 @@ class Counting:
 
         return [
             {k: mark((n, k)) for k, sighting in enumerate(photo.sightings) if not sighting.rejected}
-            for n, photo in enumerate(self.tally.photos)
+            for n, photo in enumerate(self.tally.photos[: len(self.photos)])
         ]
 
     def _sketch(self, number: int, marks: dict[int, dict[str, Any]]) -> dict[str, Any]:
@@ -122,7 +129,7 @@ class Counting:
         return {"recognition": self.photos[number].scene.recognition_id, "paths": paths, "stacks": stacks}
 
 
-def _was_sought(part: Part, search: Recognition | None) -> bool:
+def _was_sought(part: Part, search: Recognition | Tally | None) -> bool:
     return search is None or (part.added_in <= search.index.version and part.pk in (search.only or [part.pk]))
 
 

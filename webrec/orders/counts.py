@@ -19,7 +19,9 @@ from webrec.jobs.running import Attempt
 from webrec.orders.counting import Counting
 from webrec.orders.models import Count, Line, Order, OverlapAnswer, Photo, Stack
 from webrec.orders.showing import Counted
+from webrec.orders.tallies import saved_to
 from webrec.review.models import Check, Event
+from webrec.tallies.models import Piece
 
 RULES = 1  # raise it when the same inputs would give another count
 TASK = "count-order"
@@ -37,7 +39,7 @@ def current(order: Order, seconds: float = 0) -> Counted:
         busy = recognising or _checks_awaited(order).exists()
         if count.basis == basis:
             return Counted(order, photos, count, fresh=True, busy=busy)
-        finds = _finds_in(photos)
+        finds = _finds_in(photos) + Piece.objects.filter(tally__in=saved_to(order.pk)).count()
         if (len(photos) <= FEW_PHOTOS and finds <= FEW_FINDS) or (seconds and not Worker.alive().exists()):
             Count.objects.filter(pk=count.pk).update(**_worked_out(order.pk))
             count = _kept(order)
@@ -75,6 +77,7 @@ def fingerprint(order: int) -> str:
         .order_by("scene"),
         Stack.objects.filter(photo__order=order).values_list("pk", "quantity").order_by("pk"),
         OverlapAnswer.objects.filter(first__order=order).values_list("pk", "same").order_by("pk"),
+        saved_to(order).values_list("pk", "version", "name"),
     ]
     return hashlib.sha256(repr((RULES, [list(rows) for rows in inputs])).encode()).hexdigest()
 
@@ -112,7 +115,8 @@ def _worked_out(pk: int) -> dict[str, Any]:
     order = Order.objects.select_related("catalogue").get(pk=pk)
     photos = order.photos.select_related("scene__recognition__job", "scene__recognition__index", "scene__catalogue")
     memo = Count.objects.values_list("memo", flat=True).get(order=order)
-    fields = Counting(order, list(photos.prefetch_related("stacks")), memo).to_fields()
+    tallies = list(saved_to(pk).select_related("catalogue", "index"))
+    fields = Counting(order, list(photos.prefetch_related("stacks")), memo, tallies).to_fields()
     return fields | {"basis": basis if fingerprint(pk) == basis else ""}
 
 

@@ -2,7 +2,7 @@ from pathlib import PurePosixPath
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, OuterRef, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -13,6 +13,8 @@ from webrec.orders import counts, lines, photos, stacks
 from webrec.orders.forms import OrderForm, changed_quantities
 from webrec.orders.models import Order, Photo
 from webrec.orders.showing import Counted
+from webrec.orders.tallies import pictured
+from webrec.tallies.models import Tally
 from webrec.teams.access import fetch, user_of
 from webrec.teams.models import Role
 from webrec.trash import deleting
@@ -24,6 +26,7 @@ from webrec.web.stale_forms import conflict_message
 PAGE_SIZE = 20
 BATCHES_OFFERED = 100
 PHOTOS_SHOWN, PARTS_SHOWN = 24, 100  # on an order's page
+PIECES_SHOWN, PIECES_PRINTED = 24, 200  # of each tally
 OVERLAPS_SHOWN = 3  # of the open ones, and of the settled; more are folded away
 
 
@@ -31,6 +34,7 @@ def order_list(request: HttpRequest, pk: int) -> HttpResponse:
     catalogue = fetch(request, Catalogue, pk)
     numbers = Photo.objects.filter(order=OuterRef("pk")).values("order").annotate(count=Count("pk")).values("count")
     orders = catalogue.orders.annotate(pieces=Sum("lines__quantity"), photo_count=Subquery(numbers)).order_by("-id")
+    orders = orders.annotate(has_tallies=Exists(Tally.objects.filter(order=OuterRef("pk"), saved=True)))
     if query := request.GET.get("q", "").strip():
         orders = orders.filter(containing("name", query))
     context = {"catalogue": catalogue, "tab": "orders", "page": page_of(request, orders, PAGE_SIZE), "query": query}
@@ -84,6 +88,7 @@ def order(request: HttpRequest, pk: int) -> HttpResponse:
         rows_left=len(counted.count.lines[PARTS_SHOWN:]) * ("all" not in request.GET),
         page=page,
         tiles=counted.tiles(list(page)),
+        tallies=pictured(counted.tallies, PIECES_SHOWN),
         questions=questions[:OVERLAPS_SHOWN],
         more_questions=questions[OVERLAPS_SHOWN:],
         settled=settled,
@@ -102,7 +107,8 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
     counted = counts.current(fetch(request, Order, pk))
     rows = counted.rows()
     problems, others = ([row for row in rows if row["in_order"] is fine] for fine in (False, True))
-    return _render(request, "report", counted, problems=problems, others=others, tiles=counted.tiles(counted.photos))
+    pictures = {"tiles": counted.tiles(counted.photos), "tallies": pictured(counted.tallies, PIECES_PRINTED)}
+    return _render(request, "report", counted, problems=problems, others=others, **pictures)
 
 
 @require_safe

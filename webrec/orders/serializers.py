@@ -168,3 +168,4 @@ class CountSerializer(serializers.Serializer[Counted]):
     lines = CountedLine(source="rows", many=True)
     overlaps = PhotoOverlap(many=True)
     photos = CountedPhoto(source="marked_photos", many=True)
+    tallies: Any = serializers.PrimaryKeyRelatedField(many=True, read_only=True, pk_field=serializers.IntegerField())

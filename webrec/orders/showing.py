@@ -8,7 +8,9 @@ from recognition.orders import Doubt
 from webrec.catalogue.models import Part
 from webrec.orders.models import Count, Order, Photo, Stack
 from webrec.orders.stacks import stacks_on
+from webrec.orders.tallies import saved_to
 from webrec.review.standing import findings_in
+from webrec.tallies.models import Tally
 
 Json = dict[str, Any]
 
@@ -36,6 +38,14 @@ class Counted:
         if self.fresh:
             return self.count.summary["doubts"]
         return [f"The order could not be counted. {self.error}" if self.error else "The order is being counted again."]
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        return list(saved_to(self.order.pk).defer("last_view"))
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.photos or self.tallies)
 
     def rows(self, most: int | None = None) -> list[Json]:
         """What is wrong comes first."""

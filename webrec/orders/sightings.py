@@ -1,13 +1,13 @@
 """A scene's findings as the counting takes them."""
 
 from collections.abc import Collection, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from recognition import Outline
 from recognition.orders import CUT_SHORT, Check, Photo as EnginePhoto, Sighting
-from webrec.catalogue.models import Catalogue, Part
+from webrec.catalogue.models import Catalogue, Part, View
 from webrec.orders.models import Photo
 from webrec.orders.stacks import place_of, stacks_on
 from webrec.review.standing import Finding, kept
@@ -39,6 +39,12 @@ def as_seen(photo: Photo, findings: Sequence[Finding], catalogue: Catalogue, dra
     return EnginePhoto(scene.name, size, sightings, _caveat(scene, findings), scene.digest or str(scene.pk))
 
 
+def drawings_among(revisions: Collection[int | None]) -> set[int]:
+    """Those that a part has today."""
+    views = View.objects.filter(revision__in=set(revisions) - {None}, removed=False)
+    return set(views.values_list("revision", flat=True))
+
+
 def _found_as(detection: Detection | None) -> tuple[str, ...]:
     if detection is None or detection.part is None:
         return ()
@@ -47,15 +53,23 @@ def _found_as(detection: Detection | None) -> tuple[str, ...]:
 
 
 def _check(finding: Finding, catalogue: Catalogue, drawings: Collection[int]) -> Check:
-    """A pass holds for the tolerance and the drawing of its time. A failure stays until the photo is checked again."""
-    inspection, tolerance = finding.inspection, finding.part and (finding.part.tolerance or catalogue.tolerance)
-    if finding.check_result == Detection.CheckResult.FAIL:
+    is_current = finding.source.revision_id in drawings if finding.inspection else False
+    return standing_check(finding.check_result, finding.inspection if is_current else None, finding.part, catalogue)
+
+
+def standing_check(result: str, inspection: dict[str, Any] | None, part: Part | None, catalogue: Catalogue) -> Check:
+    """A pass holds for the tolerance and the drawing of its time. A failure stays until the photo is checked again.
+
+    An `inspection` against an older drawing counts as none.
+    """
+    tolerance = part and (part.tolerance or catalogue.tolerance)
+    if result == Detection.CheckResult.FAIL:
         return "fail"
     if not tolerance:
         return ""
-    if not inspection or finding.source.revision_id not in drawings:
+    if not inspection:
         return "outdated"
-    if finding.check_result == Detection.CheckResult.PASS:
+    if result == Detection.CheckResult.PASS:
         return "pass" if inspection["to_scale"] and inspection["tolerance_mm"] <= tolerance else "outdated"
     return "not-checkable"
 

@@ -25,5 +25,5 @@ class Paginator(paginator.Paginator[Any]):
         return page
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Any], size: int) -> paginator.Page[Any]:
+def page_of(request: HttpRequest, rows: QuerySet[Any] | list[Any], size: int) -> paginator.Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -1,0 +1,1 @@
+"""The Live page, and the pages and endpoints of tallies."""

@@ -1,0 +1,1 @@
+"""Pieces counted in a video or before a camera, each once."""

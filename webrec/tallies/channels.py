@@ -1,0 +1,102 @@
+"""How a frame gets from the web process to a worker, and the answer back, without being stored.
+
+With Redis it is published, which Redis never writes down. Without, it goes through a Unix socket.
+"""
+
+import contextlib
+import secrets
+import select
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+import redis
+from django.conf import settings
+
+ANSWER_SECONDS = 3
+_KEY_BYTES = 16
+_LONGEST_PATH = 70  # of a socket's folder: the whole path may have about 100 bytes
+
+Answer = Callable[[bytes], bytes]
+Serve = Callable[[Answer, float], None]  # answers the next message, if one comes within those seconds
+
+
+class Unanswered(Exception):
+    """Nothing listens at the address, or it took too long."""
+
+
+def ask(address: str, message: bytes) -> bytes:
+    try:
+        if answer := (_ask_socket if address.startswith("/") else _ask_redis)(address, message):
+            return answer
+    except (OSError, redis.RedisError) as error:
+        raise Unanswered from error
+    raise Unanswered
+
+
+def listening() -> contextlib.AbstractContextManager[tuple[str, Serve]]:
+    """Gives a new address."""
+    return _listening_to_redis() if settings.REDIS_URL else _listening_to_socket()
+
+
+def _ask_socket(address: str, message: bytes) -> bytes:
+    with socket.socket(socket.AF_UNIX) as line:
+        line.settimeout(ANSWER_SECONDS)
+        line.connect(address)
+        line.sendall(message)
+        line.shutdown(socket.SHUT_WR)
+        return _read_all(line)
+
+
+def _read_all(line: socket.socket) -> bytes:
+    return b"".join(iter(lambda: line.recv(2**20), b""))
+
+
+@contextlib.contextmanager
+def _listening_to_socket() -> Iterator[tuple[str, Serve]]:
+    def serve(answer: Answer, seconds: float) -> None:
+        if select.select([listener], [], [], seconds)[0]:
+            with listener.accept()[0] as line, contextlib.suppress(ConnectionError, TimeoutError):
+                line.settimeout(ANSWER_SECONDS)
+                line.sendall(answer(_read_all(line)))
+
+    parent = None if len(tempfile.gettempdir().encode()) < _LONGEST_PATH else "/tmp"
+    with tempfile.TemporaryDirectory(dir=parent) as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := str(Path(folder, "frames")))
+        listener.listen()
+        yield address, serve
+
+
+@cache
+def _redis() -> redis.Redis:
+    return redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=ANSWER_SECONDS + 1)
+
+
+def _ask_redis(address: str, message: bytes) -> bytes:
+    key = secrets.token_hex(_KEY_BYTES // 2)
+    if not (settings.REDIS_URL and _redis().publish(address, key.encode() + message)):
+        return b""
+    popped: tuple[bytes, bytes] | None = _redis().blpop([f"{address}:{key}"], ANSWER_SECONDS)  # type: ignore[assignment]
+    return popped[1] if popped else b""
+
+
+@contextlib.contextmanager
+def _listening_to_redis() -> Iterator[tuple[str, Serve]]:
+    def serve(answer: Answer, seconds: float) -> None:
+        try:
+            if not subscription.subscribed:
+                subscription.subscribe(address)
+            if heard := subscription.get_message(ignore_subscribe_messages=True, timeout=seconds):
+                key = f"{address}:{heard['data'][:_KEY_BYTES].decode()}"
+                answered = answer(heard["data"][_KEY_BYTES:])
+                _redis().pipeline().rpush(key, answered).expire(key, ANSWER_SECONDS).execute()
+        except redis.RedisError:  # the tracker outlasts a restart of Redis
+            subscription.reset()
+            select.select([], [], [], seconds)
+
+    address = f"webrec:frames:{secrets.token_hex(16)}"
+    with _redis().pubsub() as subscription:
+        serve(bytes, 0)  # subscribes
+        yield address, serve
