@@ -1,14 +1,17 @@
 """The drawings, photos and order of the demo, which are also the samples that the manual's examples use."""
 
 import io
+import os
+import tempfile
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import ezdxf
 import numpy as np
 
 from recognition import Part
-from recognition.synthetic import BACKLIT, SHEET, Setting, compose_bench, shapes, sized, spoiled
+from recognition.synthetic import BACKLIT, SHEET, Setting, clips, compose_bench, shapes, sized, spoiled
 from webrec.storage.previews import PREVIEW_SIDE, as_jpeg
 from webrec.web import svg
 
@@ -46,6 +49,7 @@ MARKERS = "sheet.jpg"
 ORDER_PHOTOS = ("order-left.jpg", "order-right.jpg")
 # Against the order, a lever is missing and a rocker is surplus, and only the top of the stack of covers shows.
 _DELIVERED = "bracket bracket plate plate lever gusset gusset gasket cover rocker"
+CLIP = "demo-clip.webm"  # VP8 is the one codec that OpenCV writes and browsers play
 
 
 @cache
@@ -85,6 +89,21 @@ def scene_files() -> dict[str, bytes]:
     table = _photo(_named(_DELIVERED), replace(_APART, grounds=("wood",), size=(2100, 1100), px_per_mm=3.6))
     photos |= dict(zip(ORDER_PHOTOS, (table[:, :1500], table[:, -1500:]), strict=True))
     return {name: as_jpeg(pixels, PREVIEW_SIDE).getvalue() for name, pixels in photos.items()}
+
+
+def clip_file() -> bytes:
+    """A hand-held camera goes along the delivered parts, and back."""
+    rng, setting = np.random.default_rng(SEED), replace(clips.TABLE, size=(800, 450), px_per_mm=2)
+    clip = clips.sweep(clips.table_of(_named(_DELIVERED), setting, 2, rng), setting.size, 8, rng)
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+        stderr = os.dup(2)
+        os.dup2(log.fileno(), 2)  # OpenCV prints that it cannot write WebM, and then does
+        try:
+            clip.save(path := Path(folder, CLIP))
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+        return path.read_bytes()
 
 
 def _named(names: str) -> list[Part]:

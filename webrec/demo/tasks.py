@@ -10,10 +10,12 @@ from webrec.jobs.models import Job, Queue
 from webrec.jobs.running import Attempt, task
 from webrec.orders import lines, photos
 from webrec.scenes import requesting
+from webrec.tallies.models import Tally
+from webrec.tallies.requesting import add_video
 from webrec.teams.models import Team
 
 NAME = "Demo: cut parts"
-DESCRIPTION = "Generated parts, scenes and an order. Open a scene to see what was found, or drop in files of your own."
+DESCRIPTION = "Generated parts, scenes, an order and a clip. Open a scene, play the clip under Live, or add your own."
 
 
 @transaction.atomic
@@ -52,3 +54,16 @@ def add_scenes(attempt: Attempt) -> None:
             requesting.plan(catalogue, requesting.Options(), None),
         )
         requesting.add_scenes(batch, list(images.values())[::-1], planned, Queue.BATCH)
+        title, page = "Generate the demo's clip", catalogue.get_absolute_url()
+        lifecycle.submit("demo-clip", catalogue.team_id, Queue.BATCH, title, page, needs=[attempt.job])
+
+
+@task("demo-clip")
+def add_clip(attempt: Attempt) -> None:
+    from webrec.demo import material
+
+    catalogue = Catalogue.objects.distinct().get(uploads__files__job__needed_by__needed_by=attempt.job)
+    clip = ContentFile(material.clip_file(), material.CLIP)
+    with attempt.finishing():
+        tally = Tally(catalogue=catalogue, order=catalogue.orders.order_by("id").first())
+        add_video(tally, clip, requesting.plan(catalogue, requesting.Options(), None))
