@@ -1,9 +1,11 @@
 """Model files and scenes for the web app's tests, as a user would upload them."""
 
 import io
+import tempfile
 import zipfile
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import ezdxf
 import numpy as np
@@ -11,7 +13,7 @@ from PIL import ExifTags, Image
 
 from recognition.errors import InputError
 from recognition.reading.models import examine
-from recognition.synthetic import shapes
+from recognition.synthetic import clips, shapes
 from recognition.synthetic.raster import model_image
 from recognition.synthetic.scenes import compose
 from recognition.synthetic.settings import BACKLIT
@@ -46,6 +48,20 @@ def scene():
 @cache
 def scene_file():
     return png(scene().pixels)
+
+
+@cache
+def belt():
+    """Six pieces of three parts, of which a frame shows about half."""
+    setting = replace(clips.TABLE, size=(480, 300), diameter=(115, 135))
+    return clips.belt(clips.table_of(PARTS[:3] * 2, setting, 1.8, np.random.default_rng(3)), setting.size, 2)
+
+
+@cache
+def video_file(suffix=".mp4"):
+    with tempfile.TemporaryDirectory() as folder:
+        belt().save(path := Path(folder, f"belt{suffix}"))
+        return path.read_bytes()
 
 
 def dxf(*rings, units=ezdxf.units.MM, closed=True, holes=(), texts=()):

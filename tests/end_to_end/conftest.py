@@ -1,14 +1,10 @@
 """Real servers and a real browser."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.end_to_end import backends
-from tests.end_to_end.driving import Server
-
-CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+from tests.end_to_end.driving import CHROMIUM_FLAGS, Server, chromium_path
 
 
 @pytest.fixture(params=["embedded", "redis-postgresql"])
@@ -34,7 +30,7 @@ def server(tmp_path, services, request):
 
 @pytest.fixture(scope="module")  # no wider, as Django refuses queries while Playwright's event loop runs
 def running_chromium():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = chromium_path()
     if path is None:
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:

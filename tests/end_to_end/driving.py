@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,7 +18,13 @@ from playwright.sync_api import expect
 from tests.migrated import add_database
 
 AXE = Path(__file__).parents[1] / "vendor/axe-core/axe.min.js"
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+ONE_CAMERA = {"WEBREC_LIVE_SESSIONS": "1"}  # however many cores there are
 COMPILING_SECONDS = 420  # a first start on a slow machine
+
+
+def chromium_path():
+    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
 def eventually(condition, seconds=60):
@@ -50,7 +57,7 @@ class Server:
 
     def __init__(self, folder, environment, first_start=False):
         self.folder, self.log = folder, folder / "serve.log"
-        self.environment, self.command = dict(os.environ) | environment, [sys.executable, "-m", "webrec"]
+        self.environment, self.command = os.environ | ONE_CAMERA | environment, [sys.executable, "-m", "webrec"]
         if not first_start:
             add_database(folder / "data")
         elif installed := os.environ.get("TEST_WEBREC_COMMAND"):

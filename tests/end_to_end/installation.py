@@ -14,7 +14,7 @@ import requests
 
 from tests import samples
 from tests.end_to_end.backends import free_port
-from tests.end_to_end.driving import COMPILING_SECONDS, eventually
+from tests.end_to_end.driving import COMPILING_SECONDS, ONE_CAMERA, eventually
 from tests.migrated import add_database
 
 EMBEDDED = {"serve": ["serve", "--batch-workers", "1"]}
@@ -73,6 +73,7 @@ class Installation:
         foreign = ("WEBREC_", "AWS_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
         self.settings = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.settings |= {"WEBREC_DATA_DIR": str(self.data_dir), "DJANGO_SETTINGS_MODULE": "webrec.settings"}
+        self.settings |= ONE_CAMERA
         self.settings |= {"AWS_EC2_METADATA_DISABLED": "true", "WEBREC_REQUESTS_PER_MINUTE": "0", **dict(settings)}
 
     def __enter__(self):

@@ -14,6 +14,9 @@ from webrec.catalogue.models import Catalogue, Upload, View
 from webrec.celery import app
 from webrec.jobs.models import Job, Queue, State
 from webrec.scenes.models import Scene
+from webrec.scenes.requesting import Options, plan
+from webrec.tallies.models import Tally
+from webrec.tallies.requesting import add_video
 from webrec.teams.models import Membership, Role, Team, Token, User
 from webrec.trash import deleting
 
@@ -149,6 +152,10 @@ def rows(scene, api, work, owner):
     view.revision = view.revision.with_face(Face.of("photo", samples.card(1), (0, 0, 400, 300)))
     view.revision.save()
     view.save()
+    tally = Tally(catalogue=scene.catalogue)
+    add_video(tally, SimpleUploadedFile("clip.mp4", b"unread"), plan(scene.catalogue, Options(), owner))
+    rim, part = [[[0, 0], [9, 0], [0, 9]]], view.part
+    tally.pieces.create(number=1, part=part, score=1, seconds=0, outline=rim, picture=b"unread")
     found = {model: row_of(model) for model in [*team_models(), Token]}
     for model in found:
         texts = {field.name for field in model._meta.fields} & {"name", "title"}

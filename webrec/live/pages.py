@@ -61,9 +61,16 @@ def live(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(tally)
     standing = tally and Standing(tally)
     order = standing.order if standing else _chosen(catalogue.orders.all(), request, "order")
-    context = {"catalogue": catalogue, "tally": tally, "standing": standing, "order": order}
-    context |= {"orders": _orders(catalogue, order), "clip": _chosen(_clips(catalogue), request, "clip")}
-    response = render(request, "live/live.html", context | {"offered_clip": _clips(catalogue).first()})
+    context = {
+        "catalogue": catalogue,
+        "tally": tally,
+        "standing": standing,
+        "order": order,
+        "orders": _orders(catalogue, order),
+        "clip": _chosen(_clips(catalogue), request, "clip"),
+        "offered_clip": _clips(catalogue).first(),
+    }
+    response = render(request, "live/live.html", context)
     response.headers["Content-Security-Policy"] = f"{POLICY}; media-src 'self' blob:"
     return response
 

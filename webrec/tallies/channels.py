@@ -91,7 +91,10 @@ def _listening_to_redis() -> Iterator[tuple[str, Serve]]:
             if heard := subscription.get_message(ignore_subscribe_messages=True, timeout=seconds):
                 key = f"{address}:{heard['data'][:_KEY_BYTES].decode()}"
                 answered = answer(heard["data"][_KEY_BYTES:])
-                _redis().pipeline().rpush(key, answered).expire(key, ANSWER_SECONDS).execute()
+                together = _redis().pipeline()
+                together.rpush(key, answered)
+                together.expire(key, ANSWER_SECONDS)
+                together.execute()
         except redis.RedisError:  # the tracker outlasts a restart of Redis
             subscription.reset()
             select.select([], [], [], seconds)

@@ -109,7 +109,8 @@ def feed(tally: Tally, jpeg: bytes, seconds: float) -> dict[str, Any]:
     _require_open(tally)
     if len(jpeg) > MAX_FRAME_BYTES:
         raise InputError("The frame is over the limit of 1 MB; scale it down.")
-    answer = {"state": "paused" if not tally.job.unfinished else "starting", "in_view": [], "version": tally.version}
+    state = "starting" if tally.job.unfinished else "paused"
+    answer: dict[str, Any] = {"state": state, "in_view": [], "version": tally.version}
     if tally.job.state == State.RUNNING and tally.address:
         with _place_for(tally) as is_free:
             try:
