@@ -129,7 +129,7 @@ def frames(client, scene):
     from django.conf import settings
     from playwright.sync_api import sync_playwright
 
-    from tests.end_to_end.conftest import CHROMIUM_FLAGS
+    from tests.end_to_end.driving import CHROMIUM_FLAGS
     from webrec.cli.listening import listen
 
     address, session = f"http://127.0.0.1:{listen('127.0.0.1', 0)}", client.cookies[settings.SESSION_COOKIE_NAME]

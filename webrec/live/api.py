@@ -7,6 +7,7 @@ from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, mixins, serializers
 from rest_framework.decorators import action
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -84,6 +85,13 @@ class FrameAnswer(serializers.Serializer[Any]):
     version = serializers.IntegerField(help_text="The tally's, which rises when its pieces change.")
 
 
+class JpegParser(BaseParser):
+    media_type = "image/jpeg"
+
+    def parse(self, stream: Any, *arguments: Any, **options: Any) -> Any:
+        return {"jpeg": stream.read(requesting.MAX_FRAME_BYTES + 1)}
+
+
 class NoneFree(exceptions.APIException):
     status_code = 429
 
@@ -129,13 +137,12 @@ class TallyViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
         return Response(TallyCount(Standing(self.get_object())).data)
 
     @extend_schema(parameters=[FrameTime], request={"image/jpeg": bytes}, responses=FrameAnswer)
-    @action(detail=True, methods=["post"], filter_backends=[])
+    @action(detail=True, methods=["post"], filter_backends=[], parser_classes=[JpegParser])
     def frames(self, request: Request, pk: str) -> Response:
         """Show a live session the next frame, as the request's body. It is not stored."""
         tally, query = self._own(), FrameTime(data=request.query_params)
         query.is_valid(raise_exception=True)
-        jpeg = request.stream.read(requesting.MAX_FRAME_BYTES + 1) if request.stream else b""
-        return Response(requesting.feed(tally, jpeg, query.validated_data["time"]))
+        return Response(requesting.feed(tally, dict(request.data).get("jpeg", b""), query.validated_data["time"]))
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
