@@ -70,3 +70,4 @@ class Update:
     events: tuple[Event, ...] = ()
     # By id, a small picture of each piece that has just been settled or seen better. The tracker keeps none of them.
     pictures: Mapping[int, np.ndarray] = field(default_factory=dict)
+    best_views: Mapping[int, Detection] = field(default_factory=dict)  # each in its picture's frame, with its check

@@ -222,12 +222,14 @@ class Tracker:
         for track in seen:
             if track.sighting.weight > BETTER_PICTURE * track.pictured:
                 track.pictured, track.picture = track.sighting.weight, track.sighting.picture_in(look.request.pixels)
+                track.best_view = track.sighting.detection
 
     def _update(self) -> Update:
-        in_view, pictures = [], {}
+        in_view, pictures, best = [], {}, {}
         for track in self._ledger.tracks:
             if track.piece and track.picture is not None:
                 pictures[track.id], track.picture = track.picture, None
+                best[track.id] = shifted(track.best_view, self._window.origin)
             if not (track.is_shown and (track.piece or self._is_wanted(track.sighting.detection))):
                 continue
             centre = centre_of(pose := track.motion @ track.pose)
@@ -236,7 +238,7 @@ class Tracker:
                 in_view.append(PieceInView(track.id, bool(track.piece), bool(track.misses), placed))
         events = [replace(each, detection=shifted(each.detection, self._window.origin)) for each in self._ledger.events]
         self._ledger.events = []
-        return Update(self._time, tuple(sorted(in_view, key=lambda piece: piece.id)), tuple(events), pictures)
+        return Update(self._time, tuple(sorted(in_view, key=lambda piece: piece.id)), tuple(events), pictures, best)
 
 
 def _with_neighbours(some: Sequence[Track], tracks: Sequence[Track]) -> list[Track]:

@@ -40,6 +40,7 @@ class Track:
         self.disturbed = False  # it was hidden after its last clear view, and so may have been replaced
         self.piece: Piece | None = None  # once it is settled
         self.picture: np.ndarray | None = None  # until it is handed out
+        self.best_view = sighting.detection  # in the frame of that picture
         self.pictured = 0.0  # the weight of that view
         self._ballot = Ballot()
         self._evidence, self._sliding = 0.0, False
