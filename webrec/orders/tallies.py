@@ -19,7 +19,7 @@ from webrec.tallies.models import Piece, Tally
 from webrec.trash import deleting
 
 MAX_TALLIES = 20
-_REMEDY = "strike out what was counted twice, and say on the order's page that no piece was shown twice"
+_REMEDY = "strike out any that count twice, and then tick “No piece was shown twice” on the order's page"
 
 
 def saved_to(order: int) -> QuerySet[Tally]:

@@ -22,6 +22,7 @@ MAX_PIECES = 5000
 TOO_MANY = f"a tally takes up to {MAX_PIECES:,} pieces; count the rest in another"
 FINDING_AGAIN_SECONDS = 5  # after a break, in which a piece that lies where one lay is taken for it
 ROUGHNESS = 700  # as for a picture of that many pixels, which keeps a ring within one
+_WEIGHTS = {"not-checkable": 0, "pass": 1, "fail": 2}  # of checks in several views, as in several photos
 _FOUND = ("part", "candidates", "revision_id", "score", "visible", "deviating", "inspection", "outline", "picture")
 
 
@@ -71,9 +72,8 @@ class Record:
         for track in update.pictures.keys() & self._pieces.keys():
             self._pictures[track] = as_jpeg(update.pictures[track], THUMBNAIL_SIDE).getvalue()
             self._changed.add(track)
-        for seen in update.in_view:
-            if seen.id in update.pictures and seen.id in self._pieces:
-                self._describe(self._pieces[seen.id], seen.detection)
+            if int((best := update.best_views[track]).part) in self._pieces[track].part_ids:
+                self._describe(self._pieces[track], best)
 
     def _enter(self, event: Event) -> None:
         if event.kind == "withdrawn":
@@ -87,11 +87,11 @@ class Record:
             self._pieces[event.id] = Piece(tally=self.tally, number=number, take=self._take, seconds=event.time)
         if piece := self._pieces.get(event.id):
             found = event.detection
+            piece.score, piece.candidates = found.score, [int(each.part) for each in found.candidates]
             if piece.part_id != int(found.part):
-                piece.inspection = None
-            piece.part_id, piece.candidates = int(found.part), [int(each.part) for each in found.candidates]
-            piece.revision_id = self._index.revisions[found.part][found.view]
-            self._describe(piece, found)
+                piece.part_id, piece.inspection = int(found.part), None
+                piece.revision_id = self._index.revisions[found.part][found.view]
+                self._describe(piece, found)
             self._changed.add(event.id)
 
     def _know_again(self, event: Event) -> bool:
@@ -106,11 +106,10 @@ class Record:
 
     @staticmethod
     def _describe(piece: Piece, found: Detection) -> None:
-        """As in photos, nothing outweighs a failed check."""
-        piece.score, piece.visible, piece.deviating = found.score, found.visible, found.deviating
-        piece.outline = rough_outline(found)[:1]
-        if found.inspection and (piece.inspection or {}).get("result") != "fail":
-            piece.inspection = replace(found.inspection, deviations=()).to_json()
+        piece.visible, piece.deviating, piece.outline = found.visible, found.deviating, rough_outline(found)[:1]
+        check, former = found.inspection, (piece.inspection or {}).get("result", "not-checkable")
+        if check and int(found.part) == piece.part_id and _WEIGHTS[check.result] >= _WEIGHTS[former]:
+            piece.inspection = replace(check, deviations=()).to_json()
 
     def changes(self) -> Changes:
         """Since the last call. They are copies, so that another thread may save them."""
