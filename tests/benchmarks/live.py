@@ -82,9 +82,8 @@ def measure(site, clip, parts, folder, seconds):
     print(f"{median:.0f} ms behind the camera at the median (target {LAG_MS}), {slow:.0f} ms at the 95th percentile")
     print("CPU a frame:", ", ".join(f"{kind} {1000 * each / len(lags):.0f} ms" for kind, each in sorted(used.items())))
     print(f"A photo takes {alone:.0f} ms alone, and {beside:.0f} ms beside the session")
-    print(
-        f"{(counted & clip.counts).total()} of {clip.counts.total()} pieces, and {(counted - clip.counts).total()} extra"
-    )
+    right, extra = (counted & clip.counts).total(), (counted - clip.counts).total()
+    print(f"{right} of {clip.counts.total()} pieces, and {extra} extra")
     return rate >= RATE and median < LAG_MS
 
 

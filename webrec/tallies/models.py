@@ -18,8 +18,9 @@ class Tally(Deletable, TeamOwned):
     video_size = models.PositiveBigIntegerField(default=0)
     digest = models.CharField(max_length=64, blank=True)  # of the video
     index = models.ForeignKey(Index, models.RESTRICT, related_name="+")
-    method = models.CharField(max_length=50, default="auto")
-    only = models.JSONField(null=True)  # these three are as a recognition's
+    method = models.CharField(max_length=50, default="auto")  # these four are as a recognition's
+    only = models.JSONField(null=True)
+    scope = models.JSONField(null=True)
     measuring = models.JSONField(default=dict)
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
     version = models.PositiveIntegerField(default=0)  # raised by each change to its pieces

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import F, Q
 
-from recognition import Detection, InputError
+from recognition import Detection, InputError, Scope
 from recognition.drawing import rough_rings
 from recognition.geometry import pair_places
 from recognition.tracking import Event, Tracker, Update
@@ -57,7 +57,8 @@ class Record:
         special = catalogue.parts.exclude(Q(thickness=None, tolerance=None)).values_list("pk", flat=True)
         specs = measuring.specs_of([str(pk) for pk in special])
         only = [str(pk) for pk in tally.only] if tally.only else None
-        return Tracker(self._index.engine, tally.method, only, replace(measuring, specs=specs), live)
+        measuring, scope = replace(measuring, specs=specs), Scope(**tally.scope or {})
+        return Tracker(self._index.engine, tally.method, only, measuring, live=live, scope=scope)
 
     @property
     def count(self) -> int:

@@ -57,13 +57,9 @@ def start_camera(tally: Tally, planned: Plan) -> Tally:
 
 @transaction.atomic
 def _submit(tally: Tally, planned: Plan, task: str, queue: Queue) -> Tally:
-    tally.index, tally.method, tally.only, tally.measuring = (
-        planned.index,
-        planned.method,
-        planned.only,
-        planned.measuring,
-    )
-    tally.created_by = planned.user
+    for name, value in planned.search.items():
+        setattr(tally, name, value)
+    tally.index, tally.created_by = planned.index, planned.user
     tally.job = lifecycle.submit(
         task, tally.catalogue.team_id, queue, f"Count {tally}", "", planned.user, planned.needs
     )

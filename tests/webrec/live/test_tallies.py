@@ -49,7 +49,7 @@ def start(api, trained, catalogue):
 @pytest.fixture
 def attend(monkeypatch):
     """Does what a live worker would, in this thread."""
-    monkeypatch.setattr(recording, "Tracker", lambda *options: Tracker(*options[:-1]))
+    monkeypatch.setattr(recording, "Tracker", lambda *given, live, **options: Tracker(*given, **options))
 
     def open_session(pk):
         tally = Tally.objects.get(pk=pk)

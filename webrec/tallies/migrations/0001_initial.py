@@ -27,6 +27,7 @@ class Migration(migrations.Migration):
                 ("digest", models.CharField(blank=True, max_length=64)),
                 ("method", models.CharField(default="auto", max_length=50)),
                 ("only", models.JSONField(null=True)),
+                ("scope", models.JSONField(null=True)),
                 ("measuring", models.JSONField(default=dict)),
                 ("version", models.PositiveIntegerField(default=0)),
                 ("warnings", models.JSONField(default=list)),
