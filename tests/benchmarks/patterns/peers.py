@@ -53,7 +53,11 @@ def run_peers(python, setting, cases):
 
         chosen = {}
         for peer, choices in OPTIONS.items():
-            tried = [(*run(peer, options, 1), options) for options in choices]
+            tried = []
+            for options in choices:
+                tried.append((*run(peer, options, 1), options))
+                if any(tally.recall == 1 and 2 * seconds < tried[-1][0] for seconds, tally, _ in tried):
+                    break  # the later ones are slower still
             least = max(tally.recall for _, tally, _ in tried) - NEARLY_AS_MANY
             chosen[peer] = min((each for each in tried if each[1].recall >= least), key=lambda each: each[0])[2]
         chosen["LINE-MOD, refined"] = chosen["LINE-MOD"]
