@@ -2,7 +2,7 @@
 
 import colorsys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -69,7 +69,7 @@ def _captioned(detections: Sequence[Detection], unit: int) -> Iterator[Detection
 
 
 def draw_outlines(
-    pixels: np.ndarray, marks: Sequence[tuple[Any, str, str, str, Points]], scene_width: int
+    pixels: np.ndarray, marks: Sequence[tuple[Any, str, str, str, Mapping[str, Sequence[float]]]], scene_width: int
 ) -> np.ndarray:
     """For a copy of a scene at any size.
 

@@ -1,5 +1,6 @@
 from .faces import FACE_KINDS as FACE_KINDS
 from .likeness import alike as alike, is_known_by_face as is_known_by_face
+from .outlines import Points as Points
 from .places import (
     SAME_OBJECT as SAME_OBJECT,
     SAME_POSE as SAME_POSE,
@@ -16,6 +17,7 @@ from .places import (
 from .points import (
     PICK as PICK,
     all_points as all_points,
+    default_pick as default_pick,
     placed_points as placed_points,
     points_to_json as points_to_json,
     with_points as with_points,

@@ -14,6 +14,7 @@ from recognition.results import Detection, Inspection, Result, Stretch, points_j
 from recognition.scoping.scopes import Scope
 
 MARGIN, LEAST_MARGIN = 0.1, 16  # round a region: a share of its shorter side, and pixels
+LEAST_SIDE = 0.4  # of the photo's shorter one, since a small region may only mark where a large part's centre is
 CLEARANCE = 8  # pixels of ground that an edge needs beside it
 
 
@@ -32,10 +33,11 @@ class Window:
         low, high = corners.clip(0, (width, height))
         if (high <= low).any():
             raise InputError(f"the region lies outside the picture, which is {width} x {height} pixels; move it")
-        return cls._around(photo, corners, max(MARGIN * (high - low).min(), LEAST_MARGIN))
+        margin = max(MARGIN * (high - low).min(), LEAST_MARGIN)
+        return cls._around(photo, corners, np.maximum(margin, (LEAST_SIDE * min(width, height) - (high - low)) / 2))
 
     @classmethod
-    def _around(cls, photo: np.ndarray, points: np.ndarray, margin: float) -> "Window":
+    def _around(cls, photo: np.ndarray, points: np.ndarray, margin: float | np.ndarray) -> "Window":
         box = np.clip([points.min(0) - margin, points.max(0) + margin], 0, photo.shape[1::-1])
         origin, end = box.round().astype(int).tolist()
         return cls(photo, tuple(origin), tuple(end))

@@ -1,4 +1,4 @@
-"""Dragging a pattern's box on a scene, and brushing a part's zones."""
+"""Dragging a pattern's box on a scene, brushing a part's zones, and placing its points."""
 
 import io
 
@@ -75,3 +75,27 @@ def test_zones_are_brushed_erased_and_undone_by_finger(shop, chromium):
     zones = shop.owner.api(f"views/{part['views'][0]}/")["outline"]["zones"]
     middles = sorted(((np.min(zone, 0) + np.max(zone, 0)) / 2).tolist() for zone in zones)
     assert np.allclose(middles, [[50, 10], [74, 10]], atol=1)
+
+
+def test_points_are_placed_by_clicking_and_shown_on_a_find(shop, chromium):
+    image = ("image", "table.png", samples.scene_file())
+    scene = shop.owner.api("scenes/", [image], catalogue=shop.catalogue, wait=60)
+    part = shop.owner.api(f"parts/{scene['recognition']['detections'][0]['part']}/")
+    page = shop.open(chromium, f"/parts/{part['id']}/")
+    page.get_by_role("link", name="Named points").click()
+    page.get_by_role("button", name="Add a point").click()
+    page.get_by_label("Name of the point").last.fill("datum")
+    page.locator(".stage").scroll_into_view_if_needed()
+    page.mouse.click(*on_screen(page, 500, 500))
+    assert_accessible(page)
+    page.get_by_role("button", name="Save the points").click()
+    expect(page.locator(".views .point")).to_have_text(["pick", "datum"])
+    outline = shop.owner.api(f"views/{part['views'][0]}/")["outline"]
+    middle = (np.min(outline["rings"][0], 0) + np.max(outline["rings"][0], 0)) / 2
+    assert outline["points"] == {"datum": pytest.approx(middle, abs=2)}
+    shop.owner.api("indexes/", catalogue=shop.catalogue, wait=60)
+    again = shop.owner.api("recognitions/", scene=scene["id"], region=[20, 20, 880, 680], px_per_mm=2, wait=60)
+    found = next(each for each in again["detections"] if each["part"] == part["id"])
+    page = shop.open(chromium, f"{scene['page']}#d{found['id']}")
+    expect(page.locator("#inspector .point")).to_have_text(["pick", "datum"])
+    expect(page.locator("#inspector")).to_contain_text("{:.2f}".format(found["millimetres"]["points"]["datum"][0])[:-1])

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from recognition.geometry import all_points, with_points, with_zones
 from recognition.geometry.transforms import project, similarity
 from recognition.reading import with_face
 from recognition.tracking import Tracker
-from tests import samples
+from tests import benches, samples
 from tests.pictures import backlit
 
 DATUM = 70.0, 10.0
@@ -77,6 +77,16 @@ def test_a_part_counts_by_its_centre_and_is_seen_whole_across_the_border():
     assert cross.part == "cross" and cross.visible > 0.98
     result = find(region=(490, 40, 640, 260))
     assert not result.detections and not result.unknown
+
+
+def test_markers_outside_a_small_region_still_measure_and_check_the_part_in_it():
+    search = partial(
+        recognize, benches.index(), benches.sheet_photo().scene.pixels, measuring=Measuring(spec=Spec(None, 0.5))
+    )
+    whole = next(each for each in search().detections if each.failed)
+    [found] = search(scope=Scope(np.add(whole.centre * 2, (-40, -40, 40, 40)))).detections
+    assert found.millimetres.points["pick"] == pytest.approx(whole.millimetres.points["pick"], abs=0.05)
+    assert found.inspection.findings[0].place == pytest.approx(whole.inspection.findings[0].place, abs=1)
 
 
 def test_a_trace_is_in_the_photos_pixels_and_lists_what_was_kept():

@@ -9,7 +9,7 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
 
 from recognition import InputError
-from recognition.geometry import ZoneStroke, brush_zones, with_zones
+from recognition.geometry import ZoneStroke, brush_zones, with_points, with_zones
 from recognition.reading import ImportOptions, folded
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Part, Revision, SourceFile, Tag, View
 
@@ -90,9 +90,24 @@ def change_zones(view: View, rings: Sequence[Any] | None, strokes: Sequence[Zone
     outline = view.revision.outline if rings is None else with_zones(view.revision.outline, rings)
     successor = view.revision.with_zones(brush_zones(outline, strokes) if strokes else outline.zones)
     if successor.zones != view.revision.zones:
-        successor.save()
-        View.objects.filter(pk=view.pk).update(revision=successor)
-        note_changed(catalogue, catalogue.parts.filter(pk=view.part_id))
+        _succeed(view, successor, catalogue)
+
+
+@transaction.atomic
+def change_points(view: View, points: Any) -> None:
+    """Replace its named points."""
+    catalogue = view.part.catalogue
+    catalogue.begin_change()
+    view.refresh_from_db()
+    successor = view.revision.with_points(with_points(view.revision.faceless_outline, points).points)
+    if successor.named_points != view.revision.named_points:
+        _succeed(view, successor, catalogue)
+
+
+def _succeed(view: View, successor: Revision, catalogue: Catalogue) -> None:
+    successor.save()
+    View.objects.filter(pk=view.pk).update(revision=successor)
+    note_changed(catalogue, catalogue.parts.filter(pk=view.part_id))
 
 
 @transaction.atomic

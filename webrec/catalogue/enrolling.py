@@ -35,13 +35,14 @@ def read_model(source: SourceFile, attempt: Attempt, enrol: bool = True) -> None
             source.preview = attempt.files.store(catalogue.folder("previews"), ".jpg", picture)
     former_sketch = source.sketch
     source.sketch = attempt.files.store_json(catalogue.folder("previews"), contents.preview())
-    former_zones, source.report = source.report.get("zones"), _report(contents, options)
+    former, source.report = source.report, _report(contents, options)
+    renewed = {name for name in ("zones", "points") if source.report.get(name) != former.get(name)}
     source.warning = "\n".join(text for text in contents.warnings if text != NO_UNIT)  # parts show that themselves
     revisions = [Revision.of(shape.outline, catalogue, source.is_drawing) for shape in contents.parts]
     with attempt.finishing(error=contents.problem and f"{source.name}: {contents.problem}"):
         if enrol:
             catalogue.begin_change()
-            _enrol(source, contents.parts, revisions, rezoned=source.report.get("zones") != former_zones)
+            _enrol(source, contents.parts, revisions, renewed)
         source.save(update_fields=["preview", "sketch", "report", "warning"])
         delete_on_commit(former_sketch)
 
@@ -62,16 +63,18 @@ def add_at_once(
 
 
 def _report(contents: Contents, options: ImportOptions) -> dict[str, object]:
+    zones = [list(map(list, zone)) for zone in options.zones]
+    points = {name: list(place) for name, place in options.points.items()}
     return {
         "layers": [vars(group) for group in contents.layers],
         "colours": [vars(group) for group in contents.colours],
         "dropped": [shape.dropped for shape in contents.shapes if shape.dropped],
         "gaps": len(contents.gaps),
-    } | ({"zones": [list(map(list, zone)) for zone in options.zones]} if options.zones else {})
+    } | {name: value for name, value in (("zones", zones), ("points", points)) if value}
 
 
-def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision], rezoned: bool) -> None:
-    """Views keep the zones that they have, which may be brushed ones, unless the file's option for them has changed."""
+def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revision], renewed: set[str]) -> None:
+    """Views keep their zones and points, which may be from their pages, unless the file's option is `renewed`."""
     former = list(source.views.select_related("revision", "part").order_by("removed", "id"))
     pairs = pair_by_boxes([shape.outline for shape in shapes], [view.revision.faceless_outline for view in former])
     names = shape_names(source.path, shapes)
@@ -79,7 +82,7 @@ def _enrol(source: SourceFile, shapes: Sequence[Shape], revisions: Sequence[Revi
         pairs = {0: place}
     for number, (shape, revision, name) in enumerate(zip(shapes, revisions, names, strict=True)):
         if number in pairs:
-            _revise(former[pairs[number]], shape, revision, source, rezoned)
+            _revise(former[pairs[number]], shape, revision, source, renewed)
         else:
             _add(source, shape, revision, name, len(shapes))
     for place in set(range(len(former))) - set(pairs.values()):
@@ -167,16 +170,18 @@ def _part_of_folder(source: SourceFile) -> Part | None:
     return Part.objects.filter(pk__in=[part for part, path in paths if PurePosixPath(path).parent == folder]).first()
 
 
-def _revise(view: View, shape: Shape, revision: Revision, source: SourceFile, rezoned: bool) -> None:
+def _revise(view: View, shape: Shape, revision: Revision, source: SourceFile, renewed: set[str]) -> None:
     if view.dismissed:
         return
     catalogue, old = revision.catalogue, view.revision
     if view.unit:
         revision = Revision.of(in_unit(shape.outline, view.unit), catalogue, old.drawn)
     is_reshaped = (bytes(old.points), old.mm_per_unit) != (revision.points, revision.mm_per_unit)
-    if differs := is_reshaped or rezoned or old.face_digest != revision.face_digest:
+    if differs := is_reshaped or bool(renewed) or old.face_digest != revision.face_digest:
         revision.replaces_id = old.pk if is_reshaped else old.replaces_id
-        view.revision = revision if rezoned else _with_zones_of(view, revision, shape.outline, source)
+        if "points" not in renewed:
+            revision.named_points = old.named_points
+        view.revision = revision if "zones" in renewed else _with_zones_of(view, revision, shape.outline, source)
         view.revision.save()
     returning, view.removed, view.count, view.awaits_face = view.removed, False, shape.count, False
     part = catalogue.parts.filter(pk=view.part_id)

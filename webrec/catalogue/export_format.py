@@ -7,7 +7,7 @@ from typing import Any
 from rest_framework import serializers
 
 from recognition import InputError, Outline
-from recognition.geometry import with_zones
+from recognition.geometry import with_points, with_zones
 from recognition.measuring import THICKNESSES, TOLERANCES
 from recognition.reading import MM_PER_UNIT, believed_unit, check_finite
 from webrec.catalogue.models import NAME_LENGTH
@@ -27,8 +27,9 @@ class _OutlineField(serializers.Field[Outline, Any, Any, Any]):
         try:
             if outline.zones:
                 with_zones(outline, outline.zones)
+            outline = with_points(outline, outline.points)
         except InputError as error:
-            raise ValueError("not its zones") from error
+            raise ValueError("not its zones or points") from error
         return replace(outline, mm_per_unit=believed_unit(outline.mm_per_unit))
 
 

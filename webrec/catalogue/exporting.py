@@ -21,7 +21,7 @@ from webrec.jobs.running import Attempt
 from webrec.storage.storing import file_response
 from webrec.teams.models import User
 
-FORMAT_VERSION = 2  # the first had no faces or zones
+FORMAT_VERSION = 2  # the first had no faces, zones or points
 
 
 @transaction.atomic

@@ -69,6 +69,12 @@ def zone_paths(revision: Revision) -> list[str]:
     return [svg.rings([ring.round(1).tolist()]) for ring in in_thumbnail(outline, outline.zones)]
 
 
+def thumbnail_points(revision: Revision) -> list[tuple[str, list[float]]]:
+    points = revision.all_points
+    [places] = in_thumbnail(revision.faceless_outline, [np.array(list(points.values()))])
+    return list(zip(points, places.tolist(), strict=True))
+
+
 def from_thumbnail(revision: Revision) -> str:
     """The transform to its own coordinates."""
     return svg.matrix(model_from_thumbnail(revision.faceless_outline))

@@ -10,6 +10,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
+from recognition.geometry import default_pick
 from recognition.reading import length_text
 from webrec.catalogue import pictures
 from webrec.catalogue.models import Revision, SourceFile
@@ -21,6 +22,8 @@ register.simple_tag(lambda: pictures.THUMBNAIL_BOX, name="thumbnail_box")
 register.filter("thumbnail", pictures.thumbnail)
 register.filter("close_box", pictures.close_box)
 register.filter("zone_paths", pictures.zone_paths)
+register.filter("thumbnail_points", pictures.thumbnail_points)
+register.filter("default_pick", lambda revision: default_pick(revision.faceless_outline))
 register.filter("from_thumbnail", pictures.from_thumbnail)
 
 

@@ -56,8 +56,9 @@ def overlay(record: Record) -> bytes:
 
     scene = record.scene
     pixels = pixels_of(scene)
-    marks: list[Any] = [
-        (each.outline, str(decided_part(each) or ""), each.check_result, _caption(each), {}) for each in record.findings
+    marks = [
+        (each.outline, str(decided_part(each) or ""), each.check_result, _caption(each), each.points)
+        for each in record.findings
     ]
     return previews.as_jpeg(draw_outlines(pixels, marks, scene.width or 1), previews.PREVIEW_SIDE).getvalue()
 

@@ -61,7 +61,7 @@ def scene_json(record: Record) -> dict[str, Any]:
         "created_at": scene.created_at.isoformat(),
         "recognition": recognition
         and {"state": recognition.job.state, "error": recognition.job.error, "index": recognition.index_id}
-        | {name: getattr(recognition, name) for name in ("id", "method", "cut_short", "scale", "warnings")}
+        | {name: getattr(recognition, name) for name in ("id", "method", "scope", "cut_short", "scale", "warnings")}
         | recognition.check_counts,
         "objects": [finding_json(finding) for finding in record.findings],
     }
@@ -79,6 +79,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "disputed": finding.disputed,
         "score": finding.score,
         "centre": finding.centre,
+        "points": finding.points,
         **{name: getattr(measured, name, None) for name in _ENGINES_FACTS},
         "face": {"role": measured.face_role, "likeness": measured.face_likeness}
         if measured and measured.face_role

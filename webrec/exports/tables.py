@@ -2,12 +2,14 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
 from recognition import InputError
+from recognition.geometry import PICK
 from webrec.exports.records import Record, decided_part, finding_json
 
 COLUMNS = (
@@ -15,6 +17,7 @@ COLUMNS = (
     *("x_px", "y_px", "angle", "mirrored", "visible", "deviating"),
     *("x_mm", "y_mm", "length_mm", "width_mm", "check", "check_findings"),
     *("scene_status", "scene_note", "scene_id", "part_id", "angle_known"),
+    *("pick_x_px", "pick_y_px", "pick_x_mm", "pick_y_mm", "points_px", "points_mm"),
 )
 MAX_SHEET_ROWS = 1_048_576
 WIDE_COLUMNS = {"batch", "scene", "part", "candidates", "check_findings", "scene_note"}
@@ -28,6 +31,7 @@ def _rows(record: Record) -> Iterator[list[Any]]:
     """One for each object. A scene without any has a row too, so that it is not overlooked."""
     scene, recognition = record.scene, record.scene.recognition
     notes = [*["the search was cut short"] * recognition.cut_short, *recognition.warnings] if recognition else []
+    notes += filter(None, [recognition and recognition.narrowing])
     note = recognition and (recognition.job.error or " | ".join(notes) or None)
     common: dict[str, Any] = {"batch": scene.batch.name, "scene": scene.path, "scene_status": scene.status}
     common |= {"scene_note": note, "scene_id": scene.pk}
@@ -44,9 +48,19 @@ def _cells(found: dict[str, Any]) -> dict[str, Any]:
         "candidates": " | ".join(each["name"] for each in found["candidates"]),
         **dict(zip(("x_px", "y_px"), found["centre"], strict=True)),
         **dict(zip(("x_mm", "y_mm"), sizes.get("centre", (None, None)), strict=True)),
+        **_point_cells(found["points"], "px"),
+        **_point_cells(sizes.get("points", {}), "mm"),
         **{"length_mm": sizes.get("length"), "width_mm": sizes.get("width")},
         **{"check": check.get("result"), "check_findings": " | ".join(faults or check.get("reasons", ()))},
     }
+
+
+def _point_cells(points: dict[str, list[float]], unit: str) -> dict[str, Any]:
+    """Parts differ in their other points, so those share a cell, as JSON."""
+    x, y = points.get(PICK, (None, None))
+    others = {name: place for name, place in points.items() if name != PICK}
+    text = json.dumps(others, ensure_ascii=False) if others else None
+    return {f"pick_x_{unit}": x, f"pick_y_{unit}": y, f"points_{unit}": text}
 
 
 def _fault(finding: dict[str, Any]) -> str:

@@ -81,6 +81,8 @@ def _caveat(scene: Scene, findings: Sequence[Finding]) -> str:
     if not recognition.job.done:
         return "it could not be recognised; retake or remove it"
     caveats = list(recognition.warnings)
+    if recognition.narrowing:
+        caveats.append(f"{recognition.narrowing}; recognise it again")
     if any(finding.disputed for finding in findings):
         caveats.append("reviewers disagree about a piece in it")
     if recognition.cut_short and scene.status != Scene.Status.SIGNED_OFF:

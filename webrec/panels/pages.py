@@ -38,6 +38,7 @@ def scene_panel(request: HttpRequest, pk: int, method: str) -> HttpResponse:
     """A POST runs the method and explains it, without changing the result that the scene shows."""
     panel, scene, user = _panel("scene", method), fetch(request, Scene, pk), user_of(request)
     runs = scene.recognitions.filter(method=method, index=scene.catalogue.active_index_id or 0).order_by("id")
+    runs = runs.filter(scope__isnull=True)  # a panel draws its steps over the whole photo
     if request.method == "POST":
         require_role(user, scene, Role.REVIEWER)
         planned = requesting.plan(scene.catalogue, requesting.Options(method), user)

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal, cast
 
+import numpy as np
 from django.db.models import Prefetch
 
 from recognition import Inspection
-from recognition.geometry import pair_places
+from recognition.geometry import Points, pair_places, placed_points, points_to_json
 from webrec.catalogue.models import Part, Revision
 from webrec.review.models import Annotation, Check
 from webrec.scenes.models import Candidate, Detection, Recognition, Scene
@@ -158,12 +161,29 @@ class Finding:
         return self.source.centre
 
     @property
+    def points(self) -> dict[str, list[float]]:
+        """Where its part's named points lie in the scene."""
+        if self.detection and self.status != "relabelled":
+            return self.detection.points or {}
+        if not (self.part and self.revision):
+            return {}
+        return points_to_json(
+            placed_points(np.array(self.transform), _points_of(self.revision.pk, self.revision.created_at))
+        )
+
+    @property
     def key(self) -> str:
         """Its name on the scene's page."""
         return f"d{self.detection.pk}" if self.detection else f"a{self.source.pk}"
 
     def get_absolute_url(self) -> str:
         return f"{self.scene.get_absolute_url()}#{self.key}"
+
+
+@lru_cache(maxsize=4096)
+def _points_of(revision: int, created_at: datetime) -> Points:
+    """A revision never changes. The time tells apart two that got one id, as after a backup was restored."""
+    return Revision.objects.get(pk=revision).all_points
 
 
 def standing_parts(scenes: Iterable[Scene]) -> dict[int, list[Finding]]:

@@ -16,6 +16,7 @@ register.filter("obstacle", signing.obstacle)
 register.filter("tiles", tiles.tiles_of)
 
 LONGEST_LABEL = 32
+SHOWN_CROP = 150  # pixels
 _SIGNS = {"accepted": "✓", "rejected": "✕", "relabelled": "✎", "added": "+"}
 
 
@@ -47,11 +48,26 @@ def crop_box(outline: Rings) -> str:
 
 
 @register.filter
+def crop_pixel(outline: Rings) -> float:
+    """About how many of the scene's pixels make one of its crop in the inspector."""
+    return pictures.square_around(outline)[2] / SHOWN_CROP
+
+
+@register.filter
 def in_its_pose(finding: Finding) -> SafeString:
     """The catalogue's outline and face, in the scene's pixels."""
     revision, transform = finding.revision, finding.transform
     placing = face_placing(revision, transform) if revision and transform else None
     return drawn(svg.rings(finding.outline), revision, placing)
+
+
+@register.filter
+def point_rows(finding: Finding | None) -> list[tuple[str, list[float], list[float] | None]]:
+    """Each named point, in pixels and in any millimetres."""
+    if not finding:
+        return []
+    in_mm = (finding.millimetres or {}).get("points", {})
+    return [(name, place, in_mm.get(name)) for name, place in finding.points.items()]
 
 
 @register.filter

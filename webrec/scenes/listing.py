@@ -47,6 +47,7 @@ class SceneFilter(django_filters.FilterSet):
         failed = Q(recognition__failed__gt=0)
         unsure = Q(recognition__not_checkable__gt=0) | Q(recognition__unnamed__gt=0)
         passed = Q(recognition__passed__gt=0, recognition__cut_short=False, recognition__checked__isnull=False)
+        passed &= Q(recognition__scope__isnull=True)  # a faulty part may lie outside it
         return scenes.filter({"fail": failed, "not-checkable": unsure, "pass": passed & ~failed & ~unsure}[result])
 
     def in_state(self, scenes: QuerySet[Scene], name: str, state: str) -> QuerySet[Scene]:

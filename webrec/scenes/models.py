@@ -139,6 +139,7 @@ class Recognition(TeamOwned):
     index = models.ForeignKey(Index, models.CASCADE, related_name="+")
     method = models.CharField(max_length=50)
     only = models.JSONField(null=True)  # the ids of the parts that the search was narrowed to
+    scope = models.JSONField(null=True)  # the region, angles and number of finds that it was narrowed to
     measuring = models.JSONField(default=dict)  # where the scale was to come from, if not from markers
     # The scene never shows it as its result: it was made for a method's tab, or after the sign-off.
     aside = models.BooleanField(default=False)
@@ -166,6 +167,25 @@ class Recognition(TeamOwned):
 
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.scene_id], query={"recognition": self.pk})
+
+    @property
+    def narrowing(self) -> str:
+        """What its scope leaves out, as a phrase, or nothing."""
+        phrases = {
+            "region": "in a region",
+            "angles": "at angles from {0[0]:g}° to {0[1]:g}°",
+            "max_finds": "for the best {}",
+        }
+        scope = self.scope or {}
+        given = [phrase.format(scope[name]) for name, phrase in phrases.items() if name in scope]
+        return f"the search was only {', '.join(given)}" if given else ""
+
+    @property
+    def region_rings(self) -> list[list[list[float]]]:
+        if not (region := (self.scope or {}).get("region")):
+            return []
+        left, top, right, bottom = region
+        return [[[left, top], [right, top], [right, bottom], [left, bottom]]]
 
     @property
     def check_counts(self) -> dict[str, int | None]:
@@ -209,6 +229,7 @@ class Detection(TeamOwned):
     kind = models.CharField(max_length=10, choices=Kind)
     outline = models.JSONField()
     centre = models.JSONField()
+    points = models.JSONField(null=True)  # null for an unknown object, and in results from before there were any
     part = models.ForeignKey(Part, models.CASCADE, null=True, related_name="detections")
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")  # what `transform` starts from
     score = models.FloatField(null=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from recognition import Measuring, read_image, recognize
+from recognition import Measuring, Scope, read_image, recognize
 from recognition.drawing import edge_map
 from recognition.measuring import focal_length_of
 from webrec.catalogue.training import open_index
@@ -35,7 +35,9 @@ def run_recognition(recognition: Recognition, attempt: Attempt) -> None:
     wants_pictures = not scene.has_picture and not pictures.quick_to_read(content, pixels)
     del content  # up to a gigabyte
     drawing = _second_thread.submit(pictures.jpegs, pixels) if wants_pictures else None
-    result = recognize(index.engine, pixels, method=recognition.method, only=_keys(recognition), measuring=measuring)
+    result = recognize(
+        index.engine, pixels, recognition.method, False, _keys(recognition), measuring, _scope(recognition)
+    )
     recognition.seconds = time.perf_counter() - started
     if not result.scale and scene.has_picture and scene.recognitions.filter(aside=False, scale__isnull=False).exists():
         result = replace(result, warnings=(*result.warnings, SCALE_LOST))
@@ -59,7 +61,9 @@ def run_explanation(explanation: Explanation, attempt: Attempt) -> None:
     recognition = explanation.recognition
     scene, index = recognition.scene, open_index(recognition.index, recognition.method)
     pixels, measuring = read_scene(scene, recognition.measuring)
-    result = recognize(index.engine, pixels, recognition.method, True, _keys(recognition), measuring)
+    result = recognize(
+        index.engine, pixels, recognition.method, True, _keys(recognition), measuring, _scope(recognition)
+    )
     edge_map(pixels, previews.PREVIEW_SIDE).save(edges := io.BytesIO(), "PNG", compress_level=2)
     explanation.edges = attempt.files.store(scene.catalogue.folder("traces"), ".png", edges)
     explanation.trace = attempt.files.store_json(scene.catalogue.folder("traces"), result.trace)
@@ -86,3 +90,7 @@ def _decoded(scene: Scene, content: bytes, chosen: dict[str, Any]) -> tuple[np.n
 
 def _keys(recognition: Recognition) -> list[str] | None:
     return [str(part_id) for part_id in recognition.only] if recognition.only else None
+
+
+def _scope(recognition: Recognition) -> Scope:
+    return Scope(**recognition.scope or {})

@@ -26,7 +26,7 @@ from webrec.scenes.models import Candidate, Detection, Recognition, Rejection
 from webrec.web import svg
 
 _COPIED_FIELDS = (
-    *("centre", "score", "transform", "angle", "scale", "mirrored", "visible", "residual"),
+    *("centre", "points", "score", "transform", "angle", "scale", "mirrored", "visible", "residual"),
     *("pose", "method", "symmetry", "angle_known", "deviating", "millimetres", "inspection"),
 )
 

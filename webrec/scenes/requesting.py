@@ -33,6 +33,7 @@ class Options:
     only: Sequence[Part] = ()  # with none, all parts are searched for
     index: Index | None = None  # the catalogue's active one unless given
     scale: ScaleChoice = field(default_factory=ScaleChoice)  # with none, each scene keeps the choice that it had
+    scope: dict[str, Any] | None = None  # as `Scope.to_json` gives it
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Plan:
     needs: list[Job]
     user: User | None
     measuring: dict[str, Any] = field(default_factory=dict)
+    scope: dict[str, Any] | None = None
 
     @property
     def search(self) -> dict[str, Any]:
@@ -87,7 +89,8 @@ def plan(catalogue: Catalogue, options: Options, user: User | None) -> Plan:
         if missing := next((part for part in options.only if part.pk not in pinned), None):
             raise InputError(f"{missing} is not in index {index.number} of {catalogue}; train again first.")
     needs = training.request_artefacts(index, artefact_names(options.method), user)
-    return Plan(index, options.method, sorted({part.pk for part in options.only}) or None, needs, user, measuring)
+    only = sorted({part.pk for part in options.only}) or None
+    return Plan(index, options.method, only, needs, user, measuring, options.scope)
 
 
 def resume(index: Index, search: dict[str, Any], user: User | None) -> Plan:

@@ -18,8 +18,9 @@ def set_scale(request: HttpRequest, pk: int) -> HttpResponse:
     form = ScaleForm.of_scene(scene, request.POST)
     refuse_invalid(form)
     method, only = (scene.recognition.method, scene.recognition.only) if scene.recognition else ("auto", None)
+    scope = scene.recognition.scope if scene.recognition else None
     options = requesting.Options(
-        method, list(scene.catalogue.parts.live().filter(pk__in=only or [])), scale=form.choice
+        method, list(scene.catalogue.parts.live().filter(pk__in=only or [])), scale=form.choice, scope=scope
     )
     planned = requesting.plan(scene.catalogue, options, user)
     made = requesting.recognize_again(scene, planned, lifecycle.single_queue_for(user))

@@ -2,7 +2,7 @@ from typing import Any, get_args
 
 from rest_framework import serializers
 
-from recognition import METHODS, FaceRole
+from recognition import METHODS, FaceRole, Scope
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part
 from webrec.jobs.api import JobSerializer
 from webrec.measuring.api import Scaling
@@ -70,7 +70,7 @@ class DetectionSerializer(serializers.ModelSerializer[Detection]):
         fields = (
             *("id", "recognition", "kind", "part", "name", "number", "revision", "score", "deviating"),
             *("transform", "centre", "angle", "scale", "mirrored", "visible", "residual", "pose", "method", "symmetry"),
-            "angle_known",
+            *("angle_known", "points"),
             *("candidates", "nearest", "runner_up", "outline", "stretches", "face"),
             *("millimetres", "check_result", "inspection"),
         )
@@ -91,7 +91,7 @@ class RecognitionSummarySerializer(serializers.ModelSerializer[Recognition]):
     class Meta:
         model = Recognition
         fields: tuple[str, ...] = (
-            *("id", "scene", "index", "method", "only", "measuring", "job"),
+            *("id", "scene", "index", "method", "only", "scope", "measuring", "job"),
             *("found", "doubts", *Recognition.CHECK_COUNTS, "warnings"),
             *("hypotheses_tested", "cut_short", "seconds", "created_at"),
         )
@@ -131,15 +131,23 @@ class ExplanationSerializer(serializers.ModelSerializer[Explanation]):
         fields = ("recognition", "job", "trace")
 
 
+def _numbers(count: int, meaning: str) -> serializers.ListField:
+    number = serializers.FloatField()
+    return serializers.ListField(child=number, min_length=count, max_length=count, required=False, help_text=meaning)
+
+
 class Searching(Scaling):
     method = serializers.ChoiceField(METHODS, default="auto")
     only = TeamRowField(queryset=Part.objects.all(), many=True, required=False, help_text="Search for just these.")
     index = TeamRowField(queryset=Index.objects.all(), default=None, help_text="The active one unless given.")
+    region = _numbers(4, "Left, top, right and bottom, in pixels. Only parts whose centres lie in it are reported.")
+    angles = _numbers(2, "From and to, in degrees clockwise. Only parts that are turned so are reported.")
+    max_finds = serializers.IntegerField(min_value=1, required=False, help_text="Report only so many, the best.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        return attrs | {
-            "options": Options(attrs["method"], attrs.get("only", ()), attrs["index"], self.scale_choice(attrs))
-        }
+        scope = Scope(attrs.get("region"), attrs.get("angles"), attrs.get("max_finds")).to_json() or None
+        options = Options(attrs["method"], attrs.get("only", ()), attrs["index"], self.scale_choice(attrs), scope)
+        return attrs | {"options": options}
 
 
 class NewScene(Searching):

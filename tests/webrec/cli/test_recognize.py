@@ -104,3 +104,12 @@ def test_a_pattern_is_added_to_an_index_and_found_beside_its_parts(image_from_mo
     found = json.loads((tmp_path / "found.json").read_text())["scenes"]["scene.png"]
     assert {each["model"] for each in found["detections"]} == {"logo", "[red]Riegel ä"}
     assert not found["unknown"]
+
+
+def test_a_search_is_narrowed_and_named_points_are_listed(image_from_model, tmp_path):
+    (tmp_path / "models/webrec.json").write_text(json.dumps({"points": {"datum": image_from_model[:2, 2].tolist()}}))
+    command = "recognize --models models scene.png --region 200 100 400 300 --max-finds 1 --px-per-mm 2 --named-points"
+    *_, x, y, x_mm, y_mm, name = run(f"{command} --angles -10 40").stdout.split()
+    assert name == "datum" and list(map(float, (x, y, x_mm, y_mm))) == pytest.approx([300, 200, 150, 100], abs=0.2)
+    assert "no parts" in run(f"{command} --angles 40 -10").stdout
+    assert (refused := run(f"{command} --angles 5 5")).exit_code == 2 and "no range" in refused.stderr

@@ -116,7 +116,7 @@ class ViewSerializer(serializers.ModelSerializer[View]):
     file = serializers.IntegerField(source="source_id", allow_null=True)
     size_mm = size_field("revision.size_mm")
     outline = serializers.DictField(
-        source="revision.faceless_outline.to_json", help_text="With its `zones`, if it has any."
+        source="revision.faceless_outline.to_json", help_text="With its `zones` and `points`, if it has any."
     )
     face = FaceSerializer(source="revision.face", allow_null=True)
 
@@ -125,10 +125,12 @@ class ViewSerializer(serializers.ModelSerializer[View]):
         fields = ("id", "part", "file", "revision", "count", "size_mm", "outline", "face")
 
 
+def point_field() -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2)
+
+
 def points_field() -> serializers.ListField:
-    return serializers.ListField(
-        child=serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2)
-    )
+    return serializers.ListField(child=point_field())
 
 
 class StrokeSerializer(serializers.Serializer[None]):
@@ -144,6 +146,12 @@ class Zoning(serializers.Serializer[None]):
         help_text="Closed rings that replace its zones. An empty list clears them.",
     )
     strokes = StrokeSerializer(many=True, required=False, help_text="Of a round brush, laid over the zones in turn.")
+
+
+class Pointing(serializers.Serializer[None]):
+    points = serializers.DictField(
+        child=point_field(), help_text="x and y by name. They replace its points, and `{}` clears them."
+    )
 
 
 class ViewFilter(django_filters.FilterSet):
@@ -175,4 +183,11 @@ class ViewViewSet(mixins.DestroyModelMixin, TeamRowsViewSet):
         """Change the areas that count neither for recognition nor for the check, in its outline's coordinates."""
         view, given = self.get_object(), self.validated(Zoning)
         editing.change_zones(view, given.get("zones"), zone_strokes(given.get("strokes", ())))
+        return self.retrieve(request)
+
+    @extend_schema(request=Pointing)
+    @action(detail=True, methods=["post"])
+    def points(self, request: Request, pk: str) -> Response:
+        """Set the named points that each find reports, in its outline's coordinates. `pick` has a default."""
+        editing.change_points(self.get_object(), self.validated(Pointing)["points"])
         return self.retrieve(request)

@@ -16,6 +16,7 @@ from django.urls import reverse
 
 from recognition import Face, Outline, Part as EnginePart
 from recognition.drawing import in_thumbnail, picture_placing, thumbnail_rings
+from recognition.geometry import Points, all_points
 from recognition.measuring import THICKNESSES, TOLERANCES
 from recognition.reading import folded, in_unit, size_of, size_warning
 from webrec.teams.models import Team, TeamOwned
@@ -77,9 +78,18 @@ class FaceImage(TeamOwned):
 
 
 class Revision(models.Model):
-    """A view's outline, face and zones at one time. It never changes, so that indexes and results can rely on it."""
+    """A view's outline, face, zones and points at one time. It never changes, so indexes and results can rely on it."""
 
-    OUTLINE_COLUMNS = ("points", "ring_sizes", "y_up", "mm_per_unit", "zones", "face", "face_image__content")
+    OUTLINE_COLUMNS = (
+        "points",
+        "ring_sizes",
+        "y_up",
+        "mm_per_unit",
+        "zones",
+        "named_points",
+        "face",
+        "face_image__content",
+    )
 
     catalogue = models.ForeignKey(Catalogue, models.CASCADE, related_name="+")
     replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -95,6 +105,7 @@ class Revision(models.Model):
     face = models.JSONField(null=True)  # its "kind" and "box", its picture's "digest", and its place "in_thumbnail"
     face_image = models.ForeignKey(FaceImage, models.CASCADE, null=True, related_name="+")
     zones = models.JSONField(null=True)  # rings
+    named_points = models.JSONField(null=True)  # x and y by name
     created_at = models.DateTimeField(auto_now_add=True)
 
     @classmethod
@@ -112,6 +123,7 @@ class Revision(models.Model):
             size_warning=size_warning(outline),
             thumbnail=svg.rings(ring.tolist() for ring in thumbnail_rings(outline)),
             zones=[zone.tolist() for zone in outline.zones] or None,
+            named_points=outline.to_json()["points"] if outline.points else None,
         )
         if outline.face:
             revision._take_face(outline.face)
@@ -149,6 +161,11 @@ class Revision(models.Model):
         successor.zones = [zone.tolist() for zone in zones] or None
         return successor
 
+    def with_points(self, points: Points) -> Self:
+        successor = self._stand_in()
+        successor.named_points = {name: list(place) for name, place in points.items()} or None
+        return successor
+
     def with_face(self, face: Face) -> Self:
         successor = self._stand_in()
         successor._take_face(face)
@@ -170,8 +187,8 @@ class Revision(models.Model):
         return self.as_outline(*self._geometry, None, None)
 
     @property
-    def _geometry(self) -> tuple[Any, Any, Any, Any, Any]:
-        return self.points, self.ring_sizes, self.y_up, self.mm_per_unit, self.zones
+    def _geometry(self) -> tuple[Any, Any, Any, Any, Any, Any]:
+        return self.points, self.ring_sizes, self.y_up, self.mm_per_unit, self.zones, self.named_points
 
     @staticmethod
     def as_outline(
@@ -180,6 +197,7 @@ class Revision(models.Model):
         y_up: bool,
         mm_per_unit: float | None,
         zones: list[Any] | None,
+        named_points: dict[str, Any] | None,
         face: dict[str, Any] | None,
         image: bytes | memoryview | None,
     ) -> Outline:
@@ -191,7 +209,13 @@ class Revision(models.Model):
             mm_per_unit,
             Face(face["kind"], bytes(image), tuple(face["box"])) if face and image else None,
             tuple(np.array(zone, float) for zone in zones) if zones else (),
+            {name: (x, y) for name, (x, y) in named_points.items()} if named_points else {},
         )
+
+    @property
+    def all_points(self) -> Points:
+        """With the default pick point, unless it has one of its own."""
+        return all_points(self.faceless_outline)
 
     @property
     def face_kind(self) -> str:

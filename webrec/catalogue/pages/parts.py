@@ -96,7 +96,8 @@ def part(request: HttpRequest, pk: int) -> HttpResponse:
     views = part.views.filter(removed=False).select_related("revision", "source")
     context = {"catalogue": part.catalogue, "part": part, "views": views, "form": form}
     if part.catalogue.team_id in user_of(request).edits_in:
-        context["zoning"] = next((view for view in views if str(view.pk) == request.GET.get("zones")), None)
+        for tool, parameter in (("zoning", "zones"), ("pointing", "points")):
+            context[tool] = next((view for view in views if str(view.pk) == request.GET.get(parameter)), None)
     return render(request, "catalogue/part.html", context | {"earlier": earlier_revisions(part)})
 
 

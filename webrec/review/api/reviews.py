@@ -29,6 +29,7 @@ class FindingSerializer(serializers.Serializer[Any]):
     revision = serializers.IntegerField(source="revision.pk", allow_null=True)
     transform = serializers.JSONField(allow_null=True)
     centre = serializers.JSONField()
+    points = serializers.JSONField()
     outline = serializers.JSONField()
     millimetres = serializers.JSONField(allow_null=True)
     check_result = serializers.ChoiceField(
