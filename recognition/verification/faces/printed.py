@@ -31,6 +31,7 @@ PROMISING = 1.5  # below this product of the whole face, no cover makes up for i
 LEAST_SIGNED, LEAST_COLOURED, COLOUR_WEIGHT = 0.4, 0.55, 0.35
 LEAST_VISIBLE, WHOLE = 0.3, 0.9
 SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
+SHALLOWEST = 4.0  # pixels. A straight edge passes for any shallower notch
 OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ along less
 
 
@@ -65,7 +66,9 @@ class PrintedFaces:
 
     def is_plain(self, match: Match) -> bool:
         """Whether countless things have this outline, as far as it is to be seen."""
-        return bool(plainness_of(match.samples[:, :2], match.ring_starts, match.states <= CORNER))
+        return bool(
+            plainness_of(match.samples[:, :2], match.ring_starts, match.states <= CORNER, SHALLOWEST / match.radius)
+        )
 
     def sighting(self, view: int, pose: np.ndarray, first_level: int) -> Sighting:
         return Sighting(view, self._appearances.of(view), self._scene, pose, first_level - 1)

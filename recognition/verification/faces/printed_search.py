@@ -9,7 +9,7 @@ import numpy as np
 from recognition.appearance.colours import Photo
 from recognition.verification.faces.printed import MOST_BEHIND, OUTLINED, PROMISING, WHOLE, Find, PrintedFaces
 from recognition.verification.faces.sightings import Sighting, follow
-from recognition.verification.faces.voting import guess_from_keypoints
+from recognition.verification.faces.voting import FRONTAL, guess_from_keypoints
 from recognition.verification.matches import Match, Origin
 from recognition.verification.selection import Fate
 from recognition.verification.verifier import Verifier
@@ -17,6 +17,7 @@ from recognition.verification.verifier import Verifier
 METHOD = "faces"
 MOST_DOUBTFUL, WORTH_A_LOOK = 12, 0.01  # outlines that were not accepted, and their least score
 MOST_FAILURES = 25  # among the guesses from keypoints
+STEEP = 1.6  # anisotropy
 CLEAR = 0.8  # the likeness of a whole face that no other reading of its place will beat
 SAME_OBJECT, ALIKE_IN_AREA = 0.5, 0.35  # the share of the smaller that lies in the larger, and its share of that's area
 
@@ -51,7 +52,11 @@ class PrintedSearch:
 
     def finds(self, fates: list[Fate]) -> list[Find]:
         self._look_within_outlines(fates)
-        self._look_for_keypoints()
+        if not self._steepest():
+            self._look_for_keypoints(FRONTAL)
+        # Keypoints survive only so much slant, so the table's is undone once a face has shown it.
+        if steepest := self._steepest():
+            self._look_for_keypoints(steepest.slant)
         while self._waiting and (lead := max(self._waiting, key=lambda lead: lead.strength)).find:
             self._waiting.remove(lead)
             self._take(lead.find)
@@ -72,10 +77,10 @@ class PrintedSearch:
                 looked.append(match)
                 self._follow_up(_Lead(self._faces.within(match), match.origin, match))
 
-    def _look_for_keypoints(self) -> None:
+    def _look_for_keypoints(self, slant: np.ndarray) -> None:
         known, failures = [find.match.hull for find in self._finds], 0
         appearances = self._verifier.examiner.catalogue.appearances
-        for guess in guess_from_keypoints(self._scene, appearances, self._faces.searched, known):
+        for guess in guess_from_keypoints(self._scene, appearances, self._faces.searched, known, slant):
             if failures >= MOST_FAILURES:
                 break
             sighting = self._faces.sighting(guess.view, guess.pose, 0)
@@ -87,6 +92,13 @@ class PrintedSearch:
                 self._follow_up(lead)
                 failures -= lead.find is not None
             failures += 1
+
+    def _steepest(self) -> Sighting | None:
+        """Of the clear faces, if all are steep."""
+        sightings = [find.agreement.sighting for find in self._finds]
+        if not sightings or any(each.shape.anisotropy < STEEP for each in sightings):
+            return None
+        return max(sightings, key=lambda each: each.shape.anisotropy)
 
     def _whole_but_unclear(self) -> list[Find]:
         return [lead.find for lead in self._waiting if lead.find and lead.find.agreement.visible > WHOLE]

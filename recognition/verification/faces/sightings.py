@@ -42,6 +42,13 @@ class Sighting:
         return (self.pose[:2, 2] / self.pose[2, 2]).tolist()
 
     @property
+    def slant(self) -> np.ndarray:
+        """The stretch (2, 2) of the scene at its centre, which keeps areas."""
+        across = np.diff(project(self.pose, np.array([[-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]])), axis=0)[::2]
+        axes, sizes, _ = np.linalg.svd(across.T)
+        return axes * (sizes / math.sqrt(sizes.prod())) @ axes.T
+
+    @property
     def is_possible(self) -> bool:
         """Whether a camera could see it so, and at a size worth looking at."""
         radius, anisotropy, perspective, _ = self.shape

@@ -9,7 +9,7 @@ import numpy as np
 from recognition.appearance.keypoints import find_keypoints
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import compose_into, invert
-from recognition.geometry.transforms import similarity
+from recognition.geometry.transforms import project, similarity
 from recognition.indexing.appearances import Appearances
 from recognition.indexing.keypoints import look_up
 from recognition.tracing.grey_pyramid import GreyPyramid, level_for, reduction_of
@@ -18,6 +18,7 @@ WORKING_SIDE, MOST_KEYPOINTS = 750, 6000
 FAINTEST_CORNER = (4 / 255) ** 2  # a slope of about two grey levels a pixel, both ways
 RIM, SURROUNDINGS = 7, 13  # pixels at half the working size
 FEWEST_VOTES = 3
+FRONTAL = np.eye(2)
 # One keypoint's frame is this far off, as a share of the way to another, and so is its patch from that one's.
 DRIFT, DEFORMATION = 0.25, 0.45
 SAME_SPOT = 2.0  # pixels. A spot is often found twice, or hits its own keypoint in several slants
@@ -30,26 +31,38 @@ class Guess(NamedTuple):
 
 
 def guess_from_keypoints(
-    scene: GreyPyramid, appearances: Appearances, searched: np.ndarray, known: Sequence[np.ndarray]
+    scene: GreyPyramid,
+    appearances: Appearances,
+    searched: np.ndarray,
+    known: Sequence[np.ndarray],
+    slant: np.ndarray = FRONTAL,
 ) -> list[Guess]:
-    """The best supported first. What lies within the `known` rings is left out."""
-    level = level_for(max(scene.shape) / WORKING_SIDE)
-    grey, factor = scene.sharp(level), reduction_of(level)
-    mask = _worth_a_look(grey, [ring / factor for ring in known])
+    """The best supported first. What lies within the `known` rings is left out, and the `slant` (2, 2) is undone."""
+    scene_from_working, shape = _working_frame(scene.shape, slant)
+    grey = scene.window(scene_from_working, shape)
+    mask = _worth_a_look(grey, [project(np.linalg.inv(scene_from_working), ring) for ring in known])
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
         return []
     box = np.s_[top : top + height, left : left + width]
     descriptors, frames = find_keypoints(grey[box], mask[box], MOST_KEYPOINTS)
-    scene_from_working = similarity(factor, 0, ((left + 0.5) * factor - 0.5, (top + 0.5) * factor - 0.5))
+    scene_from_box = scene_from_working @ similarity(1, 0, (left, top))
     guesses = []
     for numbers, views, unit_frames in look_up(appearances.artefact, searched, descriptors):
         order = np.argsort(views, kind="stable")
         seen, stored = frames[numbers[order]], unit_frames[order]
         poses = seen @ np.linalg.inv(stored)
         for row, votes in _vote(views[order], poses, stored, seen):
-            guesses.append(Guess(int(views[order[row]]), scene_from_working @ poses[row], votes))
+            guesses.append(Guess(int(views[order[row]]), scene_from_box @ poses[row], votes))
     return sorted(guesses, key=lambda guess: -guess.votes)
+
+
+def _working_frame(shape: tuple[int, ...], slant: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+    """`scene_from_working`, and the shape that holds the whole scene."""
+    linear = reduction_of(level_for(max(shape) / WORKING_SIDE)) * slant
+    corners = np.array([[0, 0], [shape[1], 0], shape[::-1], [0, shape[0]]]) @ np.linalg.inv(linear).T
+    scene_from_working = np.vstack([np.c_[linear, linear @ (corners.min(0) + 0.5) - 0.5], (0, 0, 1)])
+    return scene_from_working, tuple(np.ceil(np.ptp(corners, axis=0)[::-1]).astype(int).tolist())
 
 
 def _worth_a_look(grey: np.ndarray, known: Sequence[np.ndarray]) -> np.ndarray:

@@ -19,7 +19,7 @@ from recognition.verification.verifier import Verifier
 OTHER_FACE = "it has the outline of this part, but not its face"
 NOT_WANTED = "it has the face of this part, which was not searched for"
 REFUSED = 0.1  # what is left of such a match's score
-SILHOUETTE = 8.0  # grey levels by which one varies
+SILHOUETTE, LIGHT_TABLE = 8.0, 170  # grey levels by which one varies, and of its ground
 TELLING_OVERLAP = 0.2  # a telling outline must share so much more with a face to be the same object
 
 
@@ -101,6 +101,7 @@ def _stand_alone(fate: Fate, faces: PrintedFaces, catalogue: Catalogue, scene: P
 def _is_a_silhouette(match: Match, scene: Photo) -> bool:
     """Whether it is seen against the light, which hides any face."""
     rim = match.outline.rings[0]
-    points = np.concatenate([match.centre + share * (rim - match.centre) for share in (0.2, 0.4, 0.6, 0.8)])
-    greys = cv2.remap(scene.sharp(0), points[None].astype(np.float32), None, cv2.INTER_NEAREST)
-    return bool(np.median(greys) < LIT[0] and np.subtract(*np.percentile(greys, (90, 10))) < SILHOUETTE)
+    points = np.array([match.centre + share * (rim - match.centre) for share in (0.2, 0.4, 0.6, 0.8, 1.4)], np.float32)
+    *within, around = cv2.remap(scene.sharp(0), points, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
+    darkest, usual, lightest = np.percentile(within, (10, 50, 90))
+    return bool(usual < LIT[0] and lightest - darkest < SILHOUETTE and np.median(around) > LIGHT_TABLE)

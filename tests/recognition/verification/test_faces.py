@@ -119,6 +119,10 @@ def test_against_the_light_a_print_is_one_of_these(cards):
     assert allowed(found) == {each.name for each in CARDS} and found.face.role == "unseen"
 
 
+def test_a_black_rectangle_on_a_table_is_no_silhouette(cards):
+    assert not recognize(cards, showing(blank(LONER), 0, ON_A_LIGHT).pixels // 2).detections
+
+
 def test_a_covered_number_leaves_its_family_open(cards):
     scene = showing(NUMBERED[2], 2)
     [found] = recognize(cards, scene.pixels).detections
