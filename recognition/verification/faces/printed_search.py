@@ -15,7 +15,7 @@ from recognition.verification.selection import Fate
 from recognition.verification.verifier import Verifier
 
 METHOD = "faces"
-MOST_DOUBTFUL, WORTH_A_LOOK = 12, 0.01  # outlines that were not accepted, and their least score
+MOST_DOUBTFUL, WORTH_A_LOOK = 12, 0.01  # unaccepted outlines, with one more for each find; their least score
 MOST_FAILURES = 25  # among the guesses from keypoints
 STEEP = 1.6  # anisotropy
 CLEAR = 0.8  # the likeness of a whole face that no other reading of its place will beat
@@ -68,7 +68,7 @@ class PrintedSearch:
         doubtful = [match for match in rest if match.visible >= OUTLINED and match.score > WORTH_A_LOOK]
         looked: list[Match] = []
         for match in (each for some in (accepted, doubtful) for each in sorted(some, key=lambda each: -each.merit)):
-            if len(looked) >= len(accepted) + MOST_DOUBTFUL:
+            if len(looked) >= len(accepted) + MOST_DOUBTFUL + len(self._finds):
                 break
             known = self._finds + self._whole_but_unclear()
             if not _is_taken(match.hull, 1 - match.visible, known) and not any(
