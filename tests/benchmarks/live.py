@@ -102,7 +102,7 @@ def main():
             settings |= stack.enter_context(backend()).settings
         site = stack.enter_context(Installation(folder, settings | {"WEBREC_REQUESTS_PER_MINUTE": "6000"}))
         site.start_all(APART if given.redis else EMBEDDED)
-        met = measure(site, clips.sweep(table, clips.TABLE.size, 8, rng), parts, folder, given.seconds)
+        met = measure(site, clips.sweep(table, clips.TABLE.size, 6, rng), parts, folder, given.seconds)
     raise SystemExit(not met)
 
 

@@ -6,11 +6,12 @@ import { capture } from "./camera.js";
 const UNDER_WAY = 2; // one is encoded and sent while the worker has the other
 const LONGEST_SIDE = 1280;
 const QUALITY = 0.8;
+const FRESH_MS = 20; // for which a skipped frame is better than waiting for the next
 const PAUSE_MS = 400; // after a frame that was not tracked
 
 // `onAnswer` gets each answer with its frame, which it must close, and `onFault` each error. Gives the way to stop.
 export function feed(video, tally, { onAnswer, onFault }) {
-  let [underWay, resting, stopped, latest] = [0, 0, false, 0];
+  let [underWay, resting, stopped, latest, skipped] = [0, 0, false, 0, null];
 
   async function send(taken) {
     underWay += 1;
@@ -30,10 +31,12 @@ export function feed(video, tally, { onAnswer, onFault }) {
       if (frame && !stopped) onFault(error);
     }
     underWay -= 1;
+    if (skipped && performance.now() - skipped.at < FRESH_MS) offer(skipped.taken);
   }
 
   function offer(taken) {
-    if (!stopped && underWay < UNDER_WAY && performance.now() >= resting) send(taken);
+    skipped = underWay < UNDER_WAY ? null : { taken, at: performance.now() };
+    if (!stopped && !skipped && performance.now() >= resting) send(taken);
   }
 
   function onFrame(now, { captureTime }) {

@@ -7,8 +7,11 @@ import { feed } from "./feeding.js";
 
 const STALE_MS = 700; // without an answer, after which the camera's own picture shows
 const RETRY_MS = 2000;
+const LINES_MS = 400; // between requests for the tally's rows
+const PATIENCE_MS = 10_000;
 const STATES = {
-  starting: "Starting… Nothing is counted yet.",
+  starting: "Starting…",
+  slow: "Still waiting, for the catalogue's training or for a free worker…",
   unanswered: "The server's worker is not answering. Your tally is safe; trying again…",
 };
 const LOST = "The connection is lost. Your tally is safe; trying again…";
@@ -18,7 +21,7 @@ const { catalogue, clip } = byId("live").dataset;
 const [video, canvas] = ["video", "canvas"].map((name) => document.querySelector(`.screen ${name}`));
 let { tally } = byId("live").dataset;
 let stopFeeding = () => {};
-let [version, chosen, last, track, staleness, retrying, answered] = [];
+let [version, chosen, last, track, staleness, retrying, answered, connected] = [];
 let [frames, lags, since] = [0, 0, performance.now()];
 
 function say(text, isBad = false) {
@@ -56,6 +59,7 @@ function refreshLines() {
     byId("lines").querySelector("ul").scrollTop = scrollTop;
     document.querySelector(`[data-part="${focused}"]`)?.focus({ preventScroll: true });
     markChosen();
+    await new Promise((resolve) => setTimeout(resolve, LINES_MS));
   }).catch(() => (version = undefined));
 }
 
@@ -76,7 +80,7 @@ function notePace(frame) {
   [frames, lags] = [frames + 1, lags + now - frame.taken];
   canvas.dispatchEvent(new CustomEvent("shown", { bubbles: true, detail: { taken: frame.taken, now } }));
   if (now - since < 1000) return;
-  byId("pace").textContent = `${Math.round((1000 * frames) / (now - since))} frames/s · ${Math.round(lags / frames)} ms behind`;
+  byId("pace").textContent = `${Math.round((1000 * frames) / (now - since))} fps · ${Math.round(lags / frames)} ms behind`;
   [frames, lags, since] = [0, 0, now];
 }
 
@@ -86,7 +90,9 @@ function onAnswer(answer, frame) {
   if (answer.state !== "tracking") {
     frame.picture.close();
     if (answer.state === "paused") return attempt(pausedOrFailed);
-    return say(answer.state === "starting" && answered ? STATES.unanswered : STATES[answer.state], answered || answer.state === "unanswered");
+    if (clip) video.pause();
+    if (answered || answer.state === "unanswered") return say(STATES.unanswered, true);
+    return say(performance.now() - connected > PATIENCE_MS ? STATES.slow : STATES.starting);
   }
   last?.frame.picture.close();
   [last, answered] = [{ frame, pieces: answer.in_view }, true];
@@ -118,15 +124,16 @@ async function connect() {
   const query = new URLSearchParams(location.search);
   query.set("tally", tally);
   history.replaceState(null, "", `?${query}`);
-  [byId("trouble").hidden, byId("finish").disabled, answered] = [true, false, false];
+  [byId("trouble").hidden, byId("finish").disabled, answered, connected] = [true, false, false, performance.now()];
   say(STATES.starting);
   stopFeeding();
   stopFeeding = feed(video, tally, { onAnswer, onFault });
 }
 
 async function open(deviceId) {
-  if (clip) await openClip(video, clip);
-  else {
+  if (clip) {
+    await openClip(video, clip);
+  } else {
     track = await openCamera(video, deviceId);
     track.onended = () => halt(trouble("The camera has stopped", "It was unplugged, or its permission was taken away."));
     byId("switch").hidden = !(await nextCamera(track));
