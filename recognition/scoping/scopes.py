@@ -41,6 +41,13 @@ class Scope:
         return {name: value for name, value in vars(self).items() if value is not None}
 
     @property
+    def phrase(self) -> str:
+        """For a note on a result. It is empty if nothing is left out."""
+        words = {"region": "in a region", "angles": "from {0[0]:g}° to {0[1]:g}°", "max_finds": "for {} at most"}
+        given = [words[name].format(value) for name, value in self.to_json().items()]
+        return f"the search was only {', '.join(given)}" if given else ""
+
+    @property
     def span(self) -> float:
         """Of the angles."""
         return (self.angles[1] - self.angles[0]) % 360 or 360 if self.angles else 360

@@ -9,7 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from recognition import InputError, Outline
+from recognition import InputError, Outline, Scope
 from recognition.orders import Photo as EnginePhoto, Sighting
 from webrec.catalogue.models import Part
 from webrec.orders.models import Order
@@ -69,7 +69,8 @@ class TallyAsSeen:
         self.parts = {pk: cast(Part, kept(part)) for pk, part in parts.items()}
         self._drawings = drawings_among({piece.revision_id for piece in self.pieces})
         sightings = tuple(map(self._sighting, self.pieces))
-        self.photo = EnginePhoto(tally.name, (0, 0), sightings, "; ".join(tally.warnings), f"tally {tally.pk}")
+        caveats = filter(None, [*tally.warnings, Scope(**tally.scope or {}).phrase])
+        self.photo = EnginePhoto(tally.name, (0, 0), sightings, "; ".join(caveats), f"tally {tally.pk}")
 
     def _sighting(self, piece: Piece) -> Sighting:
         parts = [self.parts[pk] for pk in ([piece.accepted_as_id] if piece.accepted_as_id else piece.part_ids)]

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
+from recognition import Scope
 from webrec.catalogue.models import NAME_LENGTH, Catalogue, Index, Part, Revision
 from webrec.jobs.models import Job
 from webrec.storage.deletable import Deletable
@@ -170,15 +171,7 @@ class Recognition(TeamOwned):
 
     @property
     def narrowing(self) -> str:
-        """What its scope leaves out, as a phrase, or nothing."""
-        phrases = {
-            "region": "in a region",
-            "angles": "at angles from {0[0]:g}° to {0[1]:g}°",
-            "max_finds": "for the best {}",
-        }
-        scope = self.scope or {}
-        given = [phrase.format(scope[name]) for name, phrase in phrases.items() if name in scope]
-        return f"the search was only {', '.join(given)}" if given else ""
+        return Scope(**self.scope or {}).phrase
 
     @property
     def region_rings(self) -> list[list[list[float]]]:

@@ -35,7 +35,7 @@ def test_a_request_narrows_the_search_and_the_scene_says_so(api, browser, scene,
     work()
     assert result_of(api, narrowed)["scope"] == scope and result_of(api, narrowed)["scale"]
     narrowed.refresh_from_db()
-    note = "search was only in a region, at angles from"
+    note = "search was only in a region, from"
     assert note in browser.get(narrowed.get_absolute_url()).text and note in _caveat(narrowed, [])
     assert note in api.get(f"/api/v1/scenes/{narrowed.pk}/result.csv").getvalue().decode()
 
