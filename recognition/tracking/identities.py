@@ -15,6 +15,7 @@ EXACTLY, UNTOUCHED, SAME_PLACE, NEARBY, FURTHEST_DRIFT = 0.05, 0.15, 0.3, 0.6, 1
 ALIKE_IN_SIZE = 1.35
 SAME_TURN = 15  # degrees
 SAME_RIM = 0.92  # the share of their joint area that two hulls have in common
+RIM_SLACK = 6.0  # pixels, by which two readings of a small piece may differ
 MOVED_WITHIN, MOVED_UP_TO = 1.0, 3.0  # seconds and radii: a piece that was lost and one that then appears are one
 LONGEST_COVER = 10.0  # seconds for which the flow may follow something that lies over the table
 _SPOTS = np.array([[0.7, 0], [-0.7, 0], [0, 0.7], [0, -0.7]])
@@ -79,7 +80,9 @@ def _is_replaced(track: Track, sighting: Sighting) -> bool:
     rim = project(track.resting @ np.linalg.inv(former.pose), former.detection.outline.rings[0])
     hulls = [cv2.convexHull(each.astype(np.float32)) for each in (rim, sighting.detection.outline.rings[0])]
     shared = cv2.intersectConvexConvex(hulls[0], hulls[1])[0]
-    return shared < SAME_RIM * (sum(map(cv2.contourArea, hulls)) - shared)
+    return shared < min(SAME_RIM, 1 - RIM_SLACK / radius_of(sighting.pose)) * (
+        sum(map(cv2.contourArea, hulls)) - shared
+    )
 
 
 def ratio_of(one: float, other: float) -> float:

@@ -141,7 +141,7 @@ class Tracker:
         followed = [track for track in self._ledger.tracks if track.followed]
         if time - self._calm < CALM_FOR and not flow.is_lost:
             for track in followed:
-                track.carry(flow.ground, flow.ground, size)
+                track.carry(flow.ground, flow, size)
         else:
             self._carry(followed, flow)
             self._calm = time if all(track.step is flow.ground for track in followed) else -math.inf
@@ -153,7 +153,7 @@ class Tracker:
     def _carry(self, tracks: Sequence[Track], flow: Flow) -> None:
         steps = flow.of_pieces([track.corners() for track in tracks], [track.step for track in tracks])
         for track, step in zip(tracks, steps, strict=True):
-            track.carry(step, flow.table, self._size)
+            track.carry(step, flow, self._size)
 
     def _way(self) -> float:
         """How far the table has moved since the latest look, in frames."""

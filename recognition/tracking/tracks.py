@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from recognition.geometry.transforms import project
-from recognition.tracking.flow import STILLNESS
+from recognition.tracking.flow import STILLNESS, Flow
 from recognition.tracking.naming import Ballot
 from recognition.tracking.records import Piece
 from recognition.tracking.sightings import Sighting, Verdict, centre_of, share_in_frame
@@ -19,6 +19,7 @@ MOST_MISSES = 3  # after which a piece that is not settled is dropped
 STALE = 0.9  # seconds after which a settled piece is verified again
 SHOWN_HIDDEN = 1.5  # seconds for which a piece that is not found is still followed
 SLIDING, LEAST_SLIP = 0.5, 1.0  # its motion against the table: as a share of all its motion, and in pixels a frame
+STEPS_AHEAD = 3
 APART = 2.0  # pixels between two poses that are each worth a try
 
 
@@ -87,19 +88,23 @@ class Track:
                 poses.append(pose)
         return poses
 
-    def carry(self, step: np.ndarray | None, table: np.ndarray, size: tuple[int, int]) -> None:
+    def carry(self, step: np.ndarray | None, flow: Flow, size: tuple[int, int]) -> None:
         """Without a step of its own, it moves with the table or, if it is sliding out of the frame, as it did."""
-        if step is table:
+        if step is flow.table:
             self._sliding = False
         elif step is not None:
             centre = centre_of(pose := self.motion @ self.pose)
-            slip = abs(centre_of(step @ pose) - centre_of(table @ pose))
+            slip = abs(centre_of(step @ pose) - centre_of(flow.table @ pose))
             self._sliding = slip > SLIDING * abs(centre_of(step @ pose) - centre) + LEAST_SLIP
-        elif self._sliding and self.step is not None and share_in_frame(self.corners(), size) < 1:
-            step = self.step
+        elif (self._sliding or flow.is_lost) and self.step is not None and self._is_leaving(self.step, size):
+            step, self._sliding = self.step, True
         else:
-            step, self._sliding = table, False
+            step, self._sliding = flow.table, False
         self.step, self.motion = step, step @ self.motion
+
+    def _is_leaving(self, step: np.ndarray, size: tuple[int, int]) -> bool:
+        """The flow loses a piece a little before the frame's edge."""
+        return share_in_frame(project(np.linalg.matrix_power(step, STEPS_AHEAD), self.corners()), size) < 1
 
     def advance(self, table_motion: np.ndarray, drift: float, size: tuple[int, int]) -> None:
         self.pose, self.motion = (self.motion if self.followed else table_motion) @ self.pose, STILLNESS

@@ -120,6 +120,14 @@ def test_a_belt_that_brings_the_same_layout_again_and_again_brings_new_pieces():
     assert tracker.count == 27
 
 
+def test_a_lone_piece_that_leaves_a_blank_belt_leaves_no_outline_behind():
+    bar = Part("bar", (shape(shapely.Polygon([(-14, -90), (22, -90), (22, -70), (10, -70), (10, 90), (-14, 90)])),))
+    tracker = Tracker(Index.train([bar]))
+    places = (bar.views[0].transformed(similarity(shift=(x, 150))) for x in range(100, 640, 22))
+    updates = [tracker.feed(picture(place), number / 15) for number, place in enumerate(places)]
+    assert tracker.count == 1 and updates[12].in_view and not updates[-1].in_view
+
+
 def test_a_live_tracker_counts_the_same():
     def paced(frames):
         for frame in frames:
