@@ -1,6 +1,5 @@
 """An empty SQLite database to start installations from, since running every migration takes seconds."""
 
-import fcntl
 import hashlib
 import os
 import shutil
@@ -11,6 +10,8 @@ import tempfile
 from contextlib import closing
 from functools import cache
 from pathlib import Path
+
+from django.core.files import locks
 
 ROOT = Path(__file__).parents[1]
 NAME = "webrec.sqlite3"
@@ -29,7 +30,7 @@ def _template():
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:16]
     (folder := ROOT / "build" / "migrated").mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock, tempfile.TemporaryDirectory(dir=folder) as data_dir:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        locks.lock(lock, locks.LOCK_EX)
         if not (template := folder / f"{digest}.sqlite3").exists():
             settings = {"PATH": os.environ["PATH"], "WEBREC_DATA_DIR": data_dir}
             command = [sys.executable, "-m", "django", "migrate", "--verbosity=0", "--settings=webrec.settings"]

@@ -5,15 +5,17 @@ may be dropped: a note in the data directory could be taken to be about another 
 """
 
 import contextlib
-import fcntl
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 
 import django
 from django.conf import settings
+from django.core.files import locks
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
+
+from webrec.server import processes
 
 TABLE = "webrec_restoring"
 
@@ -25,8 +27,8 @@ def is_unfinished() -> bool:
 @contextlib.contextmanager
 def clean_slate() -> Iterator[None]:
     """Waits for any other restore, and undoes what is unfinished before the block and after it, however it ends."""
-    with (settings.DATA_DIR / "restoring.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with (settings.DATA_DIR / "restoring.lock").open("a+b") as lock:
+        locks.lock(lock, locks.LOCK_EX)
         _undo()
         try:
             yield
@@ -38,7 +40,7 @@ def clean_slate() -> Iterator[None]:
 def all_or_nothing(new_files: Iterable[str]) -> Iterator[None]:
     """For use within `clean_slate`. A second process outlives this one, in case it is killed."""
     command = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as survivor:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, **processes.APART) as survivor:
         try:
             with transaction.atomic(), connection.cursor() as cursor:
                 cursor.execute(f"CREATE TABLE {TABLE} (file text)")

@@ -39,7 +39,7 @@ def listen(host: str, port: int, certificate: "Certificate | None" = None) -> in
     config = uvicorn.Config(
         tls.https_only(application, f"https://{host}:{port}") if certificate else application,
         http=tls.protocol_with(certificate) if certificate else "h11",
-        loop="asyncio",
+        loop="asyncio:SelectorEventLoop",  # the default of Windows cannot watch a socket, as `tls` does
         ws="none",
         lifespan="off",
         log_config=None,

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from django import db
 
+from webrec.server.processes import HANG_UP
+
 logger = logging.getLogger(__name__)
 
 ROUND_SECONDS = 1
@@ -19,8 +21,8 @@ Duties = Mapping[Callable[[], None], float]  # with the seconds between calls
 def make_rounds(duties: Duties, pulse: Path | None = None) -> None:
     """A duty that fails, as when the database is restarting, is tried again. `pulse` is touched while none does."""
     stopping = threading.Event()
-    under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
-    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])):
+    under_nohup = signal.getsignal(HANG_UP) is signal.SIG_IGN
+    for number in (signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [HANG_UP])):
         signal.signal(number, lambda *_: stopping.set())
     due_at = dict.fromkeys(duties, 0.0)
     faults: dict[Callable[[], None], str] = {}

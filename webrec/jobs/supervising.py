@@ -13,13 +13,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Self
 
-import psutil
 from django.conf import settings
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from webrec.jobs import lifecycle
 from webrec.jobs.models import Job, Queue, State, Worker
+from webrec.server import processes
 from webrec.storage.faults import DATABASE_ERRORS
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class WorkerProcess:
             [sys.executable, "-P", "-m", "webrec.jobs.worker", self.name, *queues],
             stdin=subprocess.PIPE,
             env=ONE_THREAD | os.environ,
-            start_new_session=True,
+            **processes.APART,
         )
 
     @property
@@ -76,8 +76,7 @@ class WorkerProcess:
         """Mapped files, such as the indexes that all workers share, do not count."""
         if self.process.poll() is not None:
             return
-        memory = psutil.Process(self.process.pid).memory_info()
-        if memory.rss - getattr(memory, "shared", 0) > settings.JOB_MEMORY_MB * 2**20:
+        if processes.resident_bytes(self.process.pid) > settings.JOB_MEMORY_MB * 2**20:
             self.kill()
             cause = f"It was stopped at its memory limit of {settings.JOB_MEMORY_MB:,} MB."
             for job in self.jobs:

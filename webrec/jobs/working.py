@@ -1,20 +1,19 @@
 """The life of a worker process: warm up, then take one job at a time while a thread shows that it is alive."""
 
-import fcntl
 import gc
 import logging
 import os
-import sys
 import tempfile
 import threading
 import time
 import warnings
-from typing import Any
+from typing import Any, BinaryIO
 
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, task_postrun, task_prerun
 from django import db
 from django.conf import settings
+from django.core.files import locks
 from django.db.backends.signals import connection_created
 from django.db.models.functions import Now
 from django.utils.module_loading import autodiscover_modules
@@ -23,6 +22,7 @@ from recognition import PROPOSERS, compile_once, warm_up
 from webrec.celery import app
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
 from webrec.jobs.running import Attempt, run_waiting
+from webrec.server import processes
 from webrec.storage import scratch
 from webrec.storage.faults import DATABASE_ERRORS
 
@@ -35,14 +35,14 @@ NICENESS = {Queue.SINGLE: 0, Queue.LIVE: 1, Queue.TRAINING: 2, Queue.BATCH: 5, Q
 
 
 def work(name: str, queues: list[str]) -> None:
-    threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    threading.Thread(target=_exit_with_supervisor, args=[processes.take_standard_input()], daemon=True).start()
     tempfile.tempdir = str(scratch.own_folder())
     connection_created.connect(_commit_without_waiting)
     ready = threading.Event()
     threading.Thread(target=_beat, args=(name, queues, ready), daemon=True).start()
     autodiscover_modules("tasks")
     _warm_up(queues)
-    os.nice(min(NICENESS[Queue(queue)] for queue in queues))
+    processes.be_nice(min(NICENESS[Queue(queue)] for queue in queues))
     gc.freeze()  # what is loaded by now stays, so collections need not walk through it
     ready.set()
     if Queue.SLOW_TRAINING in queues:
@@ -85,19 +85,17 @@ def _run_waiting(queues: list[str], name: str) -> None:
 
 def _warm_up(queues: list[str]) -> None:
     # The first worker to start compiles the kernels; the others wait, and load them from the cache.
-    with (settings.DATA_DIR / "compiling.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            fcntl.flock(lock, fcntl.LOCK_SH)
+    with (settings.DATA_DIR / "compiling.lock").open("a+b") as lock:
+        if not locks.lock(lock, locks.LOCK_EX | locks.LOCK_NB):
+            locks.lock(lock, locks.LOCK_SH)
         if queues in ([Queue.SLOW_TRAINING], [Queue.LIVE]):  # many never get a job, and the first can wait a second
             compile_once("auto", lambda: None)
         else:
             warm_up()
 
 
-def _exit_with_supervisor() -> None:
-    sys.stdin.read()  # the pipe closes however the supervisor ends
+def _exit_with_supervisor(pipe: BinaryIO) -> None:
+    pipe.read()  # it closes however the supervisor ends
     os._exit(0)
 
 

@@ -1,13 +1,14 @@
 """Writing files so that they outlast a power cut, and so that a killed process leaves no part of one."""
 
 import contextlib
-import fcntl
 import os
+import sys
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from django.core.files import locks
 from django.core.files.storage import FileSystemStorage
 
 from webrec.storage import scratch
@@ -18,7 +19,9 @@ PARTIAL = ".webrec-partial"
 def sync(*paths: Path) -> None:
     """A file's content is on the disk once the file is synced, and its name once its folder is."""
     for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
+        if sys.platform == "win32" and path.is_dir():
+            continue  # it opens no folder, and syncs only what is open for writing
+        descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
@@ -51,18 +54,24 @@ def whole_or_nothing(target: Path) -> Iterator[BinaryIO]:
     for abandoned in filter(scratch.is_free, target.parent.glob(f"*{PARTIAL}")):
         abandoned.unlink(missing_ok=True)
     draft = target.with_name(uuid.uuid4().hex + PARTIAL)
-    try:
-        descriptor = os.open(target.parent, os.O_TMPFILE | os.O_WRONLY, 0o600)
-    except (AttributeError, OSError):
-        descriptor = os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
-    with os.fdopen(descriptor, "wb") as file, contextlib.ExitStack() as stack:
+    descriptor = _nameless(target.parent) or os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+    with contextlib.ExitStack() as stack, os.fdopen(descriptor, "wb") as file:
         stack.callback(draft.unlink, missing_ok=True)
-        fcntl.flock(file, fcntl.LOCK_EX)
+        locks.lock(file, locks.LOCK_EX)
         yield file
         file.flush()
         os.fsync(file)
         if not draft.exists():
             # os.link follows the link in /proc only when given a descriptor. For an absolute path, any will do.
             os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
+        if sys.platform == "win32":
+            file.close()  # it renames no open file
         draft.replace(target)
         sync(target.parent)
+
+
+def _nameless(folder: Path) -> int | None:
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError, OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o600)
+    return None

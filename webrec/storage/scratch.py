@@ -1,7 +1,6 @@
 """Temporary files and notes of unfinished work. Each is locked by its process, so a free one has been left behind."""
 
 import contextlib
-import fcntl
 import os
 import shutil
 import time
@@ -12,9 +11,12 @@ from io import FileIO
 from pathlib import Path
 
 from django.conf import settings
+from django.core.files import locks
 
 SETTLING_SECONDS = 5  # for a commit that was on its way when its process died
+FOLDER_LOCK = "lock"  # the file that stands for a folder, which Windows cannot lock
 
+_GONE_OR_OPEN = (FileNotFoundError, PermissionError)  # by another process that tidies
 _found_free_at: dict[Path, float] = {}
 
 
@@ -28,7 +30,7 @@ def _new_path() -> Path:
 def own_folder() -> Path:
     """For temporary files, which would otherwise outlive a process that is killed."""
     (folder := _new_path()).mkdir()
-    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
+    locks.lock(os.open(folder / FOLDER_LOCK, os.O_CREAT | os.O_WRONLY, 0o600), locks.LOCK_EX)
     return folder
 
 
@@ -43,13 +45,14 @@ class Note:
         self.lines += lines
         if self._file is None:
             self._file = _new_path().open("xb", buffering=0)
-            fcntl.flock(self._file, fcntl.LOCK_EX)
+            locks.lock(self._file, locks.LOCK_EX)
         self._file.write("".join(f"{line}\n" for line in lines).encode())
 
     def remove(self) -> None:
+        self.abandon()  # first, as Windows removes no open file
         if self._file is not None:
-            Path(str(self._file.name)).unlink(missing_ok=True)
-        self.abandon()
+            with contextlib.suppress(*_GONE_OR_OPEN):
+                Path(str(self._file.name)).unlink()
 
     def abandon(self) -> None:
         if self._file is not None:
@@ -66,17 +69,17 @@ def leftovers() -> Iterator[list[str]]:
         _found_free_at[path] = earlier.get(path, time.monotonic())
         if time.monotonic() - _found_free_at[path] < SETTLING_SECONDS:
             continue
-        with contextlib.suppress(FileNotFoundError):  # another process has tidied it
+        with contextlib.suppress(*_GONE_OR_OPEN):
             if path.is_dir():
                 shutil.rmtree(path)
             else:
-                yield path.read_text().split("\n")[:-1]  # a last line without its end is cut short
+                yield path.read_text("utf-8").split("\n")[:-1]  # a last line without its end is cut short
                 path.unlink()
 
 
 def is_free(path: Path) -> bool:
-    with contextlib.suppress(FileNotFoundError, BlockingIOError), contextlib.ExitStack() as stack:
-        stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        return True
-    return False
+    try:
+        with (path / FOLDER_LOCK if path.is_dir() else path).open("rb") as file:
+            return locks.lock(file, locks.LOCK_SH | locks.LOCK_NB)
+    except FileNotFoundError:
+        return path.is_dir()

@@ -1,12 +1,12 @@
 """A writer that finds SQLite busy sleeps and tries again, so under load it can miss its turn until it gives up with
 "database is locked". Here writers first wait for a file lock, which wakes them the moment that it is free."""
 
-import fcntl
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from django.core.files import locks
 from django.db.backends.sqlite3 import base
 
 _WRITING = ("INSERT", "UPDATE", "DELETE", "BEGIN IMMEDIATE")
@@ -21,18 +21,20 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def checkpoint(self) -> None:
         """Move the write-ahead log into the database. Left to SQLite, a writer does it while all the others wait."""
-        with self.cursor() as cursor, suppress(BlockingIOError):
+        with self.cursor() as cursor:
             cursor.execute(_CHECKPOINT).fetchall()
             # Only a log that is all moved starts afresh. The caller may be the one to end a writer that is stuck.
-            self._take_turn(fcntl.LOCK_NB)
-            cursor.execute(_CHECKPOINT).fetchall()
+            if self._take_turn(locks.LOCK_NB):
+                cursor.execute(_CHECKPOINT).fetchall()
 
-    def _take_turn(self, flags: int = 0) -> None:
+    def _take_turn(self, flags: int = 0) -> bool:
         if self._turn is None and not self.is_in_memory_db():
             with ExitStack() as stack:
-                turn = stack.enter_context(Path(f"{self.settings_dict['NAME']}-turn").open("ab", buffering=0))
-                fcntl.flock(turn, fcntl.LOCK_EX | flags)
+                turn = stack.enter_context(Path(f"{self.settings_dict['NAME']}-turn").open("a+b", buffering=0))
+                if not locks.lock(turn, locks.LOCK_EX | flags):
+                    return False
                 self._turn = stack.pop_all()
+        return True
 
     def _end_turn(self, closed: bool = False) -> None:
         if self._turn is not None and (closed or not self.connection.in_transaction):
