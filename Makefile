@@ -4,6 +4,8 @@ PROCESSES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/installed
 PEERS := .venv/peers
+NO_WHEEL := If pip found no matching distribution, a library has no wheel for this system or this Python. \
+	Intel Macs, macOS before 15, Alpine and Python 3.15 lack some. Use Docker there: see docs/guide/deployment.md.
 
 .PHONY: run compile test bench fit lint format lock
 
@@ -30,6 +32,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
 format: $(INSTALLED)
@@ -47,7 +50,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --requirement requirements.lock --editable .
+	$(BIN)/python -m pip install --quiet --only-binary :all: --requirement requirements.lock --editable . \
+		|| { echo "$(NO_WHEEL)" >&2; exit 1; }
 	@touch $@
 
 # opencv-contrib has the same module as webrec's own OpenCV, so it needs an environment to itself.

@@ -7,6 +7,7 @@ the CRC-32 of all that (8 bytes).
 import json
 import math
 import os
+import sys
 import tempfile
 import zlib
 from dataclasses import dataclass, field
@@ -64,8 +65,10 @@ class Artefact:
         with Path(path).open("rb") as file:
             if file.read(len(SIGNATURE)) != SIGNATURE:
                 raise InputError(f"{Path(path).name}: this is not a webrec index")
-        # Copy-on-write pages are shared like read-only ones, and need no second compilation of each kernel.
-        content = np.asarray(np.memmap(path, np.uint8, mode="c"))
+        if sys.platform == "win32":  # it lets nobody replace or remove a file that is mapped
+            content = np.fromfile(path, np.uint8)
+        else:  # copy-on-write pages are shared like read-only ones, and need no second compilation of each kernel
+            content = np.asarray(np.memmap(path, np.uint8, mode="c"))
         header_end = 16 + int.from_bytes(content[8:16].tobytes(), "little")
         try:
             header = json.loads(content[16:header_end].tobytes())

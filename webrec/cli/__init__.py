@@ -12,6 +12,7 @@ from webrec.cli.recognize import recognize
 from webrec.cli.samples import samples
 from webrec.cli.serve import serve
 from webrec.cli.services import first_account, sweeper, web, worker
+from webrec.cli.terminal import print_any_name
 from webrec.cli.train import compile_engine, train
 from webrec.cli.watch import watch
 
@@ -20,6 +21,7 @@ from webrec.cli.watch import watch
 @click.version_option(package_name="webrec")
 def main() -> None:
     """Find flat parts in photos."""
+    print_any_name()
 
 
 main.add_command(order)

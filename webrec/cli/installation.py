@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import click
 
 MIGRATION_LOCK = 0x776562726563  # any number that other users of the database leave alone
+UNTRIED = "Warning: the server is tested on Linux only. If it fails here, run it in Docker or, on Windows, in WSL."
 
 data_dir_option = click.option(
     "--data-dir",
@@ -25,6 +27,8 @@ def open_installation(data_dir: Path, wait: bool = False) -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
 
+    if sys.platform != "linux":
+        click.echo(UNTRIED, err=True)
     os.environ.update(DJANGO_SETTINGS_MODULE="webrec.settings", WEBREC_DATA_DIR=str(data_dir.resolve()))
     try:
         django.setup()

@@ -1,11 +1,20 @@
 """What a command shows: results on standard output; progress, warnings and faults on standard error."""
 
+import io
+import sys
 from collections.abc import Sequence
 from types import TracebackType
 
 import click
 
 from recognition import InputError
+
+
+def print_any_name() -> None:
+    """Files and pipes get UTF-8, where Windows would choose a code page that lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 class Terminal:

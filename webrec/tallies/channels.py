@@ -1,13 +1,16 @@
 """How a frame gets from the web process to a worker, and the answer back, without being stored.
 
-With Redis it is published, which Redis never writes down. Without, it goes through a Unix socket.
+With Redis it is published, which Redis never writes down. Without, it goes through a Unix socket, or on
+Windows through a loopback port. Any user of the machine can reach that, so a message begins with the address's key.
 """
 
 import contextlib
 import secrets
 import select
 import socket
+import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -17,6 +20,8 @@ from django.conf import settings
 
 ANSWER_SECONDS = 3
 _KEY_BYTES = 16
+_REDIS = "webrec:frames:"
+_LOOPBACK = "127.0.0.1"
 _LONGEST_PATH = 70  # of a socket's folder: the whole path may have about 100 bytes
 
 Answer = Callable[[bytes], bytes]
@@ -29,7 +34,7 @@ class Unanswered(Exception):
 
 def ask(address: str, message: bytes) -> bytes:
     try:
-        if answer := (_ask_socket if address.startswith("/") else _ask_redis)(address, message):
+        if answer := (_ask_redis if address.startswith(_REDIS) else _ask_socket)(address, message):
             return answer
     except (OSError, redis.RedisError) as error:
         raise Unanswered from error
@@ -42,10 +47,11 @@ def listening() -> contextlib.AbstractContextManager[tuple[str, Serve]]:
 
 
 def _ask_socket(address: str, message: bytes) -> bytes:
-    with socket.socket(socket.AF_UNIX) as line:
+    place, _, key = address.rpartition("#")
+    with socket.socket(socket.AF_INET if sys.platform == "win32" else socket.AF_UNIX) as line:
         line.settimeout(ANSWER_SECONDS)
-        line.connect(address)
-        line.sendall(message)
+        line.connect((_LOOPBACK, int(place)) if sys.platform == "win32" else place)
+        line.sendall(key.encode() + message)
         line.shutdown(socket.SHUT_WR)
         return _read_all(line)
 
@@ -60,13 +66,25 @@ def _listening_to_socket() -> Iterator[tuple[str, Serve]]:
         if select.select([listener], [], [], seconds)[0]:
             with listener.accept()[0] as line, contextlib.suppress(ConnectionError, TimeoutError):
                 line.settimeout(ANSWER_SECONDS)
-                line.sendall(answer(_read_all(line)))
+                if secrets.compare_digest(line.recv(len(key)), key.encode()):
+                    line.sendall(answer(_read_all(line)))
 
-    parent = None if len(tempfile.gettempdir().encode()) < _LONGEST_PATH else "/tmp"
-    with tempfile.TemporaryDirectory(dir=parent) as folder, socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(address := str(Path(folder, "frames")))
-        listener.listen()
-        yield address, serve
+    key = secrets.token_hex(_KEY_BYTES)
+    with _listener() as (listener, place):
+        yield f"{place}#{key}", serve
+
+
+@contextlib.contextmanager
+def _listener() -> Iterator[tuple[socket.socket, str]]:
+    if sys.platform == "win32":
+        with socket.create_server((_LOOPBACK, 0)) as listener:
+            yield listener, str(listener.getsockname()[1])
+    else:
+        parent = None if len(tempfile.gettempdir().encode()) < _LONGEST_PATH else "/tmp"
+        with tempfile.TemporaryDirectory(dir=parent) as folder, socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(path := str(Path(folder, "frames")))
+            listener.listen()
+            yield listener, path
 
 
 @cache
@@ -97,9 +115,9 @@ def _listening_to_redis() -> Iterator[tuple[str, Serve]]:
                 together.execute()
         except redis.RedisError:  # the tracker outlasts a restart of Redis
             subscription.reset()
-            select.select([], [], [], seconds)
+            time.sleep(seconds)
 
-    address = f"webrec:frames:{secrets.token_hex(16)}"
+    address = _REDIS + secrets.token_hex(16)
     with _redis().pubsub() as subscription:
         serve(bytes, 0)  # subscribes
         yield address, serve

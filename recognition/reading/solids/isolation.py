@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 from recognition.errors import InputError
 from recognition.reading.solids import limits
@@ -29,14 +30,15 @@ class Helper:
         """The file's solids, and the number of faults in its geometry."""
         seconds = round(min(limits.BASE_SECONDS + limits.SECONDS_PER_MB * len(data) / 1e6, limits.MAX_SECONDS))
         with self._lock:
-            process = self._started()
+            process, deadline = self._started(), time.monotonic() + seconds
             assert process.stdin and process.stdout
             try:
                 pickle.dump((data, seconds), process.stdin)
                 process.stdin.flush()
                 answer = pickle.load(process.stdout)
             except (EOFError, OSError, pickle.UnpicklingError) as error:
-                too_slow = process.wait() == -signal.SIGXCPU
+                status = process.wait()
+                too_slow = time.monotonic() >= deadline if sys.platform == "win32" else status == -signal.SIGXCPU
                 self.stop()
                 slow = f"it takes over {seconds} s to read; export only its flat parts, or split it"
                 raise InputError(slow if too_slow else limits.DAMAGED) from error
@@ -79,4 +81,5 @@ class Helper:
 
 HELPER = Helper()
 atexit.register(HELPER.stop)
-os.register_at_fork(after_in_child=lambda: Helper.__init__(HELPER))  # the pipes stay the parent's
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=lambda: Helper.__init__(HELPER))  # the pipes stay the parent's

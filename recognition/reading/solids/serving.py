@@ -1,11 +1,13 @@
 """The process that `isolation` starts. It answers each file with its solids, or with the text of a refusal."""
 
 import contextlib
+import faulthandler
 import math
 import os
 import pickle
-import resource
+import sys
 import time
+from collections.abc import Iterator
 
 from recognition.errors import InputError
 from recognition.reading.solids import limits
@@ -26,21 +28,33 @@ def _answer(data: bytes) -> tuple[list[Solid], int] | str:
         return "it takes too much memory to read; export only its flat parts, or split it"
 
 
-def _limit(kind: int, most: int) -> None:
-    with contextlib.suppress(ValueError):  # the system's own limit is lower
-        resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+@contextlib.contextmanager
+def _limited(seconds: int) -> Iterator[None]:
+    """The limits hold even if the library keeps the GIL, or the parent has been killed meanwhile."""
+    if sys.platform == "win32":  # it has no limits of its own, so the clock stands in for processor time
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        import resource
+
+        for kind, most in (
+            (resource.RLIMIT_CORE, 0),
+            (resource.RLIMIT_DATA, limits.MAX_MEMORY_BYTES),
+            (resource.RLIMIT_CPU, math.ceil(time.process_time() + seconds)),
+        ):
+            with contextlib.suppress(ValueError):  # the system's own limit is lower
+                resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+    yield
+    faulthandler.cancel_dump_traceback_later()
 
 
 def serve() -> None:
     with open(0, "rb") as requests, os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # the library prints its complaints
-        _limit(resource.RLIMIT_CORE, 0)
-        _limit(resource.RLIMIT_DATA, limits.MAX_MEMORY_BYTES)
         while requests.peek(1):
             data, seconds = pickle.load(requests)
-            # The system enforces this, so it holds even if the parent has been killed meanwhile.
-            _limit(resource.RLIMIT_CPU, math.ceil(time.process_time() + seconds))
-            pickle.dump(_answer(data), answers)
+            with _limited(seconds):
+                answer = _answer(data)
+            pickle.dump(answer, answers)
             answers.flush()
 
 

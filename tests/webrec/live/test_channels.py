@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -6,9 +7,11 @@ from tests.end_to_end import backends
 from webrec.tallies import channels
 
 
-@pytest.fixture(params=["socket", "redis"])
-def channel(request, settings):
-    if request.param == "socket":
+@pytest.fixture(params=["socket", "loopback", "redis"])
+def channel(request, settings, monkeypatch):
+    if request.param == "loopback":
+        monkeypatch.setattr(channels, "sys", SimpleNamespace(platform="win32"))
+    if request.param != "redis":
         yield
         return
     if not backends.ARE_INSTALLED:
@@ -28,3 +31,12 @@ def test_a_frame_reaches_whoever_listens_and_nobody_afterwards(channel):
     assert answer.result() == frame[::-1]
     with pytest.raises(channels.Unanswered):
         channels.ask(address, frame)
+
+
+@pytest.mark.parametrize("channel", ["loopback"], indirect=True)
+def test_the_port_alone_gets_no_answer(channel):
+    heard = []
+    with ThreadPoolExecutor(1) as web, channels.listening() as (address, serve):
+        answer = web.submit(channels.ask, address.partition("#")[0] + "#" + "0" * 32, b"frame")
+        serve(heard.append, 3)
+    assert isinstance(answer.exception(), channels.Unanswered) and not heard
