@@ -23,4 +23,4 @@ from .results import (
 )
 from .scoping.scopes import Scope as Scope
 from .searching import recognize as recognize
-from .warming import compile_once as compile_once, warm_up as warm_up
+from .warming import recognise_plainly as recognise_plainly, warm_up as warm_up

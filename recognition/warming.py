@@ -1,23 +1,24 @@
-"""Compile the kernels, or load them from disk, before anyone is waiting."""
+"""Compile the kernels, or load them from disk, before anyone is waiting.
 
-import hashlib
+`python -m recognition.warming PARENT FUNCTION` runs one strand for `compiling`, for as long as that process lives.
+"""
+
+import gc
 import os
+import signal
 import sys
-import zlib
-from collections.abc import Callable
+import threading
 from contextlib import suppress
-from pathlib import Path
 
 import cv2
-import llvmlite.binding
-import numba
 import numpy as np
+import psutil
 
-from recognition.compiled.cache import folders
 from recognition.geometry.outlines import Outline, Part
 from recognition.geometry.transforms import similarity
-from recognition.index import Index
+from recognition.index import SHAPES, Index, train_artefact
 from recognition.measuring.settings import Measuring, Spec
+from recognition.methods import AUTO, PROPOSERS
 from recognition.reading.faces import with_face
 from recognition.reading.images import Picture
 from recognition.reading.options import ImportOptions
@@ -31,41 +32,64 @@ from recognition.verification.examining import Examiner
 from recognition.verification.matches import Origin
 
 
-def compile_once(method: str, announce: Callable[[], None]) -> None:
-    """Warm up unless this installation has done so already, which takes a few milliseconds to find out."""
-    sources = [zlib.crc32(file.read_bytes()) for file in sorted(Path(__file__).parent.rglob("*.py"))]
-    made_from = (sources, sys.version, numba.__version__, np.__version__, llvmlite.binding.get_host_cpu_name())
-    receipt = f"compiled-{method}-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]}"
-    if any(os.access(folder / receipt, os.F_OK) for folder in folders()):
-        return
-    announce()
-    warm_up(method)
-    for folder in folders():
-        with suppress(OSError):
-            return (folder / receipt).touch()
-
-
 def warm_up(method: str = "auto") -> None:
-    """Recognise lookalikes beside a stranger, on plain and busy ground and at a slant: every path of a real job."""
-    corners = np.array([[20, 20], [130, 20], [130, 50], [90, 50], [90, 75], [60, 60], [50, 100], [20, 100]])
-    plain = cv2.fillPoly(np.full((360, 360), 230, np.uint8), [corners], 20)
-    outline = trace_silhouette(cv2.GaussianBlur(plain, (0, 0), 1))
-    drilled = Outline((*outline.rings, np.array([[30.0, 30], [40, 30], [40, 40], [30, 40]])))
-    index = Index.train([Part("plain", (outline,)), Part("twin", (outline,)), Part("drilled", (drilled,))], method)
-    cv2.fillPoly(plain, [np.array([[200, 30], [320, 50], [300, 130], [250, 90], [210, 120]])], 20)
-    cv2.circle(plain, (75, 35), 7, 230, -1)
+    """Take every path of a real job."""
+    recognise_plainly(method)
+    use_features(method)
+
+
+def recognise_plainly(method: str = "auto") -> None:
+    """Recognise lookalikes beside a stranger, on plain and busy ground and at a slant."""
+    index, plain = Index.train(_parts(), method), _scene()
     busy = plain.copy()
     busy[150:] = np.random.default_rng(0).integers(0, 256, (21, 36)).repeat(10, 0).repeat(10, 1)
     busy = np.vstack([busy, np.random.default_rng(0).integers(0, 256, (260, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
     for picture in (plain, busy, cv2.resize(plain, (360, 300))):
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
+
+
+def propose() -> None:
+    recognise_plainly()
+
+
+def verify() -> None:
+    """Begins near the end of a recognition, so that it compiles other kernels than `propose` does."""
+    _compare_rims(Index({SHAPES: train_artefact(SHAPES, _parts())}), _scene())
+    recognise_plainly()
+
+
+def use_features(method: str = "auto") -> None:
+    """Measuring, model photos, patterns, faces and zones."""
+    index, plain = Index.train(parts := _parts(), method), _scene()
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, distance=400, spec=Spec(4, tolerance=2)))
     _read_models(plain[:120, :150])
     _compare_rims(index, plain)
     _find_patterns(cv2.GaussianBlur(plain, (0, 0), 1), method)
     _weigh_faces(method)
-    zoned = Outline(outline.rings, zones=(np.array([[110.0, 10], [140, 10], [140, 60], [110, 60]]),))
+    zoned = Outline(parts[0].views[0].rings, zones=(np.array([[110.0, 10], [140, 10], [140, 60], [110, 60]]),))
     recognize(index.updated([Part("zoned", (zoned,))]), plain, method)
+
+
+def use_methods() -> None:
+    for method in PROPOSERS:
+        if method not in AUTO:
+            recognise_plainly(method)
+
+
+def _silhouette() -> np.ndarray:
+    corners = np.array([[20, 20], [130, 20], [130, 50], [90, 50], [90, 75], [60, 60], [50, 100], [20, 100]])
+    return cv2.fillPoly(np.full((360, 360), 230, np.uint8), [corners], 20)
+
+
+def _parts() -> list[Part]:
+    outline = trace_silhouette(cv2.GaussianBlur(_silhouette(), (0, 0), 1))
+    drilled = Outline((*outline.rings, np.array([[30.0, 30], [40, 30], [40, 40], [30, 40]])))
+    return [Part("plain", (outline,)), Part("twin", (outline,)), Part("drilled", (drilled,))]
+
+
+def _scene() -> np.ndarray:
+    scene = cv2.fillPoly(_silhouette(), [np.array([[200, 30], [320, 50], [300, 130], [250, 90], [210, 120]])], 20)
+    return cv2.circle(scene, (75, 35), 7, 230, -1)
 
 
 def _compare_rims(index: Index, picture: np.ndarray) -> None:
@@ -98,3 +122,17 @@ def _read_models(silhouette: np.ndarray) -> None:
     # The segmenter has no kernels, and must not be downloaded before a photo calls for it.
     whole = Photo(photo, (0, 0, photo.shape[1], photo.shape[0]))
     whole.snapped(flood(whole, ImportOptions(), seeks_sheet=True).objects[0])
+
+
+def _exit_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_exit_with, args=[int(sys.argv[1])], daemon=True).start()
+    gc.disable()  # the compiler makes millions of objects, and the process is short-lived
+    globals()[sys.argv[2]]()
+    os._exit(0)

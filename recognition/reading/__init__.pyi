@@ -14,6 +14,7 @@ from .models import (
     stored_options as stored_options,
 )
 from .options import MM_PER_UNIT as MM_PER_UNIT, ROLES as ROLES, ImportOptions as ImportOptions
+from .photos.sam.weights import is_downloading as is_downloading
 from .privacy import without_location as without_location
 from .sizes import (
     NO_UNIT as NO_UNIT,

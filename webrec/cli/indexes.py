@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from recognition import Index
     from recognition.indexing import Training
 
-COMPILING = "Compiling the engine, once for this installation"
-
 models_option = click.option(
     "--models",
     type=click.Path(exists=True, path_type=Path),
@@ -35,9 +33,9 @@ method_option = click.option(
 def open_index(
     models: Path | None, index_file: Path | None, method: str, terminal: Terminal, hands_apart: bool = False
 ) -> "Index":
-    from recognition import Index, compile_once
+    from recognition import Index, compiling
 
-    compile_once(method, lambda: terminal.progress(COMPILING, 0))
+    compiling.compile_engine([compiling.FIRST], terminal.progress)
     if models is None:
         assert index_file is not None
         return Index.load(index_file)

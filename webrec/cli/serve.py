@@ -20,6 +20,9 @@ from webrec.cli.services import batch_workers_option, port_option, run
 @lan_option
 def serve(port: int, data_dir: Path, demo: bool, batch_workers: int, lan: str | None) -> None:
     """Run the web app and its workers on this machine, until Ctrl-C."""
+    from webrec.server.engine import Engine
+
+    engine = Engine()
     open_installation(data_dir)
     set_up()
     from django.conf import settings
@@ -37,14 +40,16 @@ def serve(port: int, data_dir: Path, demo: bool, batch_workers: int, lan: str | 
         open_to_lan(lan_address(lan), port)
     if path := first_account_path():
         click.echo(f"\nMake the first account through this link, which works once:\n\n    {address}{path}\n")
-    threading.Thread(target=_announce_readiness, daemon=True).start()
-    run(worker_plan(batch_workers), sweeping=True)
+    threading.Thread(target=_announce_readiness, args=[engine.compiled() < 1], daemon=True).start()
+    run(worker_plan(batch_workers), engine.compiled, sweeping=True)
 
 
-def _announce_readiness() -> None:
+def _announce_readiness(is_compiling: bool) -> None:
+    from recognition.compiling import COMPILING_TIME
     from webrec.jobs.models import Worker
 
-    click.echo("Starting the workers. The first start compiles the engine, which takes a minute or so.")
+    if is_compiling:
+        click.echo(f"The first start compiles the engine, which takes {COMPILING_TIME}. The pages work meanwhile.")
     while Worker.readiness() != "ready":
         time.sleep(0.5)
     click.echo("The workers are ready.")

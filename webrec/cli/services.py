@@ -57,13 +57,16 @@ def web(host: str, port: int, data_dir: Path) -> None:
 @pulse_option
 def worker(queues: Sequence[str], batch_workers: int, data_dir: Path, pulse: Path | None) -> None:
     """Add workers to an installation, on any machine that reaches its database and stored files."""
+    from webrec.server.engine import Engine
+
+    engine = Engine()
     open_installation(data_dir, wait=True)
     wait_until_set_up()
     from webrec.jobs.supervising import worker_plan
 
     plan = [[queue] for queue in queues] or worker_plan(batch_workers)
     click.echo(f"Starting workers for: {', '.join('+'.join(each) for each in plan)}")
-    run(plan, pulse=pulse)
+    run(plan, engine.compiled, pulse=pulse)
 
 
 @click.command()
@@ -92,8 +95,13 @@ def first_account(data_dir: Path) -> None:
     click.echo(f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{path}")
 
 
-def run(plan: Sequence[Sequence[str]] = (), sweeping: bool = False, pulse: Path | None = None) -> None:
-    """Keep a worker process for each list of queues, until this process is interrupted or terminated."""
+def run(
+    plan: Sequence[Sequence[str]] = (),
+    compiled: Callable[[], float] = lambda: 1,
+    sweeping: bool = False,
+    pulse: Path | None = None,
+) -> None:
+    """Keep a worker for each list of queues, until this process is interrupted or terminated."""
     from django.utils.module_loading import autodiscover_modules
 
     from webrec.jobs.rounds import make_rounds
@@ -101,7 +109,7 @@ def run(plan: Sequence[Sequence[str]] = (), sweeping: bool = False, pulse: Path 
     from webrec.jobs.sweeping import CHORES, Sweeper
     from webrec.storage import storing
 
-    with Supervisor(plan) as supervisor:
+    with Supervisor(plan, compiled) as supervisor:
         duties: dict[Callable[[], None], float] = {supervisor.watch: 1, storing.tidy: TIDYING_SECONDS}
         if sweeping:
             autodiscover_modules("tasks")

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from recognition import PROPOSERS
-from webrec.cli.indexes import COMPILING, method_option, models_option, open_index, updated_index
+from webrec.cli.indexes import method_option, models_option, open_index, updated_index
 from webrec.cli.terminal import Terminal
 
 
@@ -37,10 +36,8 @@ def train(models: Path | None, method: str, add: tuple[Path, ...], remove: tuple
 @click.command("compile")
 def compile_engine() -> None:
     """Compile the engine now, so that no later command waits for it."""
-    from recognition import compile_once
+    from recognition import compiling
 
     with Terminal() as terminal:
-        for done, method in enumerate(methods := ("auto", *PROPOSERS)):
-            terminal.progress(COMPILING, done / len(methods))
-            compile_once(method, lambda: None)
+        compiling.compile_engine(progress=terminal.progress)
         terminal.say("The engine is compiled.")

@@ -100,6 +100,7 @@ class Worker(models.Model):
     name = models.CharField(max_length=100, primary_key=True)
     queues = models.JSONField()
     ready = models.BooleanField(default=False)  # its kernels are compiled and it takes jobs
+    compiled = models.FloatField(default=1)  # the share of the kernels that it waits for
     seen_at = models.DateTimeField()
 
     @property
@@ -109,6 +110,10 @@ class Worker(models.Model):
     @classmethod
     def alive(cls) -> models.QuerySet["Worker"]:
         return cls.objects.filter(seen_at__gt=Now() - SILENCE_LIMIT).exclude(name=SWEEPER)
+
+    @classmethod
+    def least_compiled(cls) -> float:
+        return min(cls.alive().values_list("compiled", flat=True), default=1)
 
     @classmethod
     def any_sweeps(cls) -> bool:

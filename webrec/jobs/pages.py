@@ -11,6 +11,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from recognition.compiling import COMPILING_TIME
 from webrec.jobs import lifecycle, overview
 from webrec.jobs.models import UNFINISHED, Job, State, Worker
 from webrec.teams.access import fetch, user_of, visible_to
@@ -23,7 +24,8 @@ RETRY_ALL_WITHIN = timedelta(days=1)
 
 
 def worker_state(request: HttpRequest) -> dict[str, Any]:
-    return {"readiness": Worker.readiness, "any_sweeps": Worker.any_sweeps}
+    compiling = {"engine_compiled": Worker.least_compiled, "compiling_time": COMPILING_TIME}
+    return {"readiness": Worker.readiness, "any_sweeps": Worker.any_sweeps, **compiling}
 
 
 @login_not_required

@@ -24,7 +24,7 @@ from webrec.storage.storing import Drafts
 logger = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 0.3  # pages look no more often than this
-_one_at_a_time = threading.RLock()  # between the thread that hears of jobs and the one that looks for them
+one_at_a_time = threading.RLock()  # between the thread that hears of jobs and the one that looks for them
 
 
 class Superseded(Exception):
@@ -35,6 +35,7 @@ class Attempt:
     """What a task is handed. It does its work outside any transaction, and writes the result in `finishing`."""
 
     current: "Attempt | None" = None  # of this process, for its heartbeat
+    last_ended_at = 0.0  # on the monotonic clock
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -86,7 +87,7 @@ def task(name: str) -> Callable[[Task], Task]:
 
 
 def run(function: Task, job_id: int, worker: str) -> None:
-    with _one_at_a_time:
+    with one_at_a_time:
         if attempt := claim(job_id, worker):
             _carry_out(function, attempt)
 
@@ -94,7 +95,7 @@ def run(function: Task, job_id: int, worker: str) -> None:
 def run_waiting(queues: Sequence[str], worker: str) -> None:
     """Run jobs until none waits, those of the earlier queues first."""
     lines = [claiming.Turns(queue, worker) for queue in queues]
-    with _one_at_a_time:
+    with one_at_a_time:
         while job := next(filter(None, (line.claim() for line in lines)), None):
             _carry_out(TASKS.get(job.task, _unknown), Attempt(job))
             db.reset_queries()
@@ -115,7 +116,7 @@ def _carry_out(function: Task, attempt: Attempt) -> None:
         attempt.files.discard(error)
         _note_failure(attempt, error)
     finally:
-        Attempt.current = None
+        Attempt.current, Attempt.last_ended_at = None, time.monotonic()
         logs.job_id.set(None)
         attempt.files.discard()
     if Job.needs.through.objects.filter(to_job=attempt.job.pk).exists():

@@ -1,4 +1,4 @@
-"""The life of a worker process: warm up, then take one job at a time while a thread shows that it is alive."""
+"""The life of a worker process: take one job at a time while a thread shows that it is alive, and end when idle."""
 
 import gc
 import logging
@@ -13,15 +13,15 @@ from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, task_postrun, task_prerun
 from django import db
 from django.conf import settings
-from django.core.files import locks
 from django.db.backends.signals import connection_created
 from django.db.models.functions import Now
 from django.utils.module_loading import autodiscover_modules
 
-from recognition import PROPOSERS, compile_once, warm_up
+from recognition import recognise_plainly
 from webrec.celery import app
 from webrec.jobs.models import HEARTBEAT_SECONDS, Queue, Worker
-from webrec.jobs.running import Attempt, run_waiting
+from webrec.jobs.resting import ASLEEP, Idleness
+from webrec.jobs.running import Attempt, one_at_a_time, run_waiting
 from webrec.server import processes
 from webrec.storage import scratch
 from webrec.storage.faults import DATABASE_ERRORS
@@ -40,15 +40,12 @@ def work(name: str, queues: list[str]) -> None:
     connection_created.connect(_commit_without_waiting)
     ready = threading.Event()
     threading.Thread(target=_beat, args=(name, queues, ready), daemon=True).start()
-    autodiscover_modules("tasks")
-    _warm_up(queues)
     processes.be_nice(min(NICENESS[Queue(queue)] for queue in queues))
+    autodiscover_modules("tasks")
+    if Queue.SINGLE in queues:  # any other has a job waiting, which loads just the kernels that it needs
+        recognise_plainly()
     gc.freeze()  # what is loaded by now stays, so collections need not walk through it
     ready.set()
-    if Queue.SLOW_TRAINING in queues:
-        # No scene can be recognised by these before this worker has trained them.
-        for method in PROPOSERS:
-            compile_once(method, lambda: None)
 
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root; messages are JSON, never pickles
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Django's configuration
@@ -69,8 +66,12 @@ def _commit_without_waiting(connection: Any, **_: Any) -> None:
 
 def _look_for_jobs(queues: list[str], name: str) -> None:
     """Messages only make a worker prompt: they can be lost, and the broker can be down."""
+    idleness = Idleness(stays_awake=Queue.SINGLE in queues)
     while True:
         _run_waiting(queues, name)
+        with one_at_a_time:
+            if idleness.calls_for_sleep(Attempt.last_ended_at):
+                os._exit(ASLEEP)
         time.sleep(LOOKING_SECONDS)
 
 
@@ -83,17 +84,6 @@ def _run_waiting(queues: list[str], name: str) -> None:
         logger.exception("%s: it could not take a job", name)
 
 
-def _warm_up(queues: list[str]) -> None:
-    # The first worker to start compiles the kernels; the others wait, and load them from the cache.
-    with (settings.DATA_DIR / "compiling.lock").open("a+b") as lock:
-        if not locks.lock(lock, locks.LOCK_EX | locks.LOCK_NB):
-            locks.lock(lock, locks.LOCK_SH)
-        if queues in ([Queue.SLOW_TRAINING], [Queue.LIVE]):  # many never get a job, and the first can wait a second
-            compile_once("auto", lambda: None)
-        else:
-            warm_up()
-
-
 def _exit_with_supervisor(pipe: BinaryIO) -> None:
     pipe.read()  # it closes however the supervisor ends
     os._exit(0)
@@ -104,9 +94,9 @@ def _beat(name: str, queues: list[str], ready: threading.Event) -> None:
     while True:
         was_ready, attempt = ready.is_set(), Attempt.current
         try:
-            Worker.objects.update_or_create(
-                name=name, defaults={"queues": queues, "ready": was_ready, "seen_at": Now()}
-            )
+            # One that wakes from sleep has counted as ready all along.
+            fields = {"queues": queues, "seen_at": Now()} | ({"ready": True} if was_ready else {})
+            Worker.objects.update_or_create(name=name, defaults=fields)
             unwanted = attempt is not None and not attempt.own_job.update(heartbeat_at=Now())
             # In a batch, the job has often just ended by itself.
             beats_unwanted = beats_unwanted + 1 if unwanted and Attempt.current is attempt else 0

@@ -15,9 +15,9 @@ if sys.platform == "win32":
     APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     HANG_UP = signal.SIGBREAK
 
-    def be_nice(niceness: int) -> None:
+    def be_nice(niceness: int, pid: int | None = None) -> None:
         if niceness >= BACKGROUND_NICENESS:
-            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+            psutil.Process(pid).nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
 
     def resident_bytes(pid: int) -> int:
         """A virtual environment's python.exe only launches the interpreter, as its child."""
@@ -28,8 +28,9 @@ else:
     APART: dict[str, Any] = {"start_new_session": True}
     HANG_UP = signal.SIGHUP
 
-    def be_nice(niceness: int) -> None:
-        os.nice(niceness)
+    def be_nice(niceness: int, pid: int | None = None) -> None:
+        process = psutil.Process(pid)
+        process.nice(process.nice() + niceness)
 
     def resident_bytes(pid: int) -> int:
         """Without mapped files, where the system tells them apart."""

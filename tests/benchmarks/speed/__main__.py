@@ -17,7 +17,7 @@ import cv2
 import psutil
 
 from recognition.warming import warm_up
-from tests.benchmarks import lists, server
+from tests.benchmarks import lists, server, starting
 from tests.benchmarks.patterns import peers as pattern_peers
 from tests.benchmarks.speed import commands, library, peers, report, web
 from tests.benchmarks.speed.material import Material
@@ -34,6 +34,7 @@ def main():
         PATTERNS: lambda: pattern_peers.runs(given.peers),
         "Web": lambda: web.figures(material),
         "Server": server.figures,
+        "Start": starting.figures,
         "Lists": lists.figures,
     }
     parser = argparse.ArgumentParser(description=__doc__)

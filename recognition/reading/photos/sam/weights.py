@@ -26,6 +26,10 @@ def is_wanted() -> bool:
     return os.environ.get(SETTING) != "off"
 
 
+def is_downloading() -> bool:
+    return _download is not None and _download.is_alive()
+
+
 def load_weights() -> Layer | None:
     """None if they cannot be downloaded. They are read for each photo, so that an idle process does not hold them."""
     from safetensors import SafetensorError
