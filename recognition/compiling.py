@@ -66,7 +66,7 @@ def _run(stage: Stage, folder: Path, progress: Progress, on_start: Callable[[int
     """Whether all went well."""
     command = [sys.executable, "-P", "-m", "recognition.warming", str(os.getpid())]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
-    before = len(os.listdir(folder))
+    before = set(folder.iterdir())
     with ExitStack() as stack:
         processes = [
             stack.enter_context(subprocess.Popen([*command, strand], stdin=subprocess.DEVNULL, env=environment))
@@ -76,6 +76,6 @@ def _run(stage: Stage, folder: Path, progress: Progress, on_start: Callable[[int
             stack.callback(process.kill)  # if `progress` cancels
             on_start(process.pid)
         while any(process.poll() is None for process in processes):
-            progress(stage.title, min((len(os.listdir(folder)) - before) / stage.kernels, 0.99))
+            progress(stage.title, min(len(set(folder.iterdir()) - before) / stage.kernels, 0.99))
             time.sleep(POLLING_SECONDS)
     return not any(process.returncode for process in processes)

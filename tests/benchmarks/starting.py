@@ -85,10 +85,8 @@ def figures():
         time.sleep(max(0, rested_at - time.monotonic()))
         yield memory(site, "after photos, a batch and a live session")
         photo = samples.png(samples.scene().pixels)
-        yield Figure(
         seconds, _ = timed(lambda: recognise(user, catalogue, photo))
         yield Figure("The next photo after that, from upload to answer", 1000 * seconds, None, "ms")
-        )
 
 
 if __name__ == "__main__":
