@@ -11,14 +11,13 @@ import time
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-import llvmlite.binding
-import numba
 import numpy as np
 
-from recognition.compiled.cache import folders
+from recognition.compiled.folders import folders
 from recognition.progress import Progress, no_progress
 
 COMPILING_TIME = "about half a minute"  # for the first stage, as every message puts it
@@ -43,7 +42,7 @@ def compile_engine(
 ) -> None:
     """A stage that this installation has behind it takes a few milliseconds. `on_start` hears of each process."""
     sources = [zlib.crc32(file.read_bytes()) for file in sorted(Path(__file__).parent.rglob("*.py"))]
-    made_from = (sources, sys.version, numba.__version__, np.__version__, llvmlite.binding.get_host_cpu_name())
+    made_from = (sources, sys.version, version("numba"), np.__version__, np.show_config("dicts")["SIMD Extensions"])
     for stage in stages:
         receipt = f"compiled-{stage.name}-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]}"
         is_due = not any(os.access(folder / receipt, os.F_OK) for folder in folders())

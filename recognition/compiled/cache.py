@@ -12,7 +12,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -23,14 +22,8 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.cpython import hashing  # noqa: F401
-from numba.misc.appdirs import user_cache_dir
 
-
-def folders() -> list[Path]:
-    """Where kernels are looked for. They are saved in the first that can be written."""
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        return [Path(chosen) / "kernels"]
-    return [Path(__file__).parents[1] / "__pycache__" / "kernels", Path(user_cache_dir("webrec", False)) / "kernels"]
+from recognition.compiled.folders import folders
 
 
 class KernelCache(NullCache):

@@ -1,11 +1,8 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
-
-import numba
-
-from recognition.compiled.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 # All of fast-math but the promise that no value is NaN or infinite.
@@ -14,16 +11,36 @@ _RELAXED_ARITHMETIC = ("nsz", "arcp", "contract", "afn", "reassoc")
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. The GIL is released, so that a worker's heartbeat goes on."""
-    return _compiled(function, counts_references=True)
+    return cast(Function, Kernel(function, counts_references=True))
 
 
 def inner_kernel(function: Function) -> Function:
     """A kernel that makes no arrays. It need not count references to those it passes on, which tight loops feel."""
-    return _compiled(function, counts_references=False)
+    return cast(Function, Kernel(function, counts_references=False))
 
 
-def _compiled(function: Function, counts_references: bool) -> Function:
-    options: Any = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
-    compiled: Any = numba.njit(fastmath=set(_RELAXED_ARITHMETIC), **options)(function)
-    compiled._cache = KernelCache(compiled.py_func, (_RELAXED_ARITHMETIC, counts_references))
-    return cast(Function, compiled)
+class Kernel:
+    """numba is imported at the first call. It takes 60 MB, and the web app calls few of the kernels that it imports."""
+
+    def __init__(self, function: Callable[..., object], counts_references: bool) -> None:
+        update_wrapper(self, function)
+        self.py_func, self._counts_references = function, counts_references
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.dispatcher(*arguments, **named)
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        import numba
+
+        from recognition.compiled.cache import KernelCache
+
+        options: Any = {"nogil": True, "error_model": "numpy", "_nrt": self._counts_references}
+        compiled: Any = numba.njit(fastmath=set(_RELAXED_ARITHMETIC), **options)(self.py_func)
+        compiled._cache = KernelCache(compiled.py_func, (_RELAXED_ARITHMETIC, self._counts_references))
+        return compiled
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What another kernel calls."""
+        return self.dispatcher._numba_type_

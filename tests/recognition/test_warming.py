@@ -1,13 +1,16 @@
 import subprocess
 import sys
 
-from recognition import warming
+import psutil
+import pytest
+
+from recognition import compiling
 
 JOB = """
 import io, sys
 import numpy as np
-from numba.core.dispatcher import Dispatcher
 from recognition import Index, Part, recognize
+from recognition.compiled.kernels import Kernel
 from recognition.measuring.settings import Measuring, Spec
 from recognition.reading.models import examine
 from recognition.snapping import Hint, snap
@@ -17,8 +20,8 @@ from tests import samples
 
 def compiled():
     modules = [module for name, module in sys.modules.items() if name.startswith("recognition")]
-    kernels = [value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)]
-    return {(kernel.__name__, str(signature)) for kernel in kernels for signature in kernel.signatures}
+    kernels = [value for module in modules for value in vars(module).values() if isinstance(value, Kernel)]
+    return {(kernel.__name__, str(signature)) for kernel in kernels for signature in kernel.dispatcher.signatures}
 
 rng = np.random.default_rng(0)
 parts = shapes.catalogue(9, rng, (shapes.plate, shapes.figure, shapes.plain))
@@ -49,10 +52,28 @@ def test_a_first_job_compiles_nothing_after_warming_up():
     assert subprocess.check_output([sys.executable, "-c", JOB], text=True).strip() == "True []"
 
 
-def test_an_installation_warms_up_once_for_each_method(tmp_path, monkeypatch):
-    calls = []
-    monkeypatch.setattr(warming, "folders", lambda: [tmp_path / "cannot be written", tmp_path])
-    monkeypatch.setattr(warming, "warm_up", calls.append)
-    for method in ("auto", "auto", "css"):
-        warming.compile_once(method, lambda: calls.append("announced"))
-    assert calls == ["announced", "auto", "announced", "css"]
+@pytest.fixture
+def compile_with(tmp_path, monkeypatch):
+    """Runs a stage of quick strands, and gives the number of processes that it took."""
+    (tmp_path / "installed").write_text("a file, so that not even root can make a folder in it")
+    monkeypatch.setattr(compiling, "folders", lambda: [tmp_path / "installed" / "kernels", tmp_path])
+
+    def run(*strands):
+        compiling.compile_engine([compiling.Stage("test", "Testing", strands, 1)], on_start=(started := []).append)
+        return len(started)
+
+    return run
+
+
+def test_a_stage_runs_until_it_has_once_gone_well(compile_with):
+    assert [compile_with("missing"), compile_with("_scene"), compile_with("_scene")] == [1, 1, 0]
+
+
+def test_a_cancelled_stage_leaves_no_process(tmp_path, monkeypatch):
+    def cancel(stage, done):
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    with pytest.raises(KeyboardInterrupt):
+        compiling.compile_engine(progress=cancel, on_start=(started := []).append)
+    assert len(started) == 2 and not any(map(psutil.pid_exists, started))

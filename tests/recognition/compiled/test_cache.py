@@ -26,7 +26,7 @@ def load(tmp_path, monkeypatch):
 
 
 def was_compiled(kernel):
-    return bool(kernel.stats.cache_misses)
+    return bool(kernel.dispatcher.stats.cache_misses)
 
 
 def test_a_kernel_is_compiled_once(load):
