@@ -42,6 +42,14 @@ def test_without_edges_there_is_no_pose(size):
     assert snap(next(iter(PARTS.values())), np.full(size[::-1], 200, np.uint8), Hint((0, 0)), size) is None
 
 
+def test_a_click_among_specks_gives_no_pose_that_has_shrunk_to_a_point():
+    grain = np.random.default_rng(0).normal(200, 3, (100, 130)).astype(np.uint8)
+    pixels = cv2.resize(grain, (400, 300))
+    for part in PARTS.values():
+        found = snap(part, pixels, Hint((200, 150)), (400, 300))
+        assert not found or part.views[0].transformed(found.transform).polygon.area > 1
+
+
 PRINT = Face.of("pattern", samples.card(1)[80:220, 80:320], (79.5, 79.5, 319.5, 219.5))
 PATTERN = Part("print", (Outline((PRINT.corners,), face=PRINT),), reversible=False)
 
