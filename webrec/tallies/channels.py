@@ -14,9 +14,12 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import redis
 from django.conf import settings
+
+if TYPE_CHECKING:
+    import redis  # only where it is used, since it takes 10 MB in every process
 
 ANSWER_SECONDS = 3
 _KEY_BYTES = 16
@@ -36,7 +39,7 @@ def ask(address: str, message: bytes) -> bytes:
     try:
         if answer := (_ask_redis if address.startswith(_REDIS) else _ask_socket)(address, message):
             return answer
-    except (OSError, redis.RedisError) as error:
+    except OSError as error:
         raise Unanswered from error
     raise Unanswered
 
@@ -88,20 +91,27 @@ def _listener() -> Iterator[tuple[socket.socket, str]]:
 
 
 @cache
-def _redis() -> redis.Redis:
+def _redis() -> "redis.Redis":
+    import redis
+
     return redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=ANSWER_SECONDS + 1)
 
 
 def _ask_redis(address: str, message: bytes) -> bytes:
+    import redis
+
     key = secrets.token_hex(_KEY_BYTES // 2)
-    if not (settings.REDIS_URL and _redis().publish(address, key.encode() + message)):
-        return b""
-    popped: tuple[bytes, bytes] | None = _redis().blpop([f"{address}:{key}"], ANSWER_SECONDS)  # type: ignore[assignment]
-    return popped[1] if popped else b""
+    with contextlib.suppress(redis.RedisError):
+        if settings.REDIS_URL and _redis().publish(address, key.encode() + message):
+            popped: tuple[bytes, bytes] | None = _redis().blpop([f"{address}:{key}"], ANSWER_SECONDS)  # type: ignore[assignment]
+            return popped[1] if popped else b""
+    return b""
 
 
 @contextlib.contextmanager
 def _listening_to_redis() -> Iterator[tuple[str, Serve]]:
+    import redis
+
     def serve(answer: Answer, seconds: float) -> None:
         try:
             if not subscription.subscribed:
