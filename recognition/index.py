@@ -23,7 +23,7 @@ from recognition.proposing import Proposer
 SHAPES = "shapes"  # the artefact that every method needs: the parts' names and outlines
 # Raise a number when a change makes that artefact's stored arrays mean something else. An artefact of another recipe
 # is trained again as it is opened, from the outlines that the index holds.
-RECIPES = {SHAPES: 2, "fragments": 5}
+RECIPES = {SHAPES: 3, "fragments": 6}
 _BASE = ".base"  # ends the name of a delta's base in a saved index
 _DEFAULT_TRAINING = Training()
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.fragments.describing import AXIS_SIGNS, FORM_SIGNS
+from recognition.fragments.frames import Frames, decode_frame, encode_frames
 from recognition.geometry.poses import apply, compose_into
 from recognition.indexing.kd_tree import (
     NEIGHBOUR,
@@ -19,8 +20,6 @@ from recognition.indexing.kd_tree import (
     make_scratch,
 )
 
-FRAME_UNIT = 6000  # frames are stored in steps of a part's diameter over this; a slanted one may reach five diameters
-_STORED = (*Tree._fields, "frames", "rows")
 FAR_ODDS = 5.0  # what a hit at the edge of the search radius loses, in log odds
 CROWDING = 0.8  # how much it counts against a hit that others lie as near
 
@@ -29,23 +28,24 @@ class Layer(NamedTuple):
     """The entries of a whole artefact, or those of a delta."""
 
     tree: Tree
-    frames: np.ndarray  # (entries, 2, 3) int16: placed_from_standard
+    frames: Frames  # placed_from_standard
     rows: np.ndarray  # of each entry's view
 
     @classmethod
     def build(cls, descriptors: np.ndarray, frames: np.ndarray, rows: np.ndarray) -> "Layer":
-        """From descriptors and frames as `quantised` gives them."""
-        tree, order = build_tree(descriptors)
-        return cls(tree, frames.take(order, axis=0), rows.astype(np.int32).take(order))
+        """The frames are those of an outline about the origin, with a diameter of 1."""
+        tree, order = build_tree(np.rint(descriptors.clip(-1, 1) * UNIT).astype(np.int16))
+        narrowest = np.promote_types(np.uint16, np.min_scalar_type(int(rows.max(initial=0))))
+        return cls(tree, encode_frames(frames.take(order, axis=0)), rows.astype(narrowest).take(order))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Layer":
-        *tree, frames, rows = (arrays[f"{name}.{field}"] for field in _STORED)
-        return cls(Tree(*tree), frames, rows)
+        tree, frames = ([arrays[f"{name}.{field}"] for field in kind._fields] for kind in (Tree, Frames))
+        return cls(Tree(*tree), Frames(*frames), arrays[f"{name}.rows"])
 
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
-        arrays = (*self.tree, self.frames, self.rows)
-        return {f"{name}.{field}": array for field, array in zip(_STORED, arrays, strict=True)}
+        arrays = self.tree._asdict() | self.frames._asdict() | {"rows": self.rows}
+        return {f"{name}.{field}": array for field, array in arrays.items()}
 
 
 class DescriptorIndex(NamedTuple):
@@ -55,13 +55,10 @@ class DescriptorIndex(NamedTuple):
 
     @classmethod
     def of(cls, layers: Sequence[Layer], views: np.ndarray, placing: np.ndarray) -> "DescriptorIndex":
+        widest = np.result_type(*(layer.rows for layer in layers))
+        layers = [layer._replace(rows=layer.rows.astype(widest, copy=False)) for layer in layers]
         empty = layers[0]._replace(rows=layers[0].rows[:0])  # so that one compiled kernel serves both cases
         return cls((layers[0], layers[1] if layers[1:] else empty), views, placing)
-
-
-def quantised(descriptors: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Entries as they are stored. The frames are those of an outline about the origin, with a diameter of 1."""
-    return np.rint(descriptors * UNIT).astype(np.int16), np.rint(frames.clip(-5, 5) * FRAME_UNIT).astype(np.int16)
 
 
 @kernel
@@ -100,18 +97,19 @@ def _look_up_each(
             if hit < 0 or distance > RIVAL_FACTOR * np.sqrt(best[0].square) / UNIT + RIVAL_MARGIN:
                 break
             layer = index.layers[best[rank].layer]
-            _compose(frames[row], best[rank].form, layer.frames[hit], index.placing[layer.rows[hit]], poses[count])
+            stored = decode_frame(layer.frames, hit)
+            _compose(frames[row], best[rank].form, stored, index.placing[layer.rows[hit]], poses[count])
             views[count], queries[count], distances[count] = index.views[layer.rows[hit]], row, distance
             count += 1
     return count
 
 
 @kernel
-def _compose(scene_frame: np.ndarray, form: int, stored: np.ndarray, placing: np.ndarray, pose: np.ndarray) -> None:
+def _compose(scene_frame: np.ndarray, form: int, stored: tuple, placing: np.ndarray, pose: np.ndarray) -> None:
     """scene_from_standard, the form's change of signs, and the inverse of model_from_standard."""
-    step = placing[2] / FRAME_UNIT
-    a, b, left = stored[0, 0] * step, stored[0, 1] * step, stored[0, 2] * step + placing[0]
-    c, d, top = stored[1, 0] * step, stored[1, 1] * step, stored[1, 2] * step + placing[1]
+    (x_axis, y_axis, origin), length = stored, placing[2]
+    a, b, left = x_axis.real * length, y_axis.real * length, origin.real * length + placing[0]
+    c, d, top = x_axis.imag * length, y_axis.imag * length, origin.imag * length + placing[1]
     for axis in range(2):
         x = scene_frame[axis, 0] * AXIS_SIGNS[form, 0] / (a * d - b * c)
         y = scene_frame[axis, 1] * AXIS_SIGNS[form, 1] / (a * d - b * c)

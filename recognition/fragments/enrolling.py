@@ -8,7 +8,7 @@ from recognition.fragments.bars import describe_bars
 from recognition.fragments.constellations import describe_pairs, find_arcs, find_spots
 from recognition.fragments.cutting import cut_fragments, samples_of, sweep, unserved
 from recognition.fragments.describing import describe
-from recognition.fragments.descriptor_index import DescriptorIndex, Layer, quantised
+from recognition.fragments.descriptor_index import DescriptorIndex, Layer
 from recognition.fragments.landmarks import describe_landmark_pairs, find_corners, spots_as_landmarks
 from recognition.geometry.cores import Core
 from recognition.geometry.outlines import Outline, Part, numbered_views
@@ -40,7 +40,7 @@ def enrol(parts: Sequence[Part], training: Training) -> Artefact:
         placing[number], own = entries_of(outline)
         for name, some in own.items():
             kept = slice(0 if outline.is_pattern else None)  # a pattern's box is no edge of anything
-            entries[name].append(quantised(*_usable(*some, kept)))
+            entries[name].append(_usable(*some, kept))
     arrays = {"placing": placing}
     for done, name in enumerate(KINDS if plan.fresh else ()):
         training.progress("trees", 0.8 + 0.2 * done / len(KINDS))

@@ -19,6 +19,7 @@ from recognition.indexing.shapes import Shapes, polar_raster, tabulate, tabulate
 from recognition.results import Candidate, Detection
 
 NOT_SEARCHED = 2
+_SIGNATURE_STEP = 12  # a full outer ring then just fits 16 bits
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,9 @@ class Catalogue:
         self.thicknesses: dict[str, float] = artefact.facts.get("thicknesses", {})  # of the parts that state one
         self.shapes = Shapes(artefact)
         self.appearances = Appearances(artefact, self.shapes)
-        self._signatures = by_view(artefact, "signatures")
+        self._signatures = by_view(artefact, "signatures") * np.float32(_SIGNATURE_STEP)
         self.pattern_views = self.shapes.views_with("pattern")
         if len(self.pattern_views):  # a pattern's box is no shape, and so is like none
-            self._signatures = self._signatures.copy()
             self._signatures[self.pattern_views] = np.inf
         self._areas = self._signatures[:, 0].T.copy()
         # Given a view and its known relatives, those that differ from it within a zone. An `Index` provides it.
@@ -52,9 +52,10 @@ class Catalogue:
     @classmethod
     def train(cls, parts: Sequence[Part], training: Training) -> Artefact:
         plan = plan_training([outline for _, outline in numbered_views(parts)], training.previous)
-        arrays = tabulate(plan.fresh, training.progress) | tabulate_owners(parts)
+        arrays, polar = tabulate(plan.fresh, training.progress)
+        arrays |= tabulate_owners(parts)
         arrays |= tabulate_appearances(plan.fresh, arrays["placing"], training.progress)
-        arrays["signatures"] = relatives.signatures(arrays["polar"])
+        arrays["signatures"] = np.rint(relatives.signatures(polar) / _SIGNATURE_STEP).astype(np.uint16)
         artefact = plan.artefact(arrays, {"parts": [part.name for part in parts]})
         artefact.facts["thicknesses"] = {part.name: part.thickness for part in parts if part.thickness}
         views = enumerate(outline for _, outline in numbered_views(parts))

@@ -2,6 +2,9 @@
 
 In a large catalogue a search waits for memory, not for arithmetic. So five levels of halving make one node, and a
 node's 32 boxes, like a leaf's 32 points, lie side by side and are measured at once in vector registers.
+
+Each leaf lays a grid over its own points and stores only their places on it. So a point takes 5 or 8 bits an axis, and
+is the more exact the closer its neighbours lie.
 """
 
 from typing import NamedTuple
@@ -18,12 +21,14 @@ RIVAL_FACTOR, RIVAL_MARGIN = 2.0, 0.025
 # These bound the cost of a query in a crowded index. The nearest come first, so little is lost.
 MOST_LEAVES, MOST_NODES = 12, 24
 NEIGHBOUR = np.dtype([(name, np.int32) for name in ("square", "slot", "form", "layer")])  # the first is its distance
-_FAR = 3 * UNIT  # where spare slots lie on the first axis. Its square still fits 32 bits
+_LOWEST, _START_UNIT, _STEP_UNIT = -8192, 64, 3  # so that a grid's start and step each fit a byte
+_FAR = 3 * UNIT  # where spare boxes lie on the first axis. Its square still fits 32 bits
 _TAKEN = 2**31 - 1
 
 
 class Tree(NamedTuple):
-    leaves: np.ndarray  # (leaves, dimensions, WIDTH) int16
+    leaves: np.ndarray  # (leaves, words, WIDTH) uint16. An axis is in word `axis % words`, the first in the lowest bits
+    grids: np.ndarray  # (leaves, dimensions, 2) uint8: the start and the step along each axis
     boxes: np.ndarray  # (nodes, 2, BOX_AXES, WIDTH) int16: the least and greatest coordinates under each child
     children: np.ndarray  # each node's first child. Leaves are numbered first, then nodes, and the root is the last
 
@@ -31,18 +36,36 @@ class Tree(NamedTuple):
 def build_tree(points: np.ndarray) -> tuple[Tree, np.ndarray]:
     """The tree of int16 points, and which point is in each slot. Only the last leaf has spare slots."""
     order = _sort_into_cells(points)
-    spare = np.zeros(points.shape[1], np.int16)
-    spare[0] = _FAR
-    leaves = _side_by_side(points.take(order, axis=0), spare)
-    spare_box = np.tile(spare[:BOX_AXES], (2, 1))
-    level = _bounds(leaves[:, :BOX_AXES], leaves[:, :BOX_AXES], len(points))
+    leaves = _side_by_side(points.take(order, axis=0), np.zeros(points.shape[1], np.int16))
+    level = _bounds(leaves, leaves, len(points))
+    packed, level = _on_grids(leaves, level), level[:, :, :BOX_AXES]
+    spare_box = np.zeros((2, BOX_AXES), np.int16)
+    spare_box[:, 0] = _FAR
     boxes: list[np.ndarray] = []
     children, first = [], 0
     while not boxes or len(level) > 1:
         boxes.append(nodes := _side_by_side(level, spare_box))
         children.append(first + WIDTH * np.arange(len(nodes)))
         first, level = first + len(level), _bounds(nodes[:, 0], nodes[:, 1], len(level))
-    return Tree(leaves, np.concatenate(boxes), np.concatenate(children)), order
+    return Tree(*packed, np.concatenate(boxes), np.concatenate(children)), order
+
+
+@kernel
+def _bits(dimensions: int) -> int:
+    """For each axis. A fragment's twelve share 64, and are searched within a wider radius than the others."""
+    return 5 if dimensions == 12 else 8
+
+
+def _on_grids(leaves: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A Tree's `leaves` and `grids`, from the points (leaves, dimensions, WIDTH) and their boxes."""
+    bits = _bits(leaves.shape[1])
+    starts, last = (boxes[:, 0] - _LOWEST) // _START_UNIT, (1 << bits) - 1
+    lows = starts * _START_UNIT + _LOWEST
+    steps = (boxes[:, 1] - lows) // (last * _STEP_UNIT) + 1
+    spacing = _STEP_UNIT * steps[..., None]
+    codes = ((leaves - lows[..., None] + spacing // 2) // spacing).clip(0, last).astype(np.uint16)
+    words = sum(some << bits * number for number, some in enumerate(np.split(codes, 16 // bits, axis=1)))
+    return np.asarray(words), np.stack([starts, steps], axis=2).astype(np.uint8)
 
 
 def _side_by_side(items: np.ndarray, spare: np.ndarray) -> np.ndarray:
@@ -52,7 +75,7 @@ def _side_by_side(items: np.ndarray, spare: np.ndarray) -> np.ndarray:
 
 
 def _bounds(lows: np.ndarray, highs: np.ndarray, count: int) -> np.ndarray:
-    """The box (groups, 2, BOX_AXES) of each group, leaving out the spare slots after the first `count`."""
+    """The box (groups, 2, axes) of each group, leaving out the spare slots after the first `count`."""
     boxes = np.stack([lows.min(2), highs.max(2)], axis=1)
     if used := count % WIDTH:
         boxes[-1] = lows[-1, :, :used].min(1), highs[-1, :, :used].max(1)
@@ -125,7 +148,7 @@ def find_nearest(
 
     Its last distance bounds the search, and so does RIVAL_FACTOR. A point counts only if its row has a view.
     """
-    leaves, boxes, children = tree
+    leaves, _, boxes, children = tree
     squares, least, first_child, form_of = MOST_NODES, MOST_NODES + 1, MOST_NODES + 2, MOST_NODES + 3
     bound, opened, visited = _bound(best), 0, 0
     for form in range(len(forms)):
@@ -148,9 +171,9 @@ def find_nearest(
                 opened += scratch[least, opened] < bound
             continue
         visited += 1
-        if _measure_points(leaves, child, forms, form, scratch, squares) >= bound:
+        if _measure_points(tree, child, forms, form, scratch, squares) >= bound:
             continue
-        for place in range(WIDTH):
+        for place in range(min(WIDTH, len(rows) - child * WIDTH)):
             if scratch[squares, place] < bound and views[rows[child * WIDTH + place]] >= 0:
                 rank = len(best) - 1
                 while rank and best[rank - 1].square > scratch[squares, place]:
@@ -192,19 +215,35 @@ def _measure_boxes(
 
 
 @kernel
-def _measure_points(
-    leaves: np.ndarray, leaf: int, forms: np.ndarray, form: int, scratch: np.ndarray, row: int
-) -> np.int32:
+def _measure_points(tree: Tree, leaf: int, forms: np.ndarray, form: int, scratch: np.ndarray, row: int) -> np.int32:
     """Fill a row with the squared distance to each of a leaf's points."""
+    leaves, grids = tree.leaves, tree.grids
     at, into, which = np.uint64(leaf), np.uint64(row), np.uint64(form)
+    bits = _bits(grids.shape[1])
+    mask, shift, word = np.uint16((1 << bits) - 1), 0, 0
     for place in range(leaves.shape[2]):
         scratch[into, place] = 0
-    for first in range(0, leaves.shape[1], 4):
+    for first in range(0, grids.shape[1], 4):
+        lines = (
+            _grid_line(grids, at, forms, which, first),
+            _grid_line(grids, at, forms, which, first + 1),
+            _grid_line(grids, at, forms, which, first + 2),
+            _grid_line(grids, at, forms, which, first + 3),
+        )
         for place in range(leaves.shape[2]):
             square = scratch[into, place]
-            for step in range(4):
-                axis = np.uint64(first + step)
-                difference = np.int32(np.int16(leaves[at, axis, place] - forms[which, axis]))
+            for axis in range(4):
+                code = np.int16(leaves[at, np.uint64(word + axis), place] >> (shift & 15) & mask)
+                difference = np.int32(np.int16(code * lines[axis][1] + lines[axis][0]))
                 square = np.int32(square + difference * difference)
             scratch[into, place] = square
+        word, shift = (word + 4, shift) if word + 4 < leaves.shape[1] else (0, shift + bits)
     return _least(scratch, row)
+
+
+@kernel
+def _grid_line(grids: np.ndarray, leaf: int, forms: np.ndarray, form: int, axis: int) -> tuple[np.int16, np.int16]:
+    """Along one axis, where a leaf's grid starts as seen from the query, and its step."""
+    at = np.uint64(axis)
+    start = grids[leaf, at, 0] * _START_UNIT + _LOWEST - forms[form, at]
+    return np.int16(start), np.int16(grids[leaf, at, 1] * _STEP_UNIT)

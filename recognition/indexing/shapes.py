@@ -21,6 +21,7 @@ from recognition.geometry.points import all_points
 from recognition.geometry.rings import polyline_length, sample_rings
 from recognition.geometry.transforms import project
 from recognition.indexing.artefacts import Artefact
+from recognition.indexing.compression import compressed, decode_points, encode_points, expanded
 from recognition.indexing.deltas import by_view, locate
 from recognition.indexing.faces import stored_face, stored_zones, tabulate_faces, views_with, views_with_zones
 from recognition.progress import Progress
@@ -30,8 +31,10 @@ PROBES = 128
 PROBE_ORDER = np.array([int(f"{number:07b}"[::-1], 2) for number in range(PROBES)])
 POLAR_RINGS, POLAR_SPOKES = 24, 128
 _POLAR_REACH = 1.2  # the area's centre is not that of the smallest circle
+_POINT_UNIT, _NORMAL_UNIT = 16_000, 127  # probes are stored in steps of one over these
 _PROBE_BLUR = 0.012  # a pixel and a half on a part of 250
 _RASTER = 192
+_KEPT_RINGS = 256
 
 
 class Shapes:
@@ -52,23 +55,30 @@ class Shapes:
         self.radii = np.where(self.radii_mm > 0, self.radii_mm, self.placing[:, 2])
         self._cores: dict[int, Core | None] = {}
         self._points: dict[int, Points] = {}
+        self._rings: dict[int, np.ndarray] = {}
 
     @cached_property
     def probes(self) -> np.ndarray:
         """(views, PROBES, 4): points and normals."""
-        return by_view(self._artefact, "probes")
+        return _widened(by_view(self._artefact, "probe_points"), by_view(self._artefact, "probe_normals"))
 
     def polar(self, view: int) -> np.ndarray:
         """(POLAR_RINGS, POLAR_SPOKES): how much of each cell is material, 0 to 255."""
         arrays, row = locate(self._artefact, view)
-        return arrays["polar"][row]
+        return expanded(arrays, "polar", row).reshape(POLAR_RINGS, POLAR_SPOKES)
 
     def packed(self, view: int) -> tuple[np.ndarray, np.ndarray]:
         """As `Outline.packed`."""
         arrays, row = locate(self._artefact, view)
         first, end = arrays["first_rings"][row : row + 2].tolist()
         starts = arrays["ring_starts"][first : end + 1]
-        return arrays["ring_points"][starts[0] : starts[-1]].astype(float), starts - starts[0]
+        if "ring_points" in arrays:  # as 0.1.0 stored them
+            return arrays["ring_points"][starts[0] : starts[-1]].astype(float), starts - starts[0]
+        if (points := self._rings.get(view)) is None:
+            if len(self._rings) >= _KEPT_RINGS:
+                self._rings = {}
+            points = self._rings[view] = decode_points(expanded(arrays, "rings", row))
+        return points.copy(), starts - starts[0]
 
     def face(self, view: int) -> Face | None:
         return stored_face(self._artefact, view)
@@ -113,26 +123,38 @@ class Shapes:
         return Outline(tuple(points[start:end] for start, end in pairwise(starts.tolist())))
 
 
-def tabulate(outlines: Sequence[Outline], progress: Progress) -> dict[str, np.ndarray]:
-    """The arrays that depend on the outlines alone."""
+@kernel
+def _widened(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    probes = np.empty((len(points), PROBES, 4), np.float32)
+    for view in range(len(probes)):
+        for probe in range(PROBES):
+            for axis in range(2):
+                probes[view, probe, axis] = points[view, probe, axis] / _POINT_UNIT
+                probes[view, probe, 2 + axis] = normals[view, probe, axis] / _NORMAL_UNIT
+    return probes
+
+
+def tabulate(outlines: Sequence[Outline], progress: Progress) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The arrays that depend on the outlines alone, and the polar rasters before their compression."""
     shapes = {"placing": (3,), "centres": (2,), "perimeters": ()}
     arrays = {name: np.empty((len(outlines), *shape)) for name, shape in shapes.items()}
     arrays["probes"] = np.empty((len(outlines), PROBES, 4), np.float32)
     arrays["polar"] = np.empty((len(outlines), POLAR_RINGS, POLAR_SPOKES), np.uint8)
-    rings: list[np.ndarray] = [np.empty((0, 2))]
+    points = []
     for number, outline in enumerate(outlines):
         if number % 100 == 0:
             progress("outlines", 0.8 * number / len(outlines))
-        *row, own_rings = _unit_view(outline)
+        *row, own_points = _unit_view(outline)
         for array, value in zip(arrays.values(), row, strict=True):
             array[number] = value
-        rings += own_rings
-    arrays |= tabulate_faces(outlines)
-    return arrays | {
-        "first_rings": np.cumsum([0, *(len(outline.rings) for outline in outlines)]),
-        "ring_starts": np.cumsum([len(ring) for ring in rings]),
-        "ring_points": np.concatenate(rings, dtype=np.float32),  # a ten-millionth of the radius is fine enough
-    }
+        points.append(own_points)
+    probes, polar = arrays.pop("probes"), arrays.pop("polar")
+    arrays["probe_points"] = np.rint(probes[..., :2].clip(-2, 2) * _POINT_UNIT).astype(np.int16)
+    arrays["probe_normals"] = np.rint(probes[..., 2:] * _NORMAL_UNIT).astype(np.int8)
+    arrays["first_rings"] = np.cumsum([0, *(len(outline.rings) for outline in outlines)])
+    arrays["ring_starts"] = np.cumsum([0, *(len(ring) for outline in outlines for ring in outline.rings)])
+    arrays |= compressed("rings", map(encode_points, points)) | compressed("polar", polar)
+    return arrays | tabulate_faces(outlines), polar
 
 
 def tabulate_owners(parts: Sequence[Part]) -> dict[str, np.ndarray]:
@@ -188,7 +210,7 @@ def _unit_view(outline: Outline) -> tuple:
         samples = sample_rings(*unit.packed, perimeter / (3 * PROBES), _PROBE_BLUR)[0]
     probes = samples[PROBE_ORDER * len(samples) // PROBES]
     centre = areas @ (centres - origin) / (areas.sum() * length)
-    return (*origin, length), centre, perimeter, probes, _polar(heeded.rings), unit.rings
+    return (*origin, length), centre, perimeter, probes, _polar(heeded.rings), unit.packed[0]
 
 
 def polar_raster(outline: Outline) -> np.ndarray:

@@ -5,7 +5,7 @@ from hypothesis import given, settings, strategies as st
 from recognition.fragments.constellations import find_arcs
 from recognition.fragments.cutting import EXTENT, FRAGMENT, cut_fragments, sum_at
 from recognition.fragments.describing import describe
-from recognition.fragments.descriptor_index import DescriptorIndex, Layer, look_up, quantised
+from recognition.fragments.descriptor_index import DescriptorIndex, Layer, look_up
 from recognition.geometry.transforms import project, similarity
 from tests.pictures import FLIP
 
@@ -13,7 +13,7 @@ ZIGZAG = np.array([[0.0, 0], [90, 10], [100, 70], [160, 40], [210, 120], [150, 1
 
 
 def index_of(descriptors, frames, views, size=1):
-    layer = Layer.build(*quantised(descriptors, frames / size), np.arange(len(views)))
+    layer = Layer.build(descriptors, frames / size, np.arange(len(views)))
     return DescriptorIndex.of([layer], np.array(views, np.int32), np.tile([0.0, 0, size], (len(views), 1)))
 
 
