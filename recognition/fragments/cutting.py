@@ -195,15 +195,19 @@ def _bends(sums: np.ndarray, begin: float, length: float) -> int:
     return bends
 
 
-@kernel
 def unserved(sweeps: np.ndarray, fragments: np.ndarray) -> np.ndarray:
     """Which sweeps hold no fragment between key points that would do their work."""
-    needed = np.ones(len(sweeps), np.bool_)
+    serving = fragments[fragments["spans"] > 1]
+    return _unserved(sweeps, serving[serving["begin"].argsort()])
+
+
+@kernel
+def _unserved(sweeps: np.ndarray, fragments: np.ndarray) -> np.ndarray:
+    needed, begins = np.ones(len(sweeps), np.bool_), fragments["begin"].copy()
     for row in range(len(sweeps)):
         begin, end = sweeps[row].begin, sweeps[row].end
-        for other in range(len(fragments)):
-            inside = begin <= fragments[other].begin and fragments[other].end <= end and fragments[other].spans > 1
-            if inside and fragments[other].end - fragments[other].begin >= SERVED * (end - begin):
+        for other in range(np.searchsorted(begins, begin), np.searchsorted(begins, end)):
+            if fragments[other].end <= end and fragments[other].end - begins[other] >= SERVED * (end - begin):
                 needed[row] = False
                 break
     return needed

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from recognition.compiled.kernels import kernel
-from recognition.geometry.outlines import Outline
+from recognition.geometry.outlines import Outline, bounding_radius
 from recognition.geometry.rings import polyline_length, sample_rings
 from recognition.geometry.transforms import project
 from recognition.geometry.zones import zone_area
@@ -63,7 +63,7 @@ class Core:
 
     @cached_property
     def diameter(self) -> float:
-        return 2 * float(shapely.minimum_bounding_radius(shapely.multipoints(self.curves[0])))
+        return 2 * bounding_radius(shapely.linestrings(self.curves[0]))
 
     @cached_property
     def centre(self) -> np.ndarray:

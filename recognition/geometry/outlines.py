@@ -14,6 +14,14 @@ from recognition.geometry.transforms import project
 
 UNIT_LIMITS = (1e-7, 1e5)  # in mm: from under a chip's nanometres to over a site plan's metres
 Points = Mapping[str, tuple[float, float]]  # by name
+_HULL_TOLERANCE = 1e-7  # of its length, which leaves a hull at most a few thousand corners
+
+
+def bounding_radius(geometry: shapely.Geometry) -> float:
+    """Of the smallest circle around it. GEOS alone takes time by the square of the hull's corners."""
+    hull = geometry.convex_hull
+    thinned = hull.boundary.simplify(_HULL_TOLERANCE * hull.length, preserve_topology=False)
+    return float(shapely.minimum_bounding_radius(thinned))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +82,7 @@ class Outline:
     @cached_property
     def diameter(self) -> float:
         """Of the smallest circle around the part."""
-        return 2 * float(shapely.minimum_bounding_radius(self.polygon))
+        return 2 * bounding_radius(self.polygon)
 
     @property
     def centre(self) -> tuple[float, float]:

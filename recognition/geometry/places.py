@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from recognition.geometry.outlines import Outline
+from recognition.geometry.outlines import Outline, bounding_radius
 
 Rings = Sequence[ArrayLike]  # the outer ring, then the holes
 # Overlaps are the area that two outer rings share, over the area that they cover.
@@ -79,7 +79,7 @@ def bounds_of(rings: Rings) -> list[float]:
 def circle_around(rings: Rings) -> tuple[tuple[float, float], float]:
     """The centre of the outer ring's area, and the diameter of the smallest circle that holds it."""
     filled = shapely.Polygon(rings[0])
-    return filled.centroid.coords[0], 2 * float(shapely.minimum_bounding_radius(filled))
+    return filled.centroid.coords[0], 2 * bounding_radius(filled)
 
 
 def as_outline(rings: Rings) -> Outline:

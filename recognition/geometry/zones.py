@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from recognition.errors import InputError
-from recognition.geometry.outlines import Outline
+from recognition.geometry.outlines import Outline, bounding_radius
 
 MAX_ZONE_STROKES = 200
 MAX_ZONE_POINTS = 20_000
@@ -131,6 +131,6 @@ def _hold(lines: shapely.Geometry) -> float:
     steps = np.concatenate([np.diff(path) for path in paths])
     middles, weights = np.concatenate([path[1:] for path in paths]) - steps / 2, np.abs(steps) / lines.length
     normals = 1j * np.exp(1j * np.angle(steps))
-    growth = ((middles - weights @ middles) * normals.conj()).real / shapely.minimum_bounding_radius(lines)
+    growth = ((middles - weights @ middles) * normals.conj()).real / bounding_radius(lines)
     rates = np.stack([normals.real, normals.imag, growth])
     return float(np.sqrt(max(np.linalg.eigvalsh(rates * weights @ rates.T)[0], 0)))
