@@ -67,7 +67,7 @@ def look_up(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """For up to `most` neighbours of each query: the view, `scene_from_model`, the query's row and the distance."""
     capacity = len(descriptors) * most
-    views, poses = np.empty(capacity, np.int32), np.zeros((capacity, 3, 3))
+    views, poses = np.empty(capacity, np.int32), np.empty((capacity, 3, 3))
     queries, distances = np.empty(capacity, np.int64), np.empty(capacity)
     best, query = np.empty(most, NEIGHBOUR), np.empty((forms, descriptors.shape[1]), np.int16)
     count = _look_up_each(
@@ -104,7 +104,7 @@ def _look_up_each(
     return count
 
 
-@kernel
+@inner_kernel
 def _compose(scene_frame: np.ndarray, form: int, stored: tuple, placing: np.ndarray, pose: np.ndarray) -> None:
     """scene_from_standard, the form's change of signs, and the inverse of model_from_standard."""
     (x_axis, y_axis, origin), length = stored, placing[2]
@@ -115,7 +115,7 @@ def _compose(scene_frame: np.ndarray, form: int, stored: tuple, placing: np.ndar
         y = scene_frame[axis, 1] * AXIS_SIGNS[form, 1] / (a * d - b * c)
         pose[axis, 0], pose[axis, 1] = x * d - y * c, y * a - x * b
         pose[axis, 2] = scene_frame[axis, 2] - pose[axis, 0] * left - pose[axis, 1] * top
-    pose[2, 2] = 1
+    pose[2, 0], pose[2, 1], pose[2, 2] = 0, 0, 1
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognition.compiled.kernels import kernel
+from recognition.compiled.kernels import inner_kernel
 
 X, Y, TURN, SIZE, SKEW_X, SKEW_Y = range(6)
 CODES, LARGEST = 256, 127
@@ -45,7 +45,7 @@ def _size_codes(logs: np.ndarray, mirrored: np.ndarray) -> tuple[np.ndarray, np.
     return (logs - least) / step + count * mirrored, np.outer(signs, np.exp(least + step * np.arange(count))).ravel()
 
 
-@kernel
+@inner_kernel
 def decode_frame(frames: Frames, entry: int) -> tuple[complex, complex, complex]:
     """The columns: the x axis, the y axis and the origin."""
     codes, skew = frames.codes, 0j

@@ -21,13 +21,16 @@ RIVAL_FACTOR, RIVAL_MARGIN = 2.0, 0.025
 # These bound the cost of a query in a crowded index. The nearest come first, so little is lost.
 MOST_LEAVES, MOST_NODES = 12, 24
 NEIGHBOUR = np.dtype([(name, np.int32) for name in ("square", "slot", "form", "layer")])  # the first is its distance
+_NARROWLY_PACKED = 12  # axes that take 5 bits each: a fragment's. Those of any other point take 8
 _LOWEST, _START_UNIT, _STEP_UNIT = -8192, 64, 3  # so that a grid's start and step each fit a byte
 _FAR = 3 * UNIT  # where spare boxes lie on the first axis. Its square still fits 32 bits
 _TAKEN = 2**31 - 1
+# The scratch has a row for each opened node, then these. A key is a squared distance with a place in its low bits.
+_POINTS, _QUEUE, _NEAREST_CHILD, _FIRST_CHILD, _FORM = range(MOST_NODES, MOST_NODES + 5)
 
 
 class Tree(NamedTuple):
-    leaves: np.ndarray  # (leaves, words, WIDTH) uint16. An axis is in word `axis % words`, the first in the lowest bits
+    leaves: np.ndarray  # (leaves, words, WIDTH) uint16. Each holds two or three axes, the first in its lowest bits
     grids: np.ndarray  # (leaves, dimensions, 2) uint8: the start and the step along each axis
     boxes: np.ndarray  # (nodes, 2, BOX_AXES, WIDTH) int16: the least and greatest coordinates under each child
     children: np.ndarray  # each node's first child. Leaves are numbered first, then nodes, and the root is the last
@@ -50,21 +53,15 @@ def build_tree(points: np.ndarray) -> tuple[Tree, np.ndarray]:
     return Tree(*packed, np.concatenate(boxes), np.concatenate(children)), order
 
 
-@kernel
-def _bits(dimensions: int) -> int:
-    """For each axis. A fragment's twelve share 64, and are searched within a wider radius than the others."""
-    return 5 if dimensions == 12 else 8
-
-
 def _on_grids(leaves: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A Tree's `leaves` and `grids`, from the points (leaves, dimensions, WIDTH) and their boxes."""
-    bits = _bits(leaves.shape[1])
+    bits = 5 if leaves.shape[1] == _NARROWLY_PACKED else 8
     starts, last = (boxes[:, 0] - _LOWEST) // _START_UNIT, (1 << bits) - 1
     lows = starts * _START_UNIT + _LOWEST
     steps = (boxes[:, 1] - lows) // (last * _STEP_UNIT) + 1
     spacing = _STEP_UNIT * steps[..., None]
     codes = ((leaves - lows[..., None] + spacing // 2) // spacing).clip(0, last).astype(np.uint16)
-    words = sum(some << bits * number for number, some in enumerate(np.split(codes, 16 // bits, axis=1)))
+    words = sum(codes[:, number :: 16 // bits] << bits * number for number in range(16 // bits))
     return np.asarray(words), np.stack([starts, steps], axis=2).astype(np.uint8)
 
 
@@ -130,8 +127,8 @@ def _partition(keys: np.ndarray, order: np.ndarray, first: int, middle: int, las
 
 @kernel
 def make_scratch() -> np.ndarray:
-    """For `find_nearest`: a row for each opened node, one for a leaf, and three for what is known of those nodes."""
-    return np.empty((MOST_NODES + 4, WIDTH), np.int32)
+    """For `find_nearest`."""
+    return np.empty((_FORM + 1, WIDTH), np.int32)
 
 
 @inner_kernel
@@ -148,48 +145,63 @@ def find_nearest(
 
     Its last distance bounds the search, and so does RIVAL_FACTOR. A point counts only if its row has a view.
     """
-    leaves, _, boxes, children = tree
-    squares, least, first_child, form_of = MOST_NODES, MOST_NODES + 1, MOST_NODES + 2, MOST_NODES + 3
+    leaves, grids, boxes, children = tree
     bound, opened, visited = _bound(best), 0, 0
+    for place in range(WIDTH):
+        scratch[_QUEUE, place] = _TAKEN
     for form in range(len(forms)):
-        scratch[least, opened] = _measure_boxes(boxes, len(boxes) - 1, forms, form, scratch, opened)
-        scratch[first_child, opened], scratch[form_of, opened] = children[-1], form
-        opened += scratch[least, opened] < bound
-    while opened and visited < MOST_LEAVES:
-        parent = 0
-        for other in range(1, opened):
-            parent = other if scratch[least, other] < scratch[least, parent] else parent
-        key, form = scratch[least, parent], scratch[form_of, parent]
+        scratch[_FIRST_CHILD, opened], scratch[_FORM, opened] = children[-1], form
+        _measure_boxes(boxes, len(boxes) - 1, forms, form, scratch, opened)
+        opened += _enqueue(scratch, opened) < bound
+    while visited < MOST_LEAVES:
+        key = _least(scratch, _QUEUE)
         if key >= bound:
             break
-        child, scratch[parent, key % WIDTH] = scratch[first_child, parent] + key % WIDTH, _TAKEN
-        scratch[least, parent] = _least(scratch, parent)
-        if child >= len(leaves):
-            if opened < MOST_NODES:
-                scratch[least, opened] = _measure_boxes(boxes, child - len(leaves), forms, form, scratch, opened)
-                scratch[first_child, opened], scratch[form_of, opened] = children[child - len(leaves)], form
-                opened += scratch[least, opened] < bound
-            continue
-        visited += 1
-        if _measure_points(tree, child, forms, form, scratch, squares) >= bound:
-            continue
-        for place in range(min(WIDTH, len(rows) - child * WIDTH)):
-            if scratch[squares, place] < bound and views[rows[child * WIDTH + place]] >= 0:
-                rank = len(best) - 1
-                while rank and best[rank - 1].square > scratch[squares, place]:
-                    best[rank] = best[rank - 1]
-                    rank -= 1
-                best[rank].square, best[rank].slot = scratch[squares, place], child * WIDTH + place
-                best[rank].form, best[rank].layer = form, layer
-                bound = _bound(best)
+        parent = key % WIDTH
+        place, form = scratch[_NEAREST_CHILD, parent], scratch[_FORM, parent]
+        child, scratch[parent, place] = scratch[_FIRST_CHILD, parent] + place, _TAKEN
+        if child < len(leaves):
+            visited += 1
+            _measure_points(leaves, grids, child, forms, form, scratch)
+            for _ in range(WIDTH):
+                key = _least(scratch, _POINTS)
+                if key >= bound:
+                    break
+                slot, scratch[_POINTS, key % WIDTH] = child * WIDTH + key % WIDTH, _TAKEN
+                if slot < len(rows) and views[rows[slot]] >= 0:
+                    bound = _insert(best, key & -WIDTH, slot, form, layer)
+        elif opened < MOST_NODES:
+            scratch[_FIRST_CHILD, opened], scratch[_FORM, opened] = children[child - len(leaves)], form
+            _measure_boxes(boxes, child - len(leaves), forms, form, scratch, opened)
+            opened += _enqueue(scratch, opened) < bound
+        _enqueue(scratch, parent)
 
 
-@kernel
+@inner_kernel
+def _enqueue(scratch: np.ndarray, node: int) -> np.int32:
+    """Queue an opened node by its nearest child that has not been taken, and give that child's key."""
+    key = _least(scratch, node)
+    scratch[_NEAREST_CHILD, node], scratch[_QUEUE, node] = key % WIDTH, key & -WIDTH | node
+    return key
+
+
+@inner_kernel
+def _insert(best: np.ndarray, square: int, slot: int, form: int, layer: int) -> int:
+    """Put a neighbour in its rank, and give the new bound."""
+    rank = len(best) - 1
+    while rank and best[rank - 1].square > square:
+        best[rank] = best[rank - 1]
+        rank -= 1
+    best[rank].square, best[rank].slot, best[rank].form, best[rank].layer = square, slot, form, layer
+    return _bound(best)
+
+
+@inner_kernel
 def _bound(best: np.ndarray) -> int:
     return min(best[-1].square, int((RIVAL_FACTOR * np.sqrt(best[0].square) + RIVAL_MARGIN * UNIT) ** 2))
 
 
-@kernel
+@inner_kernel
 def _least(scratch: np.ndarray, row: int) -> np.int32:
     least = np.int32(_TAKEN)
     for place in range(scratch.shape[1]):
@@ -197,11 +209,9 @@ def _least(scratch: np.ndarray, row: int) -> np.int32:
     return least
 
 
-@kernel
-def _measure_boxes(
-    boxes: np.ndarray, node: int, forms: np.ndarray, form: int, scratch: np.ndarray, row: int
-) -> np.int32:
-    """Fill a row with the squared distance to each child's box, with the child's place in its lowest bits."""
+@inner_kernel
+def _measure_boxes(boxes: np.ndarray, node: int, forms: np.ndarray, form: int, scratch: np.ndarray, row: int) -> None:
+    """Fill a row with the keys of the children's boxes."""
     at, into, which = np.uint64(node), np.uint64(row), np.uint64(form)
     for place in range(boxes.shape[3]):
         square = np.int32(0)
@@ -211,39 +221,37 @@ def _measure_boxes(
             outside = np.int32(max(below, above, np.int16(0)))
             square = np.int32(square + outside * outside)
         scratch[into, place] = square & -WIDTH | place
-    return _least(scratch, row)
 
 
-@kernel
-def _measure_points(tree: Tree, leaf: int, forms: np.ndarray, form: int, scratch: np.ndarray, row: int) -> np.int32:
-    """Fill a row with the squared distance to each of a leaf's points."""
-    leaves, grids = tree.leaves, tree.grids
-    at, into, which = np.uint64(leaf), np.uint64(row), np.uint64(form)
-    bits = _bits(grids.shape[1])
-    mask, shift, word = np.uint16((1 << bits) - 1), 0, 0
+@inner_kernel
+def _measure_points(
+    leaves: np.ndarray, grids: np.ndarray, leaf: int, forms: np.ndarray, form: int, scratch: np.ndarray
+) -> None:
+    """Fill the row _POINTS with the keys of a leaf's points."""
+    at, which = np.uint64(leaf), np.uint64(form)
+    for word in range(leaves.shape[1]):
+        # Each packing has its own loop, since only constant shifts keep the words narrow in vector registers.
+        if grids.shape[1] == _NARROWLY_PACKED:
+            for place in range(leaves.shape[2]):
+                square = scratch[_POINTS, place] if word else 0
+                for step in range(3):
+                    code, axis = leaves[at, word, place] >> 5 * step & 31, 3 * word + step
+                    square += _square(code, grids[at, axis, 0], grids[at, axis, 1], forms[which, axis])
+                scratch[_POINTS, place] = square
+        else:
+            for place in range(leaves.shape[2]):
+                square = scratch[_POINTS, place] if word else 0
+                for step in range(2):
+                    code, axis = leaves[at, word, place] >> 8 * step & 255, 2 * word + step
+                    square += _square(code, grids[at, axis, 0], grids[at, axis, 1], forms[which, axis])
+                scratch[_POINTS, place] = square
     for place in range(leaves.shape[2]):
-        scratch[into, place] = 0
-    for first in range(0, grids.shape[1], 4):
-        lines = (
-            _grid_line(grids, at, forms, which, first),
-            _grid_line(grids, at, forms, which, first + 1),
-            _grid_line(grids, at, forms, which, first + 2),
-            _grid_line(grids, at, forms, which, first + 3),
-        )
-        for place in range(leaves.shape[2]):
-            square = scratch[into, place]
-            for axis in range(4):
-                code = np.int16(leaves[at, np.uint64(word + axis), place] >> (shift & 15) & mask)
-                difference = np.int32(np.int16(code * lines[axis][1] + lines[axis][0]))
-                square = np.int32(square + difference * difference)
-            scratch[into, place] = square
-        word, shift = (word + 4, shift) if word + 4 < leaves.shape[1] else (0, shift + bits)
-    return _least(scratch, row)
+        scratch[_POINTS, place] = scratch[_POINTS, place] & -WIDTH | place
 
 
-@kernel
-def _grid_line(grids: np.ndarray, leaf: int, forms: np.ndarray, form: int, axis: int) -> tuple[np.int16, np.int16]:
-    """Along one axis, where a leaf's grid starts as seen from the query, and its step."""
-    at = np.uint64(axis)
-    start = grids[leaf, at, 0] * _START_UNIT + _LOWEST - forms[form, at]
-    return np.int16(start), np.int16(grids[leaf, at, 1] * _STEP_UNIT)
+@inner_kernel
+def _square(code: int, start: int, step: int, coordinate: int) -> np.int32:
+    """Of the distance along one axis, from a place on a grid to a coordinate."""
+    offset = np.int16(start * _START_UNIT + _LOWEST - coordinate)
+    difference = np.int32(np.int16(offset + np.int16(code) * np.int16(step * _STEP_UNIT)))
+    return np.int32(difference * difference)
