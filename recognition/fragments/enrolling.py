@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recognition.compiled.kernels import inner_kernel, kernel
 from recognition.fragments.bars import describe_bars
 from recognition.fragments.constellations import describe_pairs, find_arcs, find_spots
 from recognition.fragments.cutting import cut_fragments, samples_of, sweep, unserved
@@ -27,6 +28,9 @@ SWEEP_LENGTHS, SWEEP_STRIDE = 0.55 * STEPS_ACROSS * 1.1 ** np.arange(11), 0.06
 CORNER_WINDOW, MOST_CORNERS, MOST_HOLES, MOST_ARCS = STEPS_ACROSS / 45, 14, 4, 3
 NEAREST_LANDMARKS = 0.2  # of the diameter
 MOST_SPOTS = 64  # a perforated plate is found by its largest holes
+# Two scales often give nearly one fragment. Its descriptors are this near, and its frames this near for their size.
+SAME_DESCRIPTOR, SAME_FRAME = 0.02, 0.3
+COMPARED = 48  # of the fragments that begin before it
 Entries = tuple[np.ndarray, np.ndarray]
 
 
@@ -89,13 +93,38 @@ def _entries(points: np.ndarray, starts: np.ndarray, closed: np.ndarray, rim: np
     far_enough = np.triu(np.abs(landmarks["place"][:, None] - landmarks["place"]) > NEAREST_LANDMARKS)
     return {
         LANDMARKS: describe_landmark_pairs(landmarks, *np.divmod(np.flatnonzero(far_enough), len(far_enough)), False),
-        FRAGMENTS: _usable(*describe(sums, fragments, False)),
-        SLANTED_FRAGMENTS: _usable(*describe(sums, fragments[fragments["spans"] >= FEWEST_SLANTED_SPANS], True)),
-        SWEEPS: _usable(*describe(sums, sweeps[unserved(sweeps, fragments)], False)),
+        FRAGMENTS: _distinct(sums, fragments, False),
+        SLANTED_FRAGMENTS: _distinct(sums, fragments[fragments["spans"] >= FEWEST_SLANTED_SPANS], True),
+        SWEEPS: _distinct(sums, sweeps[unserved(sweeps, fragments)], False),
         PAIRS: _usable(*describe_pairs(spots, False, 1)),
         SLANTED_PAIRS: _usable(*describe_pairs(spots, True, 1)),
         BARS: describe_bars(*whole_rim, step, 1),
     }
+
+
+def _distinct(sums: np.ndarray, fragments: np.ndarray, affine: bool) -> Entries:
+    descriptors, frames = _usable(*describe(sums, fragments[fragments["begin"].argsort(kind="stable")], affine))
+    return _usable(descriptors, frames, _are_new(descriptors, frames.reshape(-1, 6)))
+
+
+@kernel
+def _are_new(descriptors: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    new = np.ones(len(frames), np.bool_)
+    for row in range(len(frames)):
+        size = (frames[row, 0] ** 2 + frames[row, 1] ** 2 + frames[row, 3] ** 2 + frames[row, 4] ** 2) / 2
+        for other in range(max(row - COMPARED, 0), row):
+            if new[other] and _square(descriptors, row, other) < SAME_DESCRIPTOR**2:
+                new[row] &= _square(frames, row, other) > SAME_FRAME**2 * size
+    return new
+
+
+@inner_kernel
+def _square(rows: np.ndarray, one: int, other: int) -> float:
+    """Of the distance between two rows."""
+    square = np.float32(0)
+    for term in range(rows.shape[1]):
+        square += (rows[one, term] - rows[other, term]) ** 2
+    return float(square)
 
 
 def _usable(descriptors: np.ndarray, frames: np.ndarray, usable: np.ndarray | slice = slice(None)) -> Entries:
