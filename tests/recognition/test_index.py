@@ -3,6 +3,8 @@ import pytest
 
 from recognition import Index, InputError, Outline, Part, recognize
 from recognition.indexing.artefacts import Artefact, Training
+from recognition.indexing.shapes import stored_parts
+from recognition.synthetic import shapes
 from tests.pictures import LATCH, backlit, pose, shape
 
 PART = Part("Riegel ä", (shape(LATCH),))
@@ -54,6 +56,19 @@ def test_a_failed_save_leaves_the_former_file(tmp_path):
 def test_training_refuses_what_it_cannot_use(parts, message):
     with pytest.raises(InputError, match=message):
         Index.train(parts)
+
+
+def test_a_plate_takes_at_most_15_kb(tmp_path):
+    Index.train(shapes.catalogue(100, np.random.default_rng(0), (shapes.plate,))).save(tmp_path / "plates")
+    assert (tmp_path / "plates").stat().st_size < 100 * 15_000
+
+
+def test_an_outline_of_very_many_vertices_is_kept_to_a_millionth_of_its_size():
+    turns = np.linspace(0, 2 * np.pi, 300_000, endpoint=False)
+    oval = Outline((np.c_[500 * np.cos(turns), 300 * np.sin(turns)],))
+    [stored] = stored_parts(Index.train([Part("oval", (oval,))]).artefacts["shapes"])
+    assert oval.diameter == pytest.approx(1000)
+    assert abs(stored.views[0].rings[0] - oval.rings[0]).max() < 0.001
 
 
 def test_progress_only_rises():

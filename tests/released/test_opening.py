@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from recognition import Index, InputError, recognize
+from recognition import Index, InputError, Part, recognize
 from tests import samples
 from tests.end_to_end.installation import Installation
+from tests.pictures import LATCH, backlit, pose, shape
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
@@ -29,6 +30,13 @@ def test_its_index_opens_and_finds_the_parts(kept):
     result = recognize(index := Index.load(kept / "index.webrec"), samples.scene().pixels)
     assert "bracket" in index.part_names  # which was added later
     assert sorted(each.part for each in result.detections) == facts_of(kept)["found"]["fragments"] != []
+
+
+def test_a_part_can_be_added_to_its_index(kept):
+    Index.load(file := kept / "index.webrec").updated([Part("latch", (latch := shape(LATCH),))]).save(file)
+    index, scenes = Index.load(file), (backlit(latch.transformed(pose(300, 200))), samples.scene().pixels)
+    found = [sorted(each.part for each in recognize(index, scene).detections) for scene in scenes]
+    assert found == [["latch"], facts_of(kept)["found"]["fragments"]]
 
 
 def test_damage_to_its_index_is_noticed(kept):

@@ -41,7 +41,7 @@ def figures(material):
     for count, limit in ((1000, 5), (MOST_PARTS, 60)):
         seconds = seconds_of("train", "--models", material.models(count), index)
         yield Figure(f"Read {count:,} silhouettes, train and save", seconds, limit, "s")
-    yield Figure(f"Size of an index of {MOST_PARTS:,} parts", index.stat().st_size / 1e6, 500, "MB")
+    yield Figure(f"An index of {MOST_PARTS:,} parts: size a part", index.stat().st_size / 1e3 / MOST_PARTS, 15, "kB")
     seconds = seconds_of("recognize", "--index", index, small.path, runs=3)
     yield Figure(f"One small scene, index of {MOST_PARTS:,} parts", seconds, 1.5, "s")
     (drawing := material.folder / "new.dxf").write_bytes(samples.dxf(*plate(MOST_PARTS).views[0].rings))

@@ -6,6 +6,7 @@ from recognition.fragments.constellations import find_arcs
 from recognition.fragments.cutting import EXTENT, FRAGMENT, cut_fragments, sum_at
 from recognition.fragments.describing import describe
 from recognition.fragments.descriptor_index import DescriptorIndex, Layer, look_up
+from recognition.fragments.frames import decode_frame, encode_frames
 from recognition.geometry.transforms import project, similarity
 from tests.pictures import FLIP
 
@@ -52,6 +53,25 @@ def test_the_tree_finds_what_brute_force_finds():
     queries = points[:200] + rng.normal(0, 0.008, (200, 12)).astype(np.float32)
     views = look_up(index_of(points, frames, np.arange(5000)), queries, frames[:200], 1, 0.1, 1)[0]
     assert views.tolist() == np.linalg.norm(queries[:, None] - points, axis=2).argmin(1).tolist()
+
+
+def test_a_delta_may_number_more_views_than_its_base_has_bits_for():
+    descriptors, frames = described(ZIGZAG, False)
+    layers = [Layer.build(descriptors + shift, frames / 250, np.array([row])) for shift, row in ((0.2, 0), (0, 70_000))]
+    index = DescriptorIndex.of(layers, np.arange(70_001, dtype=np.int32), np.tile([0.0, 0, 250], (70_001, 1)))
+    assert look_up(index, descriptors, frames, 4, 0.05, 3)[0].tolist() == [70_000]
+
+
+@pytest.mark.parametrize(("anisotropy", "columns"), [(1, 4), (0.4, 6)])
+def test_a_stored_frame_is_right_to_two_percent(anisotropy, columns):
+    rng = np.random.default_rng(0)
+    turned = [similarity(rng.uniform(0.05, 0.45), rng.uniform(0, 360), rng.uniform(-0.5, 0.5, 2)) for _ in range(200)]
+    matrices = np.array([each @ np.diag([1, anisotropy * rng.choice([-1, 1]), 1]) for each in turned])[:, :2]
+    frames = encode_frames(matrices.astype(np.float32))
+    decoded, wanted = np.array([decode_frame(frames, row) for row in range(200)]), matrices[:, 0] + 1j * matrices[:, 1]
+    assert frames.codes.shape == (200, columns)
+    assert (abs(decoded - wanted)[:, :2] < 0.02 * abs(wanted[:, :1])).all()
+    assert decoded[:, 2] == pytest.approx(wanted[:, 2], abs=0.003)
 
 
 def test_an_empty_index_gives_nothing():
