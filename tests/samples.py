@@ -91,14 +91,14 @@ def zipped(files):
 PLACE = b"Secret harbour"
 
 
-def geotagged(pixels, kind="JPEG", orientation=1):
+def geotagged(pixels, kind="JPEG", orientation=1, **options):
     """An image that names PLACE in its GPS tags, and in XMP where the format has that."""
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
     exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (52, 31, 0), ExifTags.GPS.GPSMapDatum: PLACE.decode()}
     image, content = Image.fromarray(pixels), io.BytesIO()
     frames = {"save_all": True, "append_images": [image]} if kind == "MPO" else {}
-    image.save(content, kind, exif=exif.tobytes(), xmp=b"<x:xmpmeta>%s</x:xmpmeta>" % PLACE, **frames)
+    image.save(content, kind, exif=exif.tobytes(), xmp=b"<x:xmpmeta>%s</x:xmpmeta>" % PLACE, **frames, **options)
     return content.getvalue()
 
 

@@ -1,6 +1,7 @@
 // Files and folders that are dropped or pasted on the page, or chosen in a [data-drop] zone, go to the API in lots.
 
 import { call, formOf } from "./api.js";
+import { shrunkForTheJob } from "./shrinking.js";
 
 const LOT_FILES = 50;
 const REQUEST_FILES = 500;
@@ -125,7 +126,7 @@ async function send(found) {
   [sending, leftOut] = [true, ""];
   addEventListener("beforeunload", stayOnPage);
   status.hidden = bar.hidden = false;
-  message.className = "muted small";
+  [message.className, message.textContent] = ["muted small", "Preparing…"];
   let [sent, page] = [0];
   try {
     const chosen = (await found).filter((each) => !isJunk(each));
@@ -157,7 +158,9 @@ async function send(found) {
 
 zone.addEventListener("change", ({ target }) => {
   if (!target.files) return;
-  send([...target.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
+  const chosen = [...target.files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
+  const asking = !zone.querySelector("[name=original]:checked") && target.dataset.shrinks;
+  send(asking ? shrunkForTheJob(chosen, asking) : chosen);
   target.value = "";
 });
 

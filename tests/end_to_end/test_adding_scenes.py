@@ -1,3 +1,5 @@
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -32,6 +34,7 @@ def test_scenes_come_from_a_folder_a_zip_the_clipboard_and_a_phone(page, chromiu
     page.evaluate(PASTE, list(photo))
     expect(page.get_by_role("heading", name="Pasted")).to_be_visible()
     expect(page.get_by_role("link", name="Monday")).to_be_visible()
+    expect(page.get_by_text(samples.scene().placements[0].part).locator("visible=true").first).to_be_visible()
 
     for path in ("catalogues/1/scenes/", "catalogues/1/batches/", "camera/", "teams/1/webhooks/", "account/"):
         page.goto(f"/{path}")
@@ -49,3 +52,15 @@ def test_scenes_come_from_a_folder_a_zip_the_clipboard_and_a_phone(page, chromiu
         camera.value.set_files({"name": name, "mimeType": "image/png", "buffer": photo})
         expect(phone.get_by_role("heading", name=name)).to_be_visible()
         expect(phone.get_by_text(samples.scene().placements[0].part).locator("visible=true").first).to_be_visible()
+
+    # The parts were large in those photos, so the next is shrunk. Its pixels lie on their side, as a phone's do.
+    large = cv2.resize(samples.scene().pixels, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    content = samples.geotagged(np.rot90(large), orientation=6, quality=98)
+    jpeg = {"name": "large.jpg", "mimeType": "image/jpeg", "buffer": content}
+    for every_pixel, width in [(False, 2048), (True, large.shape[1])]:
+        phone.goto(f"{server.address}/camera/")
+        phone.get_by_label("Send every pixel").set_checked(every_pixel)
+        phone.get_by_label("Take a photo").set_input_files(jpeg)
+        expect(phone.get_by_text(samples.scene().placements[0].part).locator("visible=true").first).to_be_visible()
+        scene = phone.request.get(phone.url.replace("/scenes/", "/api/v1/scenes/")).json()
+        assert (scene["width"], scene["height"]) == (width, round(width * large.shape[0] / large.shape[1]))

@@ -4,6 +4,7 @@ from webrec.scenes import camera, lists, pages, scaling
 
 urlpatterns = [
     path("camera/", camera.camera, name="camera"),
+    path("catalogues/<int:pk>/photo-size/", camera.photo_size, name="photo-size"),
     path("catalogues/<int:pk>/scenes/", lists.scene_list, name="scenes"),
     path("catalogues/<int:pk>/part-names/", lists.part_names, name="part-names"),
     path("catalogues/<int:pk>/batches/", lists.batch_list, name="batches"),

@@ -51,9 +51,13 @@ def listening() -> contextlib.AbstractContextManager[tuple[str, Serve]]:
 
 def _ask_socket(address: str, message: bytes) -> bytes:
     place, _, key = address.rpartition("#")
-    with socket.socket(socket.AF_INET if sys.platform == "win32" else socket.AF_UNIX) as line:
+    if sys.platform == "win32":
+        family, target = socket.AF_INET, (_LOOPBACK, int(place))
+    else:
+        family, target = socket.AF_UNIX, place
+    with socket.socket(family) as line:
         line.settimeout(ANSWER_SECONDS)
-        line.connect((_LOOPBACK, int(place)) if sys.platform == "win32" else place)
+        line.connect(target)
         line.sendall(key.encode() + message)
         line.shutdown(socket.SHUT_WR)
         return _read_all(line)

@@ -38,7 +38,10 @@ class Helper:
                 answer = pickle.load(process.stdout)
             except (EOFError, OSError, pickle.UnpicklingError) as error:
                 status = process.wait()
-                too_slow = time.monotonic() >= deadline if sys.platform == "win32" else status == -signal.SIGXCPU
+                if sys.platform == "win32":
+                    too_slow = time.monotonic() >= deadline
+                else:
+                    too_slow = status == -signal.SIGXCPU
                 self.stop()
                 slow = f"it takes over {seconds} s to read; export only its flat parts, or split it"
                 raise InputError(slow if too_slow else limits.DAMAGED) from error
