@@ -124,11 +124,12 @@ def _silhouette(pixels: np.ndarray) -> np.ndarray | None:
     if coverage is None:
         return None
     step = max(2, max(coverage.shape) // 200)
-    sparse, covered = np.atleast_3d(pixels[::step, ::step]).astype(np.float32), coverage[::step, ::step] > 127
+    channels = np.ascontiguousarray(np.atleast_3d(pixels[::step, ::step]).transpose(2, 0, 1), np.float32)
+    covered = coverage[::step, ::step] > 127
     if covered.all() or not covered.any():
         return coverage
-    ground, part = (np.median(sparse[each][::7], axis=0) for each in (~covered, covered))
-    off_both = np.minimum(*(np.abs(sparse - tone).max(axis=2) for tone in (ground, part)))
+    ground, part = (np.median([one[each][::7] for one in channels], axis=1) for each in (~covered, covered))
+    off_both = np.minimum(*(np.abs(channels - tone[:, None, None]).max(axis=0) for tone in (ground, part)))
     third = (off_both > _THIRD_TONE * np.abs(part - ground).max()) & (coverage[::step, ::step] > 0)
     return None if shrunk(third, 2).sum() > 0.005 * covered.sum() else coverage
 
