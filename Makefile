@@ -50,7 +50,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --only-binary :all: --requirement requirements.lock --editable . \
+	@echo "Installing webrec and its libraries in .venv."
+	@$(BIN)/python -m pip install --quiet --only-binary :all: --requirement requirements.lock --editable . \
 		|| { echo "$(NO_WHEEL)" >&2; exit 1; }
 	@touch $@
 
