@@ -31,16 +31,26 @@ class Kernel:
 
     @cached_property
     def dispatcher(self) -> Any:
+        """What Python calls."""
+        return self._dispatcher(nogil=True)
+
+    @cached_property
+    def callee(self) -> Any:
+        """What other kernels call. The wrapper that unpacks Python's objects often takes longer to compile than it."""
+        return self._dispatcher(no_cpython_wrapper=True)
+
+    @property
+    def _numba_type_(self) -> Any:
+        from recognition.compiled.callees import Callee
+
+        return Callee(self.callee)
+
+    def _dispatcher(self, **options: Any) -> Any:
         import numba
 
         from recognition.compiled.cache import KernelCache
 
-        options: Any = {"nogil": True, "error_model": "numpy", "_nrt": self._counts_references}
+        options |= {"error_model": "numpy", "_nrt": self._counts_references, "no_cfunc_wrapper": True}
         compiled: Any = numba.njit(fastmath=set(_RELAXED_ARITHMETIC), **options)(self.py_func)
-        compiled._cache = KernelCache(compiled.py_func, (_RELAXED_ARITHMETIC, self._counts_references))
+        compiled._cache = KernelCache(compiled.py_func, (_RELAXED_ARITHMETIC, options))
         return compiled
-
-    @property
-    def _numba_type_(self) -> Any:
-        """What another kernel calls."""
-        return self.dispatcher._numba_type_
