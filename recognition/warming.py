@@ -29,7 +29,10 @@ from recognition.searching import recognize
 from recognition.tracing.scenes import TracedScene
 from recognition.tracing.silhouettes import trace_silhouette
 from recognition.verification.examining import Examiner
-from recognition.verification.matches import Origin
+from recognition.verification.matches import Match, Origin
+from recognition.verification.unknowns import off_the_ground
+from recognition.verification.verifier import Verifier
+from recognition.verification.walls import fit_wall, vanishing_point
 
 
 def warm_up(method: str = "auto") -> None:
@@ -40,21 +43,31 @@ def warm_up(method: str = "auto") -> None:
 
 def recognise_plainly(method: str = "auto") -> None:
     """Recognise lookalikes beside a stranger, on plain and busy ground and at a slant."""
-    index, plain = Index.train(_parts(), method), _scene()
-    busy = plain.copy()
-    busy[150:] = np.random.default_rng(0).integers(0, 256, (21, 36)).repeat(10, 0).repeat(10, 1)
-    busy = np.vstack([busy, np.random.default_rng(0).integers(0, 256, (260, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
-    for picture in (plain, busy, cv2.resize(plain, (360, 300))):
+    index = Index.train(_parts(), method)
+    for picture in (_scene(), _busy_scene(), cv2.resize(_scene(), (360, 300))):
         recognize(index, cv2.GaussianBlur(picture, (0, 0), 1), method)
 
 
+class _Screener(Verifier):
+    def consider(self, *_: object, **__: object) -> None:
+        """Examines nothing."""
+
+
 def propose() -> None:
+    """One half of `recognise_plainly` first: training, proposing and the cascade."""
+    index, scene = Index.train(_parts()), TracedScene(cv2.GaussianBlur(_busy_scene(), (0, 0), 1))
+    _Screener(Examiner(index.catalogue, scene), None, False).run(index.proposers("auto"))
+    off_the_ground(scene)
     recognise_plainly()
 
 
 def verify() -> None:
-    """Begins near the end of a recognition, so that it compiles other kernels than `propose` does."""
-    _compare_rims(Index({SHAPES: train_artefact(SHAPES, _parts())}), _scene())
+    """The other half first: tracing, fitting and weighing."""
+    scene = TracedScene(_scene())
+    assert len(scene.curves) and scene.orientation_maps.any()
+    examiner = Examiner(Index({SHAPES: train_artefact(SHAPES, _parts())}).catalogue, scene)
+    match = _compare_rims(examiner)
+    fit_wall(match.samples, match.pose, match.fit, vanishing_point(examiner.table.plane, scene.size), scene.edges)
     recognise_plainly()
 
 
@@ -63,7 +76,7 @@ def use_features(method: str = "auto") -> None:
     index, plain = Index.train(parts := _parts(), method), _scene()
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, distance=400, spec=Spec(4, tolerance=2)))
     _read_models(plain[:120, :150])
-    _compare_rims(index, plain)
+    _compare_rims(Examiner(index.catalogue, TracedScene(plain)))
     _find_patterns(cv2.GaussianBlur(plain, (0, 0), 1), method)
     _weigh_faces(method)
     zoned = Outline(parts[0].views[0].rings, zones=(np.array([[110.0, 10], [140, 10], [140, 60], [110, 60]]),))
@@ -92,12 +105,18 @@ def _scene() -> np.ndarray:
     return cv2.circle(scene, (75, 35), 7, 230, -1)
 
 
-def _compare_rims(index: Index, picture: np.ndarray) -> None:
+def _busy_scene() -> np.ndarray:
+    busy = _scene()
+    busy[150:] = np.random.default_rng(0).integers(0, 256, (21, 36)).repeat(10, 0).repeat(10, 1)
+    return np.vstack([busy, np.random.default_rng(0).integers(0, 256, (260, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
+
+
+def _compare_rims(examiner: Examiner) -> Match:
     """Selection does so only where one match lies on another."""
-    examiner = Examiner(index.catalogue, TracedScene(picture))
-    x, y, radius = index.catalogue.shapes.placing[0].tolist()
+    x, y, radius = examiner.catalogue.shapes.placing[0].tolist()
     match = examiner.examine(0, similarity(radius, 0, (x, y)), Origin(""))
     match.share_along(match)
+    return match
 
 
 def _find_patterns(picture: np.ndarray, method: str) -> None:
@@ -133,6 +152,6 @@ def _exit_with(parent: int) -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_exit_with, args=[int(sys.argv[1])], daemon=True).start()
-    gc.disable()  # the compiler makes millions of objects, and the process is short-lived
+    gc.set_threshold(200_000)  # the compiler makes millions of objects that stay
     globals()[sys.argv[2]]()
     os._exit(0)

@@ -14,7 +14,7 @@ from recognition.tracing.sides import clarity, sum_sides
 STEP = 1.5  # pixels; the lengths below count steps
 WINDOWS = 2.0 * 2 ** np.arange(8)
 CORNER_WINDOW = 4.0
-SHORTEST, AMPLE_LENGTH = 24, 200
+SHORTEST, AMPLE_LENGTH = 24.0, 200
 SWEEP_LENGTHS, SWEEP_STRIDE = 50 * 1.4 ** np.arange(10), 0.15
 FAR = 10_000  # pixels; points near the table's horizon are held back to this
 PROBES = 5
