@@ -17,6 +17,7 @@ import psutil
 from recognition.geometry.outlines import Outline, Part
 from recognition.geometry.transforms import similarity
 from recognition.index import SHAPES, Index, train_artefact
+from recognition.indexing.catalogue import Catalogue
 from recognition.measuring.settings import Measuring, Spec
 from recognition.methods import AUTO, PROPOSERS
 from recognition.reading.faces import with_face
@@ -29,7 +30,10 @@ from recognition.searching import recognize
 from recognition.tracing.scenes import TracedScene
 from recognition.tracing.silhouettes import trace_silhouette
 from recognition.verification.examining import Examiner
-from recognition.verification.matches import Match, Origin
+from recognition.verification.icp import refine
+from recognition.verification.matches import Origin
+from recognition.verification.reporting import detection_of
+from recognition.verification.selection import select_matches
 from recognition.verification.unknowns import off_the_ground
 from recognition.verification.verifier import Verifier
 from recognition.verification.walls import fit_wall, vanishing_point
@@ -54,20 +58,25 @@ class _Screener(Verifier):
 
 
 def propose() -> None:
-    """One half of `recognise_plainly` first: training, proposing and the cascade."""
+    """One half of `recognise_plainly` first: training, proposing, the cascade and walls."""
     index, scene = Index.train(_parts()), TracedScene(cv2.GaussianBlur(_busy_scene(), (0, 0), 1))
     _Screener(Examiner(index.catalogue, scene), None, False).run(index.proposers("auto"))
     off_the_ground(scene)
+    samples, level = index.catalogue.samples(0, 0.03, 0.02)[0], np.eye(3)
+    pose, fit = refine(samples, 2.0, _pose_of_first(index.catalogue), level, scene.edges)
+    fit_wall(samples, pose, fit, vanishing_point(level, scene.size), scene.edges)
     recognise_plainly()
 
 
 def verify() -> None:
-    """The other half first: tracing, fitting and weighing."""
-    scene = TracedScene(_scene())
-    assert len(scene.curves) and scene.orientation_maps.any()
-    examiner = Examiner(Index({SHAPES: train_artefact(SHAPES, _parts())}).catalogue, scene)
-    match = _compare_rims(examiner)
-    fit_wall(match.samples, match.pose, match.fit, vanishing_point(examiner.table.plane, scene.size), scene.edges)
+    """The other half first: finding edges, fitting, weighing, selecting and reporting."""
+    scene = TracedScene(cv2.GaussianBlur(_scene(), (0, 0), 1))
+    assert scene.orientation_maps.any()  # meanwhile the other half compiles what the catalogue needs
+    catalogue = Catalogue(train_artefact(SHAPES, _parts()))
+    verifier = Verifier(Examiner(catalogue, scene), None, False)
+    verifier.consider(0, _pose_of_first(catalogue), Origin(""))
+    for fate in select_matches(verifier):
+        detection_of(fate.match, catalogue)
     recognise_plainly()
 
 
@@ -76,7 +85,7 @@ def use_features(method: str = "auto") -> None:
     index, plain = Index.train(parts := _parts(), method), _scene()
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, distance=400, spec=Spec(4, tolerance=2)))
     _read_models(plain[:120, :150])
-    _compare_rims(Examiner(index.catalogue, TracedScene(plain)))
+    _compare_rims(index, plain)
     _find_patterns(cv2.GaussianBlur(plain, (0, 0), 1), method)
     _weigh_faces(method)
     zoned = Outline(parts[0].views[0].rings, zones=(np.array([[110.0, 10], [140, 10], [140, 60], [110, 60]]),))
@@ -111,12 +120,15 @@ def _busy_scene() -> np.ndarray:
     return np.vstack([busy, np.random.default_rng(0).integers(0, 256, (260, 120), np.uint8).repeat(3, 0).repeat(3, 1)])
 
 
-def _compare_rims(examiner: Examiner) -> Match:
+def _pose_of_first(catalogue: Catalogue) -> np.ndarray:
+    x, y, radius = catalogue.shapes.placing[0].tolist()
+    return similarity(radius, 0, (x, y))
+
+
+def _compare_rims(index: Index, picture: np.ndarray) -> None:
     """Selection does so only where one match lies on another."""
-    x, y, radius = examiner.catalogue.shapes.placing[0].tolist()
-    match = examiner.examine(0, similarity(radius, 0, (x, y)), Origin(""))
+    match = Examiner(index.catalogue, TracedScene(picture)).examine(0, _pose_of_first(index.catalogue), Origin(""))
     match.share_along(match)
-    return match
 
 
 def _find_patterns(picture: np.ndarray, method: str) -> None:
