@@ -20,7 +20,7 @@ import numpy as np
 from recognition.compiled.folders import folders
 from recognition.progress import Progress, no_progress
 
-COMPILING_TIME = "about half a minute"  # for the first stage, as every message puts it
+COMPILING_TIME = "about a minute"  # for the first stage, as every message puts it
 POLLING_SECONDS = 0.1
 
 
@@ -31,7 +31,7 @@ class Stage(NamedTuple):
     kernels: int  # about as many as it compiles, for its progress
 
 
-FIRST = Stage("first", f"Compiling the engine, which takes {COMPILING_TIME}, once", ("propose", "verify"), 225)
+FIRST = Stage("first", f"Compiling the engine, which takes {COMPILING_TIME}, once", ("propose", "verify"), 260)
 REST = Stage("rest", "Compiling the rest of the engine", ("use_features", "use_methods"), 120)
 
 

@@ -9,14 +9,14 @@ from recognition.compiled import cache
 def load(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
 
-    def load(step=1, operation="+"):
+    def load(step=1, operation="+", call="inner(x)"):
         source = f"""
             from recognition.compiled.kernels import kernel
             STEP = {step}
             @kernel
             def inner(x): return x {operation} STEP
             @kernel
-            def outer(x): return inner(x)
+            def outer(x): return {call}
         """
         names = {"__name__": "recognition"}
         exec(dedent(source), names)
@@ -33,6 +33,12 @@ def test_a_kernel_is_compiled_once(load):
     first, second = load(), load()
     assert (first(1), second(1)) == (2, 2)
     assert (was_compiled(first), was_compiled(second)) == (True, False)
+
+
+def test_a_callee_is_compiled_once_for_all_constants(load):
+    outer = load(call="inner(1) + inner(2) + inner(x)")
+    assert outer(3) == 9
+    assert len(outer.py_func.__globals__["inner"].callee.signatures) == 1
 
 
 def test_a_changed_callee_or_constant_is_noticed(load):
