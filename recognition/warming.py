@@ -62,9 +62,7 @@ def propose() -> None:
     index, scene = Index.train(_parts()), TracedScene(cv2.GaussianBlur(_busy_scene(), (0, 0), 1))
     _Screener(Examiner(index.catalogue, scene), None, False).run(index.proposers("auto"))
     off_the_ground(scene)
-    samples, level = index.catalogue.samples(0, 0.03, 0.02)[0], np.eye(3)
-    pose, fit = refine(samples, 2.0, _pose_of_first(index.catalogue), level, scene.edges)
-    fit_wall(samples, pose, fit, vanishing_point(level, scene.size), scene.edges)
+    _fit_a_wall(index.catalogue, scene)
     recognise_plainly()
 
 
@@ -86,6 +84,7 @@ def use_features(method: str = "auto") -> None:
     recognize(index, plain, method, measuring=Measuring(px_per_mm=1, distance=400, spec=Spec(4, tolerance=2)))
     _read_models(plain[:120, :150])
     _compare_rims(index, plain)
+    _fit_a_wall(index.catalogue, TracedScene(plain))
     _find_patterns(cv2.GaussianBlur(plain, (0, 0), 1), method)
     _weigh_faces(method)
     zoned = Outline(parts[0].views[0].rings, zones=(np.array([[110.0, 10], [140, 10], [140, 60], [110, 60]]),))
@@ -123,6 +122,13 @@ def _busy_scene() -> np.ndarray:
 def _pose_of_first(catalogue: Catalogue) -> np.ndarray:
     x, y, radius = catalogue.shapes.placing[0].tolist()
     return similarity(radius, 0, (x, y))
+
+
+def _fit_a_wall(catalogue: Catalogue, scene: TracedScene) -> None:
+    """A recognition does so only where a match fits loosely."""
+    samples, level = catalogue.samples(0, 0.03, 0.02)[0], np.eye(3)
+    pose, fit = refine(samples, 2.0, _pose_of_first(catalogue), level, scene.edges)
+    fit_wall(samples, pose, fit, vanishing_point(level, scene.size), scene.edges)
 
 
 def _compare_rims(index: Index, picture: np.ndarray) -> None:
