@@ -49,20 +49,17 @@ def salient_ridges(ridges: Ridges, edges: Edges, megapixels: float) -> Salient:
 def _ridge_points(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     height, width = image.shape
     table, ridge_at, count = np.empty((image.size // 2, 5), np.float32), np.full(image.shape, -1, np.int32), 0
+    marks, columns = np.zeros(width, np.uint8), np.empty(width, np.int64)
     for y in range(4, height - 4):
-        for x in range(4, width - 4):
+        for x in columns[: _find_minima(image[y - 1], image[y], image[y + 1], marks, columns)]:
             here = image[y, x]
             xx, yy = image[y, x - 1] + image[y, x + 1] - 2 * here, image[y - 1, x] + image[y + 1, x] - 2 * here
-            if max(xx, yy) < 0.15 * LEAST_DEPTH:
-                continue
             dx, dy = int(xx > yy), int(xx <= yy)
             before, after = image[y - dy, x - dx], image[y + dy, x + dx]
-            if before <= here or after < here:
-                continue
             shear = (image[y + 1, x + 1] + image[y - 1, x - 1] - image[y + 1, x - 1] - image[y - 1, x + 1]) / 2
             major = abs(xx - yy) + np.sqrt((xx - yy) ** 2 + shear**2) + 1e-6
             normal = complex(major, shear) if dx else complex(shear, major)
-            normal /= abs(normal)
+            normal *= 1 / np.sqrt(major**2 + shear**2)
             shift = 0.499 * (before - after) / max(xx, yy)
             middle = complex(x + shift * dx, y + shift * dy)
             left, right = _level(image, middle + SIDE * normal), _level(image, middle - SIDE * normal)
@@ -75,8 +72,23 @@ def _ridge_points(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
+def _find_minima(above: np.ndarray, row: np.ndarray, below: np.ndarray, marks: np.ndarray, columns: np.ndarray) -> int:
+    """List the pixels that are darkest along the axis that bends more. On texture, no branch could be predicted."""
+    for x in range(len(row) - 8):
+        here, left, right, upper, lower = row[x + 4], row[x + 3], row[x + 5], above[x + 4], below[x + 4]
+        xx, yy = left + right - (here + here), upper + lower - (here + here)
+        before, after = (left, right) if xx > yy else (upper, lower)
+        marks[x] = (max(xx, yy) >= np.float32(0.15 * LEAST_DEPTH)) & (before > here) & (after >= here)
+    count = 0
+    for x in range(len(row) - 8):
+        columns[count] = x + 4
+        count += marks[x]
+    return count
+
+
+@kernel
 def _level(image: np.ndarray, at: complex) -> float:
-    return image[int(at.imag + 0.5), int(at.real + 0.5)]
+    return image[np.uint32(at.imag + 0.5), np.uint32(at.real + 0.5)]
 
 
 @kernel
