@@ -29,11 +29,13 @@ class Keypoints(NamedTuple):
 
 def find_keypoints(grey: np.ndarray, mask: np.ndarray, most: int) -> Keypoints:
     """The strongest of each bucket, since a bold ground would crowd out a faint print."""
-    sift = cv2.SIFT.create(contrastThreshold=FAINTEST)
-    points = sorted(sift.detect(grey, mask), key=lambda point: -point.response)
+    # Describing them all costs less than building the scale space again for the chosen.
+    points, descriptors = cv2.SIFT.create(contrastThreshold=FAINTEST).detectAndCompute(grey, mask)
+    strongest = np.argsort([-point.response for point in points], kind="stable")
     counters: dict[tuple[float, float], count[int]] = defaultdict(count)
-    ranks = [next(counters[x // BUCKET, y // BUCKET]) for x, y in (point.pt for point in points)]
-    return _described(*sift.compute(grey, [points[number] for number in np.argsort(ranks, kind="stable")[:most]]))
+    ranks = [next(counters[x // BUCKET, y // BUCKET]) for x, y in (points[number].pt for number in strongest)]
+    chosen = strongest[np.argsort(ranks, kind="stable")[:most]]
+    return Keypoints(*(each[chosen] for each in _described(points, descriptors)))
 
 
 def _described(points: Sequence[cv2.KeyPoint], descriptors: np.ndarray) -> Keypoints:
