@@ -64,7 +64,9 @@ class _Proposals:
 
     def all(self) -> Iterator[Hypotheses]:
         scene, search, points = self._scene, self._search, int(CURVE_POINTS * self._share)
-        other_curves = meanwhile(self._other_curves) if len(scene.pieces.starts) > BUSY_PIECES else self._other_curves
+        area = max(self._share / 2, 1)
+        busy = len(scene.pieces.starts) > BUSY_PIECES * area
+        other_curves = meanwhile(self._other_curves) if busy else self._other_curves
         if not search.found:
             first = Reading(scene, scene.curves.first(int(FIRST_CURVE_POINTS * self._share)))
             yield from self._from_fragments(first, first.fragments, FIRST_FRAGMENTS, (FRAGMENTS, SLANTED_FRAGMENTS))
@@ -73,7 +75,7 @@ class _Proposals:
             curves = unread.first(points)
             # A round part has no fragments, so one with corners may have been taken for it.
             yield from self._from_constellations(self._unexplained(scene.curves, flawlessly=True).first(points))
-            if len(curves) > BUSY_CURVES:
+            if len(curves) > BUSY_CURVES * area:
                 for others in other_curves():
                     curves = curves.joined(others.first(points // 3))
             if len(curves) > BUSY_CURVES or search.found > found:

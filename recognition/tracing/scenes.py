@@ -36,11 +36,25 @@ class TracedScene:
         self.pixels, self.reduction = pixels, reduction
         self.size = (pixels.shape[1], pixels.shape[0])
         self.megapixels = self.size[0] * self.size[1] / 1e6
+        self._copies = {1: pixels}
 
     def reduced(self, factor: int) -> "TracedScene":
-        width, height = self.size[0] // factor, self.size[1] // factor
-        whole = self.pixels[: height * factor, : width * factor]
-        return TracedScene(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), self.reduction * factor)
+        return TracedScene(self._copy(factor), self.reduction * factor)
+
+    def _copy(self, factor: int) -> np.ndarray:
+        """OpenCV halves a picture several times as fast as it reduces it by any other factor."""
+        if factor not in self._copies:
+            step = factor if factor % 2 else 2
+            larger, (width, height) = self._copy(factor // step), (side // factor for side in self.size)
+            whole = larger[: height * step, : width * step]
+            self._copies[factor] = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+        return self._copies[factor]
+
+    def focused(self, focus: np.ndarray) -> "FocusedScene":
+        """The same edges, with curves only within a mask."""
+        scene = FocusedScene(self.pixels, focus, self.attention, self.reduction)
+        vars(scene).update(channels=self.channels, edges=self.edges, salient=self.salient)
+        return scene
 
     def with_every_edge(self) -> "TracedScene | None":
         """The same edges, all taken as salient, or None if they already are."""
@@ -94,7 +108,7 @@ class FocusedScene(TracedScene):
         self._cells = np.divide(focus.shape[::-1], self.size)  # of the mask, to a pixel
 
     def reduced(self, factor: int) -> "FocusedScene":
-        return FocusedScene(super().reduced(factor).pixels, self._focus, self.attention, self.reduction * factor)
+        return FocusedScene(self._copy(factor), self._focus, self.attention, self.reduction * factor)
 
     def with_every_edge(self) -> None:
         return None

@@ -79,7 +79,7 @@ class Examiner:
             return match
         others = Occupancy(self.scene)
         for key, other in enumerate(found, NOBODY + 1):
-            if other is not match and math.dist(other.centre, match.centre) < 1.5 * (other.radius + match.radius):
+            if other is not match and other.may_touch(match):
                 others.add(key, other)
         pose, fit = refine(samples, match.fit.spacing, pose, plane, edges)
         seated = self._moved(match, samples, pose, fit, others, self.table)

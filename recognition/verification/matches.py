@@ -15,7 +15,7 @@ from recognition.geometry.cores import Core
 from recognition.geometry.outlines import Outline
 from recognition.geometry.poses import measure_pose
 from recognition.geometry.rings import nearest_square, row_of, runs_of
-from recognition.geometry.transforms import project, similarity
+from recognition.geometry.transforms import HOMOGRAPHY, project, similarity
 from recognition.results import FaceEvidence
 from recognition.tracing.edges import NX, NY, X, Y
 from recognition.verification.correspondences import EDGE, RESIDUAL, Correspondences
@@ -34,6 +34,7 @@ SHADED = 0.3  # radii of outline along which a wall or a shadow can pass for exc
 # The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.
 EVEN_FACE, EVEN_GROUND = math.log(0.13), math.log(0.22)
 PRINTED_FACE = math.log(0.3)
+NEARLY_FRONTAL = 1.05  # an affine pose with less anisotropy shows the lens or the part's wall rather than a slant
 
 
 class Origin(NamedTuple):
@@ -78,6 +79,17 @@ class Match:
     @cached_property
     def radius(self) -> float:
         return measure_pose(self.pose).radius
+
+    @cached_property
+    def frontal(self) -> bool:
+        return self.fit.dof != HOMOGRAPHY and measure_pose(self.pose).anisotropy < NEARLY_FRONTAL
+
+    @cached_property
+    def in_its_sheet(self) -> bool:
+        """Its whole outline shows, and yet its face and all round it have the colour of most of the picture."""
+        of = self.evidence
+        alike = min(of["face is ground"], of["widely clear"]) + 0.2 * of["on ridges"]
+        return bool(self.visible > 0.85 and alike > 0.7 and of["face is table"] + 0.2 * of["on ridges"] > 0.35)
 
     @cached_property
     def width(self) -> float:
@@ -180,6 +192,9 @@ class Match:
         """Whether the two are readings of one object, by their place and size."""
         larger, smaller = max(self.radius, other.radius), min(self.radius, other.radius)
         return math.dist(self.centre, other.centre) < 0.25 * larger and smaller > 0.75 * larger
+
+    def may_touch(self, other: "Match") -> bool:
+        return math.dist(self.centre, other.centre) < 1.5 * (self.radius + other.radius)
 
     def share_along(self, other: "Match") -> float:
         """Of its inliers, those that have the other's outline beside them and facing the same way."""

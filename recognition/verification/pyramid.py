@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
+import cv2
+import numpy as np
+
 from recognition.compiled.threads import meanwhile
 from recognition.proposing import Proposer
 from recognition.tracing.scenes import RidgeScene, TracedScene
@@ -11,7 +14,6 @@ from recognition.verification.cascade import CLEAR
 from recognition.verification.icp import SMALLEST_RADIUS
 from recognition.verification.matches import ACCEPTED, SURE, Match
 from recognition.verification.selection import Fate, seat_on_walls, select_matches
-from recognition.verification.table import lies_in_its_sheet
 from recognition.verification.verifier import Verifier
 
 LARGEST_AT_ONE_SCALE = 1400  # pixels along the longer side
@@ -21,6 +23,8 @@ LESSER_EFFORT = 0.2  # for a further copy: once one has been searched, little is
 HALF_EFFORT = 0.5  # where nothing is sure, and for the kerfs
 ON_A_KERF = 0.45  # of an outline. A contact shadow is a thin dark line too, but along less of it
 MOST_MEGAPIXELS_WORTH = 4  # of the allowances, which bounds the memory that the largest photos take
+FOCUS_CELL = 6  # pixels of the reduced copy
+FOCUS_WORTH = 2.5  # megapixels of the allowances. More pixels show the same few open objects
 WORTH_A_CLOSER_LOOK = 0.02  # the score in a reduced copy
 
 
@@ -39,19 +43,18 @@ def search_pyramid(
         kerfs = _continuing(verifier, verifier_for(RidgeScene(scene)), HALF_EFFORT)
         _hand_up(fates, 1, kerfs)
         kerfs.run(proposers)
-        if any(lies_in_its_sheet(match) and match.evidence["on ridges"] > ON_A_KERF for match in kerfs.sure):
+        if any(match.in_its_sheet and match.evidence["on ridges"] > ON_A_KERF for match in kerfs.sure):
             found = [fate.match for fate in fates if fate.accepted]
             if kerfs.examiner.table.in_a_sheet:  # then the others are its openings
-                found = list(filter(lies_in_its_sheet, found))
+                found = [match for match in found if match.in_its_sheet]
             verifier, fates = kerfs, _select(kerfs, found)
     seat_on_walls(verifier, fates)
     return verifier, fates
 
 
 def may_show_kerfs(verifier: Verifier) -> bool:
-    if verifier.sure:
-        return any(map(lies_in_its_sheet, verifier.sure))
-    return verifier.clean or any(map(lies_in_its_sheet, verifier.matches))
+    in_a_sheet = any(match.in_its_sheet for match in verifier.sure or verifier.matches)
+    return in_a_sheet or (verifier.clean and not verifier.sure)
 
 
 def _select(verifier: Verifier, distant: Sequence[Match]) -> list[Fate]:
@@ -70,27 +73,45 @@ def _coarse_to_fine(
     verifier_for: Callable[[TracedScene], Verifier],
 ) -> tuple[Verifier, list[Match]]:
     # The largest photos are traced at one size after another, to save memory.
-    traced = meanwhile(lambda: (scene.curves, scene.orientation_maps)) if len(factors) == 1 else lambda: scene.curves
+    traced = meanwhile(lambda: scene.orientation_maps) if len(factors) == 1 else lambda: scene.orientation_maps
     verifier, distant = verifier_for(scene.reduced(factors[0]) if factors else scene), []
     verifier.run(proposers)
     for coarser, factor in pairwise((*factors, 1)):
         fates, tested, passes = select_matches(verifier), verifier.tested, verifier.passes
+        focus = _still_open(verifier)
         del verifier
         if factor == 1:
             traced()
         verifier = verifier_for(scene.reduced(factor) if factor > 1 else scene)
-        verifier.effort, verifier.tested, verifier.passes = _later_effort(verifier, fates), tested, passes
+        verifier.tested, verifier.passes = tested, passes
         distant += [match.enlarged(factor) for match in _hand_up(fates, coarser // factor, verifier)]
-        verifier.run(proposers)
+        _look_closer(verifier, proposers, fates, coarser // factor, focus)
     return verifier, distant
 
 
-def _later_effort(verifier: Verifier, coarser: Sequence[Fate]) -> float:
-    """Where parts were barely large enough for the reduced copy, others were not."""
-    if verifier.clean:
-        return 1
-    effort = 1 if any(fate.accepted and fate.match.radius < 2 * SMALLEST_RADIUS for fate in coarser) else LESSER_EFFORT
-    return min(effort, MOST_MEGAPIXELS_WORTH / verifier.examiner.scene.megapixels)
+def _still_open(verifier: Verifier) -> np.ndarray:
+    """A coarse mask over the curves that no part explains. Where edges were passed over as texture, all is open."""
+    scene = verifier.examiner.scene
+    mask = np.full([side // FOCUS_CELL + 1 for side in scene.size[::-1]], not scene.salient.flags.all(), np.uint8)
+    points = scene.curves.without(verifier.explained(scene.curves.points, flawlessly=True)).points
+    mask[tuple((points[:, ::-1] / FOCUS_CELL).astype(int).T)] = True
+    return cv2.dilate(mask, np.ones((3, 3), np.uint8)).view(bool)
+
+
+def _look_closer(
+    verifier: Verifier, proposers: Mapping[str, Proposer], coarser: Sequence[Fate], ratio: int, focus: np.ndarray
+) -> None:
+    """Search what the reduced copy left open. Where parts are barely large enough for it, search everything."""
+    scene, small = verifier.examiner.scene, 2 * SMALLEST_RADIUS
+    most_effort = 1 if verifier.clean else min(MOST_MEGAPIXELS_WORTH / scene.megapixels, 1)
+    if not any(fate.accepted and fate.match.radius < small for fate in coarser):
+        share = 1 if focus.all() else min(FOCUS_WORTH / scene.megapixels, 1)
+        verifier.effort = share * (1 if verifier.clean else min(LESSER_EFFORT, most_effort))
+        verifier.take_proposals(proposers, scene if focus.all() else scene.focused(focus))
+        if not any(match.score >= ACCEPTED and match.radius < small * ratio for match in verifier.matches):
+            return
+    verifier.effort = most_effort
+    verifier.run(proposers)
 
 
 def _reductions(scene: TracedScene) -> list[int]:

@@ -6,6 +6,7 @@ Each match is scored among those taken before it, and in the end among all the o
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class _Selection:
     def __init__(self, verifier: Verifier, fates: list[Fate]) -> None:
         self.fates, self._verifier = fates, verifier
         self._occupancy, self._witnesses = Occupancy(verifier.examiner.scene), _witnesses(verifier)
-        self._examined = [fate.match for fate in fates]
+        self._examined, self._table_of = [fate.match for fate in fates], cache(table_of)
 
     def take_the_worthiest(self) -> None:
         """Lazy greedy: a match that is worth less among the others than alone waits its turn once more."""
@@ -95,8 +96,8 @@ class _Selection:
     def _among_the_others(self, number: int, match: Match) -> Match:
         if match.reduction > 1 or self._stands_alone(match):
             return match
-        table = table_of([each for each in self._witnesses if not each.overlaps(self._examined[number])])
-        return self._verifier.examiner.among(match, self._occupancy, table)
+        witnesses = tuple(each for each in self._witnesses if not each.overlaps(self._examined[number]))
+        return self._verifier.examiner.among(match, self._occupancy, self._table_of(witnesses))
 
     def _stands_alone(self, match: Match) -> bool:
         """Whether the other matches have nothing to add to what is known of it."""
@@ -106,7 +107,8 @@ class _Selection:
     def _repeats_another(self, fate: Fate) -> bool:
         """A thick part's foot, rim or shadow is its outline again, or a piece of that, on edges of its own."""
         if self._occupancy.reaches(match := fate.match) and self._occupancy.share_covered(match) > SAME_FACE:
-            others = (each for each in self._occupancy.matches.values() if match.visible < each.visible + ON_TOP)
+            near = filter(match.may_touch, self._occupancy.matches.values())
+            others = (each for each in near if match.visible < each.visible + ON_TOP)
             fate.lost_to = next((each for each in others if match.share_along(each) > SAME_RIM), None)
         if fate.lost_to is None and len(self._verifier.examiner.catalogue.shapes.zoned):
             # No match takes the edges in its zones, so they could pass for a second part.

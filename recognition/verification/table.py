@@ -11,7 +11,6 @@ import numpy as np
 
 from recognition.compiled.kernels import kernel
 from recognition.geometry.poses import apply, compose, invert, measure_pose
-from recognition.geometry.transforms import PoseKind
 from recognition.verification.matches import Match
 
 UNKNOWN_PLANE: np.ndarray = np.zeros((3, 3))
@@ -21,7 +20,6 @@ LEANING = 1.12
 MOST_WITNESSES = 24
 SAME_SCALE = 0.06  # a part on top of a heap is nearer to the camera by less
 SURE_SHEET = 1, 3  # one part that seems to lie in a sheet may just have the table's colour; three are no coincidence
-NEARLY_FRONTAL = 1.05  # an affine pose with less anisotropy shows the lens or the part's wall rather than a slant
 _SPOTS = ((0.5, 0.0), (-0.5, 0.0), (0.0, 0.5), (0.0, -0.5))  # where a pose is sampled, in unit coordinates
 
 
@@ -46,7 +44,7 @@ UNKNOWN_TABLE = Table(UNKNOWN_PLANE, np.empty((0, 3)), 0.0, 0.0, np.empty(0, int
 def table_of(witnesses: Sequence[Match]) -> Table:
     if not witnesses:
         return UNKNOWN_TABLE
-    in_the_sheet = sum(map(lies_in_its_sheet, witnesses))
+    in_the_sheet = sum(match.in_its_sheet for match in witnesses)
     plane, beneath = plane_of(witnesses), np.concatenate([match.beneath for match in witnesses])
     return Table(
         plane,
@@ -69,24 +67,13 @@ def _agreement(plane: np.ndarray, pose: np.ndarray, expected_radii: np.ndarray) 
     return (1 / (1 + errors**4)).sum() / (len(errors) + 1)
 
 
-def lies_in_its_sheet(match: Match) -> bool:
-    """Its whole outline shows, and yet its face and all that is round it have the colour of most of the picture."""
-    of = match.evidence
-    alike = min(of["face is ground"], of["widely clear"]) + 0.2 * of["on ridges"]
-    return match.visible > 0.85 and alike > 0.7 and of["face is table"] + 0.2 * of["on ridges"] > 0.35
-
-
 def plane_of(witnesses: Sequence[Match]) -> np.ndarray:
     if not witnesses:
         return UNKNOWN_PLANE
     weights = [max(match.merit, 1) * match.visible**2 for match in witnesses]
-    if 2 * sum(weight * _is_frontal(match) for weight, match in zip(weights, witnesses, strict=True)) > sum(weights):
+    if 2 * sum(weight * match.frontal for weight, match in zip(weights, witnesses, strict=True)) > sum(weights):
         return FRONTAL_PLANE
     return _fit_plane(np.array([match.pose for match in witnesses]), np.array(weights))
-
-
-def _is_frontal(match: Match) -> bool:
-    return match.fit.kind is not PoseKind.HOMOGRAPHY and measure_pose(match.pose).anisotropy < NEARLY_FRONTAL
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 
 from recognition.geometry.poses import measure_pose
 from recognition.proposing import Hypotheses, Proposer, Steps
+from recognition.tracing.scenes import TracedScene
 from recognition.verification.cascade import CLEAR, Cascade, Conditions, Screening, fitted_cascade, is_fresh
 from recognition.verification.examining import FEWEST_CHAINS, Examiner
 from recognition.verification.lookalikes import contest
@@ -52,21 +53,22 @@ class Verifier:
         self._claims, self._table_from_scene = Claims(examiner.scene), UNKNOWN_PLANE
         megapixels, chains = max(examiner.scene.megapixels, 1), len(examiner.scene.salient.starts)
         self.clean = chains < FEWEST_CHAINS * megapixels
-        self._allowance, self._patience = EXAMINATIONS * megapixels, PATIENCE * megapixels**0.5
+        self._allowance = EXAMINATIONS * megapixels
 
     def run(self, proposers: Mapping[str, Proposer]) -> None:
-        self._take_proposals(proposers)
+        self.take_proposals(proposers, self.examiner.scene)
         # Parts that lie side by side leave each other no quiet side, so a crowded scene is searched on all its edges.
         crowded = self.found > CROWDED * max(self.examiner.scene.megapixels, 1)
         if crowded and not self.exhausted and (scene := self.examiner.scene.with_every_edge()):
             self.examiner.look_at(scene)
             self._claims.look_at(scene)
             self.cut_short = False
-            self._take_proposals(proposers)
+            self.take_proposals(proposers, scene)
 
-    def _take_proposals(self, proposers: Mapping[str, Proposer]) -> None:
+    def take_proposals(self, proposers: Mapping[str, Proposer], scene: TracedScene) -> None:
+        """From the examiner's scene, or a focus within it."""
         for name, proposer in proposers.items():
-            for batch in proposer.propose(self.examiner.scene, self):
+            for batch in proposer.propose(scene, self):
                 self.verify(batch, name)
                 if self.exhausted:
                     return
@@ -82,13 +84,14 @@ class Verifier:
         # A convincing one is examined at once, since it makes short work of the many hypotheses that repeat it.
         while (row := screening.next_convincing(conditions := self.conditions())) is not None:
             consider(row)
-        patience, tries = self._patience, Counter[tuple[int, ...]]()
+        patience = full_patience = PATIENCE * max(self.examiner.scene.megapixels * self.effort, 1) ** 0.5
+        tries = Counter[tuple[int, ...]]()
         for row in screening.survivors(conditions):
             if patience < 1 and screening.shares[row] < CLEAR:
                 break
             place = int(screening.views[row]), *place_of(screening.poses[row])
             if tries[place] < MOST_TURNS and (match := consider(row)):
-                patience = self._patience if match.score >= ACCEPTED else patience - (not tries[place])
+                patience = full_patience if match.score >= ACCEPTED else patience - (not tries[place])
                 tries[place] += 1
 
     def consider(self, view: int, pose: np.ndarray, origin: Origin, doubt: float = 1) -> Match | None:
