@@ -14,8 +14,9 @@ from recognition.tracing.scenes import TracedScene
 from recognition.verification.correspondences import COLUMNS, EDGE, EITHER, Picture, project_and_correspond
 from recognition.verification.evidence.features import weigh
 from recognition.verification.icp import CLOSE_FIT, EXACT_FIT, LEAST_COSINE, Fit, refine, widest_tolerance
-from recognition.verification.matches import Match, Origin
+from recognition.verification.matches import HOPELESS, Match, Origin
 from recognition.verification.occupancy import NOBODY, Occupancy
+from recognition.verification.rulings import is_ruled
 from recognition.verification.scoring import score
 from recognition.verification.table import UNKNOWN_TABLE, Table
 from recognition.verification.walls import fit_wall, vanishing_point
@@ -108,4 +109,6 @@ class Examiner:
         if self.scene.ridge_count:
             match.evidence["on ridges"] = np.count_nonzero(match.edges < self.scene.ridge_count) / len(match.states)
         match.score = self._judge(match) if match.evidence["supported"] else 0.0  # or it was too little to weigh
+        if match.score > HOPELESS and is_ruled(match, self.scene):
+            match.score = 0.0
         return match

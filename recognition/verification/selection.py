@@ -12,12 +12,11 @@ import numpy as np
 
 from recognition.verification.evidence.features import USUAL_TILT
 from recognition.verification.lookalikes import advantage, contest
-from recognition.verification.matches import ACCEPTED, Match
+from recognition.verification.matches import ACCEPTED, HOPELESS, Match
 from recognition.verification.occupancy import NOBODY, Occupancy
 from recognition.verification.table import MOST_WITNESSES, plane_of, table_of
 from recognition.verification.verifier import Verifier
 
-HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this score
 # Two parts in a heap share a few edges by chance. Sharing more than this, they are two readings of one thing.
 MOST_SHARED = 0.35
 SAME_FACE, SAME_RIM = 0.25, 0.55  # so they are with such shares of a face on others, and of its inliers along one

@@ -47,3 +47,8 @@ def test_a_large_part_is_found_on_a_weave_that_is_bolder_than_its_edge():
 def test_a_size_agrees_if_it_is_at_the_scale_of_the_other_parts(radius, share):
     table = UNKNOWN_TABLE._replace(plane=FRONTAL_PLANE, views=np.array([0, 0, 1]), radii=np.array([20.0, 20, 40]))
     assert table.agreement(2, pose(300, 200, radius), np.array([10.0, 20, 50])) == pytest.approx(share, abs=0.02)
+
+
+def test_a_part_that_is_a_speck_in_the_reduced_copy_is_found_beside_a_large_one():
+    pixels = painted(170, (LATCH, pose(900, 700, 12, 20), 50), (HOOK, pose(2500, 300, 0.6, 70), 50), size=(3000, 1400))
+    assert names(index_of(latch=LATCH, hook=HOOK), pixels) == ["hook", "latch"]
