@@ -95,9 +95,9 @@ def clip_file() -> bytes:
     """A hand-held camera goes along the delivered parts, and back."""
     rng, setting = np.random.default_rng(SEED), replace(clips.TABLE, size=(800, 450), px_per_mm=2)
     clip = clips.sweep(clips.table_of(_named(_DELIVERED), setting, 2, rng), setting.size, 8, rng)
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+    with tempfile.TemporaryDirectory() as folder, Path(os.devnull).open("wb") as nowhere:
         stderr = os.dup(2)
-        os.dup2(log.fileno(), 2)  # OpenCV prints that it cannot write WebM, and then does
+        os.dup2(nowhere.fileno(), 2)  # OpenCV prints that it cannot write WebM, and then does
         try:
             clip.save(path := Path(folder, CLIP))
         finally:

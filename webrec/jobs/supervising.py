@@ -69,7 +69,7 @@ class WorkerProcess:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "webrec.jobs.worker", self.name, *self.queues],
             stdin=subprocess.PIPE,
-            env=ONE_THREAD | os.environ,
+            env=ONE_THREAD | os.environ | {"PYTHONIOENCODING": "utf-8"},  # it shares the log of this process
             **processes.APART,
         )
 
