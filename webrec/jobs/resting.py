@@ -8,7 +8,7 @@ from webrec.server import processes
 
 ASLEEP = 75  # the exit status
 IDLE_SECONDS = 60
-MOST_GROWTH = 40 * 2**20  # of a worker that stays awake. With more, a fresh process takes over
+MOST_GROWTH = 15 * 10**6  # bytes, of a worker that stays awake. With more, a fresh process takes over
 
 
 class Idleness:
