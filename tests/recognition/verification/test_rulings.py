@@ -30,6 +30,6 @@ def test_the_lines_of_a_cutting_mat_or_of_squared_paper_are_no_part(pitch, degre
 
 
 def test_tiles_that_lie_in_rows_are_all_found():
-    tile = shapely.box(-40, -25, 40, 25) - shapely.Point(15, 0).buffer(9)
-    tiles = [(tile, pose(200 + 123 * column, 160 + 78 * row, 1.5), 70) for column in range(3) for row in range(3)]
-    assert names(index_of(tile=tile), painted(200, *tiles)) == ["tile"] * 9
+    tile = shapely.box(-40, -25, 40, 25)
+    tiles = [(tile, pose(140 + 86 * column, 130 + 56 * row, 1), 70) for column in range(5) for row in range(5)]
+    assert names(index_of(tile=tile), painted(200, *tiles)) == ["tile"] * 25
