@@ -178,7 +178,7 @@ def find_nearest(
 
 
 @inner_kernel
-def _enqueue(scratch: np.ndarray, node: int) -> np.int32:
+def _enqueue(scratch: np.ndarray, node: int) -> int:
     """Queue an opened node by its nearest child that has not been taken, and give that child's key."""
     key = _least(scratch, node)
     scratch[_NEAREST_CHILD, node], scratch[_QUEUE, node] = key % WIDTH, key & -WIDTH | node
@@ -202,11 +202,11 @@ def _bound(best: np.ndarray) -> int:
 
 
 @inner_kernel
-def _least(scratch: np.ndarray, row: int) -> np.int32:
+def _least(scratch: np.ndarray, row: int) -> int:
     least = np.int32(_TAKEN)
     for place in range(scratch.shape[1]):
         least = min(least, scratch[np.uint64(row), place])
-    return least
+    return int(least)
 
 
 @inner_kernel
