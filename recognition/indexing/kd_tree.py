@@ -24,7 +24,7 @@ NEIGHBOUR = np.dtype([(name, np.int32) for name in ("square", "slot", "form", "l
 _NARROWLY_PACKED = 12  # axes that take 5 bits each: a fragment's. Those of any other point take 8
 _LOWEST, _START_UNIT, _STEP_UNIT = -8192, 64, 3  # so that a grid's start and step each fit a byte
 _FAR = 3 * UNIT  # where spare boxes lie on the first axis. Its square still fits 32 bits
-_TAKEN = 2**31 - 1
+_TAKEN, _PLACE = 2**31 - 1, WIDTH - 1
 # The scratch has a row for each opened node, then these. A key is a squared distance with a place in its low bits.
 _POINTS, _QUEUE, _NEAREST_CHILD, _FIRST_CHILD, _FORM = range(MOST_NODES, MOST_NODES + 5)
 
@@ -157,7 +157,7 @@ def find_nearest(
         key = _least(scratch, _QUEUE)
         if key >= bound:
             break
-        parent = key % WIDTH
+        parent = key & _PLACE
         place, form = scratch[_NEAREST_CHILD, parent], scratch[_FORM, parent]
         child, scratch[parent, place] = scratch[_FIRST_CHILD, parent] + place, _TAKEN
         if child < len(leaves):
@@ -167,7 +167,7 @@ def find_nearest(
                 key = _least(scratch, _POINTS)
                 if key >= bound:
                     break
-                slot, scratch[_POINTS, key % WIDTH] = child * WIDTH + key % WIDTH, _TAKEN
+                slot, scratch[_POINTS, key & _PLACE] = child * WIDTH + (key & _PLACE), _TAKEN
                 if slot < len(rows) and views[rows[slot]] >= 0:
                     bound = _insert(best, key & -WIDTH, slot, form, layer)
         elif opened < MOST_NODES:
@@ -181,7 +181,7 @@ def find_nearest(
 def _enqueue(scratch: np.ndarray, node: int) -> int:
     """Queue an opened node by its nearest child that has not been taken, and give that child's key."""
     key = _least(scratch, node)
-    scratch[_NEAREST_CHILD, node], scratch[_QUEUE, node] = key % WIDTH, key & -WIDTH | node
+    scratch[_NEAREST_CHILD, node], scratch[_QUEUE, node] = key & _PLACE, key & -WIDTH | node
     return key
 
 
@@ -229,24 +229,25 @@ def _measure_points(
 ) -> None:
     """Fill the row _POINTS with the keys of a leaf's points."""
     at, which = np.uint64(leaf), np.uint64(form)
-    for word in range(leaves.shape[1]):
-        # Each packing has its own loop, since only constant shifts keep the words narrow in vector registers.
-        if grids.shape[1] == _NARROWLY_PACKED:
+    # Each packing has its own loop, since only constant shifts keep the words narrow in vector registers.
+    if grids.shape[1] == _NARROWLY_PACKED:
+        for word in range(leaves.shape[1]):
             for place in range(leaves.shape[2]):
-                square = scratch[_POINTS, place] if word else 0
+                square = np.int32(scratch[_POINTS, place] & -WIDTH if word else 0)
                 for step in range(3):
-                    code, axis = leaves[at, word, place] >> 5 * step & 31, 3 * word + step
-                    square += _square(code, grids[at, axis, 0], grids[at, axis, 1], forms[which, axis])
-                scratch[_POINTS, place] = square
-        else:
+                    code, axis = leaves[at, np.uint64(word), place] >> 5 * step & 31, np.uint64(3 * word + step)
+                    term = _square(code, grids[at, axis, 0], grids[at, axis, 1], forms[which, axis])
+                    square = np.int32(square + term)
+                scratch[_POINTS, place] = square & -WIDTH | place
+    else:
+        for word in range(leaves.shape[1]):
             for place in range(leaves.shape[2]):
-                square = scratch[_POINTS, place] if word else 0
+                square = np.int32(scratch[_POINTS, place] & -WIDTH if word else 0)
                 for step in range(2):
-                    code, axis = leaves[at, word, place] >> 8 * step & 255, 2 * word + step
-                    square += _square(code, grids[at, axis, 0], grids[at, axis, 1], forms[which, axis])
-                scratch[_POINTS, place] = square
-    for place in range(leaves.shape[2]):
-        scratch[_POINTS, place] = scratch[_POINTS, place] & -WIDTH | place
+                    code, axis = leaves[at, np.uint64(word), place] >> 8 * step & 255, np.uint64(2 * word + step)
+                    term = _square(code, grids[at, axis, 0], grids[at, axis, 1], forms[which, axis])
+                    square = np.int32(square + term)
+                scratch[_POINTS, place] = square & -WIDTH | place
 
 
 @inner_kernel
