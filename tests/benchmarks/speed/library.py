@@ -26,6 +26,14 @@ from tests.samples import read_outlines
 
 CHECKED = Measuring(spec=Spec(tolerance=0.5))
 LARGE = replace(HEAP, size=(4000, 3000), count=(40, 50), strangers=(5, 5), diameter=(200, 700))
+PHONE = replace(
+    settings.PERSPECTIVE,
+    size=(4000, 3000),
+    count=(10, 10),
+    diameter=(400, 900),
+    tilt=(0, 20),
+    grounds=("paper", "wood"),
+)
 
 
 def figures(material):
@@ -55,16 +63,17 @@ def _floors(label, index, photos, limit):
 def _scenes(material):
     index = Index.train(material.mixed)
     for label, setting, count, limit in (
-        ("Backlit heap, 20 parts", HEAP, 40, 3),
-        ("Clutter, 20 parts", settings.CLUTTER, 20, 10),
-        ("Clutter at a slant, 20 parts", settings.PERSPECTIVE, 12, 15),
-        ("12 megapixels, 45 pieces", LARGE, 3, 4),
+        ("Backlit heap, 20 parts", HEAP, 40, 2.5),
+        ("Clutter, 20 parts", settings.CLUTTER, 20, 4),
+        ("Clutter at a slant, 20 parts", settings.PERSPECTIVE, 12, 4),
+        ("12 megapixels, 45 pieces", LARGE, 3, 2.5),
+        ("A phone's 12 megapixels, ten parts on a table", PHONE, 4, 2),
     ):
         yield from _floors(label, index, material.photos(label, material.mixed, setting, count), limit)
 
 
 def _catalogues(material):
-    for count, limit in ((1000, 5), (MOST_PARTS, 8)):
+    for count, limit in ((1000, 3.5), (MOST_PARTS, 5)):
         index = material.index(count)
         yield Figure(f"Train {count:,} outlines", material.training_seconds[count], None, "s")
         photos = material.photos(f"heap of {count}", material.plates[:count], HEAP, 40)
