@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import connection
@@ -34,6 +35,9 @@ class Owner:
         run_waiting([queue for queue in Queue.values if queue != Queue.SLOW_TRAINING or "method" in form], "worker")
         return answer.json() if answer.get("Content-Type") == "application/json" else None
 
+    def send(self, path, **fields):
+        assert (answer := self.client.post(f"/api/v1/{path}", fields, format="json")).status_code < 300, answer.json()
+
     def names_found(self, scene, method):
         made = self.ask("post", "recognitions/", scene=scene, method=method)
         return sorted(each["name"] for each in self.ask("get", f"recognitions/{made['id']}/")["detections"])
@@ -60,12 +64,33 @@ def fill():
     for each in (scene, deleted):
         owner.ask("post", f"reviews/{each}/sign-off/")
     owner.ask("delete", f"scenes/{deleted}/")
+    owner.ask("post", "tallies/", catalogue=catalogue, video=ContentFile(samples.video_file(), "belt.mp4"))
+    owner.ask("post", "copies/", catalogue=catalogue, image=ContentFile(photo.getvalue(), "copy.jpg"), px_per_mm=4)
+    faces = _fill_with_faces(owner)
     assert set(Job.objects.values_list("state", flat=True)) <= {"done", "cancelled"}
     counts = _counts(owner)
     owner.client.logout()
     Message.objects.all().delete()
     connection.cursor().execute("VACUUM")
-    return {"scene": scene, "deleted": deleted, "found": found, "counts": counts}
+    return {"scene": scene, "deleted": deleted, "found": found, "counts": counts, "faces": faces}
+
+
+def _fill_with_faces(owner):
+    """Two cards of one outline, one with a zone and a point, and a pattern. Returns their scene and what it holds."""
+    catalogue = owner.ask("post", "catalogues/", name="Cards")["id"]
+    files = [ContentFile(samples.png(samples.card(seed)), f"card-{seed}.png") for seed in (1, 2)]
+    owner.ask("post", "uploads/", catalogue=catalogue, files=files)
+    view = max(each["id"] for each in owner.ask("get", "views/")["results"])
+    owner.send(f"views/{view}/zones/", zones=[[[70, 70], [110, 70], [110, 100], [70, 100]]])
+    owner.send(f"views/{view}/points/", points={"datum": [60, 60]})
+    photo = ContentFile(samples.png(np.hstack([samples.card(seed) for seed in (1, 2, 3)])), "cards.png")
+    owner.ask("post", "indexes/", catalogue=catalogue)
+    scene = owner.ask("post", "scenes/", catalogue=catalogue, image=photo)["id"]
+    owner.send(f"scenes/{scene}/pattern/", name="mark", box=[880, 80, 1120, 220])
+    owner.ask("post", "indexes/", catalogue=catalogue)
+    found = owner.names_found(scene, "auto")
+    assert found == ["card-1", "card-2", "mark"], found
+    return {"scene": scene, "found": found}
 
 
 def check(facts):
@@ -78,6 +103,8 @@ def check(facts):
     owner.ask("post", f"reviews/{facts['scene']}/reopen/")
     for method, names in facts["found"].items():
         assert set(names) <= set(owner.names_found(facts["scene"], method)), method
+    if faces := facts.get("faces"):
+        assert owner.names_found(faces["scene"], "auto") == faces["found"]
 
 
 def _counts(owner):
