@@ -33,6 +33,7 @@ from recognition.verification.examining import Examiner
 from recognition.verification.icp import refine
 from recognition.verification.matches import Origin
 from recognition.verification.reporting import detection_of
+from recognition.verification.rulings import is_ruled
 from recognition.verification.selection import select_matches
 from recognition.verification.unknowns import off_the_ground
 from recognition.verification.verifier import Verifier
@@ -132,9 +133,12 @@ def _fit_a_wall(catalogue: Catalogue, scene: TracedScene) -> None:
 
 
 def _compare_rims(index: Index, picture: np.ndarray) -> None:
-    """Selection does so only where one match lies on another."""
-    match = Examiner(index.catalogue, TracedScene(picture)).examine(0, _pose_of_first(index.catalogue), Origin(""))
+    """A recognition does so only where one match lies on another, or has the table's colour."""
+    scene = TracedScene(picture)
+    match = Examiner(index.catalogue, scene).examine(0, _pose_of_first(index.catalogue), Origin(""))
     match.share_along(match)
+    match.evidence["face is table"] = 1
+    is_ruled(match, scene)
 
 
 def _find_patterns(picture: np.ndarray, method: str) -> None:

@@ -20,6 +20,7 @@ from recognition.indexing.kd_tree import (
     make_scratch,
 )
 
+FEW_VIEWS = 50  # an index of no more is under a megabyte or two, and has bytes to spare
 FAR_ODDS = 5.0  # what a hit at the edge of the search radius loses, in log odds
 CROWDING = 0.8  # how much it counts against a hit that others lie as near
 
@@ -35,8 +36,11 @@ class Layer(NamedTuple):
     def build(cls, descriptors: np.ndarray, frames: np.ndarray, rows: np.ndarray) -> "Layer":
         """The frames are those of an outline about the origin, with a diameter of 1."""
         tree, order = build_tree(np.rint(descriptors.clip(-1, 1) * UNIT).astype(np.int16))
-        narrowest = np.promote_types(np.uint16, np.min_scalar_type(int(rows.max(initial=0))))
-        return cls(tree, encode_frames(frames.take(order, axis=0)), rows.astype(narrowest).take(order))
+        last = int(rows.max(initial=0))
+        narrowest = np.promote_types(np.uint16, np.min_scalar_type(last))
+        return cls(
+            tree, encode_frames(frames.take(order, axis=0), last < FEW_VIEWS), rows.astype(narrowest).take(order)
+        )
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Layer":

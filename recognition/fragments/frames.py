@@ -14,7 +14,6 @@ from recognition.compiled.kernels import inner_kernel
 X, Y, TURN, SIZE, SKEW_X, SKEW_Y = range(6)
 CODES, LARGEST = 256, 127
 SIZE_LIMITS = 1 / 64, 2  # in diameters. One freak beyond them would coarsen the steps of all
-MOST_REFINED = 15_000  # entries, as of a few dozen parts
 _TURNS = np.exp(2j * np.pi * np.arange(CODES) / CODES)
 
 
@@ -25,7 +24,7 @@ class Frames(NamedTuple):
     steps: np.ndarray  # of the origins, and of the sizes' logarithms
 
 
-def encode_frames(matrices: np.ndarray) -> Frames:
+def encode_frames(matrices: np.ndarray, unrounded: bool) -> Frames:
     """From (n, 2, 3), with origins about zero."""
     x_axis, y_axis, origin = (matrices[:, 0] + np.complex64(1j) * matrices[:, 1]).T
     direct, reflected = (x_axis - 1j * y_axis) / 2, (x_axis + 1j * y_axis) / 2
@@ -36,8 +35,8 @@ def encode_frames(matrices: np.ndarray) -> Frames:
     step = float(np.abs(matrices[:, :, 2]).max(initial=0.5)) / LARGEST
     columns = [origin.real / step, origin.imag / step, np.angle(axis) * (CODES / (2 * np.pi)), size_codes]
     exact = np.stack(columns + ([skew.real, skew.imag] if np.rint(skew).any() else []), axis=1)
-    refined = exact[: len(exact) * (len(exact) <= MOST_REFINED)]
-    remainders = np.rint((refined - np.rint(refined)) * 2 * LARGEST).astype(np.int8)
+    kept = exact if unrounded else exact[:0]
+    remainders = np.rint((kept - np.rint(kept)) * 2 * LARGEST).astype(np.int8)
     codes = np.rint(exact).astype(np.int16).astype(np.int8)
     return Frames(codes, remainders, sizes.astype(np.float32), np.array([step, growth]))
 

@@ -28,7 +28,6 @@ SIZE_STEP = 1.07
 SIZE_DOUBT = 1.35  # how far off a size that was given may be
 # Each round: the least radius, in pixels, at which the guesses are fitted, and how many of them go on.
 ROUNDS = ((24, 60), (48, 12), (96, 4))
-COLLAPSED = 1  # pixels of radius. With hardly any edges, a fit can shrink to a point
 LEAST_VISIBLE = 0.2
 PATTERN_SCALES = (0.6, 1.7)  # unless a size is given. A pattern is mostly cut from a scene like this one
 STEEPEST = 0.3  # the foreshortening by a camera tilted by 72°
@@ -86,7 +85,7 @@ def _snap_outline(
     near = places.around(hint.point, hint.taken)
     for least_radius, kept in ROUNDS:
         fitted = [_fitted(guess, catalogue, windows, least_radius) for guess in guesses]
-        ranked = sorted((guess for guess in fitted if guess.radius > COLLAPSED), key=lambda guess: -guess.worth)
+        ranked = sorted(fitted, key=lambda guess: -guess.worth)
         guesses = list(islice((guess for guess in ranked if not _is_taken(guess, catalogue, near)), kept))
     if not guesses or guesses[0].visible < LEAST_VISIBLE:
         return None

@@ -135,7 +135,9 @@ def refine(
         if dof == HOMOGRAPHY and not slanted:
             continue
         pose, distance = simpler_pose(free, some, free_pairs, unknowns, plane if dof == HOMOGRAPHY else frontal)
-        if distance < 1 + 3 * scale + 0.01 * measure_pose(free).radius:
+        # With hardly any pairs, the nearest pose shrinks to a point.
+        radius = measure_pose(free).radius
+        if distance < 1 + 3 * scale + 0.01 * radius and measure_pose(pose).radius > radius / 2:
             fit = icp(some, pose, edges, Fit(unknowns, 0.0, np.inf, spacing, fit.polarity), 5, pairs)
             if closeness(pairs, fit.bias, scale) >= enough:
                 chosen = pose, fit, dof

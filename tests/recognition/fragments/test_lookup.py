@@ -62,15 +62,16 @@ def test_a_delta_may_number_more_views_than_its_base_has_bits_for():
     assert look_up(index, descriptors, frames, 4, 0.05, 3)[0].tolist() == [70_000]
 
 
+@pytest.mark.parametrize(("unrounded", "error"), [(False, 0.02), (True, 0.0005)])
 @pytest.mark.parametrize(("anisotropy", "columns"), [(1, 4), (0.4, 6)])
-def test_a_stored_frame_is_right_to_two_percent(anisotropy, columns):
+def test_a_stored_frame_is_nearly_right(anisotropy, columns, unrounded, error):
     rng = np.random.default_rng(0)
     turned = [similarity(rng.uniform(0.05, 0.45), rng.uniform(0, 360), rng.uniform(-0.5, 0.5, 2)) for _ in range(200)]
     matrices = np.array([each @ np.diag([1, anisotropy * rng.choice([-1, 1]), 1]) for each in turned])[:, :2]
-    frames = encode_frames(matrices.astype(np.float32))
+    frames = encode_frames(matrices.astype(np.float32), unrounded)
     decoded, wanted = np.array([decode_frame(frames, row) for row in range(200)]), matrices[:, 0] + 1j * matrices[:, 1]
     assert frames.codes.shape == (200, columns)
-    assert (abs(decoded - wanted)[:, :2] < 0.02 * abs(wanted[:, :1])).all()
+    assert (abs(decoded - wanted)[:, :2] < error * abs(wanted[:, :1])).all()
     assert decoded[:, 2] == pytest.approx(wanted[:, 2], abs=0.003)
 
 
