@@ -1,6 +1,7 @@
 """A result drawn on its scene."""
 
 import colorsys
+import math
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -50,9 +51,16 @@ def draw_overlay(pixels: np.ndarray, result: Result) -> np.ndarray:
         if detection.inspection or _is_pattern(detection):  # clear of the map, or of the mark
             y = detection.outline.rings[0][:, 1].max() + 16 * unit
         colour = _RESULT_COLOURS[detection.inspection.result] if detection.inspection else _colour_of(detection.part)
-        _label(picture, _caption(detection), _clear_of(detection.points, x, y, unit), colour, unit)
-        _draw_points(picture, detection.points, unit)
+        points = _points_shown(detection)
+        _label(picture, _caption(detection), _clear_of(points, x, y, unit), colour, unit)
+        _draw_points(picture, points, unit)
     return picture
+
+
+def _points_shown(detection: Detection) -> Points:
+    """A cross at a pattern's centre would hide the mark, and say nothing new."""
+    central = _is_pattern(detection) and math.dist(detection.points.get(PICK, (-1, -1)), detection.centre) < 1
+    return {name: place for name, place in detection.points.items() if not (central and name == PICK)}
 
 
 def _is_pattern(detection: Detection) -> bool:
