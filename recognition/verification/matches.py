@@ -30,6 +30,7 @@ SURE = 0.9  # from here on its edges are taken out of the search
 MOST_CORNERS = 0.1  # of an outline. A small hexagon lies on a circle but for its corners
 SHORTEST_FLAW = 7.0  # pixels of outline
 HOPELESS = 1e-3  # no knowledge of its neighbours lifts a match from below this score
+ON_A_KERF = 0.45  # of an outline. A contact shadow is a thin dark line too, but along less of it
 WIDEST_WALL = 0.15  # radii
 SHADED = 0.3  # radii of outline along which a wall or a shadow can pass for excess material
 # The colours' scatter, as a share of the contrast at the edge, up to which a face or a ground counts as even.

@@ -12,7 +12,7 @@ from recognition.proposing import Proposer
 from recognition.tracing.scenes import RidgeScene, TracedScene
 from recognition.verification.cascade import CLEAR
 from recognition.verification.icp import SMALLEST_RADIUS
-from recognition.verification.matches import ACCEPTED, SURE, Match
+from recognition.verification.matches import ACCEPTED, ON_A_KERF, SURE, Match
 from recognition.verification.selection import Fate, seat_on_walls, select_matches
 from recognition.verification.verifier import Verifier
 
@@ -21,7 +21,6 @@ SMALLEST_COPY, NARROWEST_COPY = 240, 32  # pixels along the longer side and the 
 TRUSTED_RADIUS = 50  # in a reduced copy, a smaller part needs the full image to confirm it
 LESSER_EFFORT = 0.2  # for a further copy: once one has been searched, little is left among the texture
 HALF_EFFORT = 0.5  # where nothing is sure, and for the kerfs
-ON_A_KERF = 0.45  # of an outline. A contact shadow is a thin dark line too, but along less of it
 MOST_MEGAPIXELS_WORTH = 4  # of the allowances, which bounds the memory that the largest photos take
 FOCUS_CELL = 6  # pixels of the reduced copy
 FOCUS_WORTH = 2.5  # megapixels of the allowances. More pixels show the same few open objects

@@ -1,6 +1,6 @@
-"""Whether an outline is only traced from a ruled ground, such as a cutting mat, squared paper or tiles.
+"""Whether an outline is only traced from a ruled ground, such as a cutting mat, squared paper or a checked cloth.
 
-Those hold any angular part whose measures suit their pitch. But their lines run on where the outline turns.
+Those hold any part whose measures suit their pitch. But their lines run on where the outline turns, or right across it.
 """
 
 import numpy as np
@@ -17,12 +17,13 @@ from recognition.verification.correspondences import (
     Correspondences,
     find_correspondences,
 )
-from recognition.verification.matches import Match
+from recognition.verification.matches import ON_A_KERF, Match
 
 AHEAD, ASTRAY = 16.0, 5.0  # pixels along a tangent, and from there to the outline
 AS_STRONG = 0.4  # of the outline's own edge. A mat has bold lines and fine ones
 FEWEST_PROBES = 6
 RUNNING_ON = 0.35  # of the tangents. In clutter a tenth meet an edge by chance, and on a mat eight in ten
+CROSSING = 0.4  # of the ground's edges that reach it. A part hides them all
 LEAST_TABLE = 0.1  # as the feature "face is table", which spares most matches the test
 SAME_COLOUR, UNEVEN_LIGHT = 10.0, 0.2  # grey levels, and more as a share of the brightness
 
@@ -31,8 +32,13 @@ def is_ruled(match: Match, scene: TracedScene) -> bool:
     """Tiles that lie side by side have such lines too, but not the colour of most of the picture."""
     if match.evidence["face is table"] < LEAST_TABLE:
         return False
-    runs_on = _share_running_on(match.correspondences, match.paired, scene.edges) > RUNNING_ON
-    return runs_on and _has_the_tables_colour(match, scene.channels)
+    pairs, edges = match.correspondences, scene.edges
+    runs_on = _share_running_on(pairs, match.paired, edges) > RUNNING_ON
+    crossed = _share_crossing(pairs, edges, AS_STRONG * float(np.median(pairs[match.paired, STRENGTH]))) > CROSSING
+    # A scratch in a sheet crosses a kerf too.
+    return (runs_on or (crossed and match.evidence["on ridges"] < ON_A_KERF)) and _has_the_tables_colour(
+        match, scene.channels
+    )
 
 
 def _has_the_tables_colour(match: Match, channels: np.ndarray) -> bool:
@@ -61,3 +67,20 @@ def _share_running_on(pairs: Correspondences, inliers: np.ndarray, edges: Edges)
     for probe in range(count):
         running_on += probes[probe, STRENGTH] > least[probe]
     return running_on / max(count, FEWEST_PROBES)
+
+
+@kernel
+def _share_crossing(pairs: Correspondences, edges: Edges, least: float) -> float:
+    """Of the edges that run into the outline from outside, those that go on inside."""
+    outside, inside = np.empty_like(pairs), np.empty_like(pairs)
+    for probes, offset, search_radius in ((outside, ASTRAY, 1.0), (inside, -ASTRAY, 3.0)):
+        for row in range(len(pairs)):
+            x, y, nx, ny = pairs[row, X], pairs[row, Y], pairs[row, NX], pairs[row, NY]
+            probes[row, X], probes[row, Y], probes[row, NX], probes[row, NY] = x + offset * nx, y + offset * ny, -ny, nx
+            probes[row, SEARCH_RADIUS] = search_radius
+        find_correspondences(edges, 0.95, EITHER, probes)
+    arriving = crossing = 0
+    for row in range(len(pairs)):
+        if outside[row, STRENGTH] > least:
+            arriving, crossing = arriving + 1, crossing + (inside[row, STRENGTH] > least)
+    return crossing / max(arriving, FEWEST_PROBES)

@@ -29,7 +29,8 @@ WITH_OUTLINE, ALONE = 3.0, 4.2  # the products of likeness and significance that
 PER_DECADE, COARSE = 0.6, 1.2  # chance reaches higher with ten times the faces, and in a face of few pixels
 PROMISING = 1.5  # below this product of the whole face, no cover makes up for it
 LEAST_SIGNED, LEAST_COLOURED, COLOUR_WEIGHT = 0.4, 0.55, 0.35
-LEAST_VISIBLE, WHOLE = 0.3, 0.9
+LEAST_VISIBLE, MOST_OF_IT, WHOLE = 0.3, 2 / 3, 0.9  # of a face
+RIMLESS = 0.4  # of an outline on edges. Chance gives as much
 SAME_POSE = 0.08  # radii between the rims by the face's pose and by the outline's
 SHALLOWEST = 4.0  # pixels. A straight edge passes for any shallower notch
 OTHER_OUTLINE = 0.15  # of the rim. Two photos' outlines of one shape may differ along less
@@ -189,6 +190,8 @@ class PrintedFaces:
         """By how much the winner is more than confirmed."""
         agreement, sighting, outlined = contest.agreement, contest.winner, match.visible >= OUTLINED
         if agreement.shows_another_face or contest.is_a_stranger or agreement.visible < LEAST_VISIBLE:
+            return -1
+        if match.visible < RIMLESS and agreement.visible < MOST_OF_IT:  # strangers may share an emblem with it
             return -1
         # Relief has no sign and may have no colours, but it takes a whole face and its rim to make up for that.
         witnessed = agreement.signed_likeness > LEAST_SIGNED or agreement.colour_likeness > LEAST_COLOURED

@@ -146,6 +146,13 @@ def test_a_face_finds_a_part_whose_outline_is_lost(cards, seed):
     assert not found.deviating
 
 
+def test_half_of_a_print_on_something_else_is_not_that_part(cards):
+    face = cv2.resize(LONER.views[0].face.pixels("RGB"), (360, 227), interpolation=cv2.INTER_AREA)
+    pixels = cv2.resize(UNRELATED.views[0].face.pixels("RGB"), (700, 450)) // 2 + np.uint8(np.median(face, (0, 1))) // 2
+    pixels[110:313, 200:390] = face[12:-12, 25:215]
+    assert not recognize(cards, pixels).detections
+
+
 def test_inks_tell_apart_what_is_the_same_in_grey():
     def tinted(gains):
         return lambda pixels: (pixels.mean(2, keepdims=True) * gains).astype(np.uint8)
