@@ -56,9 +56,20 @@ class Peaks:
 
     def support(self, offsets: np.ndarray) -> np.ndarray:
         """For each row of offsets (m, n), the sum of the odds of the edges that lie there."""
-        rows, columns = np.nonzero(self.odds)
-        misses = (offsets[:, rows] - self.offsets[rows, columns]) / IN_PLACE
-        return np.maximum(1 - misses**2 / 4, 0) ** 2 @ self.odds[rows, columns]
+        peaks = np.nonzero(self.odds)
+        places, odds = self.offsets[peaks].astype(float), self.odds[peaks].astype(float)
+        return _support(np.array(offsets.T, float, order="C"), peaks[0].copy(), places, odds)
+
+
+@kernel
+def _support(offsets: np.ndarray, points: np.ndarray, places: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """Tukey's weights. `offsets` has a row for each point, and the others an entry for each peak."""
+    sums = np.zeros(offsets.shape[1])
+    for peak in range(len(points)):
+        tried, place, weight = offsets[points[peak]], places[peak], odds[peak]
+        for number in range(len(sums)):
+            sums[number] += weight * max(1 - ((tried[number] - place) / IN_PLACE) ** 2 / 4, 0.0) ** 2
+    return sums
 
 
 @dataclass(frozen=True, eq=False)
