@@ -7,7 +7,7 @@ PEERS := .venv/peers
 NO_WHEEL := If pip found no matching distribution, a library has no wheel for this system or this Python. \
 	Intel Macs, macOS before 15, Alpine and Python 3.15 lack some. Use Docker there: see docs/guide/deployment.md.
 
-.PHONY: run compile test bench fit lint format lock
+.PHONY: run compile test bench fit lint lint-windows format lock
 
 run: $(INSTALLED)
 	$(BIN)/webrec serve --demo --port $(PORT)
@@ -32,8 +32,11 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
+
+# Finds calls that Windows lacks. It takes as long again as all of `lint`.
+lint-windows: $(INSTALLED)
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix
