@@ -73,7 +73,7 @@ class Server:
                 stdout=log,
                 stderr=log,
             )
-        self.address = eventually(lambda: self.printed(r"http://127.0.0.1:\d+"))
+        self.address = eventually(lambda: self.printed(r"http://127.0.0.1:\d+"), COMPILING_SECONDS)
         eventually(self.is_healthy, COMPILING_SECONDS)
 
     def printed(self, pattern):

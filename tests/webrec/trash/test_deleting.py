@@ -87,7 +87,8 @@ def test_a_crash_at_any_write_leaves_a_batch_wholly_as_it_was(trained, add_scene
 def test_no_list_or_page_tells_what_is_in_the_trash_from_what_is_gone(client, work):
     def shown():
         answers = {path: client.get(path) for path in paths}
-        return {path: (each.status_code, re.sub(rb"\w{64}", b"", each.getvalue())) for path, each in answers.items()}
+        changing = rb"\w{64}|>[^<>]*</time>"  # tokens, and how long ago
+        return {path: (each.status_code, re.sub(changing, b"", each.getvalue())) for path, each in answers.items()}
 
     client.force_login(owner := populate(6, 6))
     client.raise_request_exception = False  # the copied rows name no real files
