@@ -74,13 +74,13 @@ def test_a_crash_at_any_write_leaves_a_batch_wholly_as_it_was(trained, add_scene
     add_scene()
     batch = add_scene().batch
     deletion = step == "restore" and deleting.delete(batch, owner)
-    before, jobs = all_rows(), list(Job.objects.values_list("state"))
+    before, jobs = all_rows(), dict(Job.objects.values_list("id", "state"))
     for fatal in count():
         writes_left = count(fatal, -1)
         with suppress(SystemExit), connection.execute_wrapper(crash):
             deleting.restore(deletion) if deletion else deleting.delete(batch, owner)
             break
-        assert (all_rows(), list(Job.objects.values_list("state"))) == (before, jobs)
+        assert (all_rows(), dict(Job.objects.values_list("id", "state"))) == (before, jobs)
     assert fatal > 3 and Scene.objects.count() == (2 if deletion else 0)
 
 
