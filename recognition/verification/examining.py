@@ -36,7 +36,7 @@ class Examiner:
         self.catalogue = catalogue
         self.table = UNKNOWN_TABLE  # as far as the matches so far show it
         self.busy = math.log(len(scene.salient.starts) / scene.megapixels + FEWEST_CHAINS)
-        self._judge = judge or (lambda match: score(match.features))
+        self._judge = judge
         self.look_at(scene)
 
     def look_at(self, scene: TracedScene) -> None:
@@ -108,7 +108,10 @@ class Examiner:
         match.evidence["size agrees"] = table.agreement(match.view, match.pose, self.catalogue.shapes.radii)
         if self.scene.ridge_count:
             match.evidence["on ridges"] = np.count_nonzero(match.edges < self.scene.ridge_count) / len(match.states)
-        match.score = self._judge(match) if match.evidence["supported"] else 0.0  # or it was too little to weigh
-        if match.score > HOPELESS and is_ruled(match, self.scene):
-            match.score = 0.0
+        judge = self._judge or self._fitted_score
+        match.score = judge(match) if match.evidence["supported"] else 0.0  # or it was too little to weigh
         return match
+
+    def _fitted_score(self, match: Match) -> float:
+        fitted = score(match.features)
+        return 0.0 if fitted > HOPELESS and is_ruled(match, self.scene) else fitted
